@@ -1,0 +1,14 @@
+package resource
+
+// A CommandError is the failure of a command that did run. Running it again may do harm, so it is
+// retried more slowly than other failures.
+type CommandError struct{ Err error }
+
+func (e *CommandError) Error() string { return e.Err.Error() }
+func (e *CommandError) Unwrap() error { return e.Err }
+
+// A BusyError says that someone else is at work on the resource, as when its unit is restarting. It is
+// no failure: the engine asks again when the watcher wakes it, or after a short while.
+type BusyError struct{ Reason string }
+
+func (e *BusyError) Error() string { return e.Reason }

@@ -1,0 +1,133 @@
+// Package resource holds the few interfaces through which the engine drives a provider's resources.
+//
+// The engine never calls Check, Apply or Refresh of one resource concurrently, so a resource may keep
+// what Check learned for the Apply that follows. Every call must return soon after its context ends.
+package resource
+
+import (
+	"context"
+	"time"
+
+	"github.com/tautcm/taut/graph"
+)
+
+// A Resource is one real thing on the machine, and how it should be.
+type Resource interface {
+	// Check reads the machine and returns how it differs. It changes nothing.
+	Check(ctx context.Context, scope Scope) ([]Change, error)
+	// Apply makes the changes that Check just returned. It returns those that it made, with an error too.
+	Apply(ctx context.Context, changes []Change) ([]Change, error)
+}
+
+// Scope says how much a Check must read.
+type Scope int
+
+const (
+	// Everything trusts no watcher and no cache.
+	Everything Scope = iota
+	// Noticed lets a resource read only what its watcher has reported since its last Check.
+	Noticed
+)
+
+// A Change is one difference, or the making of it. No field may hold a Sensitive value.
+type Change struct {
+	// Subject names the part that differs, such as "File[/srv/tree/leaf]", if that is not the resource itself.
+	Subject  string `json:"subject,omitempty"`
+	Property string `json:"property"`
+	From     string `json:"from,omitempty"`
+	To       string `json:"to,omitempty"`
+	// Message replaces the "from ... to ..." wording in the log.
+	Message string `json:"message,omitempty"`
+	// Diff is a unified diff of content, given only when --show_diff and the resource both allow it.
+	Diff string `json:"diff,omitempty"`
+	// Output is what a command printed, if it is to be logged.
+	Output string `json:"output,omitempty"`
+	// Displaced describes content that the change overwrote or removed, if it was kept.
+	Displaced *Displaced `json:"displaced,omitempty"`
+	// Refreshes marks a change that does what a refresh would, such as starting a service.
+	Refreshes bool `json:"-"`
+}
+
+// Displaced names content in the daemon's store of what it overwrote.
+type Displaced struct {
+	Path string `json:"path"`
+	// Old is the key of the content that was displaced, and New of what replaced it, if anything did.
+	Old string `json:"old"`
+	New string `json:"new,omitempty"`
+	// Private content is Sensitive or has show_diff => false: it is never diffed.
+	Private bool `json:"private,omitempty"`
+}
+
+// A Refresher reacts to a change in what it subscribes to.
+type Refresher interface {
+	// Refresh returns what it did, which is nothing if a guard or a stopped service made it needless.
+	Refresh(ctx context.Context) ([]Change, error)
+}
+
+// A Watcher tells the daemon when its real state may have changed. A one-off apply never watches.
+type Watcher interface {
+	// Watch is called once, before the first Check. Any goroutine may call wake, which never blocks.
+	Watch(wake func())
+	// Unwatch is called once, when no other call is under way.
+	Unwatch()
+	// Watching says what is watched, such as "the file /etc/motd", and gives an error while the watcher
+	// is blind. It is cheap and may be called at any time, from any goroutine.
+	Watching() (what string, blind error)
+}
+
+// A Batcher can be checked and applied together with others of its Traits.Group. The members are in
+// manifest order and include the receiver; the results are in the same order.
+type Batcher interface {
+	// CheckBatch checks each member as if the earlier ones had been applied.
+	CheckBatch(ctx context.Context, members []Resource, scope Scope) []Result
+	// ApplyBatch applies the members for which CheckBatch found changes.
+	ApplyBatch(ctx context.Context, members []Resource, changes [][]Change) []Result
+}
+
+// A Result is what Check or Apply would have returned for one member of a batch.
+type Result struct {
+	Changes []Change
+	Err     error
+}
+
+// Traits tell the scheduler what it must know of a resource, without its knowing the type.
+type Traits struct {
+	// Group lets first applies overlap. Neighbours in manifest order with the same group and no edge
+	// between them run at once, or as one batch if they are Batchers. With no group a resource is a barrier.
+	Group string
+	// Once marks a command whose Check always asks to run. The daemon runs it once a boot, when it
+	// changes, and each run interval.
+	Once bool
+	// Passive resources, such as files, are cheap to check and run no program to do so.
+	Passive bool
+	// ChecksUpstream has the Passive resources upstream checked before this one is repaired.
+	ChecksUpstream bool
+	// Lengthy work, such as a package operation, is waited for by repairs downstream however long it takes.
+	Lengthy bool
+	// Aggregates marks what could lose collected content if applied from an incomplete view of the cluster.
+	Aggregates bool
+}
+
+// A Schedule limits when a resource is applied.
+type Schedule interface {
+	// Next returns the earliest time, not before now, at which a resource that was last applied at
+	// last may be applied again. Last is zero if it never was; the result is zero if it never may be.
+	Next(now, last time.Time) time.Time
+}
+
+// A Unit is a declaration made ready to run.
+type Unit struct {
+	Declaration *graph.Resource
+	Resource    Resource
+	Traits      Traits
+	// Identity is the real thing that is managed, such as "File[/etc/motd]" whatever the title.
+	// It is unique in a catalog, and pairs units across a reload.
+	Identity string
+	// Context is all that shapes the resource besides its own parameters, such as the fragments that it
+	// joins or the paths that its purge spares. A reload replaces the unit if this changes.
+	Context string
+	// Automatic lists the relationships that the type adds. One that an explicit edge opposes is dropped.
+	Automatic []graph.Dependency
+	// Schedule is nil for a resource that may be applied at any time.
+	Schedule Schedule
+}

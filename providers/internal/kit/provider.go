@@ -1,0 +1,75 @@
+// Package kit is what the providers share: the interface that each implements, and what they are given.
+package kit
+
+import (
+	"context"
+	"fmt"
+
+	"go.uber.org/zap"
+
+	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/graph"
+)
+
+// A Provider implements one or more resource types. It lives as long as the process, and if it is an
+// io.Closer it is closed at the end.
+type Provider interface {
+	// Prepare validates all of a catalog's declarations of the provider's types and builds their units,
+	// returning a result for each, in order. It changes nothing on the machine, and it is cheap: a reload
+	// calls it again and throws away every unit that turns out to be unchanged.
+	Prepare(ctx context.Context, site *Site, declarations []*graph.Resource) []Prepared
+}
+
+// Prepared is the unit for one declaration, or why there is none. An *UnsupportedError sends the
+// declaration to the fallback, and any other error refuses the whole catalog. The caller adds the
+// resource's name and position to errors, and fills in the unit's Declaration and Schedule, and its
+// Identity if that is simply Type[name].
+type Prepared struct {
+	Unit resource.Unit
+	Err  error
+}
+
+// Each adapts a function that prepares one declaration at a time.
+type Each func(site *Site, declaration *graph.Resource) (resource.Unit, error)
+
+// Prepare implements Provider.
+func (prepare Each) Prepare(_ context.Context, site *Site, declarations []*graph.Resource) []Prepared {
+	results := make([]Prepared, len(declarations))
+	for i, declaration := range declarations {
+		results[i].Unit, results[i].Err = prepare(site, declaration)
+	}
+	return results
+}
+
+// An UnsupportedError names a valid attribute or value that a native provider does not implement.
+type UnsupportedError struct{ What string }
+
+func (e *UnsupportedError) Error() string { return e.What + " is not implemented natively" }
+
+// Unsupported returns an *UnsupportedError.
+func Unsupported(format string, args ...any) error {
+	return &UnsupportedError{fmt.Sprintf(format, args...)}
+}
+
+// A Site is one catalog and where its code came from. Units must not keep it, or its index, since they
+// outlive the catalog that they came with.
+type Site struct {
+	*graph.Index
+	Environment string
+	Modulepath  []string
+	// FileserverConfig is the path of fileserver.conf, or empty.
+	FileserverConfig string
+}
+
+// Settings are what every provider is given when it is made.
+type Settings struct {
+	// Vardir is taut's own folder. A provider keeps its state in a subfolder, made on first need.
+	Vardir   string
+	Certname string
+	// Daemon is true under `taut run`, where displaced content is kept.
+	Daemon   bool
+	ShowDiff bool
+	// SyncCommand replaces the fallback's embedded script.
+	SyncCommand string
+	Log         *zap.Logger
+}
