@@ -1,0 +1,146 @@
+// Package accounts looks up users and groups without cgo. It reads the account files itself, again
+// whenever they change, and asks getent about the name service's other sources.
+package accounts
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// ErrUnknown is wrapped by the error for an account that does not exist. Any other error means that
+// the answer is not known.
+var ErrUnknown = errors.New("does not exist")
+
+// A User is one entry of the passwd database.
+type User struct {
+	Name                 string
+	Password             string
+	UID, GID             int
+	Comment, Home, Shell string
+}
+
+// A Group is one entry of the group database.
+type Group struct {
+	Name    string
+	GID     int
+	Members []string
+}
+
+var (
+	passwd = newDatabase("passwd", "user", 7)
+	group  = newDatabase("group", "group", 4)
+	shadow = newDatabase("shadow", "password of", 9)
+)
+
+// LookupUser finds a user by name or, if the key is a number, by uid.
+func LookupUser(ctx context.Context, key string) (User, error) {
+	fields, err := passwd.find(ctx, key)
+	return toUser(fields), err
+}
+
+// LookupGroup finds a group by name or, if the key is a number, by gid.
+func LookupGroup(ctx context.Context, key string) (Group, error) {
+	fields, err := group.find(ctx, key)
+	return toGroup(fields), err
+}
+
+// UID gives the number for a user's name. A number stands for itself, with or without an account.
+func UID(ctx context.Context, key string) (int, error) {
+	if id, ok := Number(key); ok {
+		return id, nil
+	}
+	user, err := LookupUser(ctx, key)
+	return user.UID, err
+}
+
+// GID gives the number for a group's name. A number stands for itself, with or without a group.
+func GID(ctx context.Context, key string) (int, error) {
+	if id, ok := Number(key); ok {
+		return id, nil
+	}
+	found, err := LookupGroup(ctx, key)
+	return found.GID, err
+}
+
+// UserName is for messages: the name that has this uid, or else the number.
+func UserName(ctx context.Context, uid int) string { return passwd.name(ctx, uid) }
+
+// GroupName is for messages: the name that has this gid, or else the number.
+func GroupName(ctx context.Context, gid int) string { return group.name(ctx, gid) }
+
+// Number reads a uid or gid.
+func Number(text string) (int, bool) {
+	id, err := strconv.ParseUint(text, 10, 32)
+	return int(id), err == nil
+}
+
+// Users lists every user that the name service will enumerate, or with local only those of /etc/passwd.
+func Users(ctx context.Context, local bool) ([]User, error) {
+	return convert(ctx, passwd, local, toUser)
+}
+
+// Groups lists every group that the name service will enumerate, or with local only those of /etc/group.
+func Groups(ctx context.Context, local bool) ([]Group, error) {
+	return convert(ctx, group, local, toGroup)
+}
+
+// Shadow returns the nine fields of a user's shadow entry. Only root may read them.
+func Shadow(ctx context.Context, name string) ([]string, error) { return shadow.find(ctx, name) }
+
+// Memberships lists the gids of the groups that name a user as a member.
+func Memberships(ctx context.Context, name string) ([]int, error) {
+	groups, err := Groups(ctx, true)
+	if err != nil {
+		return nil, err
+	}
+	var gids []int
+	for _, g := range groups {
+		if slices.Contains(g.Members, name) {
+			gids = append(gids, g.GID)
+		}
+	}
+	if _, remote := group.sources(); !remote {
+		return gids, nil
+	}
+	// Directories often refuse to enumerate, but do answer this.
+	answer, err := getent(ctx, "initgroups", name)
+	if err != nil {
+		return nil, fmt.Errorf("listing the groups of %s: %w", name, err)
+	}
+	for _, field := range strings.Fields(strings.TrimPrefix(answer, name)) {
+		if gid, ok := Number(field); ok && !slices.Contains(gids, gid) {
+			gids = append(gids, gid)
+		}
+	}
+	return gids, nil
+}
+
+func convert[T any](ctx context.Context, db *database, local bool, to func([]string) T) ([]T, error) {
+	rows, err := db.list(ctx, local)
+	all := make([]T, len(rows))
+	for i, row := range rows {
+		all[i] = to(row)
+	}
+	return all, err
+}
+
+func toUser(fields []string) User {
+	if fields == nil {
+		return User{}
+	}
+	uid, _ := Number(fields[2])
+	gid, _ := Number(fields[3])
+	return User{fields[0], fields[1], uid, gid, fields[4], fields[5], fields[6]}
+}
+
+func toGroup(fields []string) Group {
+	if fields == nil {
+		return Group{}
+	}
+	gid, _ := Number(fields[2])
+	return Group{fields[0], gid, strings.FieldsFunc(fields[3], func(r rune) bool { return r == ',' || r == ' ' })}
+}

@@ -1,0 +1,105 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/tautcm/taut/providers/internal/accounts"
+)
+
+// SystemPath is where the system's own tools are, whatever PATH we were started with.
+const SystemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+// Find returns the first executable file of that name in a colon-separated list of folders.
+func Find(name, searchPath string) (string, bool) {
+	for _, folder := range filepath.SplitList(searchPath) {
+		if candidate := filepath.Join(folder, name); filepath.IsAbs(candidate) && IsExecutable(candidate) {
+			return candidate, true
+		}
+	}
+	return "", false
+}
+
+// Installed reports whether a Command would find the program.
+func Installed(name string) bool {
+	_, err := locate(name, os.Environ())
+	return err == nil
+}
+
+// IsExecutable reports whether path is a file that someone may run.
+func IsExecutable(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
+}
+
+func locate(name string, env []string) (string, error) {
+	if strings.Contains(name, "/") {
+		return name, nil
+	}
+	searchPath := SystemPath
+	for _, setting := range env {
+		if own, ok := strings.CutPrefix(setting, "PATH="); ok {
+			searchPath = own + ":" + SystemPath
+		}
+	}
+	if program, ok := Find(name, searchPath); ok {
+		return program, nil
+	}
+	return "", fmt.Errorf("the program %s is not installed, or not on the PATH", name)
+}
+
+func environment(edits []string) []string {
+	env := os.Environ()
+	// A child that inherited NOTIFY_SOCKET could speak to systemd in our name.
+	for _, edit := range append([]string{"NOTIFY_SOCKET"}, edits...) {
+		name, _, sets := strings.Cut(edit, "=")
+		env = slices.DeleteFunc(env, func(setting string) bool { return strings.HasPrefix(setting, name+"=") })
+		if sets {
+			env = append(env, edit)
+		}
+	}
+	return env
+}
+
+// credential is nil if the command runs as we do.
+func (c Command) credential(ctx context.Context) (*syscall.Credential, error) {
+	if c.User == "" && c.Group == "" {
+		return nil, nil
+	}
+	ours := syscall.Credential{Uid: uint32(os.Geteuid()), Gid: uint32(os.Getegid()), NoSetGroups: true}
+	wanted := ours
+	if c.User != "" {
+		user, err := accounts.LookupUser(ctx, c.User)
+		if err != nil {
+			return nil, err
+		}
+		wanted = syscall.Credential{Uid: uint32(user.UID), Gid: uint32(user.GID), Groups: []uint32{uint32(user.GID)}}
+		groups, err := accounts.Memberships(ctx, user.Name)
+		if err != nil {
+			return nil, err
+		}
+		for _, gid := range groups {
+			wanted.Groups = append(wanted.Groups, uint32(gid))
+		}
+	}
+	if c.Group != "" {
+		gid, err := accounts.GID(ctx, c.Group)
+		if err != nil {
+			return nil, err
+		}
+		wanted.Gid = uint32(gid)
+	}
+	switch {
+	case ours.Uid == 0:
+		return &wanted, nil
+	case wanted.Uid == ours.Uid && (c.Group == "" || wanted.Gid == ours.Gid):
+		return nil, nil
+	}
+	return nil, errors.New("only root can run a command as another user or group")
+}
