@@ -1,0 +1,91 @@
+package source
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// A Record is what one compile saw of the file system, without the files' contents.
+type Record struct {
+	files map[string]fingerprint
+	kinds map[string]Kind
+	globs map[string]globbed
+}
+
+type fingerprint struct {
+	digest  [sha256.Size]byte
+	failure string
+}
+
+func (c content) fingerprint() fingerprint {
+	if c.err != nil {
+		return fingerprint{failure: c.err.Error()}
+	}
+	return fingerprint{digest: c.digest}
+}
+
+// Record returns what has been read or looked for so far.
+func (r *Reader) Record() *Record {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	record := &Record{
+		files: make(map[string]fingerprint, len(r.contents)),
+		kinds: maps.Clone(r.kinds),
+		globs: maps.Clone(r.globs),
+	}
+	for path, c := range r.contents {
+		if c.stream {
+			delete(record.kinds, path)
+		} else {
+			record.files[path] = c.fingerprint()
+		}
+	}
+	return record
+}
+
+// Paths lists, sorted, every path that was read, listed or looked for, whether or not it exists.
+// They are absolute, and their symbolic links are not resolved.
+func (r *Record) Paths() []string {
+	paths := slices.AppendSeq(slices.Collect(maps.Keys(r.files)), maps.Keys(r.kinds))
+	for _, g := range r.globs {
+		paths = append(append(paths, g.listed...), g.probed...)
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// Listed returns those of Paths that are folders whose entries matter.
+func (r *Record) Listed() []string {
+	var dirs []string
+	for _, g := range r.globs {
+		dirs = append(dirs, g.listed...)
+	}
+	slices.Sort(dirs)
+	return slices.Compact(dirs)
+}
+
+// Changed asks every question again, and names a path or pattern whose answer now differs. It compares
+// contents, so neither an edit that keeps the size and time nor a flipped link escapes it.
+func (r *Record) Changed() (what string, changed bool) {
+	for path, kind := range r.kinds {
+		if kindOf(path) != kind {
+			return path, true
+		}
+	}
+	for pattern, was := range r.globs {
+		// A new folder with no match yet counts too: it has to be watched from now on.
+		now := glob(pattern)
+		if !slices.Equal(now.matches, was.matches) || !slices.Equal(now.listed, was.listed) ||
+			!slices.Equal(now.probed, was.probed) || fmt.Sprint(now.err) != fmt.Sprint(was.err) {
+			return pattern, true
+		}
+	}
+	for path, was := range r.files {
+		if readFile(path).fingerprint() != was {
+			return path, true
+		}
+	}
+	return "", false
+}

@@ -1,0 +1,137 @@
+// Package source is a compile's only way to the file system. It records what was read or looked for,
+// so that the daemon watches exactly that and can tell whether compiling again could change anything.
+package source
+
+import (
+	"crypto/sha256"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+)
+
+// A Kind is what a path leads to, with symbolic links followed.
+type Kind uint8
+
+// Whatever exists and is not a directory counts as a File.
+const (
+	Missing Kind = iota
+	File
+	Dir
+)
+
+// A Reader serves one compile. It gives the same answer each time that it is asked the same thing,
+// so the compile sees one state of each file. It is safe for concurrent use.
+type Reader struct {
+	cache *Cache
+
+	mu       sync.Mutex
+	contents map[string]content
+	kinds    map[string]Kind
+	globs    map[string]globbed
+}
+
+// NewReader starts a compile. The cache may be nil.
+func NewReader(cache *Cache) *Reader {
+	if cache == nil {
+		cache = NewCache()
+	}
+	cache.age()
+	return &Reader{
+		cache:    cache,
+		contents: map[string]content{},
+		kinds:    map[string]Kind{},
+		globs:    map[string]globbed{},
+	}
+}
+
+// Read returns a file's bytes, which the caller must not change. IsMissing tells a file that is not
+// there from one that cannot be read.
+func (r *Reader) Read(path string) ([]byte, error) {
+	c := r.content(path)
+	return c.data, c.err
+}
+
+// IsMissing reports whether an error from Read means that there is no such file.
+func IsMissing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// Digest returns the SHA-256 of a file, for keying what is derived from it.
+func (r *Reader) Digest(path string) ([sha256.Size]byte, error) {
+	c := r.content(path)
+	return c.digest, c.err
+}
+
+func (r *Reader) content(path string) content {
+	return remember(r, r.contents, absolute(path), readFile)
+}
+
+// Stat says what is at a path. A path that may not be looked at counts as a File, so that reading it
+// reports the cause and it is not taken for absent.
+func (r *Reader) Stat(path string) Kind {
+	return remember(r, r.kinds, absolute(path), kindOf)
+}
+
+// IsFile reports whether Stat finds a File.
+func (r *Reader) IsFile(path string) bool { return r.Stat(path) == File }
+
+// IsDir reports whether Stat finds a Dir.
+func (r *Reader) IsDir(path string) bool { return r.Stat(path) == Dir }
+
+// Glob returns the absolute paths that match a pattern below dir, as Ruby's Dir.glob does: with *, ?,
+// [set], {a,b} and **/, each folder in sorted order, and hidden names only where the pattern has the dot.
+// An absolute pattern ignores dir. A folder that exists and cannot be listed is an error.
+func (r *Reader) Glob(dir, pattern string) ([]string, error) {
+	if !filepath.IsAbs(pattern) {
+		pattern = QuoteGlob(absolute(dir)) + "/" + pattern
+	}
+	g := remember(r, r.globs, pattern, glob)
+	return append([]string(nil), g.matches...), g.err
+}
+
+// List returns the sorted names in a folder, without hidden ones. A missing folder has none.
+func (r *Reader) List(dir string) ([]string, error) {
+	names, err := r.Glob(dir, "*")
+	for i, path := range names {
+		names[i] = filepath.Base(path)
+	}
+	return names, err
+}
+
+func remember[T any](r *Reader, seen map[string]T, key string, look func(string) T) T {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	answer, ok := seen[key]
+	if !ok {
+		answer = look(key)
+		seen[key] = answer
+	}
+	return answer
+}
+
+// absolute does not clean an absolute path: "link/.." is not the folder that holds the link.
+func absolute(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	if abs, err := filepath.Abs(path); err == nil {
+		return abs
+	}
+	return path
+}
+
+func kindOf(path string) Kind {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrPermission):
+		return File
+	case err != nil:
+		return Missing
+	case info.IsDir():
+		return Dir
+	}
+	return File
+}
