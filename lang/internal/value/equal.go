@@ -1,0 +1,113 @@
+package value
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+)
+
+// Equal is the == operator: strings ignore ASCII case, and 1 equals 1.0.
+func Equal(a, b Value) bool {
+	switch a := a.(type) {
+	case String:
+		other, ok := b.(String)
+		return ok && len(a) == len(other) && compareFolded(string(a), string(other)) == 0
+	case Array:
+		other, ok := b.(Array)
+		return ok && slices.EqualFunc(a, other, Equal)
+	case *Hash:
+		other, ok := b.(*Hash)
+		return ok && equalHashes(a, other, Equal)
+	}
+	return EqualExactly(a, b)
+}
+
+// EqualExactly is equality as most functions see it: case matters, but 1 still equals 1.0.
+func EqualExactly(a, b Value) bool {
+	switch a := a.(type) {
+	case Int:
+		if other, ok := b.(Float); ok {
+			return Float(a) == other
+		}
+	case Float:
+		if other, ok := b.(Int); ok {
+			return a == Float(other)
+		}
+	case Array:
+		other, ok := b.(Array)
+		return ok && slices.EqualFunc(a, other, EqualExactly)
+	case *Hash:
+		other, ok := b.(*Hash)
+		return ok && equalHashes(a, other, EqualExactly)
+	}
+	return Same(a, b)
+}
+
+// Same is equality of hash keys: case matters, and 1 differs from 1.0.
+func Same(a, b Value) bool {
+	switch a := a.(type) {
+	case nil, String, Int, Float, Bool, Binary, Default:
+		return a == b
+	case Array:
+		other, ok := b.(Array)
+		return ok && slices.EqualFunc(a, other, Same)
+	case *Hash:
+		other, ok := b.(*Hash)
+		return ok && equalHashes(a, other, Same)
+	}
+	return a.Kind() == KindOf(b) && bytes.Equal(appendIdentity(nil, a), appendIdentity(nil, b))
+}
+
+func equalHashes(a, b *Hash, equal func(a, b Value) bool) bool {
+	if a.Len() != b.Len() {
+		return false
+	}
+	for key, v := range a.All() {
+		if other, ok := b.Get(key); !ok || !equal(v, other) {
+			return false
+		}
+	}
+	return true
+}
+
+// appendIdentity appends text that two values share exactly when they are the Same.
+func appendIdentity(out []byte, v Value) []byte {
+	out = append(append(out, KindOf(v)...), '(')
+	switch v := v.(type) {
+	case Array:
+		for _, item := range v {
+			out = appendIdentity(out, item)
+		}
+	case *Hash:
+		entries := make([][]byte, v.Len())
+		for i, entry := range v.Entries() {
+			entries[i] = appendIdentity(appendIdentity(nil, entry.Key), entry.Value)
+		}
+		slices.SortFunc(entries, bytes.Compare)
+		out = append(out, bytes.Join(entries, nil)...)
+	case Sensitive:
+		out = appendIdentity(out, v.Value)
+	case Deferred:
+		out = appendIdentity(append(out, v.Name...), v.Arguments)
+	default:
+		out = strconv.AppendQuote(out, ToString(v))
+	}
+	return append(out, ')')
+}
+
+// compareFolded orders strings as if their ASCII letters were lower case.
+func compareFolded(a, b string) int {
+	for i := range min(len(a), len(b)) {
+		if x, y := lowerASCII(a[i]), lowerASCII(b[i]); x != y {
+			return int(x) - int(y)
+		}
+	}
+	return len(a) - len(b)
+}
+
+func lowerASCII(c byte) byte {
+	if 'A' <= c && c <= 'Z' {
+		return c + 'a' - 'A'
+	}
+	return c
+}

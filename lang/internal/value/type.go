@@ -1,0 +1,77 @@
+package value
+
+import (
+	"strings"
+
+	"github.com/tautcm/taut/graph"
+)
+
+// A Type is a data type, which is itself a value.
+type Type interface {
+	Value
+	// IsInstance is the =~ operator with the type on its right.
+	IsInstance(v Value) bool
+	// String writes the type as source code.
+	String() string
+}
+
+// typeValue is embedded by every Type.
+type typeValue struct{}
+
+func (typeValue) Kind() string { return "Type" }
+
+// A ResourceType is Resource, a resource type such as File, or a reference such as File['/etc/motd'].
+// TypeName is capitalised. Title is empty unless this is a reference.
+type ResourceType struct {
+	typeValue
+	TypeName, Title string
+}
+
+// A ClassType is Class, or a reference such as Class['apache']. Name is in lower case, with no leading "::".
+type ClassType struct {
+	typeValue
+	Name string
+}
+
+// Reference returns the ResourceType or ClassType for a type name and a title, which may be empty.
+func Reference(typeName, title string) Type {
+	typeName = graph.Capitalize(typeName)
+	if typeName == "Class" {
+		return ClassType{Name: strings.ToLower(strings.TrimPrefix(title, "::"))}
+	}
+	return ResourceType{TypeName: typeName, Title: title}
+}
+
+// AsRef returns the resource or class that v names, if v is a reference with a title.
+func AsRef(v Value) (graph.Ref, bool) {
+	switch v := v.(type) {
+	case ResourceType:
+		return graph.Ref{Type: v.TypeName, Title: v.Title}, v.Title != ""
+	case ClassType:
+		return graph.NewRef("Class", v.Name), v.Name != ""
+	}
+	return graph.Ref{}, false
+}
+
+// IsInstance is false: a reference is a type, and the resource that it names is never a value.
+func (ResourceType) IsInstance(Value) bool { return false }
+
+// IsInstance is false, as for ResourceType.
+func (ClassType) IsInstance(Value) bool { return false }
+
+func (t ResourceType) String() string {
+	switch {
+	case t.TypeName == "":
+		return "Resource"
+	case t.Title == "":
+		return t.TypeName
+	}
+	return t.TypeName + "[" + quote(t.Title) + "]"
+}
+
+func (t ClassType) String() string {
+	if t.Name == "" {
+		return "Class"
+	}
+	return "Class[" + t.Name + "]"
+}
