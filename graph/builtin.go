@@ -5,7 +5,12 @@ import (
 	"sync"
 )
 
-var builtinSchemas = []*Schema{}
+var builtinSchemas = []*Schema{
+	fileSchema, concatFileSchema, concatFragmentSchema, tidySchema, filebucketSchema,
+	execSchema, serviceSchema, packageSchema, userSchema, groupSchema,
+	hostSchema, sshkeySchema, sshAuthorizedKeySchema, cronSchema, fileLineSchema, iniSettingSchema,
+	notifySchema, anchorSchema, stageSchema, scheduleSchema, resourcesSchema,
+}
 
 var builtinByName = sync.OnceValue(func() map[string]*Schema {
 	byName := map[string]*Schema{}
