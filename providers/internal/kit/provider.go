@@ -9,6 +9,7 @@ import (
 
 	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/watchers"
 )
 
 // A Provider implements one or more resource types. It lives as long as the process, and if it is an
@@ -72,4 +73,6 @@ type Settings struct {
 	// SyncCommand replaces the fallback's embedded script.
 	SyncCommand string
 	Log         *zap.Logger
+	// Files is the one file watcher that all resources share.
+	Files *watchers.Files
 }

@@ -1,0 +1,83 @@
+package safefile
+
+import (
+	"errors"
+
+	"golang.org/x/sys/unix"
+)
+
+// Remove removes a file, a link or an empty folder. It is no error if nothing is there.
+func (p *Place) Remove() error {
+	err := retry(func() error { return unix.Unlinkat(p.folder, p.name, 0) })
+	if errors.Is(err, unix.EISDIR) {
+		err = retry(func() error { return unix.Unlinkat(p.folder, p.name, unix.AT_REMOVEDIR) })
+	}
+	if errors.Is(err, unix.ENOENT) {
+		return nil
+	}
+	return p.fail("remove", err)
+}
+
+// Mkdir makes a folder, which nobody else can enter before it has its owner. With a mode of Keep it
+// has 0755.
+func (p *Place) Mkdir(access Access) error {
+	mode := uint32(0o700)
+	if access.Mode == Keep {
+		mode = 0o755
+	}
+	if err := retry(func() error { return unix.Mkdirat(p.folder, p.name, mode) }); err != nil {
+		return p.fail("make the folder", err)
+	}
+	made, err := p.Stat()
+	if err != nil {
+		return err
+	}
+	if access.Mode == Keep {
+		access.Mode = int(made.Mode&unix.S_ISGID | mode) // whatever the umask
+	}
+	return p.setAccess(access, unix.O_DIRECTORY)
+}
+
+// Symlink puts a link at the place, instead of anything but a folder, in one step.
+func (p *Place) Symlink(target string, access Access) error {
+	link, err := p.newTemporary(func(name string) error { return unix.Symlinkat(target, p.folder, name) })
+	if err != nil {
+		return p.fail("make the link", err)
+	}
+	defer link.discard()
+	if access.UID != Keep || access.GID != Keep {
+		if err := unix.Fchownat(p.folder, link.name, access.UID, access.GID, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+			return p.fail("set the owner of", err)
+		}
+	}
+	return p.fail("make the link", link.rename())
+}
+
+// SetAccess changes the owner, group and mode of what is at the place. A link has no mode.
+func (p *Place) SetAccess(access Access) error { return p.setAccess(access, 0) }
+
+func (p *Place) setAccess(access Access, flags int) error {
+	fd, err := openAt(p.folder, p.name, unix.O_PATH|unix.O_NOFOLLOW|flags, 0)
+	if err != nil {
+		return p.fail("open", err)
+	}
+	defer unix.Close(fd)
+	var stat unix.Stat_t
+	if err := unix.Fstat(fd, &stat); err != nil {
+		return p.fail("examine", err)
+	}
+	if access.UID != Keep || access.GID != Keep {
+		if err := unix.Fchownat(fd, "", access.UID, access.GID, unix.AT_EMPTY_PATH); err != nil {
+			return p.fail("set the owner of", err)
+		}
+	}
+	if access.Mode == Keep || stat.Mode&unix.S_IFMT == unix.S_IFLNK {
+		return nil
+	}
+	// Before Linux 6.6, only /proc lets a mode be set without either opening the file or following a link.
+	err = unix.Fchmodat(fd, "", uint32(access.Mode), unix.AT_EMPTY_PATH)
+	if err != nil && haveProc() {
+		err = unix.Chmod(descriptorPath(fd), uint32(access.Mode))
+	}
+	return p.fail("set the mode of", err)
+}

@@ -1,0 +1,137 @@
+package safefile
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+)
+
+// Keep leaves one field of an Access as it is.
+const Keep = -1
+
+// Access is an owner, a group and permission bits as chmod takes them. Any of them may be Keep.
+type Access struct{ UID, GID, Mode int }
+
+// over fills in the fields that a leaves as they are.
+func (a *Access) over(base Access) Access {
+	if a == nil {
+		return base
+	}
+	if a.UID != Keep {
+		base.UID = a.UID
+	}
+	if a.GID != Keep {
+		base.GID = a.GID
+	}
+	if a.Mode != Keep {
+		base.Mode = a.Mode
+	}
+	return base
+}
+
+// Options adjust a replacement. With none, a file keeps its owner, group, mode and extended
+// attributes, and a new one is the caller's with mode 0644.
+type Options struct {
+	// Access is given to the file in any case, and IfNew only when there was none.
+	Access, IfNew *Access
+	// Validate is shown the finished file under a temporary name. Its error cancels the replacement.
+	Validate func(path string) error
+	// Durable makes the replacement survive a power cut once it has returned. Without it, a power cut
+	// may bring back the old file, or leave a file that is new incomplete.
+	Durable bool
+}
+
+// Replace gives data to the file that path leads to.
+func Replace(path string, data []byte, options Options) error {
+	place, err := Follow(path)
+	if err != nil {
+		return err
+	}
+	defer place.Close()
+	return place.Replace(bytes.NewReader(data), options)
+}
+
+// WriteState durably replaces a file of mode 0600, making any missing folders with mode 0700.
+func WriteState(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	// The state folder is the operator's own choice, whoever owns the links on the way to it.
+	folder, err := filepath.EvalSymlinks(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	options := Options{Access: &Access{Keep, Keep, 0o600}, Durable: true}
+	return Replace(filepath.Join(folder, filepath.Base(path)), data, options)
+}
+
+// Replace puts a regular file at the place, instead of anything but a folder. After an error, what was
+// there is untouched.
+func (p *Place) Replace(content io.Reader, options Options) error {
+	old, err := p.Stat()
+	if err != nil && !IsMissing(err) {
+		return err
+	}
+	existed := err == nil
+	next, err := p.newDraft()
+	if err != nil {
+		return p.fail("write", err)
+	}
+	defer next.discard()
+	if _, err := io.Copy(next.file, content); err != nil {
+		return p.fail("write", err)
+	}
+	if err := next.inherit(&old, options); err != nil {
+		return err
+	}
+	if options.Validate != nil {
+		if err := next.link(); err != nil {
+			return p.fail("write", err)
+		}
+		if err := options.Validate(next.temporary.path); err != nil {
+			return err
+		}
+	}
+	if err := next.publish(existed || options.Durable); err != nil {
+		return p.fail("write", err)
+	}
+	if options.Durable {
+		return p.fail("sync the folder of", p.syncFolder())
+	}
+	return nil
+}
+
+// inherit gives the draft its owner, extended attributes and mode. The order matters: a change of owner
+// clears capabilities and set-id bits, and an ACL changes the mode.
+func (d *draft) inherit(old *unix.Stat_t, options Options) error {
+	regular := old.Mode&unix.S_IFMT == unix.S_IFREG
+	access := options.IfNew.over(Access{Keep, Keep, 0o644})
+	if regular {
+		access = Access{int(old.Uid), int(old.Gid), int(old.Mode & 0o7777)}
+	}
+	access = options.Access.over(access)
+	if access.UID != Keep || access.GID != Keep {
+		if err := d.file.Chown(access.UID, access.GID); err != nil {
+			return d.target.fail("set the owner of", err)
+		}
+	}
+	if regular {
+		takenFromUser := old.Uid != 0 && int(old.Uid) != access.UID
+		if err := d.target.copyXattrs(d.fd, !takenFromUser); err != nil {
+			return d.target.fail("keep the extended attributes of", err)
+		}
+	}
+	return d.target.fail("set the mode of", unix.Fchmod(d.fd, uint32(access.Mode)))
+}
+
+func (p *Place) syncFolder() error {
+	fd, err := openAt(p.folder, ".", unix.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(retry(func() error { return unix.Fsync(fd) }), unix.Close(fd))
+}

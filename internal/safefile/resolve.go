@@ -1,0 +1,143 @@
+package safefile
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// maxLinks is the kernel's own limit for one path.
+const maxLinks = 40
+
+// An UntrustedLinkError refuses a link by which another user could steer root elsewhere.
+type UntrustedLinkError struct{ Link, Reason string }
+
+func (e *UntrustedLinkError) Error() string {
+	return fmt.Sprintf("not following the link %s, since %s; name the real path, or let only root own the link and write to its folder",
+		e.Link, e.Reason)
+}
+
+func locate(path string, follow bool) (*Place, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	// Most paths hold no link, and take one call.
+	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
+	var place *Place
+	if fd, quickErr := unix.Openat2(unix.AT_FDCWD, filepath.Dir(path), &how); quickErr == nil {
+		place = &Place{fd, filepath.Base(path), path}
+		if follow {
+			err = new(walk).follow(place)
+		}
+	} else {
+		place = &Place{folder: -1}
+		err = new(walk).along(place, path, follow)
+	}
+	if err == nil {
+		return place, nil
+	}
+	place.Close()
+	if _, untrusted := errors.AsType[*UntrustedLinkError](err); untrusted {
+		return nil, err
+	}
+	return nil, &fs.PathError{Op: "cannot reach", Path: path, Err: err}
+}
+
+// A walk moves a place along a path, one component at a time.
+type walk struct{ links int }
+
+// along moves p to path, which if relative starts in p's folder.
+func (w *walk) along(p *Place, path string, followLast bool) error {
+	if filepath.IsAbs(path) {
+		fd, err := openAt(unix.AT_FDCWD, "/", folderFlags, 0)
+		if err != nil {
+			return err
+		}
+		p.Close()
+		*p = Place{fd, ".", "/"}
+	} else {
+		p.name, p.path = ".", filepath.Dir(p.path)
+	}
+	names := strings.FieldsFunc(path, func(r rune) bool { return r == '/' })
+	for i, name := range names {
+		fd, err := openAt(p.folder, p.name, folderFlags, 0)
+		if err != nil {
+			return err
+		}
+		p.Close()
+		*p = Place{fd, name, filepath.Join(p.path, name)}
+		if i < len(names)-1 || followLast {
+			if err := w.follow(p); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// follow moves p to where it leads, if it is a link.
+func (w *walk) follow(p *Place) error {
+	// The owner and the target are read through one descriptor, so they are those of the same link.
+	fd, err := openAt(p.folder, p.name, unix.O_PATH|unix.O_NOFOLLOW, 0)
+	if errors.Is(err, unix.ENOENT) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer unix.Close(fd)
+	var link, folder unix.Stat_t
+	if err := unix.Fstat(fd, &link); err != nil || link.Mode&unix.S_IFMT != unix.S_IFLNK {
+		return err
+	}
+	if w.links++; w.links > maxLinks {
+		return unix.ELOOP
+	}
+	target, err := readlinkAt(fd, "")
+	if err != nil {
+		return err
+	}
+	if os.Geteuid() != 0 {
+		return w.along(p, target, true)
+	}
+	if err := unix.Fstat(p.folder, &folder); err != nil {
+		return err
+	}
+	linkPath := p.path
+	if reason := distrust(&link, &folder); reason != "" {
+		return &UntrustedLinkError{linkPath, reason}
+	}
+	if err := w.along(p, target, true); err != nil || folder.Uid == 0 {
+		return err
+	}
+	// The folder's owner may have renamed one of root's links, which is harmless only if it leads to their own.
+	if !p.belongsTo(folder.Uid) {
+		return &UntrustedLinkError{linkPath, fmt.Sprintf("user %d owns its folder but not what it leads to", folder.Uid)}
+	}
+	return nil
+}
+
+func distrust(link, folder *unix.Stat_t) (reason string) {
+	shared := folder.Mode&unix.S_IWOTH != 0 || folder.Mode&unix.S_IWGRP != 0 && folder.Gid != 0
+	switch {
+	case link.Uid != 0:
+		return fmt.Sprintf("user %d owns it", link.Uid)
+	case shared && (folder.Mode&unix.S_ISVTX == 0 || link.Nlink > 1):
+		return "other users can write to its folder"
+	}
+	return ""
+}
+
+// belongsTo reports whether a user owns what is at the place or, if nothing is, its folder.
+func (p *Place) belongsTo(uid uint32) bool {
+	stat, err := p.Stat()
+	if IsMissing(err) {
+		err = unix.Fstat(p.folder, &stat)
+	}
+	return err == nil && stat.Uid == uid
+}

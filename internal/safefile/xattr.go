@@ -1,0 +1,58 @@
+package safefile
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+const aclName = "system.posix_acl_access"
+
+// copyXattrs gives a descriptor the extended attributes of the file at the place. The ACL is left out
+// when a file is taken from a user, who could have granted themselves access through it.
+func (p *Place) copyXattrs(to int, withACL bool) error {
+	from, err := openAt(p.folder, p.name, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_NOCTTY, 0)
+	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.EACCES) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer unix.Close(from)
+	names, err := sized(func(buffer []byte) (int, error) { return unix.Flistxattr(from, buffer) })
+	if errors.Is(err, unix.EOPNOTSUPP) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	// The folder's default ACL must not widen access to a file that did not have it.
+	_ = unix.Fremovexattr(to, aclName)
+	for name := range strings.SplitSeq(string(names), "\x00") {
+		// IMA and EVM attributes vouch for the old content.
+		if name == "" || name == "security.ima" || name == "security.evm" || name == aclName && !withACL {
+			continue
+		}
+		value, err := sized(func(buffer []byte) (int, error) { return unix.Fgetxattr(from, name, buffer) })
+		if err == nil {
+			err = unix.Fsetxattr(to, name, value, 0)
+		}
+		if err != nil && !errors.Is(err, unix.ENODATA) && !errors.Is(err, unix.EOPNOTSUPP) {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// sized makes a call that reports the room it needs when given none.
+func sized(call func(buffer []byte) (int, error)) ([]byte, error) {
+	size, err := call(nil)
+	if err != nil || size == 0 {
+		return nil, err
+	}
+	buffer := make([]byte, size)
+	if size, err = call(buffer); err != nil {
+		return nil, err
+	}
+	return buffer[:size], nil
+}

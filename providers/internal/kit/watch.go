@@ -1,0 +1,62 @@
+package kit
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/tautcm/taut/watchers"
+)
+
+// A PathWatcher is a resource.Watcher for a fixed list of paths. A resource embeds it.
+type PathWatcher struct {
+	files *watchers.Files
+	depth watchers.Depth
+	paths []string
+
+	mutex         sync.Mutex
+	subscriptions []*watchers.Subscription
+}
+
+// WatchPaths returns a watcher of the paths, each to the same depth.
+func WatchPaths(files *watchers.Files, depth watchers.Depth, paths ...string) *PathWatcher {
+	return &PathWatcher{files: files, depth: depth, paths: paths}
+}
+
+// Watch implements resource.Watcher.
+func (w *PathWatcher) Watch(wake func()) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	for _, path := range w.paths {
+		w.subscriptions = append(w.subscriptions, w.files.Subscribe(path, w.depth, func(string) { wake() }))
+	}
+}
+
+// Unwatch implements resource.Watcher.
+func (w *PathWatcher) Unwatch() {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	for _, subscription := range w.subscriptions {
+		subscription.Close()
+	}
+	w.subscriptions = nil
+}
+
+// Watching implements resource.Watcher. With no paths, it says nothing.
+func (w *PathWatcher) Watching() (what string, blind error) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	for _, subscription := range w.subscriptions {
+		if blind = subscription.Blind(); blind != nil {
+			break
+		}
+	}
+	if len(w.paths) == 0 {
+		return "", nil
+	}
+	return DescribeWatch(w.depth) + strings.Join(w.paths, ", "), blind
+}
+
+// DescribeWatch gives the words that go before a path that is watched to this depth.
+func DescribeWatch(depth watchers.Depth) string {
+	return [...]string{watchers.Itself: "the file ", watchers.Entries: "the entries of ", watchers.Tree: "the tree "}[depth]
+}
