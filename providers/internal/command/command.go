@@ -44,9 +44,6 @@ type Command struct {
 	Uninterruptible bool
 }
 
-// Shell is the Argv that has /bin/sh run a command line.
-func Shell(line string) []string { return []string{"/bin/sh", "-c", line} }
-
 // A Result is how a command ended.
 type Result struct {
 	// Status is the exit status, or -1 if Signal ended the command.
@@ -77,6 +74,17 @@ func (c Command) Run(ctx context.Context) (Result, error) {
 	if err != nil {
 		return failed, err
 	}
+	result, err := c.run(ctx, cmd)
+	if errors.Is(err, syscall.ENOEXEC) && c.Argv[0] != shell {
+		// By tradition, a script with no #! line is the shell's.
+		c.Argv = append([]string{shell, cmd.Path}, c.Argv[1:]...)
+		return c.Run(ctx)
+	}
+	return result, err
+}
+
+func (c Command) run(ctx context.Context, cmd *exec.Cmd) (Result, error) {
+	failed := Result{Status: -1}
 	output, err := c.newCapture()
 	if err != nil {
 		return failed, err
@@ -137,7 +145,7 @@ func (c Command) build(ctx context.Context) (*exec.Cmd, error) {
 	}
 	if c.Umask != "" {
 		// The umask belongs to the whole process, so only the child may change it.
-		cmd.Path = "/bin/sh"
+		cmd.Path = shell
 		cmd.Args = append([]string{"sh", "-c", `umask "$1" && shift && exec "$@"`, "sh", c.Umask, program}, c.Argv[1:]...)
 	}
 	if c.Stdin != nil {

@@ -1,0 +1,134 @@
+package watchers
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strconv"
+	"time"
+
+	sd "github.com/coreos/go-systemd/v22/dbus"
+	"github.com/godbus/dbus/v5"
+)
+
+const (
+	systemdName         = "org.freedesktop.systemd1"
+	managerInterface    = systemdName + ".Manager"
+	unitInterface       = systemdName + ".Unit"
+	propertiesInterface = "org.freedesktop.DBus.Properties"
+	managerPath         = dbus.ObjectPath("/org/freedesktop/systemd1")
+
+	dialTimeout = 25 * time.Second
+)
+
+// A systemdBus is a way to reach systemd.
+type systemdBus int
+
+const (
+	// privateBus is for root alone. It outlives dbus, and dies with daemon-reexec.
+	privateBus systemdBus = iota
+	// systemBus does the reverse.
+	systemBus
+)
+
+// A systemdLink is one connection's life. go-systemd makes the calls, but it drops signals and hides the
+// connection's death, so signals are read from one of its two sockets directly.
+type systemdLink struct {
+	calls *sd.Conn
+	raw   *dbus.Conn
+	// signals is closed when the connection ends.
+	signals chan *dbus.Signal
+	close   context.CancelFunc
+}
+
+func dialSystemd(ctx context.Context, buses []systemdBus) (*systemdLink, error) {
+	var faults []error
+	for _, bus := range buses {
+		link, err := bus.link(ctx)
+		if err == nil {
+			return link, nil
+		}
+		faults = append(faults, err)
+	}
+	return nil, errors.Join(faults...)
+}
+
+func (bus systemdBus) link(ctx context.Context) (*systemdLink, error) {
+	// The sockets live as long as this context, so the dial is bounded by a timer and not by a deadline.
+	ctx, cancel := context.WithCancel(ctx)
+	defer time.AfterFunc(dialTimeout, cancel).Stop()
+	link := &systemdLink{signals: make(chan *dbus.Signal, 64), close: cancel}
+	var err error
+	link.calls, err = sd.NewConnection(func() (*dbus.Conn, error) {
+		conn, err := bus.dial(ctx)
+		if err == nil {
+			link.raw = conn
+			context.AfterFunc(conn.Context(), cancel)
+		}
+		return conn, err
+	})
+	if err == nil {
+		link.raw.Signal(link.signals)
+		err = bus.subscribe(ctx, link)
+	}
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	return link, nil
+}
+
+func (bus systemdBus) dial(ctx context.Context) (*dbus.Conn, error) {
+	options := []dbus.ConnOption{dbus.WithContext(ctx), dbus.WithSignalHandler(dbus.NewSequentialSignalHandler())}
+	if bus == systemBus {
+		return dbus.ConnectSystemBus(options...)
+	}
+	conn, err := dbus.Dial("unix:path=/run/systemd/private", options...)
+	if err != nil {
+		return nil, err
+	}
+	if err := conn.Auth([]dbus.Auth{dbus.AuthExternal(strconv.Itoa(os.Geteuid()))}); err != nil {
+		return nil, err
+	}
+	// A message that systemd reads together with the handshake's last line waits until another arrives.
+	for {
+		pingCtx, cancel := context.WithTimeout(ctx, 10*time.Millisecond)
+		err := conn.Object(systemdName, managerPath).CallWithContext(pingCtx, "org.freedesktop.DBus.Peer.Ping", 0).Err
+		cancel()
+		if !errors.Is(err, context.DeadlineExceeded) {
+			return conn, err
+		}
+	}
+}
+
+func (bus systemdBus) subscribe(ctx context.Context, link *systemdLink) error {
+	if bus == systemBus {
+		if err := link.raw.AddMatchSignalContext(ctx, dbus.WithMatchSender(systemdName)); err != nil {
+			return err
+		}
+	}
+	if err := link.manager(ctx, "Subscribe").Err; err != nil {
+		return err
+	}
+	// A handler that is already closed would never close our channel.
+	return link.raw.Context().Err()
+}
+
+func (l *systemdLink) manager(ctx context.Context, method string, args ...any) *dbus.Call {
+	return l.raw.Object(systemdName, managerPath).CallWithContext(ctx, managerInterface+"."+method, 0, args...)
+}
+
+func busErrorName(err error) string {
+	refusal, _ := errors.AsType[dbus.Error](err)
+	return refusal.Name
+}
+
+// isRefusal tells systemd's own "no" from a broken connection, and from the bus saying that systemd is away.
+func isRefusal(err error) bool {
+	switch busErrorName(err) {
+	case "", "org.freedesktop.DBus.Error.NoReply", "org.freedesktop.DBus.Error.Disconnected",
+		"org.freedesktop.DBus.Error.ServiceUnknown", "org.freedesktop.DBus.Error.NameHasNoOwner":
+		return false
+	}
+	return true
+}
