@@ -139,3 +139,15 @@ func (s *Systemd) awaitJob(ctx context.Context, name string, id uint32, result <
 		}
 	}
 }
+
+// EndsByDesign reports whether a unit is meant to be inactive after a good start: it is a oneshot
+// service, or it has a condition that is not met.
+func (s *Systemd) EndsByDesign(ctx context.Context, id string) (bool, error) {
+	var properties map[string]any
+	err := s.call(ctx, func(ctx context.Context, link *systemdLink) (err error) {
+		properties, err = link.calls.GetAllPropertiesContext(ctx, id)
+		return err
+	})
+	conditions, _ := properties["Conditions"].([][]any)
+	return properties["Type"] == "oneshot" || len(conditions) > 0 && properties["ConditionResult"] == false, err
+}

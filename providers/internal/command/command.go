@@ -125,7 +125,7 @@ func (c Command) Output(ctx context.Context) (string, error) {
 
 func (c Command) build(ctx context.Context) (*exec.Cmd, error) {
 	env := environment(c.Env)
-	program, err := locate(c.Argv[0], env)
+	program, err := locate(c.Argv[0], c.Dir, env)
 	if err != nil {
 		return nil, err
 	}

@@ -13,22 +13,12 @@ import (
 	"github.com/tautcm/taut/providers/internal/accounts"
 )
 
-// SystemPath is where the system's own tools are, whatever PATH we were started with.
-const SystemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-
-// Find returns the first executable file of that name in a colon-separated list of folders.
-func Find(name, searchPath string) (string, bool) {
-	for _, folder := range filepath.SplitList(searchPath) {
-		if candidate := filepath.Join(folder, name); filepath.IsAbs(candidate) && IsExecutable(candidate) {
-			return candidate, true
-		}
-	}
-	return "", false
-}
+// systemPath is where the system's own tools are, whatever PATH we were started with.
+const systemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 // Installed reports whether a Command would find the program.
 func Installed(name string) bool {
-	_, err := locate(name, os.Environ())
+	_, err := locate(name, "", os.Environ())
 	return err == nil
 }
 
@@ -38,18 +28,24 @@ func IsExecutable(path string) bool {
 	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }
 
-func locate(name string, env []string) (string, error) {
+func locate(name, dir string, env []string) (string, error) {
 	if strings.Contains(name, "/") {
 		return name, nil
 	}
-	searchPath := SystemPath
+	searchPath := systemPath
 	for _, setting := range env {
 		if own, ok := strings.CutPrefix(setting, "PATH="); ok {
-			searchPath = own + ":" + SystemPath
+			searchPath = own + ":" + systemPath
 		}
 	}
-	if program, ok := Find(name, searchPath); ok {
-		return program, nil
+	for _, folder := range filepath.SplitList(searchPath) {
+		if !filepath.IsAbs(folder) {
+			folder = filepath.Join(dir, folder)
+		}
+		// A relative folder counts only inside a working folder that was asked for.
+		if program := filepath.Join(folder, name); filepath.IsAbs(program) && IsExecutable(program) {
+			return program, nil
+		}
 	}
 	return "", fmt.Errorf("the program %s is not installed, or not on the PATH", name)
 }

@@ -39,6 +39,6 @@ func ManifestEnv(settings ...string) []string {
 // Tool is a command for one of the system's own tools, whose output is in English and which can find its
 // helpers whatever PATH we were started with.
 func Tool(argv ...string) Command {
-	searchPath := strings.TrimPrefix(os.Getenv("PATH")+":"+SystemPath, ":")
+	searchPath := strings.TrimPrefix(os.Getenv("PATH")+":"+systemPath, ":")
 	return Command{Argv: argv, Env: ManifestEnv("LANGUAGE", "LANG=C", "LC_ALL=C", "PATH="+searchPath)}
 }

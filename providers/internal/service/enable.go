@@ -1,0 +1,80 @@
+package service
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/providers/internal/command"
+)
+
+// enabledStates are those for which `systemctl is-enabled` succeeds.
+var enabledStates = []string{"enabled", "enabled-runtime", "static", "alias", "generated", "transient"}
+
+func (s *service) checkEnable(ctx context.Context) ([]resource.Change, error) {
+	if s.enable == "" {
+		return nil, nil
+	}
+	state, err := s.fileState(ctx)
+	if err != nil {
+		return nil, err
+	}
+	current := strconv.FormatBool(slices.Contains(enabledStates, state))
+	if state == "masked" && s.enable == masked {
+		current = masked
+	}
+	// Enabling or disabling these succeeds and changes nothing, so it would be done for ever.
+	fixed := state == "indirect" || state == "static" && s.enable != masked
+	if fixed || current == s.enable {
+		return nil, nil
+	}
+	return []resource.Change{{Property: "enable", From: current, To: s.enable}}, nil
+}
+
+func (s *service) fileState(ctx context.Context) (string, error) {
+	state, err := s.systemd.FileState(ctx, s.name)
+	script := filepath.Join("/etc/init.d", strings.TrimSuffix(s.name, ".service"))
+	if err != nil || state != "" && state != "generated" || !command.IsExecutable(script) {
+		return state, err
+	}
+	// Only systemctl knows about the links of an init script.
+	ask := command.Tool("systemctl", "is-enabled", "--", s.name)
+	ask.SplitStderr = true
+	result, err := ask.Run(ctx)
+	return strings.TrimSpace(result.Output), err
+}
+
+func (s *service) applyEnable(ctx context.Context) error {
+	state, err := s.fileState(ctx)
+	if err != nil {
+		return err
+	}
+	var verbs []string
+	switch {
+	case s.enable == "false":
+		verbs = []string{"disable"}
+	case s.enable == masked && state == "":
+		verbs = []string{"mask"}
+	case s.enable == masked:
+		verbs = []string{"disable", "mask"}
+	case strings.HasPrefix(state, "masked"):
+		verbs = []string{"unmask", "enable"}
+	default:
+		verbs = []string{"enable"}
+	}
+	for _, verb := range verbs {
+		if err := s.systemctl(ctx, verb); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// systemctl changes unit files, because unlike systemd's bus it also keeps an init script's links in step.
+func (s *service) systemctl(ctx context.Context, verb string) error {
+	_, err := command.Tool("systemctl", "--no-ask-password", verb, "--", s.name).Output(ctx)
+	return err
+}

@@ -1,0 +1,117 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/providers/internal/command"
+	"github.com/tautcm/taut/providers/internal/kit"
+)
+
+const running, stopped, masked = "running", "stopped", "mask"
+
+// ownCommands are the command lines that a manifest gives in place of the init system's.
+type ownCommands struct {
+	start, stop, restart, status string
+	sensitive                    bool
+}
+
+func (o ownCommands) execute(ctx context.Context, attribute, line string) (command.Result, error) {
+	result, err := command.Command{Argv: command.Line(line), Env: command.ManifestEnv()}.Run(ctx)
+	switch {
+	case err == nil || ctx.Err() != nil:
+		return result, err
+	case o.sensitive:
+		return result, fmt.Errorf("its %s command could not be run", attribute)
+	}
+	return result, fmt.Errorf("its %s command could not be run: %w", attribute, err)
+}
+
+func (o ownCommands) run(ctx context.Context, attribute, line string) error {
+	result, err := o.execute(ctx, attribute, line)
+	if err != nil || result.Status == 0 {
+		return err
+	}
+	if output := strings.TrimSpace(result.Output); output != "" && !o.sensitive {
+		return fmt.Errorf("its %s command %s; it printed:\n%s", attribute, result.Ending(), output)
+	}
+	return fmt.Errorf("its %s command %s", attribute, result.Ending())
+}
+
+// state takes a status command that is missing, as it is once its package has gone, to mean stopped.
+func (o ownCommands) state(ctx context.Context) (string, error) {
+	result, err := o.execute(ctx, "status", o.status)
+	if err != nil && !command.Installed(command.Line(o.status)[0]) {
+		return stopped, nil
+	}
+	return stateWord(result.Status == 0), err
+}
+
+func stateWord(isRunning bool) string {
+	if isRunning {
+		return running
+	}
+	return stopped
+}
+
+func ensureChange(from, to string) resource.Change {
+	return resource.Change{Property: "ensure", From: from, To: to, Refreshes: to == running}
+}
+
+var restarted = resource.Change{Property: "ensure", Message: "restarted"}
+
+// A scripted service has no init system, only its own commands, so nothing can watch it.
+type scripted struct {
+	ensure string
+	own    ownCommands
+}
+
+func prepareScripted(params graph.Params, ensure string, own ownCommands) (resource.Resource, error) {
+	own.start = cmp.Or(own.start, params.Text("binary"))
+	if own.start == "" || own.stop == "" || own.status == "" || params.Has("enable") {
+		return nil, kit.Unsupported("the provider base with enable, or without all of start, stop and status,")
+	}
+	return scripted{ensure, own}, nil
+}
+
+func (s scripted) Check(ctx context.Context, _ resource.Scope) ([]resource.Change, error) {
+	if s.ensure == "" {
+		return nil, nil
+	}
+	state, err := s.own.state(ctx)
+	if err != nil || state == s.ensure {
+		return nil, err
+	}
+	return []resource.Change{ensureChange(state, s.ensure)}, nil
+}
+
+func (s scripted) Apply(ctx context.Context, changes []resource.Change) ([]resource.Change, error) {
+	attribute, line := "start", s.own.start
+	if s.ensure == stopped {
+		attribute, line = "stop", s.own.stop
+	}
+	if err := s.own.run(ctx, attribute, line); err != nil {
+		return nil, err
+	}
+	return changes, nil
+}
+
+func (s scripted) Refresh(ctx context.Context) ([]resource.Change, error) {
+	state, err := s.own.state(ctx)
+	if err != nil || state == stopped {
+		return nil, err
+	}
+	if s.own.restart != "" {
+		err = s.own.run(ctx, "restart", s.own.restart)
+	} else if err = s.own.run(ctx, "stop", s.own.stop); err == nil {
+		err = s.own.run(ctx, "start", s.own.start)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return []resource.Change{restarted}, nil
+}

@@ -1,0 +1,215 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/providers/internal/command"
+	"github.com/tautcm/taut/watchers"
+)
+
+// How long someone else's work on a unit is waited for. systemd's own restarts get less, since a unit
+// that crashes in a loop would otherwise never show as a fault.
+const jobPatience, autoRestartPatience = 10 * time.Minute, 10 * time.Second
+
+// A service is one of systemd's units.
+type service struct {
+	systemd *watchers.Systemd
+	files   *watchers.Files
+	// yields is set in the daemon, which leaves others' work to finish.
+	yields               bool
+	name, ensure, enable string
+	own                  ownCommands
+
+	// unit is the latest reading. It is empty for a service with its own status command and no systemd.
+	unit      watchers.Unit
+	busySince time.Time
+	// spent marks a unit that is inactive by design after our start, which a signal must not repeat.
+	spent bool
+	watch watch
+}
+
+func (s *service) Check(ctx context.Context, scope resource.Scope) ([]resource.Change, error) {
+	var changes []resource.Change
+	if s.ensure != "" {
+		state, err := s.state(ctx)
+		if err != nil {
+			return nil, err
+		}
+		s.spent = s.spent && scope == resource.Noticed && s.unit.ActiveState == "inactive"
+		if state == s.ensure || s.spent {
+			s.busySince = time.Time{}
+			s.watch.muted.Store(false)
+		} else {
+			if err := s.busy(ctx); err != nil {
+				return nil, err
+			}
+			changes = append(changes, ensureChange(state, s.ensure))
+		}
+	}
+	enabling, err := s.checkEnable(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return append(changes, enabling...), nil
+}
+
+func (s *service) Apply(ctx context.Context, changes []resource.Change) ([]resource.Change, error) {
+	var made []resource.Change
+	if len(changes) > 0 && changes[0].Property == "ensure" {
+		act := s.start
+		if s.ensure == stopped {
+			act = s.stop
+		}
+		if err := s.muting(ctx, act); err != nil {
+			return nil, err
+		}
+		made = append(made, changes[0])
+	}
+	// Starting unmasks, so what Check saw may be out of date.
+	enabling, err := s.checkEnable(ctx)
+	if err != nil || len(enabling) == 0 {
+		return made, err
+	}
+	if err := s.applyEnable(ctx); err != nil {
+		return made, err
+	}
+	return append(made, enabling...), nil
+}
+
+func (s *service) Refresh(ctx context.Context) ([]resource.Change, error) {
+	state, err := s.state(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.busy(ctx); err != nil {
+		return nil, err
+	}
+	if state == stopped && !s.spent {
+		return nil, nil
+	}
+	if err := s.muting(ctx, s.restart); err != nil {
+		return nil, err
+	}
+	return []resource.Change{restarted}, nil
+}
+
+func (s *service) state(ctx context.Context) (state string, err error) {
+	s.unit, err = s.systemd.Unit(ctx, s.name)
+	if s.own.status != "" && (err == nil || errors.Is(err, watchers.ErrNoSystemd)) {
+		return s.own.state(ctx)
+	}
+	return stateWord(s.unit.Active()), err
+}
+
+// busy returns a *resource.BusyError if acting now would cut into someone else's work.
+func (s *service) busy(ctx context.Context) error {
+	if !s.yields || s.unit.ID == "" {
+		return nil
+	}
+	if stopping, err := s.systemd.ShuttingDown(ctx); err != nil {
+		return err
+	} else if stopping {
+		return &resource.BusyError{Reason: "the machine is shutting down"}
+	}
+	reason, patience := "", jobPatience
+	switch {
+	case s.unit.Job != "":
+		reason = fmt.Sprintf("systemd has a %s job for %s", s.unit.Job, s.name)
+	case strings.HasPrefix(s.unit.SubState, "auto-restart"):
+		reason, patience = "systemd is about to restart "+s.name, autoRestartPatience
+	case s.unit.ActiveState == "activating", s.unit.ActiveState == "deactivating":
+		reason = s.name + " is " + s.unit.ActiveState
+	default:
+		s.busySince = time.Time{}
+		return nil
+	}
+	if s.busySince.IsZero() {
+		s.busySince = time.Now()
+	}
+	if time.Since(s.busySince) > patience {
+		return nil
+	}
+	return &resource.BusyError{Reason: reason}
+}
+
+// muting keeps the signals of a failed attempt from prompting the next one at once.
+func (s *service) muting(ctx context.Context, act func(context.Context) error) error {
+	s.watch.muted.Store(true)
+	if err := act(ctx); err != nil {
+		return err
+	}
+	s.watch.muted.Store(false)
+	s.busySince = time.Time{}
+	if !s.yields || s.unit.ID == "" || s.ensure != running {
+		return nil
+	}
+	unit, err := s.systemd.Unit(ctx, s.name)
+	if s.spent = false; err == nil && unit.ActiveState == "inactive" {
+		s.spent, _ = s.systemd.EndsByDesign(ctx, unit.ID) // If in doubt, it is checked again.
+	}
+	if !unit.Active() && !s.spent && s.own.status == "" {
+		s.watch.notify("")
+	}
+	return nil
+}
+
+func (s *service) start(ctx context.Context) error {
+	if s.own.start == "" && s.unit.LoadState == "masked" {
+		if err := s.systemctl(ctx, "unmask"); err != nil {
+			return err
+		}
+	}
+	return s.launch(ctx, "start", s.own.start, s.systemd.Start)
+}
+
+func (s *service) restart(ctx context.Context) error {
+	return s.launch(ctx, "restart", s.own.restart, s.systemd.Restart)
+}
+
+func (s *service) stop(ctx context.Context) error {
+	return s.drive(ctx, "stop", s.own.stop, s.systemd.Stop)
+}
+
+type job func(ctx context.Context, name string) error
+
+// launch runs the unit as it now is on disk.
+func (s *service) launch(ctx context.Context, verb, own string, standard job) error {
+	if s.unit.ID != "" {
+		stale, err := s.systemd.NeedsReload(ctx, s.unit.ID)
+		if stale {
+			err = s.systemd.Reload(ctx)
+		}
+		if err != nil {
+			return fmt.Errorf("reloading systemd's unit files: %w", err)
+		}
+	}
+	return s.drive(ctx, verb, own, standard)
+}
+
+func (s *service) drive(ctx context.Context, verb, own string, standard job) error {
+	if own != "" {
+		return s.own.run(ctx, verb, own)
+	}
+	began := time.Now()
+	if err := standard(ctx, s.name); err != nil {
+		return fmt.Errorf("could not %s %s: %w%s", verb, s.name, err, s.journal(ctx, began))
+	}
+	return nil
+}
+
+// journal gives the unit's latest log lines, to follow an error, or nothing if they cannot be had.
+func (s *service) journal(ctx context.Context, since time.Time) string {
+	read := command.Tool("journalctl", "--quiet", "--no-pager", "--output=cat", "--lines=20",
+		fmt.Sprintf("--since=@%d", since.Unix()), "--unit="+s.name)
+	read.Timeout, read.SplitStderr = 5*time.Second, true
+	lines, err := read.Output(ctx)
+	if lines = strings.TrimSpace(lines); err != nil || lines == "" {
+		return ""
+	}
+	return "; its journal says:\n" + lines
+}
