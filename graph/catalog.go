@@ -77,13 +77,7 @@ func (p Params) Has(name string) bool { return p.Get(name) != nil }
 func (p Params) Text(name string) string { return Text(p.Get(name)) }
 
 // Texts returns an attribute that may be one value or nested arrays as a flat list.
-func (p Params) Texts(name string) []string {
-	var texts []string
-	for _, v := range Flatten(Unwrap(p.Get(name))) {
-		texts = append(texts, Text(v))
-	}
-	return texts
-}
+func (p Params) Texts(name string) []string { return texts(p.Get(name)) }
 
 // Bool reads true, false, yes or no in any spelling, or returns fallback if the attribute is not set.
 func (p Params) Bool(name string, fallback bool) (bool, error) {
