@@ -20,8 +20,9 @@ type Module struct {
 
 // Metadata is the part of metadata.json that compiling uses.
 type Metadata struct {
-	Name    string `json:"name"`
-	Version string `json:"version"`
+	Name         string `json:"name"`
+	Version      string `json:"version"`
+	DataProvider string `json:"data_provider"`
 }
 
 var validModuleName = regexp.MustCompile(`\A[a-z][a-z0-9_]*\z`)

@@ -1,0 +1,83 @@
+package datafile
+
+import (
+	"math"
+	"math/big"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/tautcm/taut/lang/internal/value"
+)
+
+// The forms of YAML 1.1 as Ruby knows them: it also takes commas between digits.
+var (
+	integerForm = regexp.MustCompile(`\A[-+]?(0b[01_,]+|0x[\da-fA-F_,]+|0[0-7_,]*|[1-9]([_,]?\d)*)\z`)
+	floatForm   = regexp.MustCompile(`\A[-+]?(\d[\d_,]*)?\.\d*([eE][-+]\d+)?\z`)
+	base60Form  = regexp.MustCompile(`\A[-+]?\d[\d_]*(:[0-5]?\d){1,2}(\.[\d_]*)?\z`)
+	dateForm    = regexp.MustCompile(`\A\d{4}-(1[0-2]|0?\d)-(3[01]|[0-2]?\d)\z`)
+	timeForm    = regexp.MustCompile(`\A-?\d{4}-\d\d?-\d\d?([Tt]|\s+)\d\d?:\d\d:\d\d(\.\d*)?(\s*(Z|[-+]\d\d?:?(\d\d)?))?\z`)
+
+	separators = strings.NewReplacer("_", "", ",", "")
+)
+
+var words = map[string]value.Value{
+	"": nil, "~": nil, "null": nil,
+	"yes": value.Bool(true), "true": value.Bool(true), "on": value.Bool(true),
+	"no": value.Bool(false), "false": value.Bool(false), "off": value.Bool(false),
+	".inf": value.Float(math.Inf(1)), "+.inf": value.Float(math.Inf(1)), "-.inf": value.Float(math.Inf(-1)),
+	".nan": value.Float(math.NaN()),
+}
+
+// resolveScalar gives an unquoted scalar its type. A date or time stays a string.
+func resolveScalar(text string) (v value.Value, isDate bool) {
+	if len(text) <= len("false") {
+		if word, ok := words[strings.ToLower(text)]; ok {
+			return word, false
+		}
+	}
+	switch {
+	case text[0] == ':' && len(text) > 1 && !strings.Contains(text, "\n"):
+		return Symbol(strings.Trim(text[1:], `"'`)), false
+	case !strings.Contains("0123456789+-.", text[:1]):
+	case integerForm.MatchString(text):
+		return integer(separators.Replace(text)), false
+	case floatForm.MatchString(text):
+		if f, err := strconv.ParseFloat(separators.Replace(text), 64); err == nil || math.IsInf(f, 0) {
+			return value.Float(f), false
+		}
+	case base60Form.MatchString(text):
+		return base60(separators.Replace(text)), false
+	default:
+		isDate = dateForm.MatchString(text) || timeForm.MatchString(text)
+	}
+	return value.String(text), isDate
+}
+
+// integer keeps a number that needs more than 64 bits as the digits that Ruby would print.
+func integer(text string) value.Value {
+	if n, err := strconv.ParseInt(text, 0, 64); err == nil {
+		return value.Int(n)
+	}
+	// Converting takes quadratic time, and a decimal number does not need it.
+	const longestWorthConverting = 4096
+	if len(text) < longestWorthConverting {
+		if n, ok := new(big.Int).SetString(text, 0); ok {
+			text = n.String()
+		}
+	}
+	return value.String(text)
+}
+
+// base60 reads the first field as hours even when there are only two, and its sign applies to it alone.
+func base60(text string) value.Value {
+	total, unit := 0.0, 3600.0
+	for field := range strings.SplitSeq(text, ":") {
+		n, _ := strconv.ParseFloat(field, 64)
+		total, unit = total+n*unit, unit/60
+	}
+	if strings.Contains(text, ".") || math.Abs(total) >= math.MaxInt64 {
+		return value.Float(total)
+	}
+	return value.Int(total)
+}
