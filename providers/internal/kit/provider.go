@@ -4,6 +4,7 @@ package kit
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -72,7 +73,11 @@ type Settings struct {
 	ShowDiff bool
 	// SyncCommand replaces the fallback's embedded script.
 	SyncCommand string
-	Log         *zap.Logger
+	// SyncTimeout bounds one request to the fallback. Zero means its default.
+	SyncTimeout time.Duration
+	// Noop is true if resources are only checked, unless they say otherwise.
+	Noop bool
+	Log  *zap.Logger
 	// Files is the one file watcher that all resources share.
 	Files *watchers.Files
 }

@@ -1,0 +1,206 @@
+package fallback
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/providers/internal/kit"
+	"github.com/tautcm/taut/watchers"
+)
+
+// plain syncs resources through --sync-command, which knows one resource at a time and nothing more.
+type plain struct {
+	settings kit.Settings
+	speaker  *speaker
+
+	mu sync.Mutex
+	// types holds those that the running code has been shown to have.
+	types map[string]typeFacts
+	code  string
+}
+
+// typeFacts are what the protocol cannot tell of a type, and its source can.
+type typeFacts struct {
+	refreshes bool
+	// remembers marks providers that carry stale records from one request into the next.
+	remembers bool
+}
+
+func newPlain(settings kit.Settings) *plain {
+	return &plain{settings: settings, speaker: newSpeaker(settings)}
+}
+
+func (p *plain) Close() error {
+	p.speaker.close()
+	return nil
+}
+
+func (p *plain) Prepare(ctx context.Context, site *kit.Site, declarations []*graph.Resource) []kit.Prepared {
+	if len(declarations) == 0 {
+		return nil
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if code := strings.Join(site.Modulepath, ":") + codeDigest(site.Modulepath); code != p.code {
+		p.code, p.types = code, map[string]typeFacts{}
+		p.speaker.use(site.Modulepath)
+	}
+	entangled, notified := Entangled(site), notifiedByName(site)
+	results := make([]kit.Prepared, len(declarations))
+	for i, declaration := range declarations {
+		if results[i].Err = RefuseAlone(declaration); results[i].Err != nil {
+			continue
+		}
+		if entangled[declaration] {
+			results[i].Err = errors.New("another resource may rewrite it, which the plain protocol cannot do; leave --sync-command out")
+			continue
+		}
+		facts, err := p.learn(ctx, site, declaration)
+		var unknown *unknownTypeError
+		switch {
+		case errors.As(err, &unknown):
+			results[i].Err = err
+		case err != nil:
+			return failAll(declarations, err)
+		case facts.refreshes && notified[declaration]:
+			results[i].Err = errNoRefresh
+		default:
+			results[i].Unit, results[i].Err = p.unit(declaration, facts)
+		}
+	}
+	return results
+}
+
+var errNoRefresh = errors.New("the plain protocol cannot refresh it; leave --sync-command out, or order it with require and before")
+
+// RefuseAlone refuses a declaration that would destroy things if it were applied without its catalog.
+func RefuseAlone(declaration *graph.Resource) error {
+	what := ""
+	switch typeName := declaration.TypeName(); {
+	case typeName == "concat_file", typeName == "concat_fragment", typeName == "resources":
+		what = typeName
+	case isTrue(declaration, "purge_ssh_keys"):
+		what = "purge_ssh_keys"
+	case isTrue(declaration, "purge"):
+		what = "purge"
+	default:
+		return nil
+	}
+	return fmt.Errorf("%s needs the whole catalog, and the plain protocol carries one resource at a time", what)
+}
+
+func notifiedByName(site *kit.Site) map[*graph.Resource]bool {
+	notified := map[*graph.Resource]bool{}
+	for _, r := range site.Catalog.Resources {
+		if len(r.Params.Texts("subscribe")) > 0 {
+			notified[r] = true
+		}
+		for _, text := range r.Params.Texts("notify") {
+			if ref, err := graph.ParseRef(text); err == nil {
+				notified[site.Find(ref)] = true
+			}
+		}
+	}
+	return notified
+}
+
+type unknownTypeError struct{ name string }
+
+func (e *unknownTypeError) Error() string {
+	return "the sync command does not know the resource type " + e.name + "; is its module on the module path?"
+}
+
+// learn proves that a type exists. One that does not is reported as in sync whatever it is asked,
+// while a real one rejects an attribute that it lacks. This also shows that the process is ready.
+func (p *plain) learn(ctx context.Context, site *kit.Site, declaration *graph.Resource) (typeFacts, error) {
+	name := declaration.TypeName()
+	if facts, known := p.types[name]; known {
+		return facts, nil
+	}
+	reply, err := p.speaker.ask(ctx, plainRequest{
+		ref: declaration.Ref, params: `{"noop": true, "taut_type_probe": true}`, timeout: allowance(p.settings),
+	})
+	if err != nil {
+		return typeFacts{}, err
+	}
+	if !reply.Error {
+		return typeFacts{}, &unknownTypeError{name}
+	}
+	p.types[name] = readTypeFacts(site.Modulepath, name)
+	return p.types[name], nil
+}
+
+// readTypeFacts assumes the worst of a type whose source is not on the module path.
+func readTypeFacts(modulepath []string, name string) typeFacts {
+	if _, native := graph.Builtin(name); native {
+		return typeFacts{
+			refreshes: name == "exec" || name == "service" || name == "package" || name == "ini_setting",
+			remembers: name == "host" || name == "cron" || name == "sshkey" || name == "ssh_authorized_key",
+		}
+	}
+	typeSource := readModules(modulepath, "lib/puppet/type/"+name+".rb")
+	if typeSource == "" {
+		return typeFacts{refreshes: true, remembers: true}
+	}
+	return typeFacts{
+		refreshes: strings.Contains(typeSource, "refresh"),
+		remembers: strings.Contains(readModules(modulepath, "lib/puppet/provider/"+name+"/*.rb"), "ParsedFile"),
+	}
+}
+
+func readModules(modulepath []string, pattern string) string {
+	var all strings.Builder
+	for _, folder := range modulepath {
+		paths, _ := filepath.Glob(filepath.Join(folder, "*", pattern))
+		for _, path := range paths {
+			text, _ := os.ReadFile(path)
+			all.Write(text)
+		}
+	}
+	return all.String()
+}
+
+func (p *plain) unit(declaration *graph.Resource, facts typeFacts) (resource.Unit, error) {
+	if declaration.Ref.Type == "Tidy" || declaration.Ref.Type == "File" && isTrue(declaration, "recurse") {
+		return resource.Unit{}, errors.New("the plain protocol does not report on the files that tidy and recurse cover; leave --sync-command out")
+	}
+	attributes, err := encodeAttributes(declaration.Params)
+	if err != nil {
+		return resource.Unit{}, err
+	}
+	noop, err := declaration.Params.Bool("noop", p.settings.Noop)
+	if err != nil {
+		return resource.Unit{}, err
+	}
+	r := &plainResource{
+		PathWatcher: kit.WatchPaths(p.settings.Files, watchers.Itself, namedPaths(declaration)...),
+		speaker:     p.speaker, noop: noop, sensitive: declaration.Params.HasSensitive(), attributes: attributes,
+		request: plainRequest{ref: declaration.Ref, timeout: timeout(p.settings, declaration), freshState: facts.remembers},
+	}
+	unit := resource.Unit{Resource: r, Traits: traits(declaration), Identity: declaration.Ref.String()}
+	if facts.refreshes {
+		unit.Resource = unrefreshable{r}
+	}
+	return unit, nil
+}
+
+// namedPaths includes a title that is a path, since the protocol cannot say which attribute it stands for.
+func namedPaths(declaration *graph.Resource) (paths []string) {
+	if declaration.Ref.Type == "Exec" || declaration.Ref.Type == "Service" {
+		return nil
+	}
+	params := declaration.Params
+	for _, text := range []string{params.Text("path"), params.Text("target"), params.Text("incl"), declaration.Ref.Title} {
+		if filepath.IsAbs(text) {
+			paths = append(paths, text)
+		}
+	}
+	return paths
+}

@@ -1,0 +1,152 @@
+module Taut
+  # The whole catalog, as the objects that Puppet's types expect to find around them.
+  class Site
+    RELATIONSHIPS = { autorequire: false, autobefore: false, autosubscribe: true, autonotify: true }.freeze
+
+    attr_reader :catalog #: Puppet::Resource::Catalog
+
+    #: () -> void
+    def initialize
+      @declarations = []
+      @built = {}
+    end
+
+    #: (Hash[String, untyped]) -> void
+    def declare(declaration)
+      @declarations << declaration
+    end
+
+    # Replaces the catalog with what has been declared since the last load, and describes the resources
+    # that are to be synced here.
+    #: () -> Hash[Symbol, untyped]
+    def load
+      declarations = @declarations
+      @declarations = []
+      environment = Puppet.lookup(:current_environment)
+      @catalog = Puppet::Resource::Catalog.new(Puppet[:certname], environment)
+      @by_ref = {}
+      @refs = {}.compare_by_identity
+      @joined_files = {}
+      problems = add_all(declarations)
+      @catalog.make_default_resources
+      described = declarations.select { |declaration| declaration['sync'] }.to_h do |declaration|
+        ref = ref_of(declaration)
+        [ref, problems[ref] || describe(@by_ref[ref])]
+      end
+      { resources: described, logs: Sync.logs(Node.logs.slice!(0..)) }
+    end
+
+    #: (String) -> Puppet::Type
+    def fetch(ref)
+      @by_ref.fetch(ref)
+    end
+
+    # Leaves a concat_file free to generate its own file.
+    #: (String) -> void
+    def release_joined_file(ref)
+      @catalog.remove_resource(@joined_files[ref]) if @joined_files.key?(ref)
+    end
+
+    private
+
+    #: (Hash[String, untyped]) -> String
+    def ref_of(declaration)
+      "#{declaration['type']}[#{declaration['title']}]"
+    end
+
+    #: (Array[Hash[String, untyped]]) -> Hash[String, Hash[Symbol, String]]
+    def add_all(declarations)
+      earlier = @built
+      @built = {}
+      declarations.each_with_object({}) do |declaration, problems|
+        add_joined_file(declaration) if declaration['type'] == 'Concat_file'
+        resource = earlier[declaration] || build(declaration)
+        add(resource, ref_of(declaration))
+        @built[declaration] = resource
+      rescue StandardError, ScriptError => e
+        # A neighbour that taut applies itself need not be one that Puppet can load.
+        problems[ref_of(declaration)] = { exception: e.message }
+      end
+    end
+
+    #: (Hash[String, untyped]) -> Puppet::Type
+    def build(declaration)
+      type = Puppet::Type.type(declaration['container'] ? :component : declaration['type'])
+      raise Puppet::Error, 'no module on the module path has this resource type' unless type
+
+      plain = Puppet::Resource.from_data_hash(declaration)
+      plain.catalog = @catalog
+      plain.environment = @catalog.environment_instance
+      type.new(plain)
+    end
+
+    #: (Puppet::Type, String) -> void
+    def add(resource, ref)
+      @catalog.add_resource(resource)
+      @by_ref[ref] = resource
+      @refs[resource] = ref
+    end
+
+    # Purges must spare, and automatic relationships must find, the file that a concat_file stands for.
+    #: (Hash[String, untyped]) -> void
+    def add_joined_file(declaration)
+      path = declaration['parameters'].fetch('path', declaration['title'])
+      return if @catalog.resource('File', path)
+
+      ref = ref_of(declaration)
+      @joined_files[ref] = Puppet::Type.type(:file).new(path: path)
+      add(@joined_files[ref], ref)
+    end
+
+    #: (Puppet::Type) -> Hash[Symbol, untyped]
+    def describe(resource)
+      resource.finish
+      resource.pre_run_check
+      # Finds the facts and libraries that the provider needs once, and not in each request.
+      resource.suitable?
+      {
+        key: resource.isomorphic? ? resource.uniqueness_key.compact.join('/') : resource.title,
+        refreshes: resource.respond_to?(:refresh),
+        generates: generates?(resource),
+        paths: paths(resource).grep(String).select { |path| path.start_with?('/') }.uniq,
+        automatic: automatic(resource)
+      }
+    rescue StandardError, ScriptError => e
+      { exception: e.message }
+    end
+
+    #: (Puppet::Type) -> bool
+    def generates?(resource)
+      return !!resource[:recurse] if resource.type == :file
+
+      resource.respond_to?(:generate) || resource.respond_to?(:eval_generate)
+    end
+
+    #: (Puppet::Type) -> Array[untyped]
+    def paths(resource)
+      return [] if %i[exec service].include?(resource.type)
+      return provider_paths(resource.resource_type.defaultprovider) if resource.type == :resources
+
+      named = %i[path target incl].flat_map { |name| resource.class.validattr?(name) ? resource[name] : [] }
+      named << augeas_file(resource[:context]) if resource.type == :augeas
+      named.compact.empty? ? provider_paths(resource.provider.class) : named
+    end
+
+    #: (Class?) -> Array[untyped]
+    def provider_paths(provider)
+      %i[default_target file_path].select { |name| provider.respond_to?(name) }.map { |name| provider.public_send(name) }
+    end
+
+    #: (String?) -> String?
+    def augeas_file(context)
+      Pathname.new(context.delete_prefix('/files')).descend.find(&:file?)&.to_s if context&.start_with?('/files/')
+    end
+
+    #: (Puppet::Type) -> Array[Hash[Symbol, untyped]]
+    def automatic(resource)
+      RELATIONSHIPS.flat_map do |kind, refresh|
+        resource.public_send(kind).map { |edge| { before: @refs[edge.source], after: @refs[edge.target], refresh: refresh } }
+      end.select { |edge| edge[:before] && edge[:after] && edge[:before] != edge[:after] }
+    end
+  end
+end
