@@ -1,0 +1,122 @@
+// Package engine keeps a plan's resources in sync: one goroutine schedules, and each resource has a
+// goroutine of its own that watches it and does its work. It knows no resource types.
+package engine
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/tautcm/taut/engine/internal/sched"
+)
+
+const (
+	// At shutdown, work in flight gets stopGrace to end by itself, and cancelGrace once it is cancelled.
+	stopGrace   = 2 * time.Second
+	cancelGrace = 1500 * time.Millisecond
+)
+
+// ErrStopped is returned by calls that the engine's stopping cut short.
+var ErrStopped = errors.New("the engine has stopped")
+
+// Config is fixed for the life of an Engine.
+type Config struct {
+	// Live makes a daemon, which watches, retries and journals its refreshes. Otherwise each resource is
+	// applied once.
+	Live    bool
+	Journal *Journal
+	// OnEvent is called by the scheduler's goroutine. It must be quick, and must not call the Engine.
+	OnEvent func(Event)
+	// Gate, if set, is asked just before each change whether another program is at work on the host.
+	Gate func() (reason string)
+}
+
+// An Engine runs one plan after another. Its methods may be called from any goroutine.
+type Engine struct {
+	config Config
+	// jobContext is given to every call to a resource.
+	jobContext context.Context //nolint:containedctx // it lasts exactly as long as the engine
+	cancelJobs context.CancelFunc
+	inbox      inbox
+	quit       chan struct{}
+	done       chan struct{}
+	goroutines sync.WaitGroup
+
+	// Only the scheduler's goroutine touches these.
+	machine *sched.Machine
+	workers map[*sched.Node]*worker
+	waiters []*waiter
+}
+
+// Start returns a running engine that has no plan yet.
+func Start(config Config) *Engine {
+	e := &Engine{
+		config:  config,
+		inbox:   inbox{arrived: make(chan struct{}, 1)},
+		quit:    make(chan struct{}),
+		done:    make(chan struct{}),
+		machine: sched.New(sched.Config{Live: config.Live, Boot: bootID(), Records: config.Journal.snapshot()}),
+		workers: map[*sched.Node]*worker{},
+	}
+	e.jobContext, e.cancelJobs = context.WithCancel(context.Background())
+	go e.schedule()
+	return e
+}
+
+// Swap puts a plan in force, touching only what differs from the last. The engine takes the plan over.
+func (e *Engine) Swap(plan *Plan) Difference {
+	var difference Difference
+	e.call(func() { difference = e.machine.Swap(plan) })
+	return difference
+}
+
+// Settle waits until all that can be done for now has been done.
+func (e *Engine) Settle(ctx context.Context) error {
+	return e.await(ctx, e.machine.Settled)
+}
+
+// CheckAll has every resource checked, behind real events, and runs the commands that have no guard again.
+func (e *Engine) CheckAll() {
+	e.call(func() { e.machine.Sweep(true) })
+}
+
+// Hold stops new work, for the given reason. An empty reason ends the hold, and everything is checked.
+func (e *Engine) Hold(reason string) {
+	e.call(func() { e.machine.Hold(reason) })
+}
+
+// Pause replaces the rule for which resources only report their drift. It returns once none of them is
+// being changed.
+func (e *Engine) Pause(ctx context.Context, pauses Pauses) error {
+	e.call(func() { e.machine.Pause(pauses) })
+	return e.await(ctx, e.machine.PausedAreStill)
+}
+
+// Retry has the chosen resources tried again now, and returns how many of them were in trouble.
+func (e *Engine) Retry(chosen Selector) int {
+	troubled := 0
+	e.call(func() { troubled = e.machine.Retry(chosen) })
+	return troubled
+}
+
+// Stop ends the engine within four seconds, abandoning any resource that ignores its context.
+func (e *Engine) Stop() {
+	e.call(e.machine.Stop)
+	still := func() bool { return e.machine.Running() == 0 }
+	grace, endGrace := context.WithTimeout(context.Background(), stopGrace)
+	defer endGrace()
+	_ = e.await(grace, still)
+	e.cancelJobs()
+
+	deadline, endDeadline := context.WithTimeout(context.Background(), cancelGrace)
+	defer endDeadline()
+	_ = e.await(deadline, still)
+	close(e.quit)
+	<-e.done
+	go func() {
+		e.goroutines.Wait()
+		endDeadline()
+	}()
+	<-deadline.Done()
+}

@@ -1,0 +1,95 @@
+package sched
+
+import "time"
+
+// The cursor walks the plan in Puppet's order and gives each first apply its turn. It is no edge: it
+// passes over what is stuck, and comes back when that is free again.
+type cursor struct {
+	position int32
+	// running counts the turns under way, which all belong to group.
+	running int
+	group   string
+	// The cursor waits until giveUpAt for the node at waitingAt, which work outside the order holds up.
+	waitingAt *Node
+	giveUpAt  time.Time
+}
+
+func (c *cursor) rewind(position int32) { c.position = min(c.position, position) }
+
+func (c *cursor) restart() { c.position = 0 }
+
+func (m *Machine) advanceCursor() {
+	c := &m.cursor
+	for int(c.position) < len(m.vertices) {
+		n := m.vertices[c.position].node
+		if n == nil || !n.wantsTurn() || m.passOver(n) {
+			c.position++
+			continue
+		}
+		if !m.readyForTurn(n) {
+			if c.running > 0 || !m.giveUpOn(n) {
+				return
+			}
+			c.position++
+			continue
+		}
+		group := n.traits().Group
+		if c.running > 0 && (group == "" || group != c.group || n.isBatcher() || c.running >= passiveLimit/2) {
+			return
+		}
+		c.group, c.waitingAt, c.giveUpAt = group, nil, time.Time{}
+		c.position++
+		m.begin(m.gatherBatch(n), true)
+	}
+}
+
+// passOver reports whether the cursor has nothing to wait for at n.
+func (m *Machine) passOver(n *Node) bool {
+	if n.work != nil && n.work.ordered || n.own&stuck != 0 {
+		return true
+	}
+	if !m.upstream(n, stuck) {
+		return false
+	}
+	if !n.reportedBlocked {
+		n.reportedBlocked = true
+		m.emit(n, Event{Kind: Blocked, Reason: m.blockedBy(n)})
+	}
+	return true
+}
+
+func (m *Machine) readyForTurn(n *Node) bool {
+	waitsForOthers := n.trouble != nil && !n.dirty && !n.trouble.retryAt.IsZero()
+	return n.idle() && !waitsForOthers && !m.upstream(n, unsettled)
+}
+
+// giveUpOn keeps a slow repair, or someone else's work, from holding up unrelated first applies for long.
+func (m *Machine) giveUpOn(n *Node) bool {
+	c := &m.cursor
+	if !m.config.Live {
+		return false
+	}
+	if c.waitingAt == nil {
+		c.waitingAt, c.giveUpAt = n, m.now.Add(upstreamPatience)
+	}
+	return m.due(c.giveUpAt)
+}
+
+// gatherBatch returns first and the neighbours that can be applied in one go with it.
+func (m *Machine) gatherBatch(first *Node) []*Node {
+	batch := []*Node{first}
+	if !first.isBatcher() || first.step.Noop || !first.dirty {
+		return batch
+	}
+	for _, v := range m.vertices[first.position+1:] {
+		n := v.node
+		if n == nil || !n.wantsTurn() || m.passOver(n) {
+			continue
+		}
+		if n.traits().Group != first.traits().Group || !n.isBatcher() || n.step.Noop || !n.dirty || !m.readyForTurn(n) {
+			break
+		}
+		batch = append(batch, n)
+	}
+	return batch
+}

@@ -1,0 +1,67 @@
+package sched
+
+import "time"
+
+const (
+	fightRepairs = 10
+	fightWindow  = time.Minute
+)
+
+// fight follows how often a node is repaired.
+type fight struct {
+	recent   []time.Time
+	backoff  time.Duration // zero until it is a fight
+	repairAt time.Time
+}
+
+func (f *fight) isOn() bool { return f != nil && f.backoff > 0 }
+
+// endsAt is when the other side counts as having given up, if there is no drift until then.
+func (f *fight) endsAt() time.Time { return f.repairAt.Add(fightWindow) }
+
+// countRepair notes an attempt to repair n, successful or not.
+func (m *Machine) countRepair(n *Node) {
+	if n.fight == nil {
+		n.fight = &fight{}
+	}
+	f := n.fight
+	if !f.isOn() {
+		for len(f.recent) > 0 && m.now.Sub(f.recent[0]) > fightWindow {
+			f.recent = f.recent[1:]
+		}
+		if f.recent = append(f.recent, m.now); len(f.recent) < fightRepairs {
+			return
+		}
+	}
+	starts := !f.isOn()
+	f.backoff = min(max(2*f.backoff, firstBackoff), longestBackoff)
+	f.repairAt = m.now.Add(f.backoff)
+	if starts {
+		m.emit(n, Event{Kind: Fighting, RetryAt: f.repairAt})
+	}
+}
+
+const (
+	noisyChecks = 20
+	noiseWindow = time.Second
+	noiseDelay  = 100 * time.Millisecond
+)
+
+// noise follows wakes that find nothing wrong, as for a busy log file whose mode is managed. Unchecked,
+// they would burn a core and keep the node's dependents waiting for ever.
+type noise struct {
+	checks int
+	since  time.Time
+	wakeAt time.Time
+}
+
+func (z *noise) countNeedlessCheck(now time.Time) {
+	if now.Sub(z.since) > noiseWindow {
+		z.checks, z.since = 0, now
+	}
+	z.checks++
+}
+
+func (z *noise) isLoud(now time.Time) bool {
+	return z.checks >= noisyChecks && now.Sub(z.since) <= noiseWindow
+}

@@ -1,0 +1,113 @@
+package sched
+
+import "github.com/tautcm/taut/engine/resource"
+
+// Wake says that a node's watcher saw something.
+func (m *Machine) Wake(n *Node) {
+	switch {
+	case n.removed:
+	case !n.noise.isLoud(m.now):
+		m.notice(n)
+	case n.noise.wakeAt.IsZero():
+		n.noise.wakeAt = m.now.Add(noiseDelay)
+		m.touch(n)
+	}
+}
+
+func (m *Machine) notice(n *Node) {
+	cause := Cause{Kind: Drifted}
+	if n.failed() && n.work == nil && m.now.Sub(n.trouble.lastAt) > echoWindow {
+		m.retry(n, cause)
+		return
+	}
+	// Entries of one file wake one after another. Taking them together keeps their order in it.
+	if n.isBatcher() && !n.dirty {
+		for _, peer := range m.batches[n.traits().Group] {
+			if peer.trouble == nil && !peer.fresh {
+				m.markDirty(peer, resource.Noticed, cause)
+			}
+		}
+	}
+	m.markDirty(n, resource.Noticed, cause)
+}
+
+// Retry ends the back-off of the nodes that are chosen, owes again any refresh of theirs that failed,
+// and has them checked. It returns how many were in trouble.
+func (m *Machine) Retry(chosen Selector) int {
+	troubled := 0
+	cause := Cause{Kind: RetriedByHand}
+	for n := range m.each {
+		if !chosen(m.plan.DAG.Index, n.step.Unit.Declaration) {
+			continue
+		}
+		if n.trouble != nil || n.refresh.failure != "" || n.fight.isOn() {
+			troubled++
+		}
+		n.fight = nil
+		if n.refresh.failure != "" {
+			m.owe(n, cause, false)
+		}
+		if n.trouble != nil {
+			m.retry(n, cause)
+		} else {
+			m.markDirty(n, resource.Everything, cause)
+		}
+		m.touch(n)
+	}
+	return troubled
+}
+
+// Hold stops new work while another program is at work on the host. An empty reason ends the hold, and
+// everything is checked.
+func (m *Machine) Hold(reason string) {
+	if m.hold != "" && reason == "" {
+		m.Sweep(false)
+	}
+	m.hold = reason
+}
+
+// Pause replaces the rule for which resources only report their drift.
+func (m *Machine) Pause(pauses Pauses) {
+	m.pauses = pauses
+	for n := range m.each {
+		m.applyPause(n)
+	}
+}
+
+func (m *Machine) applyPause(n *Node) {
+	was := n.paused
+	if n.paused = ""; m.pauses != nil {
+		n.paused = m.pauses(m.plan.DAG.Index, n.step.Unit.Declaration)
+	}
+	switch {
+	case was == "" || n.paused != "":
+		m.touch(n)
+	case n.trouble != nil:
+		m.retry(n, Cause{Kind: Resumed})
+	default:
+		m.markDirty(n, resource.Everything, Cause{Kind: Resumed})
+		m.touch(n)
+	}
+}
+
+// PausedAreStill reports whether no paused resource is still being changed.
+func (m *Machine) PausedAreStill() bool {
+	for _, n := range m.nodes {
+		if n.paused != "" && n.work != nil && n.work.phase != Check {
+			return false
+		}
+	}
+	return true
+}
+
+// Stop lets the phases that are under way end, and starts no other.
+func (m *Machine) Stop() { m.stopping = true }
+
+// each yields the nodes of the plan, in order.
+func (m *Machine) each(yield func(*Node) bool) {
+	for i := range m.vertices {
+		if n := m.vertices[i].node; n != nil && !yield(n) {
+			return
+		}
+	}
+}

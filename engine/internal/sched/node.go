@@ -1,0 +1,166 @@
+package sched
+
+import (
+	"time"
+
+	"github.com/tautcm/taut/engine/resource"
+)
+
+// A Node is the scheduler's state for one real thing. It lasts as long as some catalog manages that thing.
+type Node struct {
+	identity   string
+	step       *Step
+	generation int
+	position   int32 // of its vertex
+	removed    bool  // has left the catalog, and lingers only while its work ends
+
+	// fresh lasts until the current declaration has been applied once.
+	fresh bool
+	// dirty asks for a Check.
+	dirty   bool
+	scope   resource.Scope
+	noticed time.Time // when it became dirty
+	cause   Cause
+	// upstreamChecked is set once the passive resources upstream have been looked at for this repair.
+	upstreamChecked bool
+	// drift is what the last Check found and no Apply has made.
+	drift []resource.Change
+
+	work    *work // nil unless at work
+	refresh refreshState
+	trouble *trouble // nil unless failing or busy
+	fight   *fight   // nil unless repaired lately
+	noise   noise
+
+	paused  string
+	closed  bool      // outside its schedule
+	opensAt time.Time // zero if the schedule never opens again
+	applied time.Time
+	ran     string
+	// commandDue has the sweep run a once-a-boot command again.
+	commandDue bool
+	saved      Record
+
+	own             signals
+	alarm           time.Time
+	isCandidate     bool
+	inOverflow      bool
+	reportedBlocked bool
+}
+
+func (n *Node) traits() resource.Traits { return n.step.Unit.Traits }
+
+func (n *Node) isBatcher() bool {
+	_, ok := n.step.Unit.Resource.(resource.Batcher)
+	return ok && n.traits().Group != ""
+}
+
+func (n *Node) isRefresher() bool {
+	_, ok := n.step.Unit.Resource.(resource.Refresher)
+	return ok
+}
+
+// dormant nodes do nothing and hold nothing back.
+func (n *Node) dormant() bool { return n.removed || n.step.Excluded || n.closed }
+
+func (n *Node) idle() bool { return n.work == nil && !n.dormant() && n.step.Withheld == "" }
+
+func (n *Node) failed() bool { return n.trouble != nil && n.trouble.err != nil }
+
+// wantsRepair reports whether n asks for a Check that follows edges alone. A paused node only
+// reports, so it need not wait for its turn even when fresh.
+func (n *Node) wantsRepair() bool { return n.idle() && n.dirty && (!n.fresh || n.paused != "") }
+
+// wantsRefresh reports whether n has a refresh to make, or to report under noop.
+func (n *Node) wantsRefresh() bool {
+	return n.paused == "" && (n.refresh.owed && !n.step.Noop || n.refresh.wouldBe)
+}
+
+// wantsTurn reports whether n has work that follows manifest order.
+func (n *Node) wantsTurn() bool {
+	return !n.dormant() && n.paused == "" && (n.fresh || n.refresh.ordered && n.wantsRefresh())
+}
+
+// signals says what n's own state means for those downstream.
+func (n *Node) signals() signals {
+	var s signals
+	if n.work != nil && n.traits().Lengthy {
+		s |= lengthy
+	}
+	if (n.work != nil || n.wantsRepair()) && !n.failed() {
+		s |= active
+	}
+	switch {
+	case n.work != nil:
+		return s | unsettled
+	case n.dormant():
+		return s
+	case n.step.Withheld != "" || !n.dirty && n.cannotProceed():
+		return s | unsettled | stuck
+	case n.dirty || n.paused == "" && (n.fresh || n.wantsRefresh() || n.trouble != nil):
+		return s | unsettled
+	}
+	return s
+}
+
+func (n *Node) cannotProceed() bool {
+	if n.paused != "" {
+		return n.fresh && len(n.drift) > 0
+	}
+	return n.failed() || n.refresh.failure != "" && !n.refresh.owed && !n.step.Noop || n.losingFight()
+}
+
+// losingFight reports whether n has drifted and its repair is backing off.
+func (n *Node) losingFight() bool { return n.fight.isOn() && len(n.drift) > 0 && !n.step.Noop }
+
+// touch must follow every change to a node's state.
+func (m *Machine) touch(n *Node) {
+	m.save(n)
+	if n.removed {
+		return
+	}
+	m.signal(n)
+	m.consider(n)
+	for _, deadline := range n.deadlines() {
+		if deadline.After(m.now) {
+			m.alarms.set(n, deadline)
+		}
+	}
+}
+
+// consider has the next Dispatch look at n.
+func (m *Machine) consider(n *Node) {
+	if n.wantsTurn() && n.work == nil {
+		m.cursor.rewind(n.position)
+	}
+	if !n.isCandidate && (n.wantsRepair() || n.idle() && n.wantsRefresh()) {
+		n.isCandidate = true
+		m.candidates = append(m.candidates, n)
+	}
+}
+
+// markDirty asks for a Check. A once-a-boot command is checked only while it is due, that is, fresh.
+func (m *Machine) markDirty(n *Node, scope resource.Scope, cause Cause) {
+	if n.traits().Once && !n.fresh {
+		return
+	}
+	if !n.dirty {
+		n.dirty, n.scope, n.noticed = true, scope, m.now
+		if !n.fresh && n.work == nil {
+			n.cause = cause
+		}
+	}
+	n.scope = min(n.scope, scope)
+	m.applySchedule(n)
+	m.touch(n)
+}
+
+// applySchedule closes a node whose schedule does not allow it to be applied now.
+func (m *Machine) applySchedule(n *Node) {
+	n.closed, n.opensAt = false, time.Time{}
+	if schedule := n.step.Unit.Schedule; schedule != nil && n.work == nil {
+		if next := schedule.Next(m.now, n.applied); next.IsZero() || next.After(m.now) {
+			n.closed, n.opensAt = true, next
+		}
+	}
+}

@@ -1,0 +1,118 @@
+package sched
+
+import (
+	"time"
+
+	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/graph"
+)
+
+// A Selector chooses resources.
+type Selector func(index *graph.Index, declaration *graph.Resource) bool
+
+// State is where a resource stands.
+type State string
+
+// The states of a resource.
+const (
+	StateInSync     State = "in_sync"
+	StateConverging State = "converging"
+	StateDrifted    State = "drifted" // under noop
+	StateWaiting    State = "waiting" // for someone else's work
+	StateBlocked    State = "blocked"
+	StateFailed     State = "failed"
+	StateFighting   State = "fighting"
+	StatePaused     State = "paused"
+	StateSkipped    State = "skipped" // by tags or schedule
+)
+
+// Standing is where one resource stands, and why.
+type Standing struct {
+	Declaration *graph.Resource
+	State       State
+	Reason      string
+	// RetryAt is when the resource is next tried or its schedule opens, if that is known.
+	RetryAt time.Time
+	// Drift is what differs and has not been repaired.
+	Drift       []resource.Change
+	RefreshOwed bool
+	// Fault is set if the resource is not as declared and will not be without a change or a back-off.
+	Fault bool
+}
+
+// Standings yields every resource, in the order of application.
+func (m *Machine) Standings(yield func(*Node, Standing) bool) {
+	awaited := map[int32]*Node{}
+	for n := range m.each {
+		standing := Standing{Declaration: n.step.Unit.Declaration, Drift: n.drift, RefreshOwed: n.refresh.owed}
+		standing.State, standing.Reason, standing.RetryAt = m.describe(n, awaited)
+		standing.Fault = standing.State == StateFailed || standing.State == StateBlocked || n.losingFight()
+		if !yield(n, standing) {
+			return
+		}
+	}
+}
+
+func (m *Machine) describe(n *Node, awaited map[int32]*Node) (state State, reason string, retryAt time.Time) {
+	pending := n.own&unsettled != 0
+	switch {
+	case n.step.Excluded:
+		return StateSkipped, "left out by tags", retryAt
+	case n.closed:
+		return StateSkipped, "outside its schedule", n.opensAt
+	case n.step.Withheld != "":
+		return StateBlocked, n.step.Withheld, retryAt
+	case n.paused != "":
+		return StatePaused, n.paused, retryAt
+	case n.failed():
+		return StateFailed, n.trouble.err.Error(), n.trouble.retryAt
+	case n.refresh.failure != "" && !n.step.Noop:
+		return StateFailed, "its refresh failed: " + n.refresh.failure, retryAt
+	case n.trouble != nil && n.trouble.busy != "":
+		return StateWaiting, n.trouble.busy, n.trouble.retryAt
+	case n.fight.isOn():
+		return StateFighting, "something else keeps changing it", n.fight.repairAt
+	case pending && n.work == nil && m.hold != "":
+		return StateWaiting, m.hold, retryAt
+	case pending && n.idle() && !n.wantsRepair() && m.upstream(n, stuck):
+		return StateBlocked, m.blockedBy(n), retryAt
+	case pending && n.work == nil && m.upstream(n, unsettled):
+		return StateConverging, "waits for " + m.source(n, unsettled, awaited).step.Unit.Declaration.Ref.String(), retryAt
+	case pending:
+		return StateConverging, "", retryAt
+	case len(n.drift) > 0:
+		return StateDrifted, "noop", retryAt
+	}
+	return StateInSync, "", retryAt
+}
+
+func (m *Machine) blockedBy(n *Node) string {
+	blocker := m.blocker(n)
+	condition := "has failed"
+	switch {
+	case blocker.step.Withheld != "":
+		condition = "is held back"
+	case blocker.paused != "":
+		condition = "is paused"
+	case !blocker.failed() && blocker.losingFight():
+		condition = "is being fought over"
+	}
+	return "waits for " + blocker.step.Unit.Declaration.Ref.String() + ", which " + condition
+}
+
+// Plan returns the plan in force.
+func (m *Machine) Plan() *Plan { return m.plan }
+
+// Held returns the reason for the hold in force, or "".
+func (m *Machine) Held() string { return m.hold }
+
+// Progress counts the resources that have had their first apply or will not get one, and all of them.
+func (m *Machine) Progress() (done, total int) {
+	for n := range m.each {
+		total++
+		if !n.wantsTurn() || m.vertices[n.position].carried&stuck != 0 {
+			done++
+		}
+	}
+	return done, total
+}

@@ -1,0 +1,114 @@
+package sched
+
+import "github.com/tautcm/taut/engine/resource"
+
+// Difference counts what a swap did.
+type Difference struct{ Added, Changed, Removed int }
+
+// Swap puts a new plan in force. A node whose step is unchanged keeps all its state.
+func (m *Machine) Swap(plan *Plan) Difference {
+	cause := Cause{Kind: Reloaded}
+	if m.plan.Steps == nil {
+		cause.Kind = Started
+	}
+	previous := m.vertices
+	m.plan, m.vertices = plan, make([]vertex, len(plan.Steps))
+	m.batches, m.blockers = map[string][]*Node{}, nil
+	m.cursor.restart()
+	m.sweep.restart()
+
+	var difference Difference
+	for i := range plan.Steps {
+		if step := &plan.Steps[i]; step.Unit != nil {
+			n := m.adopt(step, cause, &difference)
+			n.position, n.own, m.vertices[i].node = int32(i), 0, n
+			if n.isBatcher() {
+				m.batches[n.traits().Group] = append(m.batches[n.traits().Group], n)
+			}
+		}
+	}
+	for i := range previous {
+		if n := previous[i].node; n != nil && (int(n.position) >= len(m.vertices) || m.vertices[n.position].node != n) {
+			difference.Removed++
+			m.remove(n)
+		}
+	}
+	m.forgetUnclaimedRecords()
+	for n := range m.each {
+		m.applySchedule(n)
+		n.closed = n.closed && (n.dirty || n.fresh || n.wantsRefresh())
+		m.applyPause(n)
+	}
+	return difference
+}
+
+// adopt returns the node for a step: the one that has its identity, or a new one.
+func (m *Machine) adopt(step *Step, cause Cause, difference *Difference) *Node {
+	n := m.nodes[step.Unit.Identity]
+	switch {
+	case n == nil:
+		difference.Added++
+		n = m.newNode(step)
+	case n.removed || n.step.Fingerprint != step.Fingerprint || n.step.Noop != step.Noop || n.step.Excluded != step.Excluded:
+		difference.Changed++
+		n.step, n.removed = step, false
+		n.generation++
+		n.trouble, n.fight, n.drift = nil, nil, nil
+		if n.work != nil {
+			n.work.superseded = true
+		}
+		if n.refresh.failure != "" {
+			m.oweQuietly(n, cause, true) // the new declaration may be the cure
+		}
+	default:
+		step.Unit.Resource = n.step.Unit.Resource // with its watches and what it has learned
+		n.step = step
+		return n
+	}
+	n.fresh, n.cause, n.noticed, n.scope = true, cause, m.now, resource.Everything
+	n.dirty = !n.traits().Once || n.ran != m.runKey(n)
+	n.refresh.owed = n.refresh.owed && n.isRefresher()
+	return n
+}
+
+func (m *Machine) newNode(step *Step) *Node {
+	identity := step.Unit.Identity
+	n := &Node{identity: identity, step: step, saved: m.config.Records[identity]}
+	n.applied = n.saved.Applied
+	if m.config.Live {
+		n.ran, n.refresh.owed, n.refresh.failure = n.saved.Ran, n.saved.Owed, n.saved.RefreshFailure
+	}
+	delete(m.config.Records, identity)
+	m.nodes[identity] = n
+	return n
+}
+
+// runKey says under what a once-a-boot command counts as having run.
+func (m *Machine) runKey(n *Node) string { return m.config.Boot + " " + n.step.Fingerprint }
+
+func (m *Machine) remove(n *Node) {
+	n.removed = true
+	if n.work == nil {
+		m.retire(n)
+	} else {
+		n.work.superseded = true
+	}
+}
+
+func (m *Machine) retire(n *Node) {
+	delete(m.nodes, n.identity)
+	if n.saved != (Record{}) && !m.plan.Trial {
+		m.record(n.identity, Record{})
+	}
+	m.effects.Retired = append(m.effects.Retired, n)
+}
+
+func (m *Machine) forgetUnclaimedRecords() {
+	if !m.config.Live || m.plan.Trial {
+		return
+	}
+	for identity := range m.config.Records {
+		m.record(identity, Record{})
+	}
+	m.config.Records = nil
+}

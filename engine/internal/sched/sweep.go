@@ -1,0 +1,62 @@
+package sched
+
+import (
+	"time"
+
+	"github.com/tautcm/taut/engine/resource"
+)
+
+// A sweep checks everything, one resource at a time, so that real events never queue behind it.
+type sweep struct {
+	active   bool
+	position int32
+	current  *Node
+	giveUpAt time.Time
+}
+
+// restart follows a swap, after which positions mean something else.
+func (s *sweep) restart() { s.position = 0 }
+
+// Sweep has everything checked. With commands, those that have no guard are due again.
+func (m *Machine) Sweep(commands bool) {
+	if !m.sweep.active || !commands {
+		m.sweep.active, m.sweep.position = true, 0
+	}
+	if commands {
+		for n := range m.each {
+			n.commandDue = n.traits().Once
+		}
+	}
+}
+
+func (m *Machine) advanceSweep() {
+	s := &m.sweep
+	for s.active {
+		if n := s.current; n != nil && (n.work != nil || n.wantsRepair()) && !m.due(s.giveUpAt) {
+			return
+		}
+		if int(s.position) == len(m.vertices) {
+			*s = sweep{}
+			return
+		}
+		s.current, s.giveUpAt = m.vertices[s.position].node, m.now.Add(upstreamPatience)
+		s.position++
+		if s.current != nil {
+			m.visit(s.current)
+		}
+	}
+}
+
+func (m *Machine) visit(n *Node) {
+	cause := Cause{Kind: Periodic}
+	due := n.commandDue
+	n.commandDue = false
+	if n.fresh && n.paused == "" {
+		return
+	}
+	if due && n.work == nil {
+		n.fresh, n.cause = true, cause
+	}
+	m.markDirty(n, resource.Everything, cause)
+	m.advanceCursor()
+}

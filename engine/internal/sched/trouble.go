@@ -1,0 +1,94 @@
+package sched
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tautcm/taut/engine/resource"
+)
+
+const (
+	firstBackoff        = time.Second
+	firstCommandBackoff = time.Minute
+	longestBackoff      = 5 * time.Minute
+
+	firstBusyWait   = 250 * time.Millisecond
+	longestBusyWait = 5 * time.Second
+	busyPatience    = 10 * time.Minute
+
+	// A failed attempt often disturbs its own resource. What a watcher reports this soon after one is
+	// taken for that echo, and earns a check but no new attempt.
+	echoWindow = 500 * time.Millisecond
+)
+
+// trouble is a run of attempts that failed, or found someone else at work.
+type trouble struct {
+	err     error  // nil if only busy
+	busy    string // who is at work
+	since   time.Time
+	lastAt  time.Time
+	backoff time.Duration
+	retryAt time.Time // zero if the next attempt may be made, or none ever will
+	// inRefresh is set if it was the refresh that failed, which a clean Check does not cure.
+	inRefresh bool
+}
+
+// backingOff reports whether n may be checked but must not be changed yet.
+func (n *Node) backingOff() bool { return n.failed() && !n.trouble.retryAt.IsZero() }
+
+// stumble records that a phase ended in an error.
+func (m *Machine) stumble(n *Node, phase Phase, err error) {
+	if busy := (*resource.BusyError)(nil); errors.As(err, &busy) {
+		if n.failed() || n.trouble == nil {
+			n.trouble = &trouble{since: m.now}
+		}
+		if m.now.Sub(n.trouble.since) < busyPatience {
+			m.wait(n, phase, busy.Reason)
+			return
+		}
+		err = fmt.Errorf("gave up waiting after %v: %s", busyPatience, busy.Reason)
+	}
+	if n.backingOff() && n.trouble.err.Error() == err.Error() {
+		return
+	}
+	if !n.failed() {
+		n.trouble = &trouble{since: m.now}
+	}
+	t := n.trouble
+	t.err, t.lastAt, t.inRefresh = err, m.now, phase == Refresh
+	t.backoff = min(max(2*t.backoff, firstBackoff), longestBackoff)
+	if ranAndFailed(err) {
+		t.backoff = max(t.backoff, firstCommandBackoff)
+	}
+	if m.config.Live {
+		t.retryAt = m.now.Add(t.backoff)
+	}
+	m.emit(n, Event{Kind: Failed, Err: err, RetryAt: t.retryAt})
+}
+
+func ranAndFailed(err error) bool {
+	command := (*resource.CommandError)(nil)
+	return errors.As(err, &command)
+}
+
+func (m *Machine) wait(n *Node, phase Phase, reason string) {
+	t := n.trouble
+	if t.busy != reason {
+		m.emit(n, Event{Kind: Waiting, Reason: reason})
+	}
+	t.busy, t.inRefresh = reason, phase == Refresh
+	t.backoff = min(max(2*t.backoff, firstBusyWait), longestBusyWait)
+	t.retryAt = m.now.Add(t.backoff)
+}
+
+// retry lets a node in trouble make its next attempt now.
+func (m *Machine) retry(n *Node, cause Cause) {
+	n.trouble.retryAt = time.Time{}
+	if n.trouble.inRefresh && n.traits().Once {
+		n.trouble = &trouble{backoff: n.trouble.backoff, since: n.trouble.since, inRefresh: true}
+		m.touch(n) // the command itself is not due: only the refresh is tried again
+		return
+	}
+	m.markDirty(n, resource.Everything, cause)
+}

@@ -1,0 +1,124 @@
+package sched
+
+import (
+	"time"
+
+	"github.com/tautcm/taut/engine/resource"
+)
+
+// A Phase is one call to a resource. A node's work is a Check, an Apply and a Refresh, each if needed.
+type Phase uint8
+
+// The phases, in order.
+const (
+	Check Phase = iota
+	Apply
+	Refresh
+)
+
+// A Job is one phase for one node, or for a batch.
+type Job struct {
+	Phase   Phase
+	Members []Member
+	Scope   resource.Scope
+	// Journalled asks that the records emitted so far be on disk before the phase begins.
+	Journalled bool
+	// Interrupted is set by the owner if the phase broke off and may have made changes that it did not report.
+	Interrupted bool
+}
+
+// A Member is one node's part in a job.
+type Member struct {
+	Node *Node
+	// Generation changes when a swap replaces the node's resource.
+	Generation int
+	Resource   resource.Resource
+	// Planned is what an Apply is to make.
+	Planned []resource.Change
+	// Result is filled in by the owner.
+	Result resource.Result
+}
+
+// work is a node's state from its first phase to its last.
+type work struct {
+	phase   Phase
+	ordered bool // in its turn, given by the cursor
+	passive bool
+	// superseded is set when a swap has replaced or removed the declaration being worked on.
+	superseded bool
+	noticed    time.Time
+	notices    int // the refresh's count when the phase began
+	intended   []*Node
+}
+
+// begin starts work on a node, or on a batch of dirty ones.
+func (m *Machine) begin(nodes []*Node, ordered bool) {
+	job := &Job{Phase: Check, Scope: resource.Noticed}
+	for _, n := range nodes {
+		n.work = &work{ordered: ordered, passive: n.traits().Passive, noticed: n.noticed}
+		n.reportedBlocked = false
+		m.count(n.work, 1)
+		if !n.dirty {
+			n.fresh = false
+			m.refreshOrEnd(n)
+			continue
+		}
+		n.dirty, job.Scope = false, min(job.Scope, n.scope)
+		job.Members = append(job.Members, Member{Node: n, Generation: n.generation, Resource: n.step.Unit.Resource})
+		m.touch(n)
+	}
+	m.issue(job)
+}
+
+func (m *Machine) count(w *work, delta int) {
+	m.running += delta
+	if w.passive {
+		m.runningPassive += delta
+	}
+	if w.ordered {
+		m.cursor.running += delta
+	}
+}
+
+func (m *Machine) issue(job *Job) {
+	if len(job.Members) > 0 {
+		m.effects.Jobs = append(m.effects.Jobs, job)
+	}
+}
+
+// enlist adds n to a job that changes the machine.
+func (m *Machine) enlist(job *Job, n *Node, planned []resource.Change) {
+	n.work.phase, n.work.notices = job.Phase, n.refresh.notices
+	m.intend(n)
+	job.Journalled = job.Journalled || m.config.Live && len(n.work.intended) > 0
+	job.Members = append(job.Members, Member{Node: n, Generation: n.generation, Resource: n.step.Unit.Resource, Planned: planned})
+}
+
+// Finish takes back a job whose results have been filled in.
+func (m *Machine) Finish(job *Job) {
+	apply := &Job{Phase: Apply}
+	for _, member := range job.Members {
+		switch n := member.Node; job.Phase {
+		case Check:
+			m.checked(n, member.Result, apply)
+		case Apply:
+			m.applied(n, member.Result, job.Interrupted)
+		case Refresh:
+			m.refreshed(n, member.Result, job.Interrupted)
+		}
+	}
+	m.issue(apply)
+}
+
+func (m *Machine) end(n *Node) {
+	m.count(n.work, -1)
+	n.work = nil
+	if n.removed {
+		m.retire(n)
+		return
+	}
+	if n.dirty || n.wantsRefresh() {
+		m.applySchedule(n)
+	}
+	m.touch(n)
+}

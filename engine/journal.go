@@ -1,0 +1,157 @@
+package engine
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tautcm/taut/engine/internal/sched"
+	"github.com/tautcm/taut/internal/safefile"
+)
+
+// journalRetry spaces out attempts to write while the disk is full or read-only.
+const journalRetry = 5 * time.Second
+
+// A Journal keeps on disk what must outlive the process: the refreshes that are owed, the commands
+// that have run this boot, and when scheduled resources were last applied.
+type Journal struct {
+	path     string
+	readOnly bool
+	changed  chan struct{}
+	closing  chan struct{}
+	closed   chan struct{}
+
+	writing sync.Mutex // held across a write, and taken before mu
+
+	mu      sync.Mutex
+	records map[string]sched.Record
+	// Each update raises latest. written is the latest on disk, and owedAt the last to owe a new refresh.
+	latest, written, owedAt int
+	fault                   error
+}
+
+// OpenJournal reads the journal in a vardir, which the caller must have locked unless it is read-only.
+// A damaged journal gives what can be read of it, and a *DamagedJournalError as well.
+func OpenJournal(vardir string, readOnly bool) (*Journal, error) {
+	path := filepath.Join(vardir, "journal.jsonl")
+	records, err := readJournal(path, readOnly)
+	if records == nil {
+		return nil, err
+	}
+	j := &Journal{
+		path: path, readOnly: readOnly, records: records,
+		changed: make(chan struct{}, 1), closing: make(chan struct{}), closed: make(chan struct{}),
+	}
+	if err != nil {
+		j.latest++
+		j.changed <- struct{}{}
+	}
+	go j.keepWritten()
+	return j, err
+}
+
+// Close writes what is still unwritten. Call it after the engine has stopped.
+func (j *Journal) Close() error {
+	close(j.closing)
+	<-j.closed
+	return j.write(&j.latest)
+}
+
+// Fault returns the error of the last write, if it failed.
+func (j *Journal) Fault() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.fault
+}
+
+func (j *Journal) snapshot() map[string]sched.Record {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return maps.Clone(j.records)
+}
+
+func (j *Journal) update(records map[string]sched.Record) {
+	if len(records) == 0 {
+		return
+	}
+	j.mu.Lock()
+	j.latest++
+	for identity, record := range records {
+		if record.Owed && !j.records[identity].Owed {
+			j.owedAt = j.latest
+		}
+		if j.records[identity] = record; record == (sched.Record{}) {
+			delete(j.records, identity)
+		}
+	}
+	j.mu.Unlock()
+	select {
+	case j.changed <- struct{}{}:
+	default:
+	}
+}
+
+// secureOwed returns once every refresh that is owed so far is on disk.
+func (j *Journal) secureOwed() error { return j.write(&j.owedAt) }
+
+func (j *Journal) keepWritten() {
+	defer close(j.closed)
+	var retry <-chan time.Time
+	for {
+		select {
+		case <-j.changed:
+		case <-retry:
+		case <-j.closing:
+			return
+		}
+		if retry = nil; j.write(&j.latest) != nil {
+			retry = time.After(journalRetry)
+		}
+	}
+}
+
+// write brings the disk up to the given update at least. Callers that wait together share one write.
+func (j *Journal) write(upTo *int) error {
+	j.mu.Lock()
+	needed, isWritten := *upTo, *upTo <= j.written
+	j.mu.Unlock()
+	if isWritten || j.readOnly {
+		return nil
+	}
+	j.writing.Lock()
+	defer j.writing.Unlock()
+	j.mu.Lock()
+	if needed <= j.written {
+		j.mu.Unlock()
+		return nil
+	}
+	records, latest := maps.Clone(j.records), j.latest
+	j.mu.Unlock()
+
+	data, err := encodeJournal(records)
+	if err == nil {
+		err = safefile.WriteState(j.path, data)
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.fault = err; err == nil {
+		j.written = latest
+	}
+	return err
+}
+
+// bootID tells one boot from the next. The start time of process 1 covers containers, which share the
+// kernel's boot with their host.
+func bootID() string {
+	kernel, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	stat, _ := os.ReadFile("/proc/1/stat")
+	id := strings.TrimSpace(string(kernel))
+	const startTimeField = 19 // counted from the one after the command's name
+	if fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:])); len(fields) > startTimeField {
+		id += "/" + fields[startTimeField]
+	}
+	return id
+}

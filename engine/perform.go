@@ -1,0 +1,94 @@
+package engine
+
+import (
+	"fmt"
+	"runtime/debug"
+
+	"github.com/tautcm/taut/engine/internal/sched"
+	"github.com/tautcm/taut/engine/resource"
+)
+
+// A PanicError is a bug in a provider. It fails the one resource.
+type PanicError struct {
+	Message string
+	Stack   string
+}
+
+func (e *PanicError) Error() string { return "internal error in its provider: " + e.Message }
+
+func guard(f func()) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = &PanicError{fmt.Sprint(cause), string(debug.Stack())}
+		}
+	}()
+	f()
+	return nil
+}
+
+// perform carries out a job and hands it back to the scheduler.
+func (e *Engine) perform(t task) {
+	job := t.job
+	err := e.mayProceed(job)
+	if err == nil {
+		err = guard(func() {
+			for i, w := range t.workers {
+				w.watch(job.Members[i])
+			}
+			e.callResources(job)
+		})
+		job.Interrupted = err != nil || e.jobContext.Err() != nil
+	}
+	if err != nil {
+		for i := range job.Members {
+			job.Members[i].Result = resource.Result{Err: err}
+		}
+	}
+	e.inbox.post(func() { e.machine.Finish(job) })
+}
+
+// mayProceed holds back a change while another program is at work, or until its refreshes are on disk.
+func (e *Engine) mayProceed(job *sched.Job) error {
+	if job.Phase != sched.Check && e.config.Gate != nil {
+		if reason := e.config.Gate(); reason != "" {
+			return &resource.BusyError{Reason: reason}
+		}
+	}
+	if job.Journalled {
+		if err := e.config.Journal.secureOwed(); err != nil {
+			return fmt.Errorf("left unchanged, since the refresh that it would cause cannot be recorded: %w", err)
+		}
+	}
+	return nil
+}
+
+func (e *Engine) callResources(job *sched.Job) {
+	ctx, first := e.jobContext, &job.Members[0]
+	switch {
+	case len(job.Members) > 1:
+		e.callBatch(job)
+	case job.Phase == sched.Check:
+		first.Result.Changes, first.Result.Err = first.Resource.Check(ctx, job.Scope)
+	case job.Phase == sched.Apply:
+		first.Result.Changes, first.Result.Err = first.Resource.Apply(ctx, first.Planned)
+	default:
+		first.Result.Changes, first.Result.Err = first.Resource.(resource.Refresher).Refresh(ctx)
+	}
+}
+
+func (e *Engine) callBatch(job *sched.Job) {
+	members, planned := make([]resource.Resource, len(job.Members)), make([][]resource.Change, len(job.Members))
+	for i, member := range job.Members {
+		members[i], planned[i] = member.Resource, member.Planned
+	}
+	batcher := members[0].(resource.Batcher)
+	var results []resource.Result
+	if job.Phase == sched.Check {
+		results = batcher.CheckBatch(e.jobContext, members, job.Scope)
+	} else {
+		results = batcher.ApplyBatch(e.jobContext, members, planned)
+	}
+	for i := range job.Members {
+		job.Members[i].Result = results[i]
+	}
+}

@@ -1,0 +1,86 @@
+package engine
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"slices"
+	"strings"
+
+	"github.com/tautcm/taut/engine/internal/sched"
+	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/graph"
+)
+
+// Selection says which of a catalog's resources are enforced.
+type Selection struct {
+	// Noop makes every resource only report, unless it says noop => false.
+	Noop bool
+	// With Tags, only resources that have one of them are applied. Those with one of SkipTags never are.
+	Tags, SkipTags []string
+	// Incomplete, if set, says why the view of the cluster cannot be trusted yet. Whatever could lose
+	// collected content is then held back, with its dependents.
+	Incomplete string
+}
+
+// NewPlan joins a catalog with the units that providers made of it. It takes the units over.
+func NewPlan(index *graph.Index, units []resource.Unit, selection Selection) (*Plan, error) {
+	var automatic []graph.Dependency
+	unitOf := make(map[*graph.Resource]*resource.Unit, len(units))
+	managerOf := make(map[string]*graph.Resource, len(units))
+	for i := range units {
+		unit := &units[i]
+		if other := managerOf[unit.Identity]; other != nil {
+			return nil, unit.Declaration.Errorf("manages the same thing as %s", other.Describe())
+		}
+		unitOf[unit.Declaration], managerOf[unit.Identity] = unit, unit.Declaration
+		automatic, unit.Automatic = append(automatic, unit.Automatic...), nil
+	}
+	dag, err := graph.NewDAG(index, automatic)
+	if err != nil {
+		return nil, err
+	}
+	plan := &Plan{DAG: dag, Steps: make([]sched.Step, len(dag.Vertices)), Trial: selection.Noop}
+	var scratch []byte
+	for i, vertex := range dag.Vertices {
+		step := &plan.Steps[i]
+		step.Excluded = selection.excludes(vertex.Resource)
+		if step.Unit = unitOf[vertex.Resource]; step.Unit == nil {
+			continue
+		}
+		if step.Noop, err = vertex.Resource.Params.Bool("noop", selection.Noop); err != nil {
+			return nil, vertex.Resource.Errorf("%w", err)
+		}
+		if step.Unit.Traits.Aggregates {
+			step.Withheld = selection.Incomplete
+		}
+		scratch = appendEssence(scratch[:0], step.Unit)
+		sum := sha256.Sum256(scratch)
+		step.Fingerprint, step.Unit.Context = base64.RawStdEncoding.EncodeToString(sum[:18]), ""
+	}
+	return plan, nil
+}
+
+// Enforces reports whether any resource of the plan may change the machine.
+func Enforces(plan *Plan) bool {
+	return slices.ContainsFunc(plan.Steps, func(step sched.Step) bool { return step.Unit != nil && !step.Noop && !step.Excluded })
+}
+
+func (s Selection) excludes(r *graph.Resource) bool {
+	hasTag := func(tag string) bool {
+		return slices.ContainsFunc(r.Tags, func(own string) bool { return strings.EqualFold(own, tag) })
+	}
+	return len(s.Tags) > 0 && !slices.ContainsFunc(s.Tags, hasTag) || slices.ContainsFunc(s.SkipTags, hasTag)
+}
+
+// appendEssence appends all that makes a unit what it is. Metaparameters are the engine's own concern,
+// so a new relationship or tag replaces nothing and repeats no command.
+func appendEssence(out []byte, unit *resource.Unit) []byte {
+	params := slices.DeleteFunc(slices.Clone(unit.Declaration.Params), func(p graph.Param) bool {
+		return graph.IsMetaparameter(p.Name) && p.Name != "audit"
+	})
+	slices.SortFunc(params, func(a, b graph.Param) int { return strings.Compare(a.Name, b.Name) })
+	for _, param := range params {
+		out = graph.AppendValue(append(append(out, param.Name...), '='), param.Value)
+	}
+	return append(append(out, '\n'), unit.Context...)
+}

@@ -1,0 +1,56 @@
+package engine
+
+import (
+	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/graph"
+)
+
+// A Snapshot is the state of every resource at one moment.
+type Snapshot struct {
+	DAG *graph.DAG
+	// Resources are in the order of application.
+	Resources []Status
+	// Settled is true if all that can be done for now has been done.
+	Settled bool
+	// Hold is why no work is being started, if that is so.
+	Hold string
+}
+
+// Status describes one resource.
+type Status struct {
+	Standing
+	watcher resource.Watcher
+}
+
+// Watching says what is watched for the resource, which is nothing if only the periodic check covers
+// it. The error says why a watcher is blind.
+func (s Status) Watching() (what string, blind error) {
+	if s.watcher == nil {
+		return "", nil
+	}
+	return s.watcher.Watching()
+}
+
+// Snapshot describes every resource. After Stop it is empty.
+func (e *Engine) Snapshot() Snapshot {
+	var snapshot Snapshot
+	e.call(func() {
+		snapshot = Snapshot{DAG: e.machine.Plan().DAG, Settled: e.machine.Settled(), Hold: e.machine.Held()}
+		for node, standing := range e.machine.Standings {
+			status := Status{Standing: standing}
+			if w := e.workers[node]; w != nil {
+				if watcher := w.watcher.Load(); watcher != nil {
+					status.watcher = *watcher
+				}
+			}
+			snapshot.Resources = append(snapshot.Resources, status)
+		}
+	})
+	return snapshot
+}
+
+// Progress counts the resources whose first apply is over, and all of them.
+func (e *Engine) Progress() (done, total int) {
+	e.call(func() { done, total = e.machine.Progress() })
+	return done, total
+}

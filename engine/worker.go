@@ -1,0 +1,83 @@
+package engine
+
+import (
+	"sync/atomic"
+
+	"github.com/tautcm/taut/engine/internal/sched"
+	"github.com/tautcm/taut/engine/resource"
+)
+
+// A worker is the goroutine of one resource under the daemon. It outlives reloads: when its resource
+// is replaced, it moves its watch over.
+type worker struct {
+	engine *Engine
+	node   *sched.Node
+	// tasks has room for one, and the scheduler never gives a node two.
+	tasks chan task
+	woken atomic.Bool
+
+	// The fields below belong to whichever goroutine has a job for the node.
+	generation int
+	watcher    atomic.Pointer[resource.Watcher]
+}
+
+// A task is a job and, under the daemon, the worker of each of its members.
+type task struct {
+	job     *sched.Job
+	workers []*worker
+}
+
+// assign gives a job to the goroutine of its first member.
+func (e *Engine) assign(job *sched.Job) {
+	if !e.config.Live {
+		// With nothing to watch, a resource needs its goroutine only while it is at work.
+		e.goroutines.Go(func() { e.perform(task{job: job}) })
+		return
+	}
+	workers := make([]*worker, len(job.Members))
+	for i, member := range job.Members {
+		if workers[i] = e.workers[member.Node]; workers[i] == nil {
+			workers[i] = &worker{engine: e, node: member.Node, tasks: make(chan task, 1), generation: -1}
+			e.workers[member.Node] = workers[i]
+			e.goroutines.Go(workers[i].serve)
+		}
+	}
+	workers[0].tasks <- task{job, workers}
+}
+
+func (w *worker) serve() {
+	for task := range w.tasks {
+		w.engine.perform(task)
+	}
+	_ = guard(w.unwatch)
+}
+
+func (w *worker) retire() { close(w.tasks) }
+
+// watch makes sure that the member's resource is being watched before it is checked.
+func (w *worker) watch(member sched.Member) {
+	if w.generation == member.Generation {
+		return
+	}
+	w.unwatch()
+	if watcher, ok := member.Resource.(resource.Watcher); ok {
+		watcher.Watch(w.wake)
+		w.watcher.Store(&watcher)
+	}
+	w.generation = member.Generation
+}
+
+func (w *worker) unwatch() {
+	if watcher := w.watcher.Swap(nil); watcher != nil {
+		(*watcher).Unwatch()
+	}
+}
+
+func (w *worker) wake() {
+	if w.woken.CompareAndSwap(false, true) {
+		w.engine.inbox.post(func() {
+			w.woken.Store(false)
+			w.engine.machine.Wake(w.node)
+		})
+	}
+}
