@@ -48,6 +48,18 @@ func LookupGroup(ctx context.Context, key string) (Group, error) {
 	return toGroup(fields), err
 }
 
+// UserNamed finds a user by name, even one that is all digits.
+func UserNamed(ctx context.Context, name string) (User, error) {
+	fields, err := passwd.findName(ctx, name)
+	return toUser(fields), err
+}
+
+// GroupNamed finds a group by name, even one that is all digits.
+func GroupNamed(ctx context.Context, name string) (Group, error) {
+	fields, err := group.findName(ctx, name)
+	return toGroup(fields), err
+}
+
 // UID gives the number for a user's name. A number stands for itself, with or without an account.
 func UID(ctx context.Context, key string) (int, error) {
 	if id, ok := Number(key); ok {
@@ -89,34 +101,33 @@ func Groups(ctx context.Context, local bool) ([]Group, error) {
 }
 
 // Shadow returns the nine fields of a user's shadow entry. Only root may read them.
-func Shadow(ctx context.Context, name string) ([]string, error) { return shadow.find(ctx, name) }
+func Shadow(ctx context.Context, name string) ([]string, error) { return shadow.findName(ctx, name) }
 
-// Memberships lists the gids of the groups that name a user as a member.
-func Memberships(ctx context.Context, name string) ([]int, error) {
+// Memberships lists the groups that name a user as a member.
+func Memberships(ctx context.Context, name string) ([]Group, error) {
 	groups, err := Groups(ctx, true)
-	if err != nil {
-		return nil, err
-	}
-	var gids []int
-	for _, g := range groups {
-		if slices.Contains(g.Members, name) {
-			gids = append(gids, g.GID)
-		}
-	}
-	if _, remote := group.sources(); !remote {
-		return gids, nil
+	groups = slices.DeleteFunc(groups, func(g Group) bool { return !slices.Contains(g.Members, name) })
+	if _, remote := group.sources(); err != nil || !remote {
+		return groups, err
 	}
 	// Directories often refuse to enumerate, but do answer this.
 	answer, err := getent(ctx, "initgroups", name)
 	if err != nil {
 		return nil, fmt.Errorf("listing the groups of %s: %w", name, err)
 	}
-	for _, field := range strings.Fields(strings.TrimPrefix(answer, name)) {
-		if gid, ok := Number(field); ok && !slices.Contains(gids, gid) {
-			gids = append(gids, gid)
+	local, err := group.local()
+	if err != nil {
+		return nil, err
+	}
+	for _, gid := range strings.Fields(strings.TrimPrefix(answer, name)) {
+		if local.byID[gid] != nil {
+			continue // The file has just been read, and the answer may be older.
+		}
+		if found, err := LookupGroup(ctx, gid); err == nil {
+			groups = append(groups, found)
 		}
 	}
-	return gids, nil
+	return groups, nil
 }
 
 func convert[T any](ctx context.Context, db *database, local bool, to func([]string) T) ([]T, error) {

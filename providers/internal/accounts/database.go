@@ -21,6 +21,8 @@ const (
 	getentTimeout  = time.Minute
 )
 
+const nameField, idField = 0, 2
+
 type database struct {
 	title, noun string
 	width       int
@@ -36,7 +38,10 @@ type table struct {
 
 func newDatabase(title, noun string, width int) *database {
 	db := &database{title: title, noun: noun, width: width}
-	db.file = parsed.New("/etc/"+title, db.parse)
+	db.file = parsed.New("/etc/"+title, func(text string) table {
+		Forget() // What getent said may have come from the old file.
+		return db.parse(text)
+	})
 	return db
 }
 
@@ -76,13 +81,24 @@ func (db *database) local() (table, error) {
 }
 
 func (db *database) find(ctx context.Context, key string) ([]string, error) {
+	if id, ok := Number(key); ok {
+		return db.search(ctx, strconv.Itoa(id), idField)
+	}
+	return db.findName(ctx, key)
+}
+
+func (db *database) findName(ctx context.Context, name string) ([]string, error) {
+	return db.search(ctx, name, nameField)
+}
+
+func (db *database) search(ctx context.Context, key string, field int) ([]string, error) {
 	t, err := db.local()
 	if err != nil {
 		return nil, err
 	}
 	row := t.byName[key]
-	if id, ok := Number(key); ok && db.title != "shadow" {
-		row = t.byID[strconv.Itoa(id)]
+	if field == idField {
+		row = t.byID[key]
 	}
 	filesFirst, remote := db.sources()
 	if (remote || t.includes) && (row == nil || !filesFirst) && key != "" {
@@ -90,7 +106,9 @@ func (db *database) find(ctx context.Context, key string) ([]string, error) {
 		if err != nil {
 			return nil, fmt.Errorf("looking up the %s %s: %w", db.noun, key, err)
 		}
-		if rows := db.parse(answer).rows; len(rows) > 0 {
+		// getent takes any digits for an id. A directory may answer a name in another case.
+		_, digits := Number(key)
+		if rows := db.parse(answer).rows; len(rows) > 0 && (!digits || rows[0][field] == key) {
 			row = rows[0]
 		}
 	}

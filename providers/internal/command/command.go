@@ -39,6 +39,8 @@ type Command struct {
 	SplitStderr bool
 	// MaxOutput is how many bytes are kept, half from the start and half from the end. Zero means 1 MB.
 	MaxOutput int
+	// Secret keeps a shell's command line out of the process list.
+	Secret bool
 	// Uninterruptible work, such as dpkg's, does more harm stopped than finished. When the context ends,
 	// Run returns and leaves it running.
 	Uninterruptible bool
@@ -125,6 +127,10 @@ func (c Command) Output(ctx context.Context) (string, error) {
 
 func (c Command) build(ctx context.Context) (*exec.Cmd, error) {
 	env := environment(c.Env)
+	if c.Secret && len(c.Argv) == 3 && c.Argv[0] == shell && c.Argv[1] == "-c" {
+		env = append(env, "TAUT_LINE="+c.Argv[2])
+		c.Argv = Shell(`eval "unset TAUT_LINE; $TAUT_LINE"`)
+	}
 	program, err := locate(c.Argv[0], c.Dir, env)
 	if err != nil {
 		return nil, err

@@ -80,8 +80,8 @@ func (c Command) credential(ctx context.Context) (*syscall.Credential, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, gid := range groups {
-			wanted.Groups = append(wanted.Groups, uint32(gid))
+		for _, group := range groups {
+			wanted.Groups = append(wanted.Groups, uint32(group.GID))
 		}
 	}
 	if c.Group != "" {

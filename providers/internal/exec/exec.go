@@ -16,14 +16,16 @@ import (
 	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/command"
+	"github.com/tautcm/taut/providers/internal/kit"
 )
 
 // notFoundStatus is how a shell says that it found no such program.
 const notFoundStatus = 127
 
 type execution struct {
-	ref graph.Ref
-	log *zap.Logger
+	ref    graph.Ref
+	log    *zap.Logger
+	warner *kit.Warner
 	// sensitive keeps every command line, and all that they print, out of sight.
 	sensitive bool
 

@@ -21,8 +21,9 @@ import (
 
 // New returns the provider.
 func New(settings kit.Settings) kit.Provider {
+	warner := kit.NewWarner(settings.Log)
 	return kit.Each(func(site *kit.Site, declaration *graph.Resource) (resource.Unit, error) {
-		e := &execution{ref: declaration.Ref, log: settings.Log, sensitive: declaration.Params.HasSensitive()}
+		e := &execution{ref: declaration.Ref, log: settings.Log, warner: warner, sensitive: declaration.Params.HasSensitive()}
 		for _, read := range []func(graph.Params) error{e.readSurroundings, e.readOutcome, e.readCommands} {
 			if err := read(declaration.Params); err != nil {
 				return resource.Unit{}, err
@@ -62,7 +63,7 @@ func (e *execution) readSurroundings(params graph.Params) error {
 	}
 	e.base = command.Command{
 		User: params.Text("user"), Group: params.Text("group"), Dir: params.Text("cwd"), Umask: params.Text("umask"),
-		Env: command.ManifestEnv(),
+		Env: command.ManifestEnv(), Secret: e.sensitive,
 	}
 	if e.hasPath = params.Has("path"); e.hasPath {
 		e.path = strings.Join(params.Texts("path"), ":")
@@ -73,7 +74,7 @@ func (e *execution) readSurroundings(params graph.Params) error {
 		case setting.MatchString(text):
 			e.base.Env = append(e.base.Env, text)
 		case strings.Index(text, "=") > 0:
-			e.log.Warn(fmt.Sprintf("%s: entry %d of environment is ignored: a name has only letters, digits and _", e.ref, i+1))
+			e.warner.Warn(e.ref, fmt.Sprintf("entry %d of environment is ignored: a name has only letters, digits and _", i+1))
 		default:
 			return fmt.Errorf("entry %d of environment must have the form NAME=value", i+1)
 		}

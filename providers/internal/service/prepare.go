@@ -15,11 +15,14 @@ import (
 )
 
 // New returns the provider.
-func New(settings kit.Settings) kit.Provider { return &provider{settings, watchers.NewSystemd()} }
+func New(settings kit.Settings) kit.Provider {
+	return &provider{settings, watchers.NewSystemd(), kit.NewWarner(settings.Log)}
+}
 
 type provider struct {
 	settings kit.Settings
 	systemd  *watchers.Systemd
+	warner   *kit.Warner
 }
 
 func (p *provider) Close() error { return p.systemd.Close() }
@@ -63,6 +66,7 @@ func (p *provider) prepareUnit(declaration *graph.Resource, ensure string, own o
 	if strings.ContainsAny(name, "*?[/") {
 		return nil, kit.Unsupported("a name that is a pattern or a path")
 	}
+	p.warner.NoEffect(declaration, "with systemd", "timeout", "flags", "control", "manifest", "logonaccount", "logonpassword")
 	enable, err := kit.Choice(declaration.Params, "enable", "", "true", "false", masked)
 	return &service{
 		systemd: p.systemd, files: p.settings.Files, yields: p.settings.Daemon,

@@ -21,7 +21,7 @@ type ownCommands struct {
 }
 
 func (o ownCommands) execute(ctx context.Context, attribute, line string) (command.Result, error) {
-	result, err := command.Command{Argv: command.Line(line), Env: command.ManifestEnv()}.Run(ctx)
+	result, err := command.Command{Argv: command.Line(line), Env: command.ManifestEnv(), Secret: o.sensitive}.Run(ctx)
 	switch {
 	case err == nil || ctx.Err() != nil:
 		return result, err

@@ -141,6 +141,9 @@ func (s *service) busy(ctx context.Context) error {
 func (s *service) muting(ctx context.Context, act func(context.Context) error) error {
 	s.watch.muted.Store(true)
 	if err := act(ctx); err != nil {
+		if unit, unread := s.systemd.Unit(ctx, s.name); unread == nil && unit.Active() {
+			s.watch.muted.Store(false) // It survived a failed restart, and may yet crash.
+		}
 		return err
 	}
 	s.watch.muted.Store(false)

@@ -1,0 +1,116 @@
+package others
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// puppetStateFolders lists where the upstream packages and Debian's keep the agent's locks.
+func puppetStateFolders() []string {
+	if os.Geteuid() == 0 {
+		return []string{"/opt/puppetlabs/puppet/cache/state", "/var/cache/puppet/state", "/var/lib/puppet/state"}
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return nil
+	}
+	return []string{filepath.Join(home, ".puppetlabs/opt/puppet/cache/state"), filepath.Join(home, ".puppet/cache/state")}
+}
+
+// DpkgReason says which other process holds the package manager's lock, or is empty.
+func DpkgReason() string {
+	for _, name := range []string{"/lock-frontend", "/lock"} {
+		if holder := Holder(dpkgFolder + name); holder != "" {
+			return holder + " holds the package manager's lock"
+		}
+	}
+	return ""
+}
+
+// Holder names the process that has an fcntl lock on a file, unless that is one of our own children.
+// It is empty too if the file cannot be read.
+func Holder(path string) string {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return ""
+	}
+	defer unix.Close(fd)
+	lock := unix.Flock_t{Type: unix.F_WRLCK}
+	if err := unix.FcntlFlock(uintptr(fd), unix.F_GETLK, &lock); err != nil || lock.Type == unix.F_UNLCK {
+		return ""
+	}
+	if lock.Pid <= 0 {
+		return "another process" // It is in another namespace, or the lock belongs to an open file.
+	}
+	return stranger(int(lock.Pid))
+}
+
+func runReason(path string) string {
+	info, err := os.Stat(path)
+	if err != nil {
+		return ""
+	}
+	// After a reboot, the number in a lock that was left behind is some other process's.
+	var system unix.Sysinfo_t
+	if unix.Sysinfo(&system) == nil && time.Since(info.ModTime()) > time.Duration(system.Uptime+1)*time.Second {
+		return ""
+	}
+	content, _ := os.ReadFile(path)
+	pid, err := strconv.Atoi(string(bytes.TrimSpace(content)))
+	if err != nil {
+		return ""
+	}
+	if holder := stranger(pid); holder != "" {
+		return holder + " holds Puppet's run lock"
+	}
+	return ""
+}
+
+func disableReason(path string) string {
+	if _, err := os.Stat(path); err != nil {
+		return ""
+	}
+	var lock struct {
+		Message string `json:"disabled_message"`
+	}
+	reason := "Puppet is disabled by " + path
+	if content, err := os.ReadFile(path); err == nil && json.Unmarshal(content, &lock) == nil && lock.Message != "" {
+		reason += fmt.Sprintf(": %q", lock.Message)
+	}
+	return reason
+}
+
+// stranger names a process, or is empty if it has ended or descends from us.
+func stranger(pid int) string {
+	name, parent, alive := process(pid)
+	if !alive || pid == os.Getpid() {
+		return ""
+	}
+	for parent != 0 {
+		if parent == os.Getpid() {
+			return ""
+		}
+		_, parent, _ = process(parent)
+	}
+	return fmt.Sprintf("%s (process %d)", name, pid)
+}
+
+func process(pid int) (name string, parent int, alive bool) {
+	content, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	// The name is in brackets, and may itself hold any character.
+	opening, closing := bytes.IndexByte(content, '('), bytes.LastIndexByte(content, ')')
+	fields := strings.Fields(string(content[closing+1:]))
+	if opening < 0 || closing < opening || len(fields) < 2 {
+		return "", 0, false
+	}
+	parent, _ = strconv.Atoi(fields[1])
+	return string(content[opening+1 : closing]), parent, fields[0] != "Z"
+}

@@ -1,0 +1,156 @@
+// Package others notices other programs at work on the machine: the package manager, a Puppet run, and
+// an administrator who has disabled Puppet.
+package others
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/tautcm/taut/watchers"
+)
+
+// Nothing announces that a lock's holder has died, so a lock is polled for as long as it is held.
+const pollWhileHeld = 100 * time.Millisecond
+
+const dpkgFolder = "/var/lib/dpkg"
+
+// Options say what to watch besides the usual places, and whom to tell. The callbacks are made one at a
+// time, on the Watch's own goroutine, and only for a change; at first nothing is held.
+type Options struct {
+	Files *watchers.Files
+	// RunLock and DisableLock are further paths of Puppet's locks, such as puppet.conf may set.
+	RunLock, DisableLock string
+	// Working is told when another process takes dpkg's lock or Puppet's run lock, and when none has either.
+	Working func(reason string, held bool)
+	// Disabled is told when Puppet's disable lock comes and goes.
+	Disabled func(reason string, held bool)
+}
+
+// A Watch follows the locks. Those that our own children hold do not count.
+type Watch struct {
+	options                Options
+	dpkg                   bool
+	runLocks, disableLocks []string
+	subscriptions          []*watchers.Subscription
+	look, closed           chan struct{}
+	running                sync.WaitGroup
+
+	mu sync.Mutex
+	// glimpsed is what Held last saw. It is reported even if it is over by then, so that a caller who
+	// waits on it is always released.
+	glimpsed string
+}
+
+// Start begins to watch. A process that is not root heeds only its own user's Puppet.
+func Start(options Options) *Watch {
+	w := &Watch{options: options, dpkg: os.Geteuid() == 0, look: make(chan struct{}, 1), closed: make(chan struct{})}
+	for _, folder := range puppetStateFolders() {
+		w.runLocks = append(w.runLocks, filepath.Join(folder, "agent_catalog_run.lock"))
+		w.disableLocks = append(w.disableLocks, filepath.Join(folder, "agent_disabled.lock"))
+	}
+	if options.RunLock != "" {
+		w.runLocks = append(w.runLocks, options.RunLock)
+	}
+	if options.DisableLock != "" {
+		w.disableLocks = append(w.disableLocks, options.DisableLock)
+	}
+	for _, path := range append(w.runLocks[:len(w.runLocks):len(w.runLocks)], w.disableLocks...) {
+		w.subscribe(path, watchers.Itself)
+	}
+	if w.dpkg {
+		// Taking a lock makes no event, but dpkg writes here before it touches anything else.
+		w.subscribe(dpkgFolder, watchers.Entries)
+		w.subscribe(dpkgFolder+"/updates", watchers.Entries)
+	}
+	w.running.Go(w.follow)
+	return w
+}
+
+func (w *Watch) subscribe(path string, depth watchers.Depth) {
+	w.subscriptions = append(w.subscriptions, w.options.Files.Subscribe(path, depth, func(string) { w.poke() }))
+}
+
+// Close returns once no callback is under way.
+func (w *Watch) Close() error {
+	for _, subscription := range w.subscriptions {
+		subscription.Close()
+	}
+	close(w.closed)
+	w.running.Wait()
+	return nil
+}
+
+// Held looks now at what Working reports, in a few system calls. After a true answer, Working is sure to
+// hear of the release.
+func (w *Watch) Held() (reason string, held bool) {
+	if reason = w.working(); reason != "" {
+		w.mu.Lock()
+		w.glimpsed = reason
+		w.mu.Unlock()
+		w.poke()
+	}
+	return reason, reason != ""
+}
+
+// Disabled looks now at Puppet's disable lock.
+func (w *Watch) Disabled() (reason string, held bool) {
+	for _, path := range w.disableLocks {
+		if reason := disableReason(path); reason != "" {
+			return reason, true
+		}
+	}
+	return "", false
+}
+
+func (w *Watch) working() string {
+	for _, path := range w.runLocks {
+		if reason := runReason(path); reason != "" {
+			return reason
+		}
+	}
+	if !w.dpkg {
+		return ""
+	}
+	return DpkgReason()
+}
+
+func (w *Watch) poke() {
+	select {
+	case w.look <- struct{}{}:
+	default:
+	}
+}
+
+func (w *Watch) follow() {
+	var working, disabled string
+	for {
+		w.mu.Lock()
+		glimpsed := w.glimpsed
+		w.glimpsed = ""
+		w.mu.Unlock()
+		report(&working, cmp.Or(w.working(), glimpsed), w.options.Working)
+		reason, _ := w.Disabled()
+		report(&disabled, reason, w.options.Disabled)
+
+		var poll <-chan time.Time
+		if working != "" {
+			poll = time.After(pollWhileHeld)
+		}
+		select {
+		case <-w.look:
+		case <-poll:
+		case <-w.closed:
+			return
+		}
+	}
+}
+
+func report(last *string, reason string, tell func(string, bool)) {
+	if reason != *last {
+		*last = reason
+		tell(reason, reason != "")
+	}
+}

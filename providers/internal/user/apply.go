@@ -1,0 +1,119 @@
+package user
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/providers/internal/accounts"
+	"github.com/tautcm/taut/providers/internal/command"
+	"github.com/tautcm/taut/providers/internal/shadowtools"
+)
+
+func (u *user) Apply(ctx context.Context, changes []resource.Change) ([]resource.Change, error) {
+	for i, change := range changes {
+		var err error
+		switch change {
+		case shadowtools.Created:
+			if err = u.create(ctx); err == nil {
+				if err = u.complete(ctx); err != nil {
+					return changes, err
+				}
+			}
+		case shadowtools.Removed:
+			err = u.remove(ctx)
+		default:
+			p := properties[slices.IndexFunc(properties, func(p property) bool { return p.name == change.Property })]
+			err = u.set(ctx, p, u.pending[p.name])
+		}
+		if err != nil {
+			return changes[:i], err
+		}
+	}
+	return changes, nil
+}
+
+func (u *user) create(ctx context.Context) error {
+	argv := []string{"useradd", "--no-create-home"}
+	if u.manageHome {
+		argv[1] = "--create-home"
+	}
+	if u.system {
+		argv = append(argv, "--system")
+	}
+	// useradd would refuse to make a group of the user's own name again.
+	if _, err := accounts.GroupNamed(ctx, u.name); err == nil && u.wanted["gid"] == nil {
+		argv = append(argv, "--gid", u.name)
+	}
+	for _, p := range properties {
+		if len(u.wanted[p.name]) == 0 || p.tool != "usermod" {
+			continue
+		}
+		value := u.wanted[p.name][0]
+		if p.name == "groups" {
+			value = joinSorted(u.wanted[p.name])
+		}
+		if value == "" {
+			continue
+		}
+		arguments, err := u.arguments(p, value)
+		if err != nil {
+			return err
+		}
+		if p.name == "home" {
+			arguments[0] = "--home-dir"
+		}
+		argv = append(argv, arguments...)
+	}
+	return shadowtools.Run(ctx, nil, append(argv, "--", u.name)...)
+}
+
+// complete sets what useradd cannot. The ages come first, as under Puppet.
+func (u *user) complete(ctx context.Context) error {
+	for _, tool := range []string{"chage", "chpasswd"} {
+		for _, p := range properties {
+			if values := u.wanted[p.name]; p.tool == tool && values != nil {
+				if err := u.set(ctx, p, values[0]); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (u *user) remove(ctx context.Context) error {
+	if u.manageHome {
+		return shadowtools.Run(ctx, nil, "userdel", "--remove", "--", u.name)
+	}
+	return shadowtools.Run(ctx, nil, "userdel", "--", u.name)
+}
+
+func (u *user) set(ctx context.Context, p property, value string) error {
+	if p.name == "password" {
+		return shadowtools.Run(ctx, []byte(u.name+":"+value+"\n"), p.tool, p.flag)
+	}
+	arguments, err := u.arguments(p, value)
+	if err != nil {
+		return err
+	}
+	err = shadowtools.Run(ctx, nil, slices.Concat([]string{p.tool}, arguments, []string{"--", u.name})...)
+	if err != nil && u.hidden[p.name] && ctx.Err() == nil {
+		return errors.New(p.tool + " could not set " + p.name) // The tool would quote the value.
+	}
+	return err
+}
+
+func (u *user) arguments(p property, value string) ([]string, error) {
+	switch {
+	case p.name == "shell" && !command.IsExecutable(value):
+		return nil, fmt.Errorf("the shell %s is missing or not executable; install it first", value)
+	case p.name == "expiry" && value == "absent":
+		return []string{p.flag, ""}, nil
+	case p.name == "uid" && u.allowDupe:
+		return []string{p.flag, value, "--non-unique"}, nil
+	}
+	return []string{p.flag, value}, nil
+}
