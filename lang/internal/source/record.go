@@ -9,9 +9,10 @@ import (
 
 // A Record is what one compile saw of the file system, without the files' contents.
 type Record struct {
-	files map[string]fingerprint
-	kinds map[string]Kind
-	globs map[string]globbed
+	files    map[string]fingerprint
+	kinds    map[string]Kind
+	globs    map[string]globbed
+	programs map[string]bool
 }
 
 type fingerprint struct {
@@ -31,9 +32,10 @@ func (r *Reader) Record() *Record {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	record := &Record{
-		files: make(map[string]fingerprint, len(r.contents)),
-		kinds: maps.Clone(r.kinds),
-		globs: maps.Clone(r.globs),
+		files:    make(map[string]fingerprint, len(r.contents)),
+		kinds:    maps.Clone(r.kinds),
+		globs:    maps.Clone(r.globs),
+		programs: maps.Clone(r.programs),
 	}
 	for path, c := range r.contents {
 		if c.stream {
@@ -71,6 +73,11 @@ func (r *Record) Listed() []string {
 func (r *Record) Changed() (what string, changed bool) {
 	for path, kind := range r.kinds {
 		if kindOf(path) != kind {
+			return path, true
+		}
+	}
+	for path, was := range r.programs {
+		if isExecutable(path) != was {
 			return path, true
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"sync"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // A Kind is what a path leads to, with symbolic links followed.
@@ -31,6 +33,7 @@ type Reader struct {
 	contents map[string]content
 	kinds    map[string]Kind
 	globs    map[string]globbed
+	programs map[string]bool
 }
 
 // NewReader starts a compile. The cache may be nil.
@@ -44,6 +47,7 @@ func NewReader(cache *Cache) *Reader {
 		contents: map[string]content{},
 		kinds:    map[string]Kind{},
 		globs:    map[string]globbed{},
+		programs: map[string]bool{},
 	}
 }
 
@@ -80,6 +84,11 @@ func (r *Reader) IsFile(path string) bool { return r.Stat(path) == File }
 
 // IsDir reports whether Stat finds a Dir.
 func (r *Reader) IsDir(path string) bool { return r.Stat(path) == Dir }
+
+// IsExecutable reports whether this process may run a file.
+func (r *Reader) IsExecutable(path string) bool {
+	return r.IsFile(path) && remember(r, r.programs, absolute(path), isExecutable)
+}
 
 // Glob returns the absolute paths that match a pattern below dir, as Ruby's Dir.glob does: with *, ?,
 // [set], {a,b} and **/, each folder in sorted order, and hidden names only where the pattern has the dot.
@@ -135,3 +144,5 @@ func kindOf(path string) Kind {
 	}
 	return File
 }
+
+func isExecutable(path string) bool { return unix.Access(path, unix.X_OK) == nil }
