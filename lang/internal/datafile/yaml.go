@@ -131,6 +131,12 @@ func (r *yamlReader) sequence(node *yaml.Node, depth int) (value.Array, error) {
 		if items[i], err = r.read(child, depth+1); err != nil {
 			return nil, err
 		}
+		isKey := node.Kind == yaml.MappingNode && i%2 == 0
+		if symbol, ok := items[i].(Symbol); ok && isKey {
+			items[i] = value.String(symbol)
+		} else if ok && r.lenient {
+			items[i] = value.String(":" + symbol)
+		}
 	}
 	return items, nil
 }
@@ -143,9 +149,6 @@ func (r *yamlReader) mapping(node *yaml.Node, depth int) (value.Value, error) {
 	hash := value.NewHash(len(items) / 2)
 	for i := 0; i+1 < len(items); i += 2 {
 		key, v := items[i], items[i+1]
-		if symbol, ok := key.(Symbol); ok {
-			key = value.String(symbol)
-		}
 		if key == value.String("<<") && node.Content[i].Style&yaml.TaggedStyle == 0 && mergeInto(hash, v, node.Content[i+1]) {
 			continue
 		}
@@ -192,15 +195,8 @@ func (r *yamlReader) scalar(node *yaml.Node) (value.Value, error) {
 		return Symbol(node.Value), nil
 	}
 	v, isDate := resolveScalar(node.Value)
-	switch v := v.(type) {
-	case Symbol:
-		if r.lenient {
-			return value.String(node.Value), nil
-		}
-	case value.Int:
-		if tag == "float" {
-			return value.Float(v), nil
-		}
+	if n, ok := v.(value.Int); ok && tag == "float" {
+		return value.Float(n), nil
 	}
 	if isDate && !r.lenient {
 		return nil, r.fail(node, "Puppet data cannot hold a date or time; put this value in quotes")
