@@ -1,0 +1,122 @@
+package providers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/internal/suggest"
+	"github.com/tautcm/taut/providers/internal/fallback"
+	"github.com/tautcm/taut/providers/internal/kit"
+)
+
+// mostErrors keeps a mistake that is repeated in a loop from filling the screen.
+const mostErrors = 10
+
+// Prepare validates a catalog and returns a unit for each resource that is not a container, in manifest
+// order. It changes nothing on the machine.
+func (r *Registry) Prepare(ctx context.Context, site *Site) ([]resource.Unit, error) {
+	declarations := slices.DeleteFunc(slices.Clone(site.Catalog.Resources), site.IsContainer)
+	results := make([]kit.Prepared, len(declarations))
+	prepare := func(provider kit.Provider, places []int) {
+		chosen := make([]*graph.Resource, len(places))
+		for i, place := range places {
+			chosen[i] = declarations[place]
+		}
+		for i, result := range provider.Prepare(ctx, site, chosen) {
+			results[places[i]] = result
+		}
+	}
+
+	entangled := fallback.Entangled(site)
+	placesByType := map[string][]int{}
+	for i, declaration := range declarations {
+		if results[i].Err = r.admit(declaration); results[i].Err == nil && entangled[declaration] {
+			results[i].Err = kit.Unsupported("a resource that a Ruby type rewrites")
+		}
+		if results[i].Err == nil {
+			placesByType[declaration.Ref.Type] = append(placesByType[declaration.Ref.Type], i)
+		}
+	}
+	for typeName, places := range placesByType {
+		prepare(r.native[typeName], places)
+	}
+	var leftToPuppet []int
+	for i := range results {
+		if isUnsupported(results[i].Err) {
+			leftToPuppet = append(leftToPuppet, i)
+		}
+	}
+	if len(leftToPuppet) > 0 {
+		prepare(r.fallback, leftToPuppet)
+	}
+	return assemble(declarations, results)
+}
+
+func isUnsupported(err error) bool {
+	_, ok := errors.AsType[*kit.UnsupportedError](err)
+	return ok
+}
+
+// admit returns nil if the declaration is for a native provider, and has only attributes that exist.
+func (r *Registry) admit(declaration *graph.Resource) error {
+	if err := checkLoglevel(declaration); err != nil {
+		return err
+	}
+	schema, ok := graph.Builtin(declaration.Ref.Type)
+	if !ok || r.native[declaration.Ref.Type] == nil {
+		return kit.Unsupported("the type %s", declaration.TypeName())
+	}
+	var unsupported error
+	for _, param := range declaration.Params {
+		attribute, own := schema.Attribute(param.Name)
+		if !own && !schema.Accepts(param.Name) {
+			names := graph.Metaparameters()
+			for _, known := range schema.Attributes {
+				names = append(names, known.Name)
+			}
+			return fmt.Errorf("%s has no attribute '%s'%s", schema.Name, param.Name, suggest.Hint(param.Name, names))
+		}
+		if attribute.Fallback || param.Name == "audit" {
+			unsupported = kit.Unsupported("the attribute %s", param.Name)
+		}
+	}
+	return unsupported
+}
+
+func checkLoglevel(declaration *graph.Resource) error {
+	_, err := kit.Choice(declaration.Params, "loglevel", "notice",
+		"debug", "verbose", "info", "notice", "warning", "err", "alert", "emerg", "crit")
+	return err
+}
+
+func assemble(declarations []*graph.Resource, results []kit.Prepared) ([]resource.Unit, error) {
+	units := make([]resource.Unit, len(declarations))
+	var errs []error
+	for i, declaration := range declarations {
+		if results[i].Err != nil {
+			errs = append(errs, declaration.Errorf("%w", results[i].Err))
+			continue
+		}
+		units[i] = results[i].Unit
+		units[i].Declaration = declaration
+		if units[i].Identity == "" {
+			units[i].Identity = defaultIdentity(declaration)
+		}
+	}
+	if len(errs) > mostErrors {
+		errs = append(errs[:mostErrors], fmt.Errorf("and %d more", len(errs)-mostErrors))
+	}
+	return units, errors.Join(errs...)
+}
+
+// defaultIdentity is the title where two resources may share a name, as two execs share a command.
+func defaultIdentity(declaration *graph.Resource) string {
+	if schema, ok := graph.Builtin(declaration.Ref.Type); ok && !schema.Isomorphic {
+		return declaration.Ref.String()
+	}
+	return graph.Ref{Type: declaration.Ref.Type, Title: declaration.Name()}.String()
+}

@@ -1,0 +1,62 @@
+// Package providers turns a catalog's declarations into resources that the engine can run: natively
+// where taut implements the type, and through Puppet where it does not.
+package providers
+
+import (
+	"errors"
+	"io"
+
+	"github.com/tautcm/taut/providers/internal/anchor"
+	"github.com/tautcm/taut/providers/internal/exec"
+	"github.com/tautcm/taut/providers/internal/fallback"
+	"github.com/tautcm/taut/providers/internal/group"
+	"github.com/tautcm/taut/providers/internal/kit"
+	"github.com/tautcm/taut/providers/internal/notify"
+	"github.com/tautcm/taut/providers/internal/packages"
+	"github.com/tautcm/taut/providers/internal/service"
+	"github.com/tautcm/taut/providers/internal/user"
+)
+
+// Settings are what every provider is given.
+type Settings = kit.Settings
+
+// A Site is one catalog and where its code came from.
+type Site = kit.Site
+
+// A Registry holds one provider for each native type, and the fallback.
+type Registry struct {
+	native   map[string]kit.Provider
+	fallback kit.Provider
+}
+
+// NewRegistry makes the providers. None starts a process or a connection until it has work.
+func NewRegistry(settings Settings) *Registry {
+	return &Registry{
+		fallback: fallback.New(settings),
+		native: map[string]kit.Provider{
+			"Anchor":  anchor.New(settings),
+			"Exec":    exec.New(settings),
+			"Group":   group.New(settings),
+			"Package": packages.New(settings),
+			"User":    user.New(settings),
+			"Notify":  notify.New(settings),
+			"Service": service.New(settings),
+		},
+	}
+}
+
+// Close ends whatever the providers started. Call it after the engine has stopped.
+func (r *Registry) Close() error {
+	err := closeProvider(r.fallback)
+	for _, provider := range r.native {
+		err = errors.Join(err, closeProvider(provider))
+	}
+	return err
+}
+
+func closeProvider(provider kit.Provider) error {
+	if closer, ok := provider.(io.Closer); ok {
+		return closer.Close()
+	}
+	return nil
+}
