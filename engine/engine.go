@@ -81,10 +81,13 @@ func (e *Engine) CheckAll() {
 	e.call(func() { e.machine.Sweep(true) })
 }
 
-// Hold stops new work, for the given reason. An empty reason ends the hold, and everything is checked.
+// Hold stops new work, for the given reason.
 func (e *Engine) Hold(reason string) {
 	e.call(func() { e.machine.Hold(reason) })
 }
+
+// Release ends a hold, and has everything checked.
+func (e *Engine) Release() { e.call(e.machine.Release) }
 
 // Pause replaces the rule for which resources only report their drift. It returns once none of them is
 // being changed.

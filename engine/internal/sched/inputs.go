@@ -57,13 +57,18 @@ func (m *Machine) Retry(chosen Selector) int {
 	return troubled
 }
 
-// Hold stops new work while another program is at work on the host. An empty reason ends the hold, and
-// everything is checked.
-func (m *Machine) Hold(reason string) {
-	if m.hold != "" && reason == "" {
-		m.Sweep(false)
+// Hold stops new work while another program is at work on the host.
+func (m *Machine) Hold(reason string) { m.hold = reason }
+
+// Release ends a hold, and has everything checked: first whatever was found busy.
+func (m *Machine) Release() {
+	m.hold = ""
+	for n := range m.each {
+		if n.trouble != nil && !n.failed() && n.work == nil {
+			m.retry(n, n.cause)
+		}
 	}
-	m.hold = reason
+	m.Sweep(false)
 }
 
 // Pause replaces the rule for which resources only report their drift.

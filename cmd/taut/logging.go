@@ -1,0 +1,115 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/tautcm/taut/engine/daemon"
+)
+
+func newLogger(out io.Writer, format string, debug, showTime bool) *zap.Logger {
+	level := zapcore.InfoLevel
+	if debug {
+		level = zapcore.DebugLevel
+	}
+	if format == "json" {
+		encoder := zapcore.NewJSONEncoder(zapcore.EncoderConfig{
+			TimeKey: "time", LevelKey: "level", MessageKey: "message",
+			EncodeTime: zapcore.RFC3339NanoTimeEncoder, EncodeLevel: zapcore.LowercaseLevelEncoder,
+			EncodeDuration: zapcore.SecondsDurationEncoder,
+		})
+		return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(out)), level))
+	}
+	// The journal stamps each line itself.
+	showTime = showTime && os.Getenv("JOURNAL_STREAM") == ""
+	return zap.New(&textCore{LevelEnabler: level, out: out, mu: &sync.Mutex{}, showTime: showTime})
+}
+
+// textCore writes a log for people: a sentence to a line, with anything longer indented beneath it.
+type textCore struct {
+	zapcore.LevelEnabler
+	out      io.Writer
+	mu       *sync.Mutex
+	showTime bool
+	fields   []zapcore.Field
+}
+
+func (c *textCore) With(fields []zapcore.Field) zapcore.Core {
+	clone := *c
+	clone.fields = slices.Concat(c.fields, fields)
+	return &clone
+}
+
+func (c *textCore) Check(entry zapcore.Entry, checked *zapcore.CheckedEntry) *zapcore.CheckedEntry {
+	if c.Enabled(entry.Level) {
+		return checked.AddCore(entry, c)
+	}
+	return checked
+}
+
+func (c *textCore) Sync() error { return nil }
+
+func (c *textCore) Write(entry zapcore.Entry, fields []zapcore.Field) error {
+	text, beneath := entry.Message, ""
+	for _, field := range slices.Concat(c.fields, fields) {
+		if change, ok := field.Interface.(daemon.LogEntry); ok {
+			beneath = change.Diff + change.Output
+		} else {
+			text += describeField(field)
+		}
+	}
+	switch {
+	case entry.Level >= zapcore.ErrorLevel:
+		text = "error: " + text
+	case entry.Level == zapcore.WarnLevel:
+		text = "warning: " + text
+	}
+	if c.showTime {
+		text = entry.Time.Format("15:04:05.000 ") + text
+	}
+	// Indenting keeps a title or a command's output from passing for a line of the log.
+	text = strings.ReplaceAll(printable(strings.TrimRight(text+"\n"+beneath, "\n")), "\n", "\n    ")
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_, err := io.WriteString(c.out, text+"\n")
+	return err
+}
+
+func describeField(field zapcore.Field) string {
+	if err, ok := field.Interface.(error); ok {
+		return ": " + err.Error()
+	}
+	values := zapcore.NewMapObjectEncoder()
+	field.AddTo(values)
+	var text strings.Builder
+	for _, key := range slices.Sorted(maps.Keys(values.Fields)) {
+		fmt.Fprintf(&text, " %s=%v", key, values.Fields[key])
+	}
+	return text.String()
+}
+
+// printable spells out the control characters in users' text, which a terminal would otherwise obey.
+func printable(text string) string {
+	isControl := func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
+	if !strings.ContainsFunc(text, isControl) {
+		return text
+	}
+	var safe strings.Builder
+	for _, r := range text {
+		if isControl(r) {
+			fmt.Fprintf(&safe, `\x%02x`, r)
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	return safe.String()
+}

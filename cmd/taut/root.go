@@ -1,0 +1,76 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+
+	"github.com/tautcm/taut/internal/puppetconf"
+)
+
+// app holds the flags that every command has, and what is made from them before a command runs.
+type app struct {
+	vardir     string
+	configFile string
+	logFormat  string
+	debug      bool
+	log        *zap.Logger
+	// puppet holds Puppet's settings, for a command that has any of them as a flag.
+	puppet *puppetconf.Settings
+}
+
+func newRootCommand() *cobra.Command {
+	a := &app{}
+	root := &cobra.Command{
+		Use:               "taut",
+		Short:             "Run Puppet code as a daemon that repairs drift as it happens",
+		Version:           version(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return a.setUp(cmd) },
+	}
+	root.SetGlobalNormalizationFunc(normalizeFlagName)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w%s", err, flagHint(cmd, err))
+	})
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.vardir, "vardir", defaultVardir(), "taut's own state `folder`, through which commands find their daemon")
+	flags.StringVar(&a.configFile, "config", "", "read Puppet's settings from this `file` instead of the usual puppet.conf")
+	choiceFlag(flags, &a.logFormat, "log-format", "how to write the log", "text", "json")
+	flags.BoolVar(&a.debug, "debug", false, "log details too")
+
+	root.AddCommand(
+		newApplyCommand(a),
+		newRunCommand(a),
+		newWaitCommand(a),
+		newVersionCommand(),
+	)
+	return root
+}
+
+func (a *app) setUp(cmd *cobra.Command) (err error) {
+	if err := fillFromEnvironment(cmd.Flags()); err != nil {
+		return err
+	}
+	if a.puppet, err = fillFromPuppetConf(cmd.Flags(), a.configFile); err != nil {
+		return err
+	}
+	a.log = newLogger(cmd.ErrOrStderr(), a.logFormat, a.debug, cmd.Annotations[longRunning] != "")
+	a.vardir, err = filepath.Abs(a.vardir)
+	return err
+}
+
+// longRunning annotates a command whose log lines begin with the time.
+const longRunning = "long-running"
+
+func defaultVardir() string {
+	if os.Geteuid() == 0 {
+		return "/var/lib/taut"
+	}
+	home, _ := os.UserHomeDir()
+	return filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(home, ".local", "state")), "taut")
+}

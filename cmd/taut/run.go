@@ -1,0 +1,44 @@
+package main
+
+import (
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tautcm/taut/engine/daemon"
+)
+
+func newRunCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run [MANIFEST]",
+		Short: "Converge the machine and keep it so",
+		Long: `Converge the machine, then repair drift as it happens and follow edits to code
+and data. SIGHUP recompiles. SIGTERM exits with status 0 within five seconds.`,
+		Example: `  taut run site.pp
+  taut run --environmentpath /etc/puppet/code/environments --environment production
+  taut run --noop site.pp    # only report drift`,
+		Args:        cobra.MaximumNArgs(1),
+		Annotations: map[string]string{longRunning: "true"},
+	}
+	flags := addEnforceFlags(cmd)
+	var reload string
+	durationFlag(cmd.Flags(), &flags.config.RunInterval, "runinterval", 30*time.Minute, "time between full checks, which gather facts and compile again; 0 means never")
+	durationFlag(cmd.Flags(), &flags.config.Settle, "settle", 500*time.Millisecond, "how long code and data must be quiet before a reload")
+	choiceFlag(cmd.Flags(), &reload, "reload", "reload when code or data is saved, or only on SIGHUP", "auto", "signal")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		config, err := flags.daemonConfig(a, args)
+		if err != nil {
+			return err
+		}
+		hangups := make(chan os.Signal, 1)
+		signal.Notify(hangups, syscall.SIGHUP)
+		// A daemon goes on repairing when whatever reads its log has gone.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+		config.Reload, config.ReloadOnSignal = hangups, reload == "signal"
+		return daemon.Run(cmd.Context(), config)
+	}
+	return cmd
+}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/tautcm/taut/internal/puppetconf"
+)
+
+// puppetSettings are the flags that puppet.conf may supply.
+var puppetSettings = []string{
+	"certname", "environment", "environmentpath", "external_nodes", "fileserverconfig", "hiera_config", "modulepath",
+	"node_terminus", "noop", "runinterval", "show_diff", "skip_tags", "ssldir", "tags",
+}
+
+// fillFromEnvironment gives each flag that is not on the command line the value of TAUT_<NAME>.
+func fillFromEnvironment(flags *pflag.FlagSet) (err error) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		variable := "TAUT_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		if value := os.Getenv(variable); value != "" && !flag.Changed && flag.Name != "help" && flag.Name != "version" {
+			if setErr := flags.Set(flag.Name, value); setErr != nil {
+				err = errors.Join(err, fmt.Errorf("%s: %w", variable, setErr))
+			}
+		}
+	})
+	return err
+}
+
+// fillFromPuppetConf gives each of Puppet's settings that is still unset its value in puppet.conf. It
+// reads nothing for a command that takes none of them.
+func fillFromPuppetConf(flags *pflag.FlagSet, path string) (*puppetconf.Settings, error) {
+	names := slices.DeleteFunc(slices.Clone(puppetSettings), func(name string) bool { return flags.Lookup(name) == nil })
+	if len(names) == 0 {
+		return &puppetconf.Settings{}, nil
+	}
+	given := map[string]string{}
+	for _, name := range names {
+		if flag := flags.Lookup(name); flag.Changed {
+			given[name] = flag.Value.String()
+		}
+	}
+	settings, err := puppetconf.Load(path, given)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		if flags.Changed(name) || !settings.IsSet(name) {
+			continue
+		}
+		value, err := settings.Get(name)
+		if err == nil {
+			err = flags.Lookup(name).Value.Set(value)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %s: %w", settings.Path, name, err)
+		}
+	}
+	return settings, nil
+}
+
+// setting returns one of Puppet's settings: from its flag, its variable, puppet.conf or Puppet's default.
+// Errors collect in err, so that several can be read in a row.
+func (a *app) setting(name string, err *error) string {
+	value, getErr := a.puppet.Get(name)
+	*err = errors.Join(*err, getErr)
+	return value
+}

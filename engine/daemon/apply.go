@@ -1,0 +1,75 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/tautcm/taut/engine"
+	"github.com/tautcm/taut/graph"
+)
+
+// A Report counts the resources of one apply by what happened to them. One resource may count twice,
+// as when it changed and then failed.
+type Report struct {
+	Resources, Changed, Refreshed, WouldChange, Failed, Blocked int
+	Duration                                                    time.Duration
+}
+
+// Apply converges the machine once. Resources that fail are in the report, and are no error.
+func Apply(ctx context.Context, config Config) (report Report, err error) {
+	start := time.Now()
+	planner, err := newPlanner(config, false)
+	if err != nil {
+		return report, err
+	}
+	// The providers close first, so that the lock is held until the last of their writes.
+	closeVardir := func() error { return nil }
+	defer func() { err = errors.Join(err, planner.close(), closeVardir()) }()
+
+	result, err := planner.source.load(ctx, loadRequest{gatherFacts: true})
+	if err != nil {
+		return report, err
+	}
+	plan, err := planner.plan(ctx, result)
+	if err != nil {
+		return report, err
+	}
+	journal, closeOpened, err := openVardir(config, !config.Selection.Noop || engine.Enforces(plan))
+	if err != nil {
+		return report, err
+	}
+	closeVardir = closeOpened
+	for _, fault := range result.faults {
+		config.Log.Error(fault.Error())
+	}
+	report, err = converge(ctx, config, plan, journal)
+	report.Failed += len(result.faults)
+	report.Duration = time.Since(start)
+	return report, err
+}
+
+func converge(ctx context.Context, config Config, plan *engine.Plan, journal *engine.Journal) (Report, error) {
+	touched := map[engine.EventKind]map[*graph.Resource]bool{}
+	running := engine.Start(engine.Config{Journal: journal, OnEvent: func(event engine.Event) {
+		if touched[event.Kind] == nil {
+			touched[event.Kind] = map[*graph.Resource]bool{}
+		}
+		touched[event.Kind][event.Declaration] = true
+		logEvent(config.Log, event)
+	}})
+	resources := running.Swap(plan).Added
+	err := running.Settle(ctx)
+	running.Stop()
+	if err != nil {
+		err = errors.New("interrupted before every resource was applied")
+	}
+	return Report{
+		Resources:   resources,
+		Changed:     len(touched[engine.Changed]),
+		Refreshed:   len(touched[engine.Refreshed]),
+		WouldChange: len(touched[engine.WouldChange]),
+		Failed:      len(touched[engine.Failed]),
+		Blocked:     len(touched[engine.Blocked]),
+	}, err
+}

@@ -1,0 +1,70 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"go.uber.org/zap"
+)
+
+// The socket has a folder of its own, so that only its owner can reach it whatever the vardir's mode.
+const (
+	controlFolder = "control"
+	controlSocket = "socket"
+)
+
+// withSocketPath calls use with a short name for the control socket, since a socket's address holds
+// only 107 bytes and a vardir's path may be longer.
+func withSocketPath[T any](vardir string, use func(path string) (T, error)) (result T, err error) {
+	folder, err := os.Open(filepath.Join(vardir, controlFolder))
+	if err != nil {
+		return result, err
+	}
+	defer folder.Close()
+	return use(fmt.Sprintf("/proc/self/fd/%d/%s", folder.Fd(), controlSocket))
+}
+
+func (d *daemon) controlRoutes() http.Handler {
+	routes := http.NewServeMux()
+	routes.HandleFunc("GET /v1/wait", d.handleWait)
+	return routes
+}
+
+// serveControl listens on the control socket. The vardir must be locked.
+func (d *daemon) serveControl(ctx context.Context) (stop func(), err error) {
+	folder := filepath.Join(d.config.Vardir, controlFolder)
+	if err := errors.Join(os.RemoveAll(folder), os.Mkdir(folder, 0o700)); err != nil {
+		return nil, fmt.Errorf("cannot make the control socket: %w", err)
+	}
+	listener, err := withSocketPath(d.config.Vardir, func(path string) (*net.UnixListener, error) {
+		return net.ListenUnix("unix", &net.UnixAddr{Name: path})
+	})
+	if err != nil {
+		return nil, fmt.Errorf("cannot make the control socket: %w", err)
+	}
+	listener.SetUnlinkOnClose(false) // its short name has lapsed
+	server := &http.Server{
+		Handler:           d.controlRoutes(),
+		ReadHeaderTimeout: 10 * time.Second,
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ErrorLog:          zap.NewStdLog(d.log),
+	}
+	go func() { _ = server.Serve(listener) }()
+	return func() {
+		_ = server.Close()
+		_ = os.RemoveAll(folder)
+	}, nil
+}
+
+// respond sends a result as JSON. If that fails, the client has gone.
+func respond(w http.ResponseWriter, result any) {
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(result)
+}

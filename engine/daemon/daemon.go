@@ -1,0 +1,90 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/tautcm/taut/engine"
+)
+
+// closeGrace bounds the last step of a shutdown, after the engine's own four seconds at most.
+const closeGrace = 800 * time.Millisecond
+
+type daemon struct {
+	config   Config
+	log      *zap.Logger
+	planner  *planner
+	engine   *engine.Engine
+	journal  *engine.Journal
+	reloader *reloader
+	others   *othersWork
+}
+
+// Run converges the machine and keeps it so until the context ends. It returns an error only if it
+// cannot start.
+func Run(ctx context.Context, config Config) error {
+	planner, err := newPlanner(config, true)
+	if err != nil {
+		return err
+	}
+	journal, closeVardir, err := openVardir(config, true)
+	if err != nil {
+		return errors.Join(err, planner.close())
+	}
+	d := &daemon{config: config, log: config.Log, planner: planner, journal: journal}
+	d.others = &othersWork{daemon: d}
+	d.engine = engine.Start(engine.Config{Live: true, Journal: journal, OnEvent: d.onEvent, Gate: d.others.gate})
+	d.others.start()
+	d.reloader = newReloader(d)
+
+	var background sync.WaitGroup
+	stopServing, err := d.serveControl(ctx)
+	if err == nil {
+		background.Go(func() { d.reloader.run(ctx) })
+		<-ctx.Done()
+		stopServing()
+	}
+	d.engine.Stop()
+	d.others.stop()
+	if err := closeWithin(closeGrace, &background, planner.close); err != nil {
+		d.log.Warn("did not shut down cleanly", zap.Error(err))
+	}
+	if err := closeVardir(); err != nil {
+		d.log.Error("could not write the journal", zap.Error(err))
+	}
+	return err
+}
+
+func closeWithin(limit time.Duration, background *sync.WaitGroup, closeAll func() error) error {
+	closed := make(chan error, 1)
+	go func() {
+		background.Wait()
+		closed <- closeAll()
+	}()
+	select {
+	case err := <-closed:
+		return err
+	case <-time.After(limit):
+		return errors.New("work in the background is still running")
+	}
+}
+
+func (d *daemon) onEvent(event engine.Event) { logEvent(d.log, event) }
+
+// faults lists everything that keeps the machine from being as the current inputs declare.
+func (d *daemon) faults(snapshot engine.Snapshot) []string {
+	faults := d.reloader.state().faults()
+	if err := d.journal.Fault(); err != nil {
+		faults = append(faults, "cannot write the journal: "+err.Error())
+	}
+	for _, status := range snapshot.Resources {
+		if status.Fault {
+			faults = append(faults, status.Declaration.Ref.String()+": "+string(status.State)+": "+status.Reason)
+		}
+	}
+	return faults
+}

@@ -1,0 +1,133 @@
+package daemon
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/tautcm/taut/engine"
+	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/graph"
+)
+
+// A LogEntry is the structured side of one line about a resource. The line's message says all that a
+// reader needs, so a terminal shows only the Diff and Output beneath it.
+type LogEntry struct {
+	Kind     engine.EventKind
+	Resource string
+	Cause    string
+	resource.Change
+}
+
+// MarshalLogObject implements zapcore.ObjectMarshaler.
+func (e LogEntry) MarshalLogObject(encoder zapcore.ObjectEncoder) error {
+	for _, field := range [][2]string{
+		{"event", string(e.Kind)}, {"resource", e.Resource}, {"cause", e.Cause}, {"subject", e.Subject},
+		{"property", e.Property}, {"from", e.From}, {"to", e.To}, {"diff", e.Diff}, {"output", e.Output},
+	} {
+		if field[1] != "" {
+			encoder.AddString(field[0], field[1])
+		}
+	}
+	return nil
+}
+
+// logEvent writes one line for each change of an event, or one for the event if it has none.
+func logEvent(log *zap.Logger, event engine.Event) {
+	changes := event.Changes
+	if len(changes) == 0 {
+		changes = []resource.Change{{}}
+	}
+	ref := event.Declaration.Ref.String()
+	for _, change := range changes {
+		message := cmp.Or(change.Subject, ref) + ": " + describeEvent(event, change) + describeCause(event)
+		log.Log(eventLevel(event), message, zap.Inline(LogEntry{event.Kind, ref, event.Cause.String(), change}))
+	}
+	if bug, ok := errors.AsType[*engine.PanicError](event.Err); ok {
+		log.Debug(bug.Stack)
+	}
+}
+
+func describeEvent(event engine.Event, change resource.Change) string {
+	switch event.Kind {
+	case engine.Changed:
+		return describeChange(change, "changed")
+	case engine.Refreshed:
+		return cmp.Or(change.Message, "refreshed")
+	case engine.WouldChange:
+		change.Message = "" // it is worded as done
+		return describeChange(change, "would change") + " (" + cmp.Or(event.Reason, "noop") + ")"
+	case engine.WouldRefresh:
+		return "would be refreshed (noop)"
+	case engine.Failed:
+		return "failed: " + event.Err.Error() + describePlace(event.Declaration) + describeRetry(event.RetryAt)
+	case engine.Recovered:
+		return "no longer failing"
+	case engine.Blocked:
+		return "not applied: it " + event.Reason
+	case engine.Fighting:
+		return "something else keeps changing it, so its repairs back off"
+	case engine.Waiting:
+		return "waiting: " + event.Reason
+	}
+	return string(event.Kind)
+}
+
+func describeChange(change resource.Change, verb string) string {
+	switch {
+	case change.Message != "":
+		return change.Message
+	case change.From == "" && change.To == "":
+		return change.Property + " " + verb
+	case change.From == "":
+		return fmt.Sprintf("%s %s to %s", change.Property, verb, change.To)
+	}
+	return fmt.Sprintf("%s %s from %s to %s", change.Property, verb, change.From, cmp.Or(change.To, "nothing"))
+}
+
+func describeCause(event engine.Event) string {
+	if event.Cause.Kind == engine.Started || event.Kind != engine.Changed && event.Kind != engine.Refreshed {
+		return ""
+	}
+	return " (" + event.Cause.String() + ")"
+}
+
+func describePlace(declaration *graph.Resource) string {
+	if declaration.Position.File == "" {
+		return ""
+	}
+	return " (declared at " + declaration.Position.String() + ")"
+}
+
+func describeRetry(at time.Time) string {
+	if at.IsZero() {
+		return ""
+	}
+	return "; next try in " + time.Until(at).Round(time.Second).String()
+}
+
+// eventLevel honours the loglevel metaparameter for changes, as Puppet does.
+func eventLevel(event engine.Event) zapcore.Level {
+	switch event.Kind {
+	case engine.Failed:
+		return zapcore.ErrorLevel
+	case engine.Blocked, engine.Fighting:
+		return zapcore.WarnLevel
+	case engine.Recovered, engine.Waiting:
+		return zapcore.InfoLevel
+	default:
+	}
+	switch event.Declaration.Params.Text("loglevel") {
+	case "debug", "verbose", "info":
+		return zapcore.DebugLevel
+	case "warning":
+		return zapcore.WarnLevel
+	case "err", "alert", "emerg", "crit":
+		return zapcore.ErrorLevel
+	}
+	return zapcore.InfoLevel
+}

@@ -1,0 +1,45 @@
+package daemon
+
+import (
+	"context"
+
+	"github.com/tautcm/taut/graph"
+)
+
+// Input is where catalogs come from.
+type Input struct {
+	// CatalogFile is a catalog that is already compiled, or "-" for standard input.
+	CatalogFile string
+	Modulepath  []string
+}
+
+// A source gives the catalogs of one Input.
+type source interface {
+	// load returns a result even with an error, so that what it read can be watched.
+	load(ctx context.Context, request loadRequest) (*loaded, error)
+	// key tells this input from others that might use the same vardir.
+	key() string
+}
+
+type loadRequest struct {
+	gatherFacts bool
+}
+
+// loaded is a catalog and where it came from.
+type loaded struct {
+	catalog     *graph.Catalog
+	environment string
+	modulepath  []string
+	inputs      inputs
+	// faults are what went wrong without stopping the compile.
+	faults []error
+}
+
+// inputs are the files that one load read or looked for.
+type inputs interface {
+	Paths() []string
+	// Listed returns those of Paths that are folders whose entries matter.
+	Listed() []string
+	// Changed names a path that would now read differently.
+	Changed() (what string, changed bool)
+}

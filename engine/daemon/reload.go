@@ -1,0 +1,191 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/tautcm/taut/engine"
+	"github.com/tautcm/taut/internal/plural"
+)
+
+// volatileAfter is how many compiles in a row may be thrown away for a change that no watcher saw.
+// After that the input is taken to be one that never reads the same twice, like a file in /proc.
+const volatileAfter = 2
+
+var errAwaitsSignal = errors.New("code or data has changed since the catalog was compiled; SIGHUP reloads it")
+
+// attempt makes the compile that is due, unless it has to be put off or turns out to be needless.
+func (r *reloader) attempt(ctx context.Context) {
+	r.timer.Stop()
+	if r.due.signalled || r.inputs == nil || r.shouldCompile() {
+		r.update(func(s *catalogState) { s.reloading = true })
+		r.compile(ctx)
+	}
+}
+
+func (r *reloader) shouldCompile() bool {
+	leftToSignal := r.config.ReloadOnSignal && r.state().swaps > 0
+	changed := (r.due.edit || leftToSignal) && r.inputsChanged()
+	switch {
+	case changed && leftToSignal:
+		r.markStale(errAwaitsSignal)
+	case !changed && !r.due.anyway:
+		r.clearPassingStaleness()
+	case r.waitsForGit():
+		return false
+	default:
+		return true
+	}
+	r.finish()
+	return false
+}
+
+// clearPassingStaleness follows an edit that was undone before it was compiled.
+func (r *reloader) clearPassingStaleness() {
+	r.update(func(s *catalogState) { s.stale = r.compileError })
+}
+
+// waitsForGit puts off a compile while a checkout that holds its inputs is being changed.
+func (r *reloader) waitsForGit() bool {
+	lock := heldGitLock(r.inputs.Paths())
+	if lock == "" {
+		return false
+	}
+	r.markStale(fmt.Errorf("not compiling while git holds %s; if no git is running, remove that file", lock))
+	r.due.edit = true
+	r.timer.Reset(gitPoll)
+	if r.due.fullCheck {
+		r.due.fullCheck = false
+		r.engine.CheckAll()
+	}
+	return true
+}
+
+func (r *reloader) markStale(why error) {
+	if was := r.state().stale; was == nil || was.Error() != why.Error() {
+		r.log.Warn(why.Error())
+	}
+	r.update(func(s *catalogState) { s.stale = why })
+}
+
+func (r *reloader) compile(ctx context.Context) {
+	result, err := r.planner.source.load(ctx, loadRequest{gatherFacts: r.due.gatherFacts})
+	r.inputs, r.due.gatherFacts = result.inputs, false
+	r.watch.follow(r.inputs)
+	// Asking only now that the inputs are watched leaves no moment at which an edit could be missed.
+	if r.discards < volatileAfter && r.inputsChanged() {
+		r.discards++
+		r.due.anyway = true
+		r.afterEdit()
+		return
+	}
+	if !r.due.signalled && r.state().swaps == 0 && r.waitsForGit() {
+		r.enforceLastGood(ctx)
+		return
+	}
+	if err == nil {
+		err = r.enforce(ctx, result)
+	}
+	if ctx.Err() != nil {
+		return
+	}
+	if err != nil {
+		r.keepLastGood(ctx, err)
+	}
+	r.compileError = err
+	r.update(func(s *catalogState) { s.stale = err })
+	r.finish()
+}
+
+// finish ends a reload, whatever came of it.
+func (r *reloader) finish() {
+	if r.due.fullCheck {
+		r.engine.CheckAll()
+	}
+	r.due = dueReload{}
+}
+
+func (r *reloader) enforce(ctx context.Context, result *loaded) error {
+	if err := r.swap(ctx, result, time.Now()); err != nil {
+		return err
+	}
+	if err := saveLastGood(r.config.Vardir, r.planner.source.key(), result); err != nil {
+		r.log.Warn("could not keep the catalog on disk", zap.Error(err))
+	}
+	return nil
+}
+
+func (r *reloader) swap(ctx context.Context, result *loaded, compiledAt time.Time) error {
+	plan, err := r.planner.plan(ctx, result)
+	if err != nil {
+		return err
+	}
+	was := r.state()
+	difference := r.engine.Swap(plan)
+	r.update(func(s *catalogState) {
+		s.version, s.environment, s.compiledAt = result.catalog.Version, result.environment, compiledAt
+		s.flaws = result.faults
+		s.swaps++
+	})
+	r.logSwap(was, difference)
+	if was.swaps == 0 {
+		go r.releaseMemory(ctx)
+	}
+	return nil
+}
+
+func (r *reloader) logSwap(was catalogState, difference engine.Difference) {
+	switch {
+	case was.swaps == 0:
+		r.log.Info("managing " + plural.Count(difference.Added, "resource"))
+	case difference != engine.Difference{} || was.stale != nil || r.due.signalled:
+		r.log.Info(fmt.Sprintf("reloaded: %d added, %d changed, %d removed", difference.Added, difference.Changed, difference.Removed))
+	}
+	known := map[string]bool{}
+	for _, flaw := range was.flaws {
+		known[flaw.Error()] = true
+	}
+	for _, flaw := range r.state().flaws {
+		if !known[flaw.Error()] {
+			r.log.Error(flaw.Error())
+		}
+	}
+}
+
+// releaseMemory hands back what the first compile and apply needed, which an idle process would
+// otherwise keep for minutes.
+func (r *reloader) releaseMemory(ctx context.Context) {
+	if r.engine.Settle(ctx) == nil {
+		debug.FreeOSMemory()
+	}
+}
+
+func (r *reloader) keepLastGood(ctx context.Context, cause error) {
+	if was := r.compileError; was == nil || was.Error() != cause.Error() {
+		r.log.Error(cause.Error())
+		if r.state().swaps > 0 {
+			r.log.Warn("the last good catalog stays in force")
+		}
+	}
+	r.enforceLastGood(ctx)
+}
+
+// enforceLastGood puts the catalog on disk in force, if none is yet.
+func (r *reloader) enforceLastGood(ctx context.Context) {
+	if r.state().swaps > 0 {
+		return
+	}
+	result, compiledAt, err := loadLastGood(r.config.Vardir, r.planner.source.key())
+	if result != nil {
+		r.log.Warn("enforcing the last good catalog, from " + compiledAt.Format(time.RFC3339))
+		err = r.swap(ctx, result, compiledAt)
+	}
+	if err != nil {
+		r.log.Error("cannot use the last good catalog", zap.Error(err))
+	}
+}
