@@ -42,7 +42,7 @@ type Files struct {
 type Subscription struct {
 	files   *Files
 	path    string
-	changed func(path string)
+	changed func(path string, beneath bool)
 	// end is the path with links resolved, as far as it exists, and links are those on the way.
 	end   *node
 	links []*node
@@ -52,8 +52,9 @@ type Subscription struct {
 }
 
 type notice struct {
-	changed func(path string)
+	to      *Subscription
 	path    string
+	beneath bool
 }
 
 // NewFiles returns a watcher that costs nothing until its first subscription.
@@ -66,6 +67,12 @@ func NewFiles() *Files {
 // stands for all that is beneath it in turn. Any goroutine may call changed, which must not block; a
 // call already under way may arrive after Close.
 func (f *Files) Subscribe(path string, depth Depth, changed func(path string)) *Subscription {
+	return f.Observe(path, depth, func(path string, _ bool) { changed(path) })
+}
+
+// Observe is Subscribe for those to whom reading a whole folder again is dear. Beneath is false if only
+// the entry itself changed, as when a folder is given another mode.
+func (f *Files) Observe(path string, depth Depth, changed func(path string, beneath bool)) *Subscription {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute
 	}
@@ -141,6 +148,6 @@ func (f *Files) settle() {
 	}
 	f.mutex.Unlock()
 	for _, notice := range notices {
-		notice.changed(notice.path)
+		notice.to.changed(notice.path, notice.beneath)
 	}
 }

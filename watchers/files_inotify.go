@@ -187,7 +187,7 @@ func (f *Files) entryChanged(parent *node, name string, moved bool) {
 		for _, s := range n.subscriptions {
 			if s.lists(n, depth) {
 				beneath := strings.TrimPrefix(parent.path(), n.path())
-				f.notices = append(f.notices, notice{s.changed, filepath.Join(s.path, beneath, name)})
+				f.notices = append(f.notices, notice{s, filepath.Join(s.path, beneath, name), moved})
 			}
 		}
 	}
@@ -195,6 +195,6 @@ func (f *Files) entryChanged(parent *node, name string, moved bool) {
 
 func (f *Files) tell(n *node) {
 	for _, s := range n.subscriptions {
-		f.notices = append(f.notices, notice{s.changed, s.path})
+		f.notices = append(f.notices, notice{s, s.path, false})
 	}
 }

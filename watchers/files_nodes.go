@@ -156,7 +156,7 @@ func (f *Files) renew(n *node) {
 	}
 	for _, s := range concerned {
 		f.attach(s)
-		f.notices = append(f.notices, notice{s.changed, s.path})
+		f.notices = append(f.notices, notice{s, s.path, true})
 	}
 	// Pruning comes last, so that a watch which is still needed is never dropped for a moment.
 	for i, s := range concerned {

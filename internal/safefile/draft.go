@@ -17,6 +17,7 @@ type draft struct {
 	file      *os.File
 	fd        int
 	temporary *temporary
+	finished  bool
 }
 
 // A nameless file is linked by way of /proc, which a bare chroot lacks.
@@ -49,12 +50,19 @@ func (d *draft) linkAs(name string) error {
 	})
 }
 
-// link gives the draft a temporary name, unless it has one.
-func (d *draft) link() (err error) {
-	if d.temporary == nil {
+// finish syncs the draft, gives it a temporary name and closes it, so that it can be run.
+func (d *draft) finish() (err error) {
+	if d.finished {
+		return nil
+	}
+	d.finished = true
+	if err = d.file.Sync(); err == nil && d.temporary == nil {
 		d.temporary, err = d.target.newTemporary(d.linkAs)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return d.file.Close()
 }
 
 // publish puts the draft in its place. It goes unsynced only if it displaces nothing.
@@ -67,10 +75,7 @@ func (d *draft) publish(mustSync bool) error {
 			return err
 		}
 	}
-	if err := d.file.Sync(); err != nil {
-		return err
-	}
-	if err := d.link(); err != nil {
+	if err := d.finish(); err != nil {
 		return err
 	}
 	return d.temporary.rename()

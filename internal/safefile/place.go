@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -22,10 +23,16 @@ type Place struct {
 }
 
 // Locate opens the folder that holds path. The caller closes the result.
-func Locate(path string) (*Place, error) { return locate(path, false) }
+func Locate(path string) (*Place, error) { return new(walk).locate(path, false) }
 
 // Follow is Locate for what path finally leads to, if it is a link.
-func Follow(path string) (*Place, error) { return locate(path, true) }
+func Follow(path string) (*Place, error) { return new(walk).locate(path, true) }
+
+// LocateTrusting is Locate, or with follow Follow, whoever owns the links. It is for folders that are
+// trusted as a whole, such as those that hold the code.
+func LocateTrusting(path string, follow bool) (*Place, error) {
+	return (&walk{trusting: true}).locate(path, follow)
+}
 
 // Path is the place's absolute path, free of links, as it was when located.
 func (p *Place) Path() string { return p.path }
@@ -48,8 +55,7 @@ var errNotRegular = errors.New("it is not a regular file")
 
 // Open opens a regular file for reading.
 func (p *Place) Open() (*os.File, error) {
-	// Without O_NONBLOCK, a pipe put in the file's place would hang the caller.
-	fd, err := openAt(p.folder, p.name, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_NOCTTY, 0)
+	fd, err := openAt(p.folder, p.name, readFlags, 0)
 	if err != nil {
 		return nil, p.fail("open", err)
 	}
@@ -65,6 +71,40 @@ func (p *Place) Open() (*os.File, error) {
 		return nil, p.fail("open", err)
 	}
 	return os.NewFile(uintptr(fd), p.path), nil
+}
+
+// Holds reports whether the file at the place has exactly this content.
+func (p *Place) Holds(content string) (bool, error) {
+	fd, err := openAt(p.folder, p.name, readFlags, 0)
+	if err != nil {
+		return false, p.fail("open", err)
+	}
+	defer unix.Close(fd)
+	buffer := make([]byte, min(len(content)+1, 64<<10))
+	for {
+		n, err := unix.Read(fd, buffer)
+		switch {
+		case errors.Is(err, unix.EINTR):
+			continue
+		case err != nil:
+			return false, p.fail("read", err)
+		case n > len(content) || string(buffer[:n]) != content[:n]:
+			return false, nil
+		}
+		if content = content[n:]; n == 0 || content == "" && n < len(buffer) {
+			return content == "", nil
+		}
+	}
+}
+
+// Born returns when the entry at the place was made, or zero if that is not known.
+func (p *Place) Born() time.Time {
+	var stat unix.Statx_t
+	err := unix.Statx(p.folder, p.name, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BTIME, &stat)
+	if err != nil || stat.Mask&unix.STATX_BTIME == 0 {
+		return time.Time{}
+	}
+	return time.Unix(stat.Btime.Sec, int64(stat.Btime.Nsec))
 }
 
 // ReadFile is os.ReadFile for a regular file, following only trusted links.
@@ -119,7 +159,11 @@ func (p *Place) fail(action string, err error) error {
 	return &fs.PathError{Op: "cannot " + action, Path: p.path, Err: err}
 }
 
-const folderFlags = unix.O_PATH | unix.O_DIRECTORY | unix.O_NOFOLLOW
+const (
+	folderFlags = unix.O_PATH | unix.O_DIRECTORY | unix.O_NOFOLLOW
+	// Without O_NONBLOCK, a pipe put in a file's place would hang the reader.
+	readFlags = unix.O_RDONLY | unix.O_NOFOLLOW | unix.O_NONBLOCK | unix.O_NOCTTY
+)
 
 func openAt(folder int, name string, flags int, mode uint32) (fd int, err error) {
 	err = retry(func() error {

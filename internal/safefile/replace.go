@@ -16,6 +16,14 @@ const Keep = -1
 // Access is an owner, a group and permission bits as chmod takes them. Any of them may be Keep.
 type Access struct{ UID, GID, Mode int }
 
+// AfterChown returns what is left of a file's mode once its owner or group has changed.
+func AfterChown(mode int) int {
+	if mode&unix.S_IXGRP != 0 {
+		mode &^= unix.S_ISGID
+	}
+	return mode &^ unix.S_ISUID
+}
+
 // over fills in the fields that a leaves as they are.
 func (a *Access) over(base Access) Access {
 	if a == nil {
@@ -38,7 +46,8 @@ func (a *Access) over(base Access) Access {
 type Options struct {
 	// Access is given to the file in any case, and IfNew only when there was none.
 	Access, IfNew *Access
-	// Validate is shown the finished file under a temporary name. Its error cancels the replacement.
+	// Validate is shown the finished file under a temporary path, in which no character means anything
+	// to a shell. Its error cancels the replacement.
 	Validate func(path string) error
 	// Durable makes the replacement survive a power cut once it has returned. Without it, a power cut
 	// may bring back the old file, or leave a file that is new incomplete.
@@ -61,12 +70,12 @@ func WriteState(path string, data []byte) error {
 		return err
 	}
 	// The state folder is the operator's own choice, whoever owns the links on the way to it.
-	folder, err := filepath.EvalSymlinks(filepath.Dir(path))
+	place, err := LocateTrusting(path, false)
 	if err != nil {
 		return err
 	}
-	options := Options{Access: &Access{Keep, Keep, 0o600}, Durable: true}
-	return Replace(filepath.Join(folder, filepath.Base(path)), data, options)
+	defer place.Close()
+	return place.Replace(bytes.NewReader(data), Options{Access: &Access{Keep, Keep, 0o600}, Durable: true})
 }
 
 // Replace puts a regular file at the place, instead of anything but a folder. After an error, what was
@@ -89,10 +98,10 @@ func (p *Place) Replace(content io.Reader, options Options) error {
 		return err
 	}
 	if options.Validate != nil {
-		if err := next.link(); err != nil {
+		if err := next.finish(); err != nil {
 			return p.fail("write", err)
 		}
-		if err := options.Validate(next.temporary.path); err != nil {
+		if err := options.Validate(next.temporary.plainPath()); err != nil {
 			return err
 		}
 	}
@@ -112,6 +121,9 @@ func (d *draft) inherit(old *unix.Stat_t, options Options) error {
 	access := options.IfNew.over(Access{Keep, Keep, 0o644})
 	if regular {
 		access = Access{int(old.Uid), int(old.Gid), int(old.Mode & 0o7777)}
+		if next := options.Access.over(access); next.UID != access.UID || next.GID != access.GID {
+			access.Mode = AfterChown(access.Mode)
+		}
 	}
 	access = options.Access.over(access)
 	if access.UID != Keep || access.GID != Keep {

@@ -22,7 +22,13 @@ func (e *UntrustedLinkError) Error() string {
 		e.Link, e.Reason)
 }
 
-func locate(path string, follow bool) (*Place, error) {
+// A walk moves a place along a path, one component at a time.
+type walk struct {
+	trusting bool
+	links    int
+}
+
+func (w *walk) locate(path string, follow bool) (*Place, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -33,11 +39,11 @@ func locate(path string, follow bool) (*Place, error) {
 	if fd, quickErr := unix.Openat2(unix.AT_FDCWD, filepath.Dir(path), &how); quickErr == nil {
 		place = &Place{fd, filepath.Base(path), path}
 		if follow {
-			err = new(walk).follow(place)
+			err = w.follow(place)
 		}
 	} else {
 		place = &Place{folder: -1}
-		err = new(walk).along(place, path, follow)
+		err = w.along(place, path, follow)
 	}
 	if err == nil {
 		return place, nil
@@ -48,9 +54,6 @@ func locate(path string, follow bool) (*Place, error) {
 	}
 	return nil, &fs.PathError{Op: "cannot reach", Path: path, Err: err}
 }
-
-// A walk moves a place along a path, one component at a time.
-type walk struct{ links int }
 
 // along moves p to path, which if relative starts in p's folder.
 func (w *walk) along(p *Place, path string, followLast bool) error {
@@ -102,7 +105,7 @@ func (w *walk) follow(p *Place) error {
 	if err != nil {
 		return err
 	}
-	if os.Geteuid() != 0 {
+	if w.trusting || os.Geteuid() != 0 {
 		return w.along(p, target, true)
 	}
 	if err := unix.Fstat(p.folder, &folder); err != nil {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -42,6 +43,16 @@ func (p *Place) newTemporary(create func(name string) error) (*temporary, error)
 		return nil, err
 	}
 	return t, nil
+}
+
+var plain = regexp.MustCompile(`^[\w/.+:@-]*$`)
+
+// plainPath names the temporary in characters that need no quoting, through /proc if need be.
+func (t *temporary) plainPath() string {
+	if plain.MatchString(t.path) {
+		return t.path
+	}
+	return fmt.Sprintf("/proc/%d/fd/%d/%s", os.Getpid(), t.folder, t.name)
 }
 
 func (t *temporary) rename() error {

@@ -13,7 +13,7 @@ const aclName = "system.posix_acl_access"
 // copyXattrs gives a descriptor the extended attributes of the file at the place. The ACL is left out
 // when a file is taken from a user, who could have granted themselves access through it.
 func (p *Place) copyXattrs(to int, withACL bool) error {
-	from, err := openAt(p.folder, p.name, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_NOCTTY, 0)
+	from, err := openAt(p.folder, p.name, readFlags, 0)
 	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.EACCES) {
 		return nil
 	} else if err != nil {

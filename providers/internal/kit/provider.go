@@ -10,6 +10,7 @@ import (
 
 	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/internal/displaced"
 	"github.com/tautcm/taut/watchers"
 )
 
@@ -80,4 +81,6 @@ type Settings struct {
 	Log  *zap.Logger
 	// Files is the one file watcher that all resources share.
 	Files *watchers.Files
+	// Displaced keeps the content that is overwritten or removed. It is nil outside the daemon.
+	Displaced *displaced.Store
 }

@@ -1,0 +1,105 @@
+package concat
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/providers/internal/kit"
+	"github.com/tautcm/taut/providers/internal/sources"
+)
+
+type fragment struct {
+	name, order string
+	content     string
+	sources     sources.List
+	sensitive   bool
+	// claimed is true if some file joins the fragment.
+	claimed bool
+	err     error
+}
+
+func parseFragment(declaration *graph.Resource, resolver *sources.Resolver) *fragment {
+	params := declaration.Params
+	f := &fragment{name: declaration.Name(), order: "10", content: params.Text("content"), sensitive: params.HasSensitive()}
+	if params.Has("order") {
+		f.order = params.Text("order")
+	}
+	_, contentIsText := graph.Unwrap(params.Get("content")).(graph.String)
+	switch {
+	case !params.Has("target") && !params.Has("tag"):
+		f.err = errors.New("a fragment needs a target or a tag")
+	case params.Has("content") == params.Has("source"):
+		f.err = errors.New("a fragment needs either content or a source, and not both")
+	case params.Has("content") && !contentIsText:
+		f.err = errors.New("content must be a string")
+	case strings.ContainsAny(f.order, "/:\n"):
+		f.err = fmt.Errorf("order may hold no slash, colon or line break, but is %q", f.order)
+	default:
+		f.sources, f.err = resolver.Resolve(params.Texts("source"))
+	}
+	return f
+}
+
+// A pool holds all of a catalog's fragments.
+type pool struct {
+	byDeclaration   map[*graph.Resource]*fragment
+	byTarget, byTag map[string][]*fragment
+}
+
+func gather(site *kit.Site, resolver *sources.Resolver) *pool {
+	p := &pool{map[*graph.Resource]*fragment{}, map[string][]*fragment{}, map[string][]*fragment{}}
+	for _, declaration := range site.OfType("Concat_fragment") {
+		f := parseFragment(declaration, resolver)
+		p.byDeclaration[declaration] = f
+		if target := declaration.Params.Text("target"); target != "" {
+			p.byTarget[target] = append(p.byTarget[target], f)
+		}
+		if tag := declaration.Params.Text("tag"); tag != "" {
+			p.byTag[tag] = append(p.byTag[tag], f)
+		}
+	}
+	for _, declaration := range site.OfType("Concat_file") {
+		for _, f := range p.of(declaration) {
+			f.claimed = true
+		}
+	}
+	return p
+}
+
+// of lists the fragments of a file, by name.
+func (p *pool) of(file *graph.Resource) []*fragment {
+	fragments := slices.Concat(p.byTarget[file.Name()], p.byTarget[file.Ref.Title], p.byTag[file.Params.Text("tag")])
+	slices.SortFunc(fragments, func(a, b *fragment) int { return cmp.Compare(a.name, b.name) })
+	return slices.Compact(fragments)
+}
+
+// compareAlpha sorts by order and then by name. The module joins the two with three underscores and
+// splits them at the first two, which shows when an order has underscores of its own.
+func compareAlpha(a, b *fragment) int {
+	orderA, nameA, _ := strings.Cut(a.order+"___"+a.name, "__")
+	orderB, nameB, _ := strings.Cut(b.order+"___"+b.name, "__")
+	return cmp.Or(cmp.Compare(orderA, orderB), cmp.Compare(nameA, nameB))
+}
+
+// compareNumeric sorts orders, and then names, as numbers where they are. Numbers come before words.
+func compareNumeric(a, b *fragment) int {
+	return cmp.Or(compareNumerals(a.order, b.order), compareNumerals(a.name, b.name))
+}
+
+func compareNumerals(a, b string) int {
+	isNumber := func(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
+	switch numberA, numberB := isNumber(a), isNumber(b); {
+	case numberA && numberB:
+		a, b = strings.TrimLeft(a, "0"), strings.TrimLeft(b, "0")
+		return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
+	case numberA:
+		return -1
+	case numberB:
+		return 1
+	}
+	return cmp.Compare(a, b)
+}

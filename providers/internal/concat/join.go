@@ -1,0 +1,137 @@
+package concat
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/providers/internal/file"
+	"github.com/tautcm/taut/providers/internal/sources"
+)
+
+// maxSource bounds one fragment's source, since a joined file is built in memory.
+const maxSource = 64 << 20
+
+// A join makes the text of one file.
+type join struct {
+	fragments            []*fragment
+	format               string
+	ensureNewline, force bool
+	inputs               sources.List
+	sensitive            bool
+	// text is kept if it cannot change, and fetched holds the fragments that came from the web.
+	text    *string
+	fetched map[*fragment]string
+}
+
+func newJoin(params graph.Params, fragments []*fragment) (*join, error) {
+	j := &join{fragments: fragments}
+	order, orderErr := choose(params, "order", "numeric", "alpha")
+	var formatErr, newlineErr, forceErr error
+	j.format, formatErr = choose(params, "format", "plain", "yaml", "json", "json-pretty", "json-array", "json-array-pretty")
+	j.ensureNewline, newlineErr = params.Bool("ensure_newline", false)
+	j.force, forceErr = params.Bool("force", false)
+	if err := errors.Join(orderErr, formatErr, newlineErr, forceErr); err != nil {
+		return nil, err
+	}
+	if order == "alpha" {
+		slices.SortStableFunc(fragments, compareAlpha)
+	} else {
+		slices.SortStableFunc(fragments, compareNumeric)
+	}
+	for _, f := range fragments {
+		if f.err != nil {
+			return nil, fmt.Errorf("in its fragment %q: %w", f.name, f.err)
+		}
+		j.inputs, j.sensitive = append(j.inputs, f.sources...), j.sensitive || f.sensitive
+	}
+	return j, nil
+}
+
+func (j *join) generated() *file.Generated {
+	return &file.Generated{Text: j.build, Inputs: j.inputs, Sensitive: j.sensitive}
+}
+
+// digest changes with whatever the text is made from.
+func (j *join) digest() string {
+	sum := sha256.New()
+	for _, f := range j.fragments {
+		_, _ = fmt.Fprintf(sum, "%t %d %s", f.sensitive, len(f.content), f.content)
+		for _, source := range f.sources {
+			_, _ = fmt.Fprintf(sum, "%q %q", source.Name, source.URL)
+		}
+	}
+	return hex.EncodeToString(sum.Sum(nil))
+}
+
+func (j *join) build(ctx context.Context, scope resource.Scope) (text string, err error) {
+	if j.text != nil {
+		return *j.text, nil
+	}
+	if scope == resource.Everything {
+		j.fetched = nil
+	}
+	pieces := make([]string, len(j.fragments))
+	for i, f := range j.fragments {
+		if pieces[i], err = j.read(ctx, f); err != nil {
+			return "", j.blame(f, err)
+		}
+		if j.ensureNewline && !strings.HasSuffix(pieces[i], "\n") {
+			pieces[i] += "\n"
+		}
+	}
+	if j.format == "plain" {
+		text = strings.Join(pieces, "")
+	} else if text, err = j.mergeAll(pieces); err != nil {
+		return "", err
+	}
+	if len(j.inputs) == 0 {
+		j.text = &text
+	}
+	return text, nil
+}
+
+// blame names the fragment at fault, and says no more if that could give away a secret.
+func (j *join) blame(f *fragment, err error) error {
+	if f.sensitive {
+		return fmt.Errorf("the Sensitive fragment %q cannot be read, or merged as %s", f.name, j.format)
+	}
+	return fmt.Errorf("in the fragment %q: %w", f.name, err)
+}
+
+func (j *join) read(ctx context.Context, f *fragment) (string, error) {
+	if f.sources == nil {
+		return f.content, nil
+	} else if text, ok := j.fetched[f]; ok {
+		return text, nil
+	}
+	source, err := f.sources.First(ctx, true)
+	if err != nil {
+		return "", err
+	}
+	stream, err := source.Open(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer stream.Close()
+	data, err := io.ReadAll(io.LimitReader(stream, maxSource+1))
+	if err != nil {
+		return "", err
+	} else if len(data) > maxSource {
+		return "", fmt.Errorf("%s is larger than the %d MB that a fragment may be", source.Name, maxSource>>20)
+	}
+	if source.URL != "" && len(f.sources) == 1 {
+		if j.fetched == nil {
+			j.fetched = map[*fragment]string{}
+		}
+		j.fetched[f] = string(data)
+	}
+	return string(data), nil
+}

@@ -1,0 +1,75 @@
+package file
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"go.uber.org/zap"
+	"golang.org/x/sys/unix"
+
+	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/internal/safefile"
+)
+
+// writerGrace is how long a program that was still writing a displaced file gets to finish.
+const writerGrace = 100 * time.Millisecond
+
+// A held file is about to be displaced. It is read only afterwards: the repair is then not delayed, and
+// an edit that was under way, such as a shell's truncate and write, is kept whole.
+type held struct {
+	owner *file
+	old   *os.File
+}
+
+// hold returns nil if there is nothing to keep, or nowhere to keep it.
+func (f *file) hold(at *safefile.Place, found kind) *held {
+	if found != regular || f.provider.settings.Displaced == nil {
+		return nil
+	}
+	old, err := at.Open()
+	if err != nil {
+		return nil
+	}
+	return &held{f, old}
+}
+
+// release keeps the old content if it was displaced. Failing to is no reason to fail the repair.
+func (h *held) release(ctx context.Context, path string, next content, wasDisplaced bool) *resource.Displaced {
+	if h == nil {
+		return nil
+	}
+	defer h.old.Close()
+	if !wasDisplaced {
+		return nil
+	}
+	h.awaitWriters()
+	settings := &h.owner.provider.settings
+	displaced := &resource.Displaced{Path: h.owner.redact(path), Private: h.owner.isPrivate()}
+	var err error
+	if displaced.Old, err = settings.Displaced.Keep(h.old, displaced.Private); err != nil {
+		settings.Log.Warn("the displaced content was not kept", zap.String("path", displaced.Path), zap.Error(err))
+		return nil
+	}
+	if displaced.Private {
+		return displaced
+	}
+	if data, known := smallContent(ctx, next); known {
+		displaced.New, _ = settings.Displaced.Keep(bytes.NewReader(data), false) // It serves only to show a diff.
+	}
+	return displaced
+}
+
+// awaitWriters relies on the kernel's refusing a read lease while a file is open for writing.
+func (h *held) awaitWriters() {
+	for waited := time.Duration(0); waited < writerGrace; waited += time.Millisecond {
+		_, err := unix.FcntlInt(h.old.Fd(), unix.F_SETLEASE, unix.F_RDLCK)
+		if !errors.Is(err, unix.EAGAIN) {
+			_, _ = unix.FcntlInt(h.old.Fd(), unix.F_SETLEASE, unix.F_UNLCK)
+			return
+		}
+		time.Sleep(time.Millisecond)
+	}
+}

@@ -1,0 +1,70 @@
+package file
+
+import (
+	"golang.org/x/sys/unix"
+
+	"github.com/tautcm/taut/internal/safefile"
+)
+
+// An entry is what stands at a path.
+type entry struct {
+	// at is the path itself. It is nil if the folder that should hold it is missing, and unreachable says why.
+	at          *safefile.Place
+	unreachable error
+	// real is what kind and stat describe: at, unless a link there is followed.
+	real *safefile.Place
+	kind kind
+	stat unix.Stat_t
+}
+
+// A version tells whether an entry has changed between a check and the apply.
+type version struct {
+	inode          uint64
+	size           int64
+	changed        unix.Timespec
+	mode, uid, gid uint32
+}
+
+func (e *entry) version() version {
+	return version{e.stat.Ino, e.stat.Size, e.stat.Ctim, e.stat.Mode, e.stat.Uid, e.stat.Gid}
+}
+
+// examine takes over a place, or the error from locating it. The caller closes the entry in any case.
+func examine(at *safefile.Place, err error, follow bool) (*entry, error) {
+	e := &entry{at: at, real: at, kind: absent, unreachable: err}
+	if err == nil {
+		e.stat, err = at.Stat()
+	}
+	if err == nil && follow && kindOf(e.stat.Mode) == link {
+		var real *safefile.Place
+		if real, err = safefile.Follow(at.Path()); err == nil {
+			e.real = real
+			e.stat, err = real.Stat()
+		}
+	}
+	if err == nil {
+		e.kind = kindOf(e.stat.Mode)
+		return e, nil
+	}
+	if e.stat = (unix.Stat_t{}); safefile.IsMissing(err) {
+		return e, nil
+	}
+	return e, err
+}
+
+func (f *file) locate(g *goal) (*entry, error) {
+	at, err := safefile.Locate(g.path)
+	return examine(at, err, f.follows(g))
+}
+
+// follows is false for a link that is itself the goal: seen through, it would never be in sync.
+func (f *file) follows(g *goal) bool { return f.follow && g.target == "" }
+
+func (e *entry) close() {
+	if e.real != e.at {
+		e.real.Close()
+	}
+	if e.at != nil {
+		e.at.Close()
+	}
+}

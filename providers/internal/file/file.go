@@ -1,0 +1,96 @@
+package file
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/providers/internal/tree"
+)
+
+// A file is the resource for one declaration, which with recursion covers a whole tree.
+type file struct {
+	spec
+	provider  *Provider
+	generated *Generated
+	watch     atomic.Pointer[watch]
+
+	// steps and failures are what the last check left for the apply.
+	steps    []*step
+	failures failures
+	// settled is true if everything was in sync after the last check or apply.
+	settled bool
+	// spared holds the folders that the daemon has already said it will not remove.
+	spared map[string]bool
+	// fetched is what is known of a source on the web.
+	fetched *download
+}
+
+// Check implements resource.Resource.
+func (f *file) Check(ctx context.Context, scope resource.Scope) ([]resource.Change, error) {
+	var noticed *tree.Scope
+	if w := f.watch.Load(); w != nil && f.recursion != nil {
+		noticed = w.noticed.Take()
+	}
+	if !f.settled || f.recursion != nil && f.blind() != nil {
+		scope = resource.Everything
+	}
+	if scope == resource.Everything {
+		noticed = nil
+	}
+	f.steps, f.failures, f.settled = nil, failures{}, false
+	(&walk{file: f}).start(ctx, scope, noticed)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	var changes []resource.Change
+	for _, step := range f.steps {
+		changes = step.appendChanges(changes)
+	}
+	if len(changes) > 0 {
+		return f.redactAll(changes, nil) // Any failures are returned once the rest has been put right.
+	}
+	f.settled = f.failures.count == 0
+	return nil, f.redactError(f.failures.err())
+}
+
+// Apply implements resource.Resource.
+func (f *file) Apply(ctx context.Context, _ []resource.Change) ([]resource.Change, error) {
+	var made []resource.Change
+	steps := f.steps
+	f.steps = nil
+	for i, step := range steps {
+		if err := ctx.Err(); err != nil {
+			return f.redactAll(made, err)
+		}
+		changes, err := f.perform(ctx, step)
+		made, steps[i] = append(made, changes...), nil
+		f.failures.add(err)
+	}
+	f.settled = f.failures.count == 0
+	return f.redactAll(made, f.failures.err())
+}
+
+// failures keeps the first few errors of a tree, in which one entry's failure does not stop the others.
+type failures struct {
+	first []error
+	count int
+}
+
+func (f *failures) add(err error) {
+	if err == nil {
+		return
+	}
+	if f.count++; len(f.first) < 3 {
+		f.first = append(f.first, err)
+	}
+}
+
+func (f *failures) err() error {
+	if more := f.count - len(f.first); more > 0 {
+		return fmt.Errorf("%w\nand %d more", errors.Join(f.first...), more)
+	}
+	return errors.Join(f.first...)
+}

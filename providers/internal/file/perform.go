@@ -1,0 +1,211 @@
+package file
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/internal/safefile"
+	"github.com/tautcm/taut/providers/internal/command"
+)
+
+// validateTimeout keeps a stuck validate_cmd from holding its file for ever.
+const validateTimeout = 5 * time.Minute
+
+// A job is a step being taken.
+type job struct {
+	*file
+	*step
+	entry *entry
+	// removed describes the files that were kept out of a folder as it was removed.
+	removed []resource.Change
+}
+
+// perform takes a step, or a fresh one if the entry has changed since it was planned.
+func (f *file) perform(ctx context.Context, s *step) ([]resource.Change, error) {
+	at, err := safefile.Locate(s.goal.path)
+	if err == nil {
+		defer at.Lock()()
+	}
+	e, err := examine(at, err, f.follows(&s.goal))
+	defer e.close()
+	if err == nil && e.version() != s.seen {
+		s, err = f.plan(ctx, s.goal, e)
+	}
+	if s == nil || err != nil {
+		return nil, err
+	}
+	if e.at == nil {
+		return nil, fmt.Errorf("cannot make %s, since there is no directory %s; declare that too", s.goal.path, filepath.Dir(s.goal.path))
+	}
+	return (&job{file: f, step: s, entry: e}).run(ctx)
+}
+
+func (j *job) run(ctx context.Context) (made []resource.Change, err error) {
+	accessIsSet := false
+	if j.action != keep {
+		err = j.act(ctx)
+		if made = j.removed; err == nil {
+			made, accessIsSet = append(made, *j.change), true
+		}
+	}
+	// As in Puppet, new content that is refused does not keep the old from getting its owner and mode.
+	if j.adjustments != nil && !accessIsSet {
+		accessErr := j.entry.real.SetAccess(j.access)
+		err, accessIsSet = errors.Join(err, accessErr), accessErr == nil
+	}
+	if accessIsSet {
+		made = append(made, j.adjustments...)
+	}
+	if j.unknown != nil {
+		err = errors.Join(err, j.unknown.err)
+	}
+	return made, err
+}
+
+func (j *job) act(ctx context.Context) error {
+	path, found := j.goal.path, j.entry.kind
+	switch {
+	case j.action == spare:
+		if j.spared == nil {
+			j.spared = map[string]bool{}
+		}
+		j.spared[path] = true
+		return nil
+	case found == device:
+		return fmt.Errorf("%s is a device, which is never removed or replaced", path)
+	case found == folder && !j.force:
+		return fmt.Errorf("%s is a directory; replacing it needs force => true", path)
+	case j.goal.ensure == link && j.goal.target == "":
+		return errors.New("a link needs a target")
+	}
+	if err := j.backUp(ctx); err != nil {
+		return fmt.Errorf("leaving %s as it is, since it cannot be backed up: %w", path, err)
+	}
+	old := j.hold(j.entry.at, found)
+	err := j.supplant(ctx)
+	j.change.Displaced = old.release(ctx, path, j.goal.content, err == nil)
+	return err
+}
+
+// supplant puts the goal in the entry's place, in one step wherever the kernel can.
+func (j *job) supplant(ctx context.Context) error {
+	at := j.entry.at
+	switch {
+	case j.action == remove:
+		return j.clear(ctx)
+	case j.action == rewrite || j.goal.ensure == regular:
+		return j.write(ctx)
+	case j.goal.ensure == folder || j.entry.kind == folder:
+		if err := j.clear(ctx); err != nil {
+			return err
+		}
+	}
+	if j.goal.ensure == folder {
+		return at.Mkdir(j.access)
+	}
+	return at.Symlink(j.goal.target, j.access)
+}
+
+func (j *job) write(ctx context.Context) error {
+	wanted, e := j.goal.content, j.entry
+	validates := wanted != nil && j.validateCommand != ""
+	if wanted == nil {
+		wanted = text("")
+	}
+	stream, err := wanted.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	options := safefile.Options{Access: &j.access}
+	if j.action == rewrite && e.real != e.at {
+		// The link gives way to a file, which must be no more open than the one that it led to.
+		options.IfNew = &safefile.Access{UID: int(e.stat.Uid), GID: int(e.stat.Gid), Mode: int(e.stat.Mode & 0o777)}
+	}
+	if validates || e.kind == folder {
+		options.Validate = func(draft string) (err error) {
+			if validates {
+				err = j.validate(ctx, draft)
+			}
+			if err == nil && e.kind == folder {
+				err = j.clear(ctx) // only now that its replacement is sure
+			}
+			return err
+		}
+	}
+	return e.at.Replace(interruptible{ctx, stream}, options)
+}
+
+func (j *job) validate(ctx context.Context, draft string) error {
+	line := strings.ReplaceAll(j.validateCommand, cmp.Or(j.validatePlaceholder, "%"), draft)
+	result, err := command.Command{Argv: command.Line(line), Env: command.ManifestEnv(), Timeout: validateTimeout}.Run(ctx)
+	switch output := strings.TrimSpace(result.Output); {
+	case err != nil:
+		return fmt.Errorf("validate_cmd for %s: %w", j.goal.path, err)
+	case result.Status == 0:
+		return nil
+	case j.sensitive || output == "": // A checker tends to quote what it objects to.
+		err = fmt.Errorf("validate_cmd refused the new content of %s: it %s", j.goal.path, result.Ending())
+	default:
+		err = fmt.Errorf("validate_cmd refused the new content of %s: it %s: %s", j.goal.path, result.Ending(), output)
+	}
+	return &resource.CommandError{Err: err}
+}
+
+// clear removes the entry, and all that it holds.
+func (j *job) clear(ctx context.Context) error {
+	if j.entry.kind == absent {
+		return nil
+	}
+	if j.entry.kind == folder && j.entry.real == j.entry.at {
+		if j.entry.at.Path() == "/" {
+			return errors.New("the root directory is never removed")
+		}
+		if err := j.empty(ctx, j.entry.at, j.goal.path); err != nil {
+			return err
+		}
+	}
+	return j.entry.at.Remove()
+}
+
+func (j *job) empty(ctx context.Context, at *safefile.Place, path string) error {
+	return eachChild(ctx, at, func(name string, child *entry) (err error) {
+		path := filepath.Join(path, name)
+		if child.kind == folder {
+			if err := j.empty(ctx, child.at, path); err != nil {
+				return err
+			}
+		}
+		old := j.hold(child.at, child.kind)
+		err = child.at.Remove()
+		if displaced := old.release(ctx, path, nil, err == nil); displaced != nil {
+			change := j.changeAt(path, "ensure", "file", "absent")
+			change.Displaced = displaced
+			j.removed = append(j.removed, change)
+		}
+		return err
+	})
+}
+
+// eachChild visits what a folder holds, following no link.
+func eachChild(ctx context.Context, at *safefile.Place, visit func(name string, child *entry) error) error {
+	names, err := at.Names()
+	for _, name := range names {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			break
+		}
+		place, placeErr := at.Child(name)
+		var child *entry
+		if child, err = examine(place, placeErr, false); err == nil && child.kind != absent {
+			err = visit(name, child)
+		}
+		child.close()
+	}
+	return err
+}

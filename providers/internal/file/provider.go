@@ -1,0 +1,190 @@
+// Package file manages files, folders and links.
+//
+// A check turns the declaration into a goal for each entry concerned (walk.go), and compares it with
+// the machine to get a step (plan.go). An apply takes those steps (perform.go).
+package file
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/internal/safefile"
+	"github.com/tautcm/taut/providers/internal/accounts"
+	"github.com/tautcm/taut/providers/internal/kit"
+	"github.com/tautcm/taut/providers/internal/sources"
+)
+
+// Group is the Traits.Group of plain files.
+const Group = "file"
+
+// A Provider implements the file type, and lends it to the types that are built on files.
+type Provider struct {
+	settings     kit.Settings
+	warnOfOwners sync.Once
+}
+
+// New returns the provider.
+func New(settings kit.Settings) *Provider { return &Provider{settings: settings} }
+
+// Prepare implements kit.Provider.
+func (p *Provider) Prepare(_ context.Context, site *kit.Site, declarations []*graph.Resource) []kit.Prepared {
+	catalog := p.For(site)
+	results := make([]kit.Prepared, len(declarations))
+	for i, declaration := range declarations {
+		results[i].Unit, results[i].Err = catalog.Unit(declaration, declaration.Params, nil)
+	}
+	return results
+}
+
+// Close makes the new files of a one-off apply durable, with one sync for them all. The daemon leaves
+// that to the kernel: it would repair a file that a power cut spoiled, and must stop promptly.
+func (p *Provider) Close() error {
+	if p.settings.Daemon {
+		return nil
+	}
+	return safefile.Flush()
+}
+
+// Removal returns a resource that removes whatever is at a path, with all that it holds.
+func (p *Provider) Removal(path string) resource.Resource {
+	return &file{provider: p, spec: spec{path: path, ensure: absent, replace: true, force: true, showDiff: true}}
+}
+
+// A Catalog prepares the files of one site.
+type Catalog struct {
+	Sources *sources.Resolver
+
+	provider *Provider
+	site     *kit.Site
+	// managers finds the file or joined file for a path.
+	managers map[string]*graph.Resource
+	sorted   func() []string
+}
+
+// For indexes a site's files.
+func (p *Provider) For(site *kit.Site) *Catalog {
+	c := &Catalog{
+		Sources:  sources.NewResolver(site, p.settings.Certname),
+		provider: p,
+		site:     site,
+		managers: make(map[string]*graph.Resource, len(site.OfType("File"))),
+	}
+	for _, typeName := range []string{"Concat_file", "File"} {
+		for _, declaration := range site.OfType(typeName) {
+			c.managers[filepath.Clean(declaration.Name())] = declaration
+		}
+	}
+	c.sorted = sync.OnceValue(func() []string {
+		paths := make([]string, 0, len(c.managers))
+		for path := range c.managers {
+			paths = append(paths, path)
+		}
+		slices.Sort(paths)
+		return paths
+	})
+	return c
+}
+
+// Manager returns the declaration that manages a path, or nil.
+func (c *Catalog) Manager(path string) *graph.Resource { return c.managers[path] }
+
+// ManagedWithin lists the managed paths beneath a folder, sorted.
+func (c *Catalog) ManagedWithin(folder string) []string {
+	paths, prefix := c.sorted(), strings.TrimSuffix(folder, "/")+"/"
+	start, _ := slices.BinarySearch(paths, prefix)
+	end := start
+	for end < len(paths) && strings.HasPrefix(paths[end], prefix) {
+		end++
+	}
+	return slices.Clone(paths[start:end])
+}
+
+// Generated is content that is worked out at each check.
+type Generated struct {
+	Text func(ctx context.Context, scope resource.Scope) (string, error)
+	// Inputs are what the text is made from. Those on this machine are watched.
+	Inputs    sources.List
+	Sensitive bool
+}
+
+// Unit prepares the file that a declaration names, from a file's attributes and any generated content.
+func (c *Catalog) Unit(declaration *graph.Resource, params graph.Params, generated *Generated) (resource.Unit, error) {
+	s, err := c.parse(declaration.Name(), params)
+	if err != nil {
+		return resource.Unit{}, err
+	}
+	inputs := s.sources
+	if generated != nil {
+		inputs, s.sensitive = generated.Inputs, generated.Sensitive
+	}
+	context := inputs.Paths()
+	if s.backup.bucket != "" {
+		context = append(context, s.backup.bucket)
+	}
+	if s.recursion != nil {
+		s.recursion.spared = c.ManagedWithin(s.path)
+		context = append(context, s.recursion.spared...)
+	}
+	return resource.Unit{
+		Resource:  &file{provider: c.provider, spec: s, generated: generated},
+		Traits:    s.traits(inputs),
+		Identity:  subject(s.path),
+		Context:   strings.Join(context, "\x00"),
+		Automatic: c.requirements(declaration, &s),
+	}, nil
+}
+
+func subject(path string) string { return "File[" + path + "]" }
+
+func (s *spec) traits(inputs sources.List) resource.Traits {
+	traits := resource.Traits{
+		Passive:    s.validateCommand == "" && !inputs.Fetches(),
+		Aggregates: s.recursion != nil && s.recursion.purge,
+	}
+	plain := s.ensure != folder && s.ensure != link && s.target == "" && s.recursion == nil && !s.force && !s.follow
+	if plain && traits.Passive && len(inputs) == 0 && s.backup.suffix == "" {
+		traits.Group = Group
+	}
+	return traits
+}
+
+// requirements are the nearest managed ancestor, a link's target, the owner and the group.
+func (c *Catalog) requirements(declaration *graph.Resource, s *spec) (edges []graph.Dependency) {
+	require := func(before *graph.Resource) bool {
+		if before != nil && before != declaration {
+			edges = append(edges, graph.Dependency{Before: before, After: declaration})
+		}
+		return before != nil
+	}
+	for path := s.path; path != "/"; {
+		if path = filepath.Dir(path); require(c.findFile(path)) {
+			break
+		}
+	}
+	if s.target != "" {
+		require(c.findFile(s.target))
+	}
+	requireAccount := func(typeName string, names []string) {
+		if len(names) == 0 {
+			return
+		}
+		if _, isNumber := accounts.Number(names[0]); !isNumber {
+			require(c.site.Find(graph.Ref{Type: typeName, Title: names[0]}))
+		}
+	}
+	requireAccount("User", s.owners)
+	requireAccount("Group", s.groups)
+	return edges
+}
+
+func (c *Catalog) findFile(name string) *graph.Resource {
+	if declaration := c.site.Find(graph.Ref{Type: "File", Title: name}); declaration != nil {
+		return declaration
+	}
+	return c.managers[name]
+}

@@ -1,0 +1,281 @@
+package file
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/providers/internal/kit"
+	"github.com/tautcm/taut/providers/internal/sources"
+	"github.com/tautcm/taut/providers/internal/tree"
+)
+
+// A kind is what stands at a path, or should.
+type kind uint8
+
+const (
+	unmanaged kind = iota
+	absent
+	present
+	regular
+	folder
+	link
+	// pipe is a named pipe or a socket, which may be removed, and device is never.
+	pipe
+	device
+)
+
+func (k kind) String() string {
+	return [...]string{"unmanaged", "absent", "present", "file", "directory", "link", "pipe or socket", "device"}[k]
+}
+
+func kindOf(mode uint32) kind {
+	switch mode & unix.S_IFMT {
+	case unix.S_IFREG:
+		return regular
+	case unix.S_IFDIR:
+		return folder
+	case unix.S_IFLNK:
+		return link
+	case unix.S_IFIFO, unix.S_IFSOCK:
+		return pipe
+	}
+	return device
+}
+
+// A spec is one declaration, validated.
+type spec struct {
+	path    string
+	ensure  kind
+	content content
+	target  string
+	sources sources.List
+	// Any of the owners or groups will do, and the first is the one that is set.
+	owners, groups []string
+	mode           mode
+
+	checksum, checksumValue string
+	sourcePermissions       string
+	validateCommand         string
+	validatePlaceholder     string
+	backup                  backup
+	recursion               *recursion
+
+	replace, force, follow, showDiff bool
+	// sensitive content is never shown, and secrets are the other Sensitive values.
+	sensitive bool
+	secrets   []string
+}
+
+type recursion struct {
+	// remote leaves alone whatever the source lacks.
+	remote, purge, allSources bool
+	limit, maxFiles           int
+	ignore                    tree.Patterns
+	// spared holds the paths beneath that other resources manage, sorted.
+	spared []string
+}
+
+// A reader takes attributes one by one, and keeps the first complaint.
+type reader struct {
+	graph.Params
+	err error
+}
+
+func (r *reader) fail(err error) {
+	if r.err == nil {
+		r.err = err
+	}
+}
+
+func (r *reader) flag(name string, fallback bool) bool {
+	value, err := r.Bool(name, fallback)
+	r.fail(err)
+	return value
+}
+
+// choice defaults to the first option.
+func (r *reader) choice(name string, options ...string) string {
+	if !r.Has(name) {
+		return options[0]
+	}
+	if !slices.Contains(options, r.Text(name)) {
+		r.fail(fmt.Errorf("%s must be one of %s, not %s", name, strings.Join(options, ", "), graph.Describe(r.Get(name))))
+	}
+	return r.Text(name)
+}
+
+func (r *reader) number(name string, least, fallback int) int {
+	if !r.Has(name) {
+		return fallback
+	}
+	n, err := strconv.Atoi(r.Text(name))
+	if err != nil || n < least {
+		r.fail(fmt.Errorf("%s must be a whole number, at least %d, not %s", name, least, graph.Describe(r.Get(name))))
+	}
+	return n
+}
+
+// first reads an attribute of which Puppet takes the first value if it is given several.
+func (r *reader) first(name string) string {
+	if values := r.Texts(name); len(values) > 0 {
+		return values[0]
+	}
+	return ""
+}
+
+// selinuxEnabled decides whether contexts matter: where it is off, Puppet too does nothing with them.
+var selinuxEnabled = sync.OnceValue(func() bool {
+	_, err := os.Stat("/sys/fs/selinux/enforce")
+	return err == nil
+})
+
+func (r *reader) refuseTheRest() {
+	for _, param := range r.Params {
+		switch param.Name {
+		case "type", "ctime", "mtime":
+			r.fail(fmt.Errorf("%s can only be read, not set", param.Name))
+		case "seluser", "selrole", "seltype", "selrange":
+			if selinuxEnabled() {
+				r.fail(kit.Unsupported("%s", param.Name))
+			}
+		case "staging_location":
+			r.fail(kit.Unsupported("%s", param.Name))
+		case "provider":
+			if provider := r.Text("provider"); provider != "posix" {
+				r.fail(kit.Unsupported("the provider %s", provider))
+			}
+		}
+	}
+}
+
+func (c *Catalog) parse(path string, params graph.Params) (spec, error) {
+	r := &reader{Params: params}
+	s := spec{
+		path:                filepath.Clean(path),
+		owners:              r.Texts("owner"),
+		groups:              r.Texts("group"),
+		checksum:            r.choice("checksum", checksums...),
+		checksumValue:       r.Text("checksum_value"),
+		sourcePermissions:   r.choice("source_permissions", "ignore", "use", "use_when_creating"),
+		validateCommand:     r.Text("validate_cmd"),
+		validatePlaceholder: r.Text("validate_replacement"),
+		replace:             r.flag("replace", true),
+		force:               r.flag("force", false),
+		follow:              r.choice("links", "manage", "follow") == "follow",
+		showDiff:            r.flag("show_diff", true),
+		sensitive:           graph.HasSensitive(r.Get("content")) || graph.HasSensitive(r.Get("source")),
+		secrets:             secretsIn(params),
+	}
+	if !filepath.IsAbs(path) || strings.ContainsRune(path, 0) {
+		r.fail(fmt.Errorf("the path must be absolute, not %q; if that is only a title, set path too", path))
+	}
+	if slices.Contains(s.groups, "") {
+		r.fail(errors.New("group must not be empty"))
+	}
+	var err error
+	s.mode, err = parseMode(r.Get("mode"))
+	r.fail(err)
+	s.sources, err = c.Sources.Resolve(r.Texts("source"))
+	r.fail(err)
+	s.readEnsure(r)
+	s.readChecksum(r)
+	s.readRecursion(r)
+	s.backup, err = c.parseBackup(r.first("backup"))
+	r.fail(err)
+	r.refuseTheRest()
+	return s, s.redactError(r.err)
+}
+
+// bucketReference is content that Puppet takes to be the name of something in a filebucket.
+var bucketReference = regexp.MustCompile(`\A\{(md5|sha\d+)\}[0-9a-f]{32,}\z`)
+
+func (s *spec) readEnsure(r *reader) {
+	if s.target = r.first("target"); s.target == "notlink" {
+		s.target = ""
+	}
+	switch values := graph.Flatten(graph.Unwrap(r.Get("content"))); {
+	case len(values) == 0:
+	case !isText(values[0]):
+		r.fail(errors.New("content must be a string; interpolate the value, or convert it with String() or to_json()"))
+	case bucketReference.MatchString(graph.Text(values[0])):
+		r.fail(kit.Unsupported("content that names a file in a filebucket"))
+	default:
+		s.content = text(graph.Text(values[0]))
+	}
+	switch ensure := r.first("ensure"); {
+	case ensure == "" && r.Has("ensure"):
+		r.fail(errors.New("ensure must be file, directory, link, present, absent or a link's target, not empty"))
+	case ensure == "" && s.target != "":
+		s.ensure = link
+	case ensure == "" && s.content != nil:
+		s.ensure = regular
+	case ensure != "":
+		if s.ensure = ensureValues[ensure]; s.ensure == unmanaged {
+			s.ensure, s.target = link, ensure
+		}
+	}
+	if s.content != nil && s.target != "" || len(s.sources) > 0 && (s.content != nil || s.target != "") {
+		r.fail(errors.New("only one of content, source and target may be set; an ensure that is not file, directory, link, present or absent is a target"))
+	}
+}
+
+var ensureValues = map[string]kind{
+	"absent": absent, "false": absent, "present": present, "file": regular, "directory": folder, "link": link,
+}
+
+func isText(value graph.Value) bool {
+	switch graph.Unwrap(value).(type) {
+	case graph.String, graph.Binary:
+		return true
+	}
+	return false
+}
+
+func (s *spec) readChecksum(r *reader) {
+	_, digests := algorithms[strings.TrimSuffix(s.checksum, "lite")]
+	switch {
+	case s.checksum == "none" && len(s.sources) > 0:
+		r.fail(errors.New("a source cannot be compared with checksum => none"))
+	case !digests && s.content != nil:
+		r.fail(fmt.Errorf("content cannot be compared with checksum => %s", s.checksum))
+	case s.checksumValue == "":
+	case algorithms[s.checksum] == nil:
+		r.fail(kit.Unsupported("checksum_value with checksum => %s", s.checksum))
+	case len(s.checksumValue) != 2*algorithms[s.checksum]().Size() || strings.Trim(s.checksumValue, "0123456789abcdef") != "":
+		r.fail(fmt.Errorf("checksum_value is not a %s checksum in lower-case hexadecimal; set checksum to its kind", s.checksum))
+	}
+}
+
+func (s *spec) readRecursion(r *reader) {
+	recurse := r.choice("recurse", "false", "true", "remote")
+	how := recursion{
+		remote:     recurse == "remote",
+		purge:      r.flag("purge", false),
+		allSources: r.choice("sourceselect", "first", "all") == "all",
+		limit:      r.number("recurselimit", 0, math.MaxInt),
+		maxFiles:   r.number("max_files", -1, 0),
+	}
+	switch {
+	case recurse == "false":
+		return
+	case how.remote && len(s.sources) == 0:
+		r.fail(errors.New("recurse => remote needs a source"))
+	case s.checksumValue != "":
+		r.fail(kit.Unsupported("checksum_value with recurse"))
+	}
+	if _, isBool := r.Get("ignore").(graph.Bool); !isBool {
+		how.ignore = tree.NewPatterns(r.Texts("ignore"))
+	}
+	s.recursion = new(how)
+}

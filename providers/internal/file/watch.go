@@ -1,0 +1,103 @@
+package file
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/tautcm/taut/providers/internal/kit"
+	"github.com/tautcm/taut/providers/internal/tree"
+	"github.com/tautcm/taut/watchers"
+)
+
+type watch struct {
+	subscriptions []*watchers.Subscription
+	noticed       tree.Noticed
+}
+
+func (f *file) depth() watchers.Depth {
+	switch {
+	case f.recursion == nil || f.recursion.limit == 0:
+		return watchers.Itself
+	case f.recursion.limit == 1:
+		return watchers.Entries
+	}
+	return watchers.Tree
+}
+
+// inputs lists the local paths that the file is made from.
+func (f *file) inputs() []string {
+	switch {
+	case f.generated != nil:
+		return f.generated.Inputs.Paths()
+	case f.recursion != nil && f.target != "":
+		return []string{f.target}
+	}
+	return f.sources.Paths()
+}
+
+// Watch implements resource.Watcher.
+func (f *file) Watch(wake func()) {
+	w := &watch{}
+	for _, root := range append([]string{f.path}, f.inputs()...) {
+		root = filepath.Clean(root)
+		changed := func(path string, beneath bool) {
+			if f.recursion != nil {
+				if !f.covers(root, path) {
+					return
+				}
+				w.noticed.Add(root, path, beneath)
+			}
+			wake()
+		}
+		w.subscriptions = append(w.subscriptions, f.provider.settings.Files.Observe(root, f.depth(), changed))
+	}
+	f.watch.Store(w)
+}
+
+// covers reports whether a change at a path in the tree, or in one of its sources, can matter.
+func (f *file) covers(root, path string) bool {
+	if path == root {
+		return true
+	}
+	// Purging a backup would back it up in turn, without end.
+	if f.recursion.purge && f.backup.suffix != "" && strings.HasSuffix(path, f.backup.suffix) {
+		return false
+	}
+	entry, depth := f.path, 0
+	for name := range strings.SplitSeq(strings.TrimPrefix(path[len(root):], "/"), "/") {
+		entry, depth = filepath.Join(entry, name), depth+1
+		if depth > f.recursion.limit || f.recursion.skips(entry, name) {
+			return false
+		}
+	}
+	return true
+}
+
+// Unwatch implements resource.Watcher.
+func (f *file) Unwatch() {
+	if w := f.watch.Swap(nil); w != nil {
+		for _, subscription := range w.subscriptions {
+			subscription.Close()
+		}
+	}
+}
+
+// Watching implements resource.Watcher.
+func (f *file) Watching() (what string, blind error) {
+	what = kit.DescribeWatch(f.depth()) + f.path
+	if inputs := f.inputs(); len(inputs) > 0 {
+		what += ", made from " + strings.Join(inputs, ", ")
+	}
+	return f.redact(what), f.redactError(f.blind())
+}
+
+func (f *file) blind() error {
+	if w := f.watch.Load(); w != nil {
+		for _, subscription := range w.subscriptions {
+			if err := subscription.Blind(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,103 @@
+package tidy
+
+import (
+	"sync"
+	"time"
+
+	"github.com/tautcm/taut/providers/internal/kit"
+	"github.com/tautcm/taut/providers/internal/tree"
+	"github.com/tautcm/taut/watchers"
+)
+
+const (
+	// grace lets a program finish with a scratch file that it has just made.
+	grace = 2 * time.Second
+	// pause keeps the tidying of a busy folder from costing much, or being taken for a fight.
+	pause = 7 * time.Second
+)
+
+// A watch wakes a tidy some time after a change, and when the next entry comes of age.
+type watch struct {
+	noticed tree.Noticed
+
+	mutex        sync.Mutex
+	subscription *watchers.Subscription
+	wake         func()
+	lastWake     time.Time
+	soon, aging  *time.Timer
+	nextDue      int64
+}
+
+func (t *tidy) watchDepth() watchers.Depth {
+	return []watchers.Depth{watchers.Itself, watchers.Entries, watchers.Tree}[min(t.depth, 2)]
+}
+
+// Watch implements resource.Watcher.
+func (t *tidy) Watch(wake func()) {
+	w := &t.watch
+	subscription := t.provider.settings.Files.Observe(t.path, t.watchDepth(), func(path string, beneath bool) {
+		w.noticed.Add(t.path, path, beneath)
+		w.wakeSoon()
+	})
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.subscription, w.wake, w.nextDue = subscription, wake, never
+}
+
+func (w *watch) wakeSoon() {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if w.soon != nil || w.wake == nil {
+		return
+	}
+	w.soon = time.AfterFunc(max(grace, pause-time.Since(w.lastWake)), func() {
+		w.mutex.Lock()
+		defer w.mutex.Unlock()
+		if w.soon, w.lastWake = nil, time.Now(); w.wake != nil {
+			w.wake()
+		}
+	})
+}
+
+// expect arranges a look at everything in the given second. A look at only part can bring that forward.
+func (w *watch) expect(due int64, sawEverything bool) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if w.wake == nil || !sawEverything && due >= w.nextDue {
+		return
+	}
+	if w.aging != nil {
+		w.aging.Stop()
+	}
+	if w.nextDue = due; due != never {
+		w.aging = time.AfterFunc(time.Until(time.Unix(due, 0)), func() {
+			w.noticed.Add("/", "/", true)
+			w.wakeSoon()
+		})
+	}
+}
+
+// Unwatch implements resource.Watcher.
+func (t *tidy) Unwatch() {
+	w := &t.watch
+	w.mutex.Lock()
+	subscription := w.subscription
+	w.subscription, w.wake = nil, nil
+	for _, timer := range []*time.Timer{w.soon, w.aging} {
+		if timer != nil {
+			timer.Stop()
+		}
+	}
+	w.mutex.Unlock()
+	subscription.Close()
+}
+
+// Watching implements resource.Watcher.
+func (t *tidy) Watching() (what string, blind error) {
+	t.watch.mutex.Lock()
+	defer t.watch.mutex.Unlock()
+	if t.watch.subscription != nil {
+		blind = t.watch.subscription.Blind()
+	}
+	return kit.DescribeWatch(t.watchDepth()) + t.path, blind
+}
