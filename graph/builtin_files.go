@@ -32,7 +32,7 @@ var fileSchema = &Schema{
 		{Name: "show_diff", Doc: "Whether changes to the content may be shown."},
 		{Name: "validate_cmd", Doc: "A command that must accept new content before it is put in place."},
 		{Name: "validate_replacement", Doc: "The text in `validate_cmd` that stands for the new file; `%` by default."},
-		{Name: "staging_location", Doc: "The folder in which new content is written and validated."},
+		{Name: "staging_location", Doc: "The folder in which new content is written and validated.", Fallback: true},
 		{Name: "seluser", Doc: "The user part of the SELinux context."},
 		{Name: "selrole", Doc: "The role part of the SELinux context."},
 		{Name: "seltype", Doc: "The type part of the SELinux context."},
@@ -57,8 +57,8 @@ var concatFileSchema = &Schema{
 		{Name: "tag", Doc: "Fragments with this `tag` belong to the file."},
 		{Name: "order", Doc: "Whether fragments sort as text (`alpha`) or as numbers (`numeric`)."},
 		{Name: "ensure_newline", Doc: "Whether a fragment that lacks a final newline gets one."},
-		{Name: "format", Doc: "`plain` joins text; `yaml`, `json`, `json-array` and `json-pretty` merge data."},
-		{Name: "force", Doc: "Whether a later fragment's value wins when merged data disagrees."},
+		{Name: "format", Doc: "`plain` joins text; `yaml`, `json`, `json-pretty`, `json-array` and `json-array-pretty` merge data."},
+		{Name: "force", Doc: "Whether the earlier fragment's value stands when merged data disagrees."},
 		{Name: "owner", Doc: "The owning user, by name or number."},
 		{Name: "group", Doc: "The owning group, by name or number."},
 		{Name: "mode", Doc: "The permissions."},
@@ -93,7 +93,7 @@ var concatFragmentSchema = &Schema{
 var tidySchema = &Schema{
 	Name:     "tidy",
 	Doc:      "Removes files that are old, large or named in a certain way.",
-	Watches:  "Nothing: it is checked each run interval.",
+	Watches:  "The tree, as deep as it recurses, and the time at which the next entry comes of age.",
 	Namevars: []string{"path"},
 	Attributes: []Attribute{
 		{Name: "path", Doc: "The file or directory to clean."},
@@ -104,7 +104,7 @@ var tidySchema = &Schema{
 		{Name: "type", Doc: "The timestamp that `age` reads: `atime`, `mtime` or `ctime`."},
 		{Name: "rmdirs", Doc: "Whether empty directories are removed too."},
 		{Name: "max_files", Doc: "The most entries that it may cover."},
-		{Name: "backup", Doc: "As for `file`."},
+		{Name: "backup", Doc: "Has no effect, as in Puppet."},
 	},
 }
 

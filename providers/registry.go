@@ -6,14 +6,18 @@ import (
 	"errors"
 	"io"
 
+	"github.com/tautcm/taut/internal/displaced"
 	"github.com/tautcm/taut/providers/internal/anchor"
+	"github.com/tautcm/taut/providers/internal/concat"
 	"github.com/tautcm/taut/providers/internal/exec"
 	"github.com/tautcm/taut/providers/internal/fallback"
+	"github.com/tautcm/taut/providers/internal/file"
 	"github.com/tautcm/taut/providers/internal/group"
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/internal/notify"
 	"github.com/tautcm/taut/providers/internal/packages"
 	"github.com/tautcm/taut/providers/internal/service"
+	"github.com/tautcm/taut/providers/internal/tidy"
 	"github.com/tautcm/taut/providers/internal/user"
 )
 
@@ -31,9 +35,19 @@ type Registry struct {
 
 // NewRegistry makes the providers. None starts a process or a connection until it has work.
 func NewRegistry(settings Settings) *Registry {
+	if settings.Daemon {
+		settings.Displaced = displaced.New(settings.Vardir)
+	}
+	joiner := concat.New(settings)
 	return &Registry{
 		fallback: fallback.New(settings),
 		native: map[string]kit.Provider{
+			"Concat_file":     joiner,
+			"Concat_fragment": joiner,
+			"File":            file.New(settings),
+			"Filebucket":      kit.Each(file.PrepareBucket),
+			"Tidy":            tidy.New(settings),
+
 			"Anchor":  anchor.New(settings),
 			"Exec":    exec.New(settings),
 			"Group":   group.New(settings),

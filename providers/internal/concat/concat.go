@@ -4,12 +4,8 @@ package concat
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
-
-	"go.uber.org/zap"
 
 	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
@@ -19,12 +15,14 @@ import (
 
 // A Provider implements concat_file and concat_fragment.
 type Provider struct {
-	files *file.Provider
-	log   *zap.Logger
+	files  *file.Provider
+	warner *kit.Warner
 }
 
 // New returns the provider.
-func New(settings kit.Settings) *Provider { return &Provider{file.New(settings), settings.Log} }
+func New(settings kit.Settings) *Provider {
+	return &Provider{file.New(settings), kit.NewWarner(settings.Log)}
+}
 
 // Close implements io.Closer.
 func (p *Provider) Close() error { return p.files.Close() }
@@ -41,23 +39,16 @@ func (p *Provider) Prepare(_ context.Context, site *kit.Site, declarations []*gr
 		}
 		piece := pool.byDeclaration[declaration]
 		if !piece.claimed {
-			p.log.Warn("no concat has this fragment's target as its title or path, so it is not used",
-				zap.Stringer("resource", declaration.Ref), zap.String("target", declaration.Params.Text("target")))
+			p.warner.Warn(declaration.Ref, "is not used: no concat has its target as a title or path")
 		}
 		// It is the joined file that goes to the fallback for a source that only Puppet can read.
 		if _, unsupported := errors.AsType[*kit.UnsupportedError](piece.err); !unsupported {
 			results[i].Err = piece.err
 		}
-		results[i].Unit = resource.Unit{Resource: inert{}, Traits: resource.Traits{Group: file.Group, Passive: true}}
+		results[i].Unit = file.Inert()
 	}
 	return results
 }
-
-// An inert resource stands for a fragment, which does nothing but be part of its file.
-type inert struct{}
-
-func (inert) Check(context.Context, resource.Scope) ([]resource.Change, error)    { return nil, nil }
-func (inert) Apply(context.Context, []resource.Change) ([]resource.Change, error) { return nil, nil }
 
 // fileAttributes mean what they do for a file.
 var fileAttributes = []string{
@@ -69,7 +60,7 @@ func prepareFile(catalog *file.Catalog, declaration *graph.Resource, fragments [
 		return resource.Unit{}, kit.Unsupported("sharing a path with %s", other.Ref)
 	}
 	params := slices.DeleteFunc(slices.Clone(declaration.Params), func(p graph.Param) bool { return !slices.Contains(fileAttributes, p.Name) })
-	ensure, err := choose(declaration.Params, "ensure", "present", "absent")
+	ensure, err := kit.Choice(declaration.Params, "ensure", "present", "present", "absent")
 	if err != nil {
 		return resource.Unit{}, err
 	} else if ensure == "absent" {
@@ -83,14 +74,4 @@ func prepareFile(catalog *file.Catalog, declaration *graph.Resource, fragments [
 	unit.Context += joined.digest()
 	unit.Traits.Aggregates = true
 	return unit, err
-}
-
-// choose defaults to the first option.
-func choose(params graph.Params, name string, options ...string) (string, error) {
-	if !params.Has(name) {
-		return options[0], nil
-	} else if value := params.Text(name); slices.Contains(options, value) {
-		return value, nil
-	}
-	return "", fmt.Errorf("%s must be one of %s, not %s", name, strings.Join(options, ", "), graph.Describe(params.Get(name)))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/file"
+	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/internal/sources"
 )
 
@@ -33,9 +34,9 @@ type join struct {
 
 func newJoin(params graph.Params, fragments []*fragment) (*join, error) {
 	j := &join{fragments: fragments}
-	order, orderErr := choose(params, "order", "numeric", "alpha")
+	order, orderErr := kit.Choice(params, "order", "numeric", "numeric", "alpha")
 	var formatErr, newlineErr, forceErr error
-	j.format, formatErr = choose(params, "format", "plain", "yaml", "json", "json-pretty", "json-array", "json-array-pretty")
+	j.format, formatErr = kit.Choice(params, "format", "plain", "plain", "yaml", "json", "json-pretty", "json-array", "json-array-pretty")
 	j.ensureNewline, newlineErr = params.Bool("ensure_newline", false)
 	j.force, forceErr = params.Bool("force", false)
 	if err := errors.Join(orderErr, formatErr, newlineErr, forceErr); err != nil {

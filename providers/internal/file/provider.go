@@ -19,8 +19,8 @@ import (
 	"github.com/tautcm/taut/providers/internal/sources"
 )
 
-// Group is the Traits.Group of plain files.
-const Group = "file"
+// group is the Traits.Group of plain files.
+const group = "file"
 
 // A Provider implements the file type, and lends it to the types that are built on files.
 type Provider struct {
@@ -148,7 +148,7 @@ func (s *spec) traits(inputs sources.List) resource.Traits {
 	}
 	plain := s.ensure != folder && s.ensure != link && s.target == "" && s.recursion == nil && !s.force && !s.follow
 	if plain && traits.Passive && len(inputs) == 0 && s.backup.suffix == "" {
-		traits.Group = Group
+		traits.Group = group
 	}
 	return traits
 }

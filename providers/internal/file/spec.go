@@ -106,13 +106,9 @@ func (r *reader) flag(name string, fallback bool) bool {
 
 // choice defaults to the first option.
 func (r *reader) choice(name string, options ...string) string {
-	if !r.Has(name) {
-		return options[0]
-	}
-	if !slices.Contains(options, r.Text(name)) {
-		r.fail(fmt.Errorf("%s must be one of %s, not %s", name, strings.Join(options, ", "), graph.Describe(r.Get(name))))
-	}
-	return r.Text(name)
+	value, err := kit.Choice(r.Params, name, options[0], options...)
+	r.fail(err)
+	return value
 }
 
 func (r *reader) number(name string, least, fallback int) int {
