@@ -6,18 +6,31 @@ import (
 	"strconv"
 )
 
-// Equal is the == operator: strings ignore ASCII case, and 1 equals 1.0.
+// Equal is the == operator: strings ignore ASCII case, 1 equals 1.0, and types are equal if they have
+// the same instances.
 func Equal(a, b Value) bool {
+	if left, ok := a.(Type); ok {
+		right, ok := b.(Type)
+		return ok && Assignable(left, right) && Assignable(right, left) || Same(a, b)
+	}
+	return equalIgnoringCase(a, b)
+}
+
+func equalIgnoringCase(a, b Value) bool {
 	switch a := a.(type) {
 	case String:
 		other, ok := b.(String)
 		return ok && len(a) == len(other) && compareFolded(string(a), string(other)) == 0
 	case Array:
 		other, ok := b.(Array)
-		return ok && slices.EqualFunc(a, other, Equal)
+		return ok && slices.EqualFunc(a, other, equalIgnoringCase)
 	case *Hash:
 		other, ok := b.(*Hash)
-		return ok && equalHashes(a, other, Equal)
+		// Puppet reads a missing key as undef here, so {a => undef} equals {b => 1}.
+		return ok && a.Len() == other.Len() && !slices.ContainsFunc(a.Entries(), func(entry Entry) bool {
+			theirs, _ := other.Get(entry.Key)
+			return !equalIgnoringCase(theirs, entry.Value)
+		})
 	}
 	return EqualExactly(a, b)
 }
@@ -25,14 +38,9 @@ func Equal(a, b Value) bool {
 // EqualExactly is equality as most functions see it: case matters, but 1 still equals 1.0.
 func EqualExactly(a, b Value) bool {
 	switch a := a.(type) {
-	case Int:
-		if other, ok := b.(Float); ok {
-			return Float(a) == other
-		}
-	case Float:
-		if other, ok := b.(Int); ok {
-			return a == Float(other)
-		}
+	case Int, Float, Timespan, Timestamp:
+		order, ok := Order(a, b)
+		return ok && order == 0
 	case Array:
 		other, ok := b.(Array)
 		return ok && slices.EqualFunc(a, other, EqualExactly)
@@ -46,7 +54,7 @@ func EqualExactly(a, b Value) bool {
 // Same is equality of hash keys: case matters, and 1 differs from 1.0.
 func Same(a, b Value) bool {
 	switch a := a.(type) {
-	case nil, String, Int, Float, Bool, Binary, Default:
+	case nil, String, Int, Float, Bool, Binary, Default, Timespan, SemVer, ResourceType, ClassType:
 		return a == b
 	case Array:
 		other, ok := b.(Array)
@@ -89,6 +97,14 @@ func appendIdentity(out []byte, v Value) []byte {
 		out = appendIdentity(out, v.Value)
 	case Deferred:
 		out = appendIdentity(append(out, v.Name...), v.Arguments)
+	case *Object:
+		out = appendIdentity(append(out, v.class.String()...), v.identity())
+	case *dataType:
+		out = v.appendIdentity(out)
+	case SemVerRange:
+		out = append(out, v.Key()...)
+	case Timespan:
+		out = strconv.AppendInt(out, int64(v), 10)
 	default:
 		out = strconv.AppendQuote(out, ToString(v))
 	}

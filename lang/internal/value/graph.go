@@ -25,13 +25,12 @@ func ToGraph(v Value) graph.Value {
 		return graph.Sensitive{Value: ToGraph(v.Value)}
 	case Deferred:
 		return graph.Deferred{Name: v.Name, Arguments: arrayToGraph(v.Arguments)}
-	case Default:
-		return graph.Rich{Type: "Default"}
 	}
 	if ref, ok := AsRef(v); ok {
 		return graph.String(ref.String())
 	}
-	return graph.Rich{Type: v.Kind(), Fields: graph.Hash{{Key: graph.String("__pvalue"), Value: graph.String(ToString(v))}}}
+	name, fields := serialized(v)
+	return graph.Rich{Type: name, Fields: hashToGraph(fields)}
 }
 
 func arrayToGraph(items Array) graph.Array {
@@ -72,7 +71,7 @@ func FromGraph(v graph.Value) Value {
 	case graph.Deferred:
 		return Deferred{v.Name, arrayFromGraph(v.Arguments)}
 	case graph.Rich:
-		return Default{}
+		return deserialized(v.Type, hashFromGraph(v.Fields))
 	}
 	return nil
 }

@@ -50,6 +50,10 @@ func Describe(v Value) string {
 		return joinArray(v, Describe)
 	case *Hash:
 		return joinHash(v, " => ", Describe)
+	case URI:
+		return "URI(" + quote(v.String()) + ")"
+	case SemVer, SemVerRange, Timespan, Timestamp:
+		return quote(ToString(v))
 	}
 	return ToString(v)
 }
@@ -113,7 +117,7 @@ func quote(text string) string {
 		case text[i] == '\\' && i+1 < len(text):
 			out.WriteByte('\\')
 			i++
-		case text[i] == '\\' || text[i] == '\'':
+		case text[i] == '\'':
 			out.WriteByte('\\')
 		}
 		out.WriteByte(text[i])
@@ -128,7 +132,7 @@ func doubleQuote(text string) string {
 		switch i := strings.IndexRune("\t\n\r\"$\\", r); {
 		case i >= 0:
 			out.WriteString(`\` + `tnr"$\`[i:i+1])
-		case r < ' ' || r > 0x7f:
+		case r < ' ':
 			fmt.Fprintf(&out, `\u{%X}`, r)
 		default:
 			out.WriteRune(r)

@@ -20,11 +20,21 @@ type typeValue struct{}
 
 func (typeValue) Kind() string { return "Type" }
 
+// A hostType is the type of a value that another package defines, known by its Kind.
+type hostType struct {
+	typeValue
+	kind string
+}
+
+func (t hostType) IsInstance(v Value) bool { return KindOf(v) == t.kind }
+func (t hostType) String() string          { return t.kind }
+
 // A ResourceType is Resource, a resource type such as File, or a reference such as File['/etc/motd'].
 // TypeName is capitalised. Title is empty unless this is a reference.
 type ResourceType struct {
 	typeValue
 	TypeName, Title string
+	hasEmptyTitle   bool // File[''] is a reference too, though to nothing
 }
 
 // A ClassType is Class, or a reference such as Class['apache']. Name is in lower case, with no leading "::".
@@ -46,7 +56,7 @@ func Reference(typeName, title string) Type {
 func AsRef(v Value) (graph.Ref, bool) {
 	switch v := v.(type) {
 	case ResourceType:
-		return graph.Ref{Type: v.TypeName, Title: v.Title}, v.Title != ""
+		return graph.Ref{Type: v.TypeName, Title: v.Title}, v.Title != "" || v.hasEmptyTitle
 	case ClassType:
 		return graph.NewRef("Class", v.Name), v.Name != ""
 	}
@@ -63,7 +73,7 @@ func (t ResourceType) String() string {
 	switch {
 	case t.TypeName == "":
 		return "Resource"
-	case t.Title == "":
+	case t.Title == "" && !t.hasEmptyTitle:
 		return t.TypeName
 	}
 	return t.TypeName + "[" + quote(t.Title) + "]"

@@ -5,6 +5,7 @@ package value
 import (
 	"fmt"
 	"io"
+	"strings"
 )
 
 // A Value is anything that an expression can yield. A nil Value is undef.
@@ -50,6 +51,20 @@ const redacted = "Sensitive [value redacted]"
 
 // Format keeps the secret out of every fmt verb.
 func (Sensitive) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, redacted) }
+
+// Limits on what one operation may build, so that runaway code fails before memory does.
+const (
+	MaxItems  = 10_000_000
+	MaxLength = 1 << 30
+)
+
+// withArticle puts "a" or "an" before the name of a type.
+func withArticle(name string) string {
+	if strings.ContainsAny(name[:1], "AEIO") || strings.HasPrefix(name, "Un") {
+		return "an " + name
+	}
+	return "a " + name
+}
 
 // KindOf is v.Kind, for undef too.
 func KindOf(v Value) string {

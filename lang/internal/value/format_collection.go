@@ -1,0 +1,143 @@
+package value
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+const openingBrackets, closingBrackets = "[{(<|", "]})>|"
+
+// indentation is where a value stands among the collections around it.
+type indentation struct {
+	level int
+	// inArray marks an array's element, which starts a line of its own if it or the array is laid out in lines.
+	inArray, arrayHasLines bool
+}
+
+func (in indentation) margin(extra int) string { return strings.Repeat("  ", in.level+extra) }
+
+func (in indentation) lineBreak(s style) string {
+	if in.inArray && (in.arrayHasLines || s.has("#")) {
+		return "\n" + in.margin(0)
+	}
+	return ""
+}
+
+func (s stylesheet) write(v Value, in indentation) (string, error) {
+	chosen := s.styleFor(v)
+	switch v := v.(type) {
+	case *Iterator:
+		return s.write(Splat(v), in)
+	case Array:
+		if strings.IndexByte("asp", chosen.letter) >= 0 {
+			return s.writeArray(chosen, v, in)
+		}
+	case *Hash:
+		if chosen.letter == 'a' {
+			return s.write(v.Pairs(), in)
+		}
+		if strings.IndexByte("hsp", chosen.letter) >= 0 {
+			return s.writeHash(chosen, v, in)
+		}
+	default:
+		if text, ok := chosen.scalar(v); ok {
+			return text, nil
+		}
+	}
+	return "", fmt.Errorf("the format %%%c cannot show %s", chosen.letter, describeFound(v))
+}
+
+func (s stylesheet) writeElements(parent style, items Array, in indentation) ([]string, error) {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		styles := parent.elements
+		if CollectionType.IsInstance(item) || ObjectType.IsInstance(item) {
+			styles = s
+		} else if styles == nil {
+			styles = usualElementStyles
+		}
+		var err error
+		if texts[i], err = styles.write(item, in); err != nil {
+			return nil, err
+		}
+	}
+	return texts, nil
+}
+
+func (s style) brackets(usual string) (opening, closing string) {
+	if at := strings.IndexAny(s.flags, openingBrackets); at >= 0 {
+		usual = s.flags[at : at+1]
+	} else if s.has(" ") {
+		return "", ""
+	}
+	return usual, string(closingBrackets[strings.Index(openingBrackets, usual)])
+}
+
+func textOr(v Value, usual string) string {
+	if v == nil {
+		return usual
+	}
+	return ToString(v)
+}
+
+func (s stylesheet) writeArray(chosen style, items Array, in indentation) (string, error) {
+	hasLines := chosen.has("#")
+	texts, err := s.writeElements(chosen, items, indentation{in.level + 1, true, hasLines})
+	if err != nil {
+		return "", err
+	}
+	isTooWide := hasLines && chosen.width > 0 && widestRun(items, texts) > chosen.width
+	opening, closing := chosen.brackets("[")
+	var out strings.Builder
+	out.WriteString(in.lineBreak(chosen) + opening)
+	for i, text := range texts {
+		separator, isScalar := textOr(chosen.separator, ", "), !CollectionType.IsInstance(items[i])
+		switch {
+		case i == 0 && isTooWide && isScalar:
+			separator = " "
+		case i == 0:
+			separator = ""
+		case isScalar && (isTooWide || hasLines && CollectionType.IsInstance(items[i-1])):
+			separator = strings.TrimRight(separator, " \t") + "\n" + in.margin(1)
+		case strings.HasPrefix(text, "\n"):
+			separator = strings.TrimRight(separator, " ")
+		}
+		out.WriteString(separator + text)
+	}
+	return out.String() + closing, nil
+}
+
+// widestRun measures the longest stretch of elements that no nested collection interrupts.
+func widestRun(items Array, texts []string) int {
+	widest, run := 0, 0
+	for i, text := range texts {
+		if run += utf8.RuneCountInString(text); CollectionType.IsInstance(items[i]) {
+			run = 0
+		}
+		widest = max(widest, run)
+	}
+	return widest
+}
+
+func (s stylesheet) writeHash(chosen style, h *Hash, in indentation) (string, error) {
+	inner := indentation{level: in.level + 1}
+	keys, err := s.writeElements(chosen, h.Keys(), inner)
+	if err != nil {
+		return "", err
+	}
+	entries, err := s.writeElements(chosen, h.Values(), inner)
+	if err != nil {
+		return "", err
+	}
+	opening, closing := chosen.brackets("{")
+	separator, margin := textOr(chosen.separator, ", "), ""
+	if chosen.has("#") {
+		separator, margin = strings.TrimRight(separator, " \t")+"\n", in.margin(1)
+		opening, closing = opening+"\n", "\n"+in.margin(0)+closing
+	}
+	for i, key := range keys {
+		entries[i] = margin + key + textOr(chosen.association, " => ") + entries[i]
+	}
+	return in.lineBreak(chosen) + opening + strings.Join(entries, separator) + closing, nil
+}

@@ -1,0 +1,113 @@
+package value
+
+import (
+	"iter"
+	"math"
+	"strings"
+)
+
+// An Iterator is a sequence whose elements are worked out as they are needed.
+type Iterator struct {
+	length int64
+	at     func(i int64) Value
+	source Value // what it was made from, for its type
+}
+
+// IteratorOf views v as a sequence: the elements of an array, the pairs of a hash, the characters of a
+// string, the integers below an Integer, or the members of an Enum or a bounded Integer type.
+func IteratorOf(v Value) (*Iterator, bool) {
+	switch v := v.(type) {
+	case *Iterator:
+		return v, true
+	case Array:
+		return &Iterator{int64(len(v)), func(i int64) Value { return v[i] }, v}, true
+	case *Hash:
+		return &Iterator{int64(v.Len()), func(i int64) Value { return Array{v.entries[i].Key, v.entries[i].Value} }, v}, true
+	case String:
+		characters := strings.Split(string(v), "")
+		return &Iterator{int64(len(characters)), func(i int64) Value { return String(characters[i]) }, v}, true
+	case Int:
+		return &Iterator{int64(v), func(i int64) Value { return Int(i) }, v}, v >= 0
+	case Type:
+		if names := inFamily(Underlying(v), enumFamily); names != nil {
+			return &Iterator{int64(len(names.literals)), func(i int64) Value { return names.literals[i] }, names}, true
+		}
+		if numbers := inFamily(Underlying(v), integerFamily); numbers != nil {
+			low, hasLow := numbers.limits.low.(Int)
+			high, hasHigh := numbers.limits.high.(Int)
+			length := int64(min(uint64(high-low), math.MaxInt64-1)) + 1
+			return &Iterator{length, func(i int64) Value { return low + Int(i) }, numbers}, hasLow && hasHigh
+		}
+	}
+	return nil, false
+}
+
+// Iterate yields the elements of v, if it is iterable.
+func Iterate(v Value) (iter.Seq[Value], bool) {
+	items, ok := IteratorOf(v)
+	return items.All(), ok
+}
+
+func (*Iterator) Kind() string { return "Iterator" }
+
+func (it *Iterator) String() string {
+	return "Iterator[" + Generalize(it.elementType()).String() + "]-Value"
+}
+
+// All yields the elements.
+func (it *Iterator) All() iter.Seq[Value] {
+	return func(yield func(Value) bool) {
+		for i := range it.length {
+			if !yield(it.at(i)) {
+				return
+			}
+		}
+	}
+}
+
+// CheckLength refuses a sequence that is too long to keep in an array.
+func (it *Iterator) CheckLength() error {
+	if it.length > MaxItems {
+		return errTooManyItems
+	}
+	return nil
+}
+
+// ToArray lists the elements.
+func (it *Iterator) ToArray() (Array, error) {
+	if err := it.CheckLength(); err != nil {
+		return nil, err
+	}
+	items := make(Array, it.length)
+	for i := range it.length {
+		items[i] = it.at(i)
+	}
+	return items, nil
+}
+
+// Reversed runs from the last element to the first.
+func (it *Iterator) Reversed() *Iterator {
+	return &Iterator{it.length, func(i int64) Value { return it.at(it.length - 1 - i) }, it.source}
+}
+
+// Stepped takes the first element and each step-th after it.
+func (it *Iterator) Stepped(step int64) *Iterator {
+	return &Iterator{it.length/step + min(it.length%step, 1), func(i int64) Value { return it.at(i * step) }, it.source}
+}
+
+func (it *Iterator) elementType() Type {
+	switch source := it.source.(type) {
+	case Type:
+		return source
+	case Int:
+		return &dataType{family: integerFamily, limits: limits{Int(0), max(source-1, 0)}}
+	case Array:
+		if len(source) == 0 {
+			return plainTypes[unitFamily]
+		}
+		return Variant(mapTypes(source, TypeOf)...)
+	case *Hash:
+		return sized(tupleFamily, 2, Variant(mapTypes(source.Keys(), TypeOf)...), Variant(mapTypes(source.Values(), TypeOf)...))
+	}
+	return plainTypes[stringFamily].elementType()
+}

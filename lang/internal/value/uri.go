@@ -1,0 +1,122 @@
+package value
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A URI is a parsed address. Its parts stay percent-encoded, as they were written.
+type URI struct{ parts *Hash }
+
+var (
+	uriPartNames = []string{"scheme", "userinfo", "host", "port", "path", "query", "fragment", "opaque"}
+	usualPorts   = map[Value]Int{
+		String("http"): 80, String("https"): 443, String("ftp"): 21, String("ldap"): 389, String("ldaps"): 636,
+		String("ws"): 80, String("wss"): 443,
+	}
+	uriPattern = regexp.MustCompile(strings.ReplaceAll(
+		`^(?:([A-Za-z][-+.A-Za-z0-9]*):)?(?://(?:((?:PLAIN|:)*)@)?(\[[[:xdigit:]:.]+\]|(?:PLAIN)*)(?::(\d{0,18}))?)?`+
+			`((?:PLAIN|[:@/])*)(?:\?([ -"$-~]*))?(?:#((?:PLAIN|[:@/?])*))?$`,
+		"PLAIN", `[-\w.~!$&'()*+,;=]|%[[:xdigit:]]{2}`))
+)
+
+func (URI) Kind() string { return "URI" }
+
+// ParseURI reads an address by the rules of RFC 3986.
+func ParseURI(text string) (URI, error) {
+	at := uriPattern.FindStringSubmatchIndex(text)
+	if at == nil || at[6] >= 0 && at[11] > at[10] && text[at[10]] != '/' {
+		return URI{}, errors.New("the text is not a valid URI; percent-encode spaces and other special characters")
+	}
+	parts := NewHash(len(uriPartNames))
+	for i, name := range uriPartNames {
+		if parts.Set(String(name), nil); 2*i+2 < len(at) && at[2*i+2] >= 0 {
+			parts.Set(String(name), String(text[at[2*i+2]:at[2*i+3]]))
+		}
+	}
+	scheme, path := strings.ToLower(ToString(parts.At("scheme"))), ToString(parts.At("path"))
+	if scheme != "" {
+		parts.Set(String("scheme"), String(scheme))
+	}
+	if scheme != "" && path != "" && path[0] != '/' {
+		opaque, _, _ := strings.Cut(text[len(scheme)+1:], "#")
+		parts = parts.Merge(HashFrom(String("opaque"), String(opaque), String("path"), nil, String("query"), nil))
+	}
+	if port := ToString(parts.At("port")); port != "" {
+		parts.Set(String("port"), Int(LeadingInteger(port)))
+	} else if parts.Set(String("port"), nil); usualPorts[parts.At("scheme")] != 0 {
+		parts.Set(String("port"), usualPorts[parts.At("scheme")])
+	}
+	return URI{parts}, nil
+}
+
+func (u URI) String() string {
+	around := func(before, name, after string) string {
+		if part := u.parts.At(name); part != nil && part != usualPorts[u.parts.At("scheme")] {
+			return before + ToString(part) + after
+		}
+		return ""
+	}
+	authority := around("", "userinfo", "@") + around("", "host", "") + around(":", "port", "")
+	if u.parts.At("host") != nil || u.parts.At("scheme") == String("file") {
+		authority = "//" + authority
+	}
+	return around("", "scheme", ":") + around("", "opaque", "") + authority + around("", "path", "") +
+		around("?", "query", "") + around("#", "fragment", "")
+}
+
+// distinctiveParts leaves out what is absent or implied.
+func (u URI) distinctiveParts() *Hash {
+	return u.parts.Filter(func(_, part Value) bool { return ToString(part) != "" && part != usualPorts[u.parts.At("scheme")] })
+}
+
+// resolve is the + operator: it follows a relative address from u.
+func (u URI) resolve(relative Value) (Value, error) {
+	if kind := KindOf(relative); kind != "String" && kind != "URI" {
+		return nil, inapplicable("+", u, relative)
+	}
+	base, err := url.Parse(u.String())
+	if err == nil {
+		base, err = base.Parse(ToString(relative))
+	}
+	if err != nil || !base.IsAbs() {
+		return nil, errors.New("+ needs two valid URIs, at least one of them with a scheme")
+	}
+	return ParseURI(base.String())
+}
+
+func newURI(args Array) (Value, error) {
+	if len(args) != 1 {
+		return nil, errors.New("it takes one String, or one Hash of parts")
+	}
+	if NonEmptyString.IsInstance(args[0]) {
+		return ParseURI(ToString(args[0]))
+	}
+	partTypes := NewHash(len(uriPartNames))
+	for _, name := range uriPartNames {
+		partTypes.Set(String(name), NonEmptyString)
+	}
+	partTypes.Set(String("port"), IntegerFrom(0))
+	if problem := Mismatch(Variant(NonEmptyString, Struct(nil, partTypes)), args[0]); problem != "" {
+		return nil, fmt.Errorf("the argument %s", problem)
+	}
+	parts, _ := args[0].(*Hash)
+	return ParseURI(URI{parts}.String())
+}
+
+// uriPatterns reads the parameter of a URI type, as a hash to match the parts against.
+func uriPatterns(keys Array) (Array, error) {
+	if text, ok := keys[0].(String); ok && len(keys) == 1 {
+		u, err := ParseURI(string(text))
+		return Array{u.distinctiveParts()}, err
+	}
+	patterns, ok := keys[0].(*Hash)
+	if !ok || len(keys) > 1 || slices.ContainsFunc(textsOf(patterns.Keys()), func(name string) bool { return !slices.Contains(uriPartNames, name) }) {
+		return nil, fmt.Errorf("it takes a String, or a Hash with keys among %s", strings.Join(uriPartNames, ", "))
+	}
+	return Array{patterns}, nil
+}
