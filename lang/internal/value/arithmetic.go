@@ -10,7 +10,6 @@ import (
 var (
 	errDivisionByZero = errors.New("cannot divide by zero")
 	errOverflow       = errors.New("the result does not fit in a 64-bit Integer")
-	errTooManyItems   = fmt.Errorf("the result would pass the limit of %d elements", MaxItems)
 )
 
 // Arithmetic applies one of + - * / % << >>.
@@ -140,7 +139,7 @@ func arrayArithmetic(op string, items Array, b Value) (Value, error) {
 	switch op {
 	case "+", "<<":
 		if len(items)+len(others) > MaxItems {
-			return nil, errTooManyItems
+			return nil, ErrTooManyItems
 		}
 		return slices.Concat(items, others), nil
 	case "-":

@@ -10,7 +10,7 @@ import (
 type Iterator struct {
 	length int64
 	at     func(i int64) Value
-	source Value // what it was made from, for its type
+	source Value // what it was made from
 }
 
 // IteratorOf views v as a sequence: the elements of an array, the pairs of a hash, the characters of a
@@ -68,7 +68,7 @@ func (it *Iterator) All() iter.Seq[Value] {
 // CheckLength refuses a sequence that is too long to keep in an array.
 func (it *Iterator) CheckLength() error {
 	if it.length > MaxItems {
-		return errTooManyItems
+		return ErrTooManyItems
 	}
 	return nil
 }

@@ -12,9 +12,8 @@ import (
 // New makes an instance of t from args, as t.new(args...) does. Making a Type from its source needs the
 // evaluator, and so is left to the caller.
 func New(t Type, args []Value) (Value, error) {
-	initial := inFamily(Underlying(t), initFamily)
-	if initial != nil && len(initial.parts) > 0 {
-		return initial.initialize(args)
+	if NeedsConversion(t) {
+		return inFamily(Underlying(t), initFamily).initialize(args)
 	}
 	if len(args) == 1 && t.IsInstance(args[0]) {
 		return args[0], nil
@@ -27,6 +26,12 @@ func New(t Type, args []Value) (Value, error) {
 		return nil, fmt.Errorf("the conversion %s", Mismatch(t, result))
 	}
 	return result, nil
+}
+
+// NeedsConversion is true for Init[T], whose instances are what T is made from.
+func NeedsConversion(t Type) bool {
+	initial := inFamily(Underlying(t), initFamily)
+	return initial != nil && len(initial.parts) > 0
 }
 
 func (t *dataType) initialize(args Array) (Value, error) {

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"fmt"
 	"strings"
 	"sync"
 
@@ -44,6 +45,33 @@ func AsRegexp(v Value) (*Regexp, error) {
 	}
 	re, _ := v.(*Regexp)
 	return re, nil
+}
+
+// RegexpsIn lists the patterns in a String, a Regexp, a Regexp or Pattern type, or an array or Variant of those.
+func RegexpsIn(v Value) ([]*Regexp, error) {
+	if re, err := AsRegexp(v); re != nil || err != nil {
+		return []*Regexp{re}, err
+	}
+	choices, ok := v.(Array)
+	if alias, isAlias := v.(*Alias); isAlias && !alias.isCircular {
+		choices, ok = Array{alias.target}, true
+	}
+	if t, isData := v.(*dataType); isData {
+		choices = append(typeValues(t.parts), t.literals...)
+		ok = t.family == variantFamily || t.family == patternFamily || t.family == regexpFamily && len(choices) > 0
+	}
+	if !ok {
+		return nil, fmt.Errorf("%s is not a pattern", describeFound(v))
+	}
+	var all []*Regexp
+	for _, choice := range choices {
+		found, err := RegexpsIn(choice)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, found...)
+	}
+	return all, nil
 }
 
 func (*Regexp) Kind() string { return "Regexp" }

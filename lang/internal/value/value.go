@@ -58,6 +58,12 @@ const (
 	MaxLength = 1 << 30
 )
 
+// The refusals at those limits.
+var (
+	ErrTooManyItems = fmt.Errorf("the result would pass the limit of %d elements", MaxItems)
+	ErrTooLong      = fmt.Errorf("the result would pass the limit of %d bytes", MaxLength)
+)
+
 // withArticle puts "a" or "an" before the name of a type.
 func withArticle(name string) string {
 	if strings.ContainsAny(name[:1], "AEIO") || strings.HasPrefix(name, "Un") {

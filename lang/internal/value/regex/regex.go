@@ -95,6 +95,9 @@ func (re *Regexp) Source() string { return re.source }
 // Groups returns the numbers of the groups with a name. Ruby lets several share one.
 func (re *Regexp) Groups(name string) []int { return re.names[name] }
 
+// HasNames reports whether any group is named. Then only those groups capture.
+func (re *Regexp) HasNames() bool { return len(re.names) > 0 }
+
 // Matches reports whether the pattern occurs in the subject.
 func (re *Regexp) Matches(subject string) (bool, error) {
 	if re.suitsLinear(subject) && !re.mayStartFalseLine(subject) {
