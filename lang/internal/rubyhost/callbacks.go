@@ -1,0 +1,155 @@
+package rubyhost
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/lang/internal/call"
+	"github.com/tautcm/taut/lang/internal/value"
+)
+
+// A Scope is what Ruby code can see of the compile. The evaluator's call.Context is one.
+type Scope interface {
+	call.Context
+	// Global is the top scope, with the same position.
+	Global() call.Context
+	// VariableNames lists every unqualified name that is visible.
+	VariableNames() []string
+	SetVariable(name string, v value.Value) error
+	Classes() []string
+	CatalogTags() []string
+	Resources() []graph.Ref
+	ResourceTags(ref graph.Ref) []string
+	HasFunction(name string) bool
+	// ResolveTypeWith is ResolveType with more aliases in sight.
+	ResolveTypeWith(source string, aliases map[string]value.Type) (value.Type, error)
+}
+
+// serve answers a request that Ruby makes while it works on one of ours.
+func (s *Session) serve(name string, scopeNumber graph.Value, wireArgs graph.Array) (value.Value, error) {
+	args, err := s.arrayFromWire(wireArgs)
+	if err != nil {
+		return nil, err
+	}
+	c := &call.Call{Args: args}
+	switch name {
+	case "source":
+		s.noteLoaded(c.Text(0))
+		text, err := s.files.Read(c.Text(0))
+		return value.String(text), err
+	case "template":
+		return s.template(c.Arg(0))
+	case "legacy_function":
+		if err := s.indexFunctions(); err != nil || s.legacyFiles[c.Text(0)] == "" {
+			return nil, err
+		}
+		return value.String(s.legacyFiles[c.Text(0)]), nil
+	case "fact_files":
+		paths, err := s.filesOfFact(c.Text(0), func(*factFile) bool { return true })
+		return value.Strings(paths), err
+	}
+	scope, err := s.scope(scopeNumber)
+	if err != nil {
+		return nil, err
+	}
+	c.Context = scope
+	return s.serveInScope(name, scope, c)
+}
+
+func (s *Session) scope(number graph.Value) (Scope, error) {
+	var found call.Context
+	if i, numbered := number.(graph.Int); numbered && int(i) < len(s.callers) {
+		found = s.callers[i]
+	} else if caller, ok := s.caller().(Scope); ok && !numbered {
+		found = caller.Global()
+	}
+	if scope, ok := found.(Scope); ok {
+		return scope, nil
+	}
+	return nil, errors.New("a scope can be used only during the call that it was given to")
+}
+
+func (s *Session) serveInScope(name string, scope Scope, c *call.Call) (value.Value, error) {
+	switch name {
+	case "variables":
+		return variables(scope, c.Array(0)), nil
+	case "variable_names":
+		return value.Strings(scope.VariableNames()), nil
+	case "set_variable":
+		return nil, scope.SetVariable(c.Text(0), c.Arg(1))
+	case "invoke":
+		return scope.Invoke(c.Text(0), c.Array(1), lambda(c.Arg(2)))
+	case "has_function":
+		return value.Bool(scope.HasFunction(c.Text(0))), nil
+	case "block":
+		if number := int(c.Int(0)); number < len(s.shared) && lambda(s.shared[number]) != nil {
+			return lambda(s.shared[number]).Call(c.Array(1)...)
+		}
+	case "dispatch":
+		return chooseSignature(scope, c.Array(0), c.Hash(1), c.Array(2), value.Truthy(c.Arg(3)))
+	case "check_result":
+		return nil, checkResult(scope, c.Text(0), c.Hash(1), c.Arg(2))
+	case "lookup_context":
+		if lookup, ok := c.Arg(0).(lookupContext); ok {
+			v, _, err := lookup.CallMethod(&call.Call{Context: scope, Args: c.Array(2), Block: lambda(c.Arg(3))}, c.Text(1))
+			return v, err
+		}
+	case "classes":
+		return value.Strings(scope.Classes()), nil
+	case "tags":
+		return value.Strings(scope.CatalogTags()), nil
+	case "container":
+		return describeResource(scope, scope.Container()), nil
+	case "resource":
+		return describeResource(scope, graph.NewRef(c.Text(0), c.Text(1))), nil
+	case "resources":
+		all := value.Array{}
+		for _, ref := range scope.Resources() {
+			all = append(all, describeResource(scope, ref))
+		}
+		return all, nil
+	}
+	return nil, fmt.Errorf("the compiler cannot serve Ruby's request %q here", name)
+}
+
+func lambda(v value.Value) call.Lambda {
+	block, _ := v.(call.Lambda)
+	return block
+}
+
+func variables(scope Scope, names value.Array) *value.Hash {
+	found := value.NewHash(len(names))
+	for _, name := range names {
+		if v, ok := scope.Variable(value.ToString(name)); ok {
+			found.Set(name, v)
+		}
+	}
+	return found
+}
+
+func describeResource(scope Scope, ref graph.Ref) value.Value {
+	parameters, declared := scope.Parameters(ref)
+	if !declared {
+		return nil
+	}
+	return value.Array{value.String(ref.Type), value.String(ref.Title), parameters, value.Strings(scope.ResourceTags(ref))}
+}
+
+// template returns a template's path and text.
+func (s *Session) template(name value.Value) (value.Value, error) {
+	text, isText := name.(value.String)
+	if !isText {
+		return nil, fmt.Errorf("a template's name must be a String, not %s", value.KindOf(name))
+	}
+	path := s.env.Find("templates", string(text))
+	if path == "" {
+		if module, rest, _ := strings.Cut(string(text), "/"); s.env.Module(module) != nil {
+			return nil, fmt.Errorf("the template '%s' is not at %s", text, s.env.Module(module).Path("templates", rest))
+		}
+		return nil, fmt.Errorf("there is no template '%s': give MODULE/FILE for a module on the module path, or an absolute path", text)
+	}
+	content, err := s.files.Read(path)
+	return value.Array{value.String(path), value.String(content)}, err
+}

@@ -1,0 +1,132 @@
+// Package rubyhost runs the parts of Puppet code that are written in Ruby: ERB templates, functions, Hiera
+// backends, custom facts and type definitions. One subprocess serves every compile, and starts on first need.
+package rubyhost
+
+import (
+	"bytes"
+	"context"
+	"embed"
+	"path/filepath"
+	"time"
+
+	"github.com/tautcm/taut/internal/rubyproc"
+	"github.com/tautcm/taut/lang/internal/call"
+	"github.com/tautcm/taut/lang/internal/environment"
+	"github.com/tautcm/taut/lang/internal/source"
+	"github.com/tautcm/taut/lang/internal/value"
+)
+
+//go:embed ruby
+var script embed.FS
+
+// silenceLimit is how long Ruby code may run without a word to the compiler.
+const silenceLimit = 2 * time.Minute
+
+// A Host keeps the subprocess from one compile to the next. It serves one compile at a time.
+type Host struct {
+	process  *rubyproc.Process
+	cacheDir string
+
+	// setup and loaded are what the subprocess was told of the environment, and the files that it has run.
+	setup   value.Array
+	loaded  map[string]string
+	facts   *factAnswers
+	schemas map[string]cachedSchema
+}
+
+// New starts nothing. Type schemas are kept in cacheDir, if it is given and can be written.
+func New(cacheDir string) *Host {
+	process := rubyproc.New(rubyproc.Config{
+		Name:    "the Ruby compile process",
+		Script:  &rubyproc.Script{Files: script, Main: "ruby/main.rb"},
+		Timeout: silenceLimit,
+		Reply: func(line []byte) []byte {
+			if bytes.HasPrefix(line, []byte(`["`)) {
+				return line
+			}
+			return nil
+		},
+	})
+	return &Host{process: process, cacheDir: cacheDir, loaded: map[string]string{}, schemas: map[string]cachedSchema{}}
+}
+
+// Close ends the subprocess.
+func (h *Host) Close() { h.process.Close() }
+
+// A Session is one compile's use of the Host.
+type Session struct {
+	// Log receives what Ruby code logs outside any function call, as a custom fact may.
+	Log func(level call.Level, message string)
+
+	host  *Host
+	ctx   context.Context
+	files *source.Reader
+	env   *environment.Environment
+
+	checked, begun bool
+	// conn is set while an exchange is under way; callers are the scopes of its nested requests.
+	conn    *rubyproc.Conn
+	callers []call.Context
+	// shared and failures are what Ruby knows only by number.
+	shared   []value.Value
+	failures []error
+
+	functionFiles, typeFiles map[string]string
+	legacyFiles              map[string]string
+	factFiles                []*factFile
+}
+
+// Begin starts a compile. Every Ruby file that the compile depends on is read through files.
+func (h *Host) Begin(ctx context.Context, files *source.Reader, env *environment.Environment) *Session {
+	return &Session{host: h, ctx: ctx, files: files, env: env, Log: func(call.Level, string) {}}
+}
+
+// libs lists the lib folders of the environment and its modules, in the order that they are searched.
+func (s *Session) libs() ([]string, error) {
+	modules, err := s.env.Modules()
+	var libs []string
+	if lib := filepath.Join(s.env.Dir, "lib"); s.env.Dir != "" && s.files.IsDir(lib) {
+		libs = append(libs, lib)
+	}
+	for _, module := range modules {
+		if lib := module.Path("lib"); s.files.IsDir(lib) {
+			libs = append(libs, lib)
+		}
+	}
+	return libs, err
+}
+
+// dropStale ends the subprocess if it has run code that has since changed, since Ruby cannot unload any.
+func (s *Session) dropStale() error {
+	if s.checked {
+		return nil
+	}
+	libs, err := s.libs()
+	if err != nil {
+		return err
+	}
+	// Ruby resolves links when it requires a file, so a link that is flipped to a new release counts as a change.
+	resolved := value.NewHash(len(libs))
+	for _, lib := range libs {
+		target, err := filepath.EvalSymlinks(lib)
+		if err != nil {
+			return err
+		}
+		resolved.Set(value.String(lib), value.String(target))
+	}
+	setup := value.Array{value.String(s.env.Name), value.Strings(s.env.ModulePath), resolved}
+	h := s.host
+	if value.ToString(setup) != value.ToString(h.setup) || !s.unchanged(h.loaded) {
+		h.process.Restart()
+		h.setup, h.facts = setup, nil
+		clear(h.loaded)
+	}
+	s.checked = true
+	return nil
+}
+
+func (s *Session) noteLoaded(path string) {
+	if _, known := s.host.loaded[path]; !known {
+		s.host.loaded[path] = s.digest(path)
+	}
+}

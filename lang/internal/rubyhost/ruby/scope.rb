@@ -1,0 +1,203 @@
+module Taut
+  # What Ruby code gets in place of Puppet's scope. It lives for one request, and keeps the variables that it
+  # has read, so that a nested template sees what its parent did to them.
+  class Scope
+    include Shim::Logging
+
+    # A declared resource.
+    Resource = Struct.new(:type, :title, :parameters, :tags) do
+      alias_method :name, :title
+
+      #: (String | Symbol) -> untyped
+      def [](name)
+        parameters.fetch(name.to_s) { title if name.to_s == 'name' }
+      end
+
+      #: () -> Hash[Symbol, untyped]
+      def to_hash
+        { name: title }.merge(parameters.compact.transform_keys(&:to_sym))
+      end
+
+      #: (*untyped) -> bool
+      def tagged?(*wanted)
+        wanted.flatten.any? { |tag| tags.include?(tag.to_s.downcase) }
+      end
+
+      #: () -> String
+      def ref
+        "#{type}[#{title}]"
+      end
+      alias_method :to_s, :ref
+      alias_method :inspect, :ref
+    end
+
+    # The class or defined type whose body is being evaluated.
+    Source = Struct.new(:type, :name, :module_name)
+
+    # The catalog so far.
+    class Catalog
+      #: () -> Array[String]
+      def classes
+        Wire.ask('classes', nil)
+      end
+
+      #: () -> Array[String]
+      def tags
+        Wire.ask('tags', nil)
+      end
+
+      #: (untyped, ?String?) -> Resource?
+      def resource(type, title = nil)
+        type, title = title ? [type, title] : type.to_s.match(/\A([^\[]+)\[(.*)\]\z/m)&.captures
+        fields = type && Wire.ask('resource', nil, type.to_s, title)
+        fields && Resource.new(*fields)
+      end
+
+      #: () -> Array[Resource]
+      def resources
+        Wire.ask('resources', nil).map { |fields| Resource.new(*fields) }
+      end
+    end
+
+    # number is nil for the top scope.
+    #: (Integer?) -> void
+    def initialize(number)
+      @number = number
+      @variables = {}
+    end
+
+    # Those of the variables that exist.
+    #: (Array[String]) -> Hash[String, untyped]
+    def variables(names)
+      unread = names.reject { |name| @variables.key?(name) }
+      @variables.merge!(Wire.ask('variables', @number, unread)) unless unread.empty?
+      @variables.slice(*names)
+    end
+
+    #: (String, ?untyped) -> untyped
+    def lookupvar(name, _options = nil)
+      raise Puppet::ParseError, "a variable's name must be a String, not #{name.inspect}" unless name.is_a?(String)
+
+      variables([name]).fetch(name) do
+        throw :undefined_variable
+      rescue UncaughtThrowError
+        Wire.tell('undefined', name)
+      end
+    end
+    alias [] lookupvar
+
+    #: (String) -> bool
+    def exist?(name)
+      variables([name]).key?(name)
+    end
+
+    #: (String) -> bool
+    def include?(name)
+      !variables([name])[name].nil?
+    end
+
+    #: (String, untyped, ?untyped) -> untyped
+    def setvar(name, value, _options = nil)
+      Wire.ask('set_variable', @number, name, value)
+      @variables[name] = value
+    end
+    alias []= setvar
+
+    #: (?bool, ?bool) -> Hash[String, untyped]
+    def to_hash(_recursive = true, include_undef = false)
+      all = variables(Wire.ask('variable_names', @number))
+      include_undef ? all : all.compact
+    end
+
+    #: (String | Symbol, Array[untyped]) -> untyped
+    def call_function(name, args, &block)
+      case name.to_s
+      when 'template' then args.map { |file| Template.render(self, *Wire.ask('template', nil, file)) }.join
+      when 'inline_template' then args.map { |text| Template.render(self, nil, text) }.join
+      else Wire.ask('invoke', @number, name.to_s, args, block)
+      end
+    end
+
+    #: () -> Catalog
+    def catalog
+      Catalog.new
+    end
+
+    #: (untyped, ?String?) -> Resource?
+    def findresource(type, title = nil)
+      catalog.resource(type, title)
+    end
+
+    #: () -> Resource
+    def resource
+      Resource.new(*Wire.ask('container', @number))
+    end
+
+    #: () -> Array[String]
+    def tags
+      resource.tags
+    end
+
+    #: () -> Source
+    def source
+      owner = resource
+      kind, name = owner.type == 'Class' ? [:hostclass, owner.title] : [:definition, owner.type]
+      Source.new(kind, name.downcase.sub(/\Amain\z/, ''), self['module_name'])
+    end
+
+    #: () -> String?
+    def parent_module_name
+      self['caller_module_name']
+    end
+
+    #: () -> untyped
+    def environment
+      Library.environment
+    end
+
+    # The compiler's catalog, environment and findresource are the scope's too.
+    #: () -> Scope
+    def compiler
+      self
+    end
+
+    #: () -> Scope
+    def topscope
+      Scope.new(nil)
+    end
+    alias find_global_scope topscope
+
+    #: () -> String
+    def to_s
+      "Scope(#{resource})"
+    end
+
+    #: () -> String
+    def inspect
+      "taut's stand-in for Puppet's scope"
+    end
+
+    private
+
+    #: (String) -> void
+    def fail(message)
+      raise Puppet::Error, message
+    end
+
+    #: (Symbol, *untyped) -> untyped
+    def method_missing(method, *args, &block)
+      return super unless method.start_with?('function_')
+
+      name = method.to_s.delete_prefix('function_')
+      raise ArgumentError, "#{method} takes its arguments in one array: #{method}([...])" unless args.first.is_a?(Array)
+
+      function = LegacyFunctions.find(name)
+      function ? function.call(self, args.first) : call_function(name, args.first, &block)
+    end
+
+    #: (Symbol, bool) -> bool
+    def respond_to_missing?(method, _private)
+      method.start_with?('function_') && Wire.ask('has_function', nil, method.to_s.delete_prefix('function_'))
+    end
+  end
+end

@@ -1,0 +1,148 @@
+module Taut
+  # The self of an ERB template. Each text is compiled once, to a method.
+  class Template
+    include Shim::Logging
+
+    # Sending a whole scope is slow and would run every custom fact, so a template gets the variables that
+    # it names, unless it may reach others.
+    REFLECTION = /instance_variable|\bbinding\b|\b(instance_)?eval\b/.freeze
+    WHOLE_HASH = /\bto_hash(?!\[|\.(has_key|key|include)\?)/.freeze
+    MAX_NESTING = 1000
+    MAX_COMPILED = 5000
+
+    # names is nil for all variables.
+    Compiled = Struct.new(:body, :names, :by_key)
+
+    # The scope of a template that only ever looks up single keys of scope.to_hash.
+    class KeyedScope < Scope
+      View = Struct.new(:scope) do
+        #: (untyped) -> untyped
+        def [](name)
+          scope.variables([name])[name] if name.is_a?(String) && !name.include?('::')
+        end
+
+        #: (untyped) -> bool
+        def key?(name)
+          !self[name].nil?
+        end
+        alias_method :has_key?, :key?
+        alias_method :include?, :key?
+      end
+
+      #: (Scope) -> void
+      def initialize(scope)
+        scope.instance_variables.each { |name| instance_variable_set(name, scope.instance_variable_get(name)) }
+        @whole = scope.is_a?(KeyedScope) ? scope.whole : scope
+      end
+
+      attr_reader :whole
+
+      #: () -> View
+      def to_hash
+        View.new(self)
+      end
+
+      #: (String | Symbol, Array[untyped]) -> untyped
+      def call_function(name, args, &block)
+        whole.call_function(name, args, &block)
+      end
+
+      private
+
+      #: (Symbol, *untyped) -> untyped
+      def method_missing(method, *args, &block)
+        whole.__send__(method, *args, &block)
+      end
+    end
+
+    @compiled = {}
+    @depth = 0
+    # A method that one template defines may be called from any other, and read its variables.
+    @shared_names = []
+
+    class << self
+      #: (Scope, String?, String) -> String
+      def render(scope, path, text)
+        raise Puppet::ParseError, "templates nest deeper than the limit of #{MAX_NESTING} levels" if (@depth += 1) > MAX_NESTING
+
+        @compiled.clear if @compiled.size > MAX_COMPILED
+        compiled = @compiled[[path, text]] ||= compile(path || '(erb)', text)
+        template = new(compiled.by_key ? KeyedScope.new(scope) : scope, path)
+        variables = compiled.names ? scope.variables(compiled.names | @shared_names) : scope.to_hash
+        variables.each { |name, value| template.instance_variable_set("@#{name.gsub(/\W/, '_')}", value) unless value.nil? }
+        compiled.body.bind_call(template)
+      ensure
+        @depth -= 1
+      end
+
+      private
+
+      #: (String, String) -> Compiled
+      def compile(path, text)
+        require 'erb'
+        source = ERB.new(text, trim_mode: '-').src
+        code = text.scrub.scan(/<%(?![%#])(.*?)%>/m).join("\n")
+        Library.prepare(path, code)
+        names = code.scan(/@([a-zA-Z_]\w*)/).flatten.uniq
+        @shared_names |= names if code.match?(/\bdef\s/)
+        by_key = code.include?('to_hash') && !code.match?(WHOLE_HASH)
+        Compiled.new(define(path, source), (names unless code.match?(REFLECTION)), by_key)
+      end
+
+      # The locals are those that Puppet's binding has, which a block in a template can assign to. ERB's source
+      # starts with lines of magic comments.
+      #: (String, String) -> UnboundMethod
+      def define(path, source)
+        header = source[/\A(#.*\n)*/].count("\n")
+        body = blank_binding.eval("proc { string = result = template = nil\n#{source}\n}", path, -header)
+        define_method(:__render__, &body)
+        instance_method(:__render__).tap { remove_method(:__render__) }
+      end
+    end
+
+    #: (Scope, String?) -> void
+    def initialize(scope, path)
+      @__scope__ = scope
+      @__file__ = path
+    end
+
+    #: () -> Scope
+    def scope
+      @__scope__
+    end
+
+    #: () -> String?
+    def file
+      @__file__
+    end
+
+    #: (String | Symbol) -> bool
+    def has_variable?(name)
+      scope.include?(name.to_s)
+    end
+
+    #: () -> Array[String]
+    def classes
+      scope.catalog.classes
+    end
+
+    #: () -> Array[String]
+    def all_tags
+      scope.catalog.tags
+    end
+
+    #: () -> String
+    def to_s
+      "template[#{file || 'inline'}]"
+    end
+    alias inspect to_s
+  end
+end
+
+# Outside "module Taut", so that a template sees none of our constants, and what it defines lands in Template.
+class Taut::Template
+  #: () -> Binding
+  def self.blank_binding
+    binding
+  end
+end
