@@ -1,0 +1,7 @@
+Puppet::Functions.create_function(:'demo::made') do
+  def made
+    secret = Puppet::Pops::Types::PSensitiveType::Sensitive.new('made before the library')
+    types = Puppet::Pops::Types::TypeFactory
+    [types.sensitive.instance?(secret), types.array_of(types.string), Puppet::Pops::Time::Timespan.new(10**9), /a/i]
+  end
+end

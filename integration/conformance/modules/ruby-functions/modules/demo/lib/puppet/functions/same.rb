@@ -1,0 +1,7 @@
+require 'puppet_x/demo/helper'
+
+Puppet::Functions.create_function(:same) do
+  def same(value, label = PuppetX::Demo::LABEL)
+    { label => value }
+  end
+end

@@ -1,0 +1,5 @@
+module PuppetX
+  module Demo
+    LABEL = 'value'.freeze
+  end
+end
