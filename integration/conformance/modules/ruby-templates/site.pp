@@ -16,7 +16,7 @@ class demo ($number = 1.0, $nothing = undef) inherits base {
     '<%= @secret %> <%= @secret.unwrap %> <%= @secret.is_a?(Puppet::Pops::Types::PSensitiveType::Sensitive) %>',
     '<%= @pattern.inspect %> <%= "abc/".match?(@pattern) %>',
     '<%= @settings.to_yaml %><%= @settings.to_json %><%= JSON.pretty_generate(@settings) %>',
-    '<%= [1, 1].to_set.size %> <%= Digest::MD5.hexdigest("a") %> <%= Base64.strict_encode64("a") %> <%= "a b".shellescape %>',
+    '<%= [1, 1].to_set.size %> <%= Digest::MD5.hexdigest("a") %> <%= Base64.strict_encode64("a") %>',
     '<%= Gem::Version.new("1.10") > Gem::Version.new("1.9") %> <% require "ipaddr" %><%= IPAddr.new("192.0.2.7/24") %>',
     '<%= scope.function_versioncmp(["1.10", "1.9"]) %> <%= scope.call_function("upcase", ["a"]) %>',
     '<%= scope.function_str2bool(["yes"]) %> <%= scope.function_pick([nil, "", "x"]) %>',

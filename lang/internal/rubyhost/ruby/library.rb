@@ -6,7 +6,7 @@ module Taut
     STANDARD = {
       'yaml' => %i[YAML Psych to_yaml], 'set' => %i[Set to_set], 'digest' => %i[Digest], 'base64' => %i[Base64],
       'uri' => %i[URI], 'pathname' => %i[Pathname], 'ipaddr' => %i[IPAddr], 'time' => %i[Date DateTime iso8601],
-      'shellwords' => %i[Shellwords shellescape shelljoin shellsplit], 'openssl' => %i[OpenSSL], 'etc' => %i[Etc],
+      'openssl' => %i[OpenSSL], 'etc' => %i[Etc],
       'tempfile' => %i[Tempfile], 'fileutils' => %i[FileUtils], 'stringio' => %i[StringIO], 'socket' => %i[Socket],
       'securerandom' => %i[SecureRandom], 'timeout' => %i[Timeout], 'rubygems' => %i[Gem]
     }.flat_map { |feature, names| names.map { |name| [name, feature] } }.to_h.freeze
