@@ -18,6 +18,9 @@ type Scope interface {
 	// VariableNames lists every unqualified name that is visible.
 	VariableNames() []string
 	SetVariable(name string, v value.Value) error
+	// ReplaceVariable gives the variable that Variable finds another value, as it does the parameter of that
+	// name of the class or defined type that holds it.
+	ReplaceVariable(name string, v value.Value)
 	Classes() []string
 	CatalogTags() []string
 	Resources() []graph.Ref
@@ -79,6 +82,9 @@ func (s *Session) serveInScope(name string, scope Scope, c *call.Call) (value.Va
 		return value.Strings(scope.VariableNames()), nil
 	case "set_variable":
 		return nil, scope.SetVariable(c.Text(0), c.Arg(1))
+	case "replace_variable":
+		scope.ReplaceVariable(c.Text(0), c.Arg(1))
+		return nil, nil
 	case "invoke":
 		return scope.Invoke(c.Text(0), c.Array(1), lambda(c.Arg(2)))
 	case "has_function":

@@ -23,7 +23,7 @@ module Taut
 
       #: (Integer, String, Array[untyped]) -> String
       def template(scope, function, args)
-        Scope.new(scope).call_function(function, args)
+        Scope.new(scope).keeping_changes { |own| own.call_function(function, args) }
       end
 
       #: (Integer, String, String, Array[untyped], Proc?) -> untyped

@@ -64,13 +64,24 @@ module Taut
     def initialize(number)
       @number = number
       @variables = {}
+      @fingerprints = {}
+    end
+
+    # In Puppet, code that changes a variable's value in place changes it for the rest of the compile.
+    #: () { (Scope) -> untyped } -> untyped
+    def keeping_changes
+      result = yield self
+      @fingerprints.each do |name, fingerprint|
+        Wire.ask('replace_variable', @number, name, @variables[name]) unless @variables[name].hash == fingerprint
+      end
+      result
     end
 
     # Those of the variables that exist.
     #: (Array[String]) -> Hash[String, untyped]
     def variables(names)
       unread = names.reject { |name| @variables.key?(name) }
-      @variables.merge!(Wire.ask('variables', @number, unread)) unless unread.empty?
+      Wire.ask('variables', @number, unread).each { |name, value| remember(name, value) } unless unread.empty?
       @variables.slice(*names)
     end
 
@@ -99,7 +110,7 @@ module Taut
     #: (String, untyped, ?untyped) -> untyped
     def setvar(name, value, _options = nil)
       Wire.ask('set_variable', @number, name, value)
-      @variables[name] = value
+      remember(name, value)
     end
     alias []= setvar
 
@@ -178,6 +189,12 @@ module Taut
     end
 
     private
+
+    #: (String, untyped) -> untyped
+    def remember(name, value)
+      @fingerprints[name] = value.hash
+      @variables[name] = value
+    end
 
     #: (String) -> void
     def fail(message)
