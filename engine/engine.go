@@ -36,7 +36,7 @@ type Config struct {
 type Engine struct {
 	config Config
 	// jobContext is given to every call to a resource.
-	jobContext context.Context //nolint:containedctx // it lasts exactly as long as the engine
+	jobContext context.Context
 	cancelJobs context.CancelFunc
 	inbox      inbox
 	quit       chan struct{}

@@ -24,6 +24,6 @@ func main() {
 }
 
 // An exitStatus ends the program with that status and no message.
-type exitStatus int //nolint:errname // it reads best at the places that return it
+type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
