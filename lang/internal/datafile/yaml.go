@@ -2,7 +2,6 @@ package datafile
 
 import (
 	"encoding/base64"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -50,8 +49,8 @@ type anchored struct {
 }
 
 func (r *yamlReader) parse(data []byte) (value.Value, error) {
-	var document yaml.Node
-	if err := yaml.Unmarshal(source.TrimBOM(data), &document); err != nil {
+	document, err := parseTree(source.TrimBOM(data))
+	if err != nil {
 		return nil, syntaxError(r.name, err)
 	}
 	if len(document.Content) == 0 {
@@ -59,25 +58,6 @@ func (r *yamlReader) parse(data []byte) (value.Value, error) {
 	}
 	r.anchors = map[*yaml.Node]anchored{}
 	return r.read(document.Content[0], 0)
-}
-
-var libraryError = regexp.MustCompile(`(?s)\A(?:yaml: )?(?:line (\d+): )?(.*)`)
-
-func syntaxError(name string, err error) error {
-	parts := libraryError.FindStringSubmatch(err.Error())
-	line, _ := strconv.Atoi(parts[1])
-	message := "not valid YAML: " + parts[2]
-	switch {
-	case strings.Contains(message, "cannot start any token"):
-		message += "; indent with spaces, not tabs, and quote a value that starts with %, @ or `"
-	case strings.Contains(message, "mapping values are not allowed"):
-		message += "; check the indentation, and quote a value that holds ': '"
-	case strings.Contains(message, "UTF-8"), strings.Contains(message, "control characters"):
-		message += "; save the file as UTF-8"
-	case strings.Contains(message, "max depth"):
-		message = tooDeep
-	}
-	return &Error{File: name, Line: line, Message: message}
 }
 
 func (r *yamlReader) fail(node *yaml.Node, message string) error {

@@ -64,12 +64,10 @@ func (g *Gatherer) external(ctx context.Context, files *source.Reader, dirs []st
 }
 
 func (g *Gatherer) externalFile(ctx context.Context, files *source.Reader, path string, warn func(string)) (*value.Hash, error) {
-	if !files.IsFile(path) || strings.HasSuffix(path, "~") {
+	if !files.IsFile(path) {
 		return nil, nil
 	}
 	switch filepath.Ext(path) {
-	case ".bak", ".orig":
-		return nil, nil
 	case ".txt":
 		data, err := files.Read(path)
 		return parseAssignments(data), err

@@ -1,0 +1,114 @@
+package puppetconf
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/tautcm/taut/internal/testenv"
+)
+
+func write(t *testing.T, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "puppet.conf")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+const sample = `# A comment
+codedir = /srv/code
+[main]
+  certname = first
+  certname = second
+  noop = TRUE
+  environment = main
+  ssldir = $vardir/ssl {owner = root, mode = 0771}
+[user]
+environment="mine"
+[server]
+environmentpath = /served
+`
+
+func TestAgreesWithPuppet(t *testing.T) {
+	testenv.Programs(t, "puppet")
+	path := write(t, sample)
+	names := []string{
+		"certname", "noop", "environment", "ssldir", "environmentpath", "basemodulepath", "hiera_config",
+		"fileserverconfig", "agent_disabled_lockfile", "agent_catalog_run_lockfile", "vendormoduledir", "node_terminus",
+	}
+	// Printing settings needs the environment to exist.
+	code := t.TempDir()
+	if err := os.MkdirAll(filepath.Join(code, "environments", "mine"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	out, err := exec.Command("puppet", append([]string{"config", "print", "--section", "user", "--config", path, "--codedir", code}, names...)...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	s, err := Load(path, map[string]string{"codedir": code})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range names {
+		if got, err := s.Get(name); err != nil || !strings.Contains(string(out), name+" = "+got+"\n") {
+			t.Errorf("%s = %q, %v; Puppet says\n%s", name, got, err, out)
+		}
+	}
+}
+
+func TestSectionsAndSavedForms(t *testing.T) {
+	text := sample + "[agent]\nmodulepath = $codedir/site:$basemodulepath\nenvironment = agents\nruninterval = 5m\nhiera_config = ${codedir}/h.yaml\n"
+	s, err := load(write(t, "\ufeff"+strings.ReplaceAll(text, "\n", "\r\n")), nil, defaultsFor(t.TempDir(), "/root", true))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{
+		"environment": "mine", "runinterval": "5m", "hiera_config": "/srv/code/h.yaml", "environmentpath": "/srv/code/environments",
+		"modulepath": "/srv/code/site:/srv/code/modules:/usr/share/puppet/modules",
+	} {
+		if got := s.All()[name]; got != want {
+			t.Errorf("%s = %q, want %q", name, got, want)
+		}
+	}
+	if !s.IsSet("noop") || s.IsSet("environmentpath") {
+		t.Error("IsSet must tell the file's settings from defaults")
+	}
+}
+
+func TestVendorLayout(t *testing.T) {
+	root, home := t.TempDir(), t.TempDir()
+	if err := os.MkdirAll(filepath.Join(root, "opt/puppetlabs/puppet"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if got := defaultsFor(root, home, true)["confdir"]; got != "/etc/puppetlabs/puppet" {
+		t.Errorf("root's confdir = %s", got)
+	}
+	s, err := load("", nil, defaultsFor(root, home, false))
+	if err != nil || s.Path != "" || s.All()["ssldir"] != home+"/.puppetlabs/etc/puppet/ssl" {
+		t.Errorf("a user with no puppet.conf has %+v, %v", s, err)
+	}
+}
+
+func TestFaults(t *testing.T) {
+	for text, want := range map[string]string{
+		"[main]\nnoop\n":                     "puppet.conf:2: expected 'setting = value'",
+		"[production]\n":                     "puppet.conf:1: there is no section [production]",
+		"\nssldir = $vardr/ssl":              "puppet.conf:2: ssldir uses $vardr, which is not set; did you mean 'vardir'?",
+		"ssldir = $vardir\nvardir = $ssldir": "refers to itself: $ssldir -> $vardir -> $ssldir",
+	} {
+		s, err := load(write(t, text), nil, defaultsFor(t.TempDir(), "/root", true))
+		if err == nil {
+			_, err = s.Get("ssldir")
+		}
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+	if _, err := Load(filepath.Join(t.TempDir(), "absent.conf"), nil); err == nil {
+		t.Error("a file that was asked for by name must exist")
+	}
+}
