@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tautcm/taut/internal/rubyregexp"
 	"github.com/tautcm/taut/lang/internal/call"
 	"github.com/tautcm/taut/lang/internal/value"
-	"github.com/tautcm/taut/lang/internal/value/regex"
 )
 
 var (
@@ -130,7 +130,7 @@ func substitutionPattern(given value.Value, flags string) (*value.Regexp, error)
 	}
 	re, err := onlyRegexp(given)
 	if value.TypeType.IsInstance(given) && err == nil {
-		return value.NewRegexp(regex.Escape(re.Source())) // Puppet takes a Regexp type's pattern literally here
+		return value.NewRegexp(rubyregexp.Escape(re.Source())) // Puppet takes a Regexp type's pattern literally here
 	}
 	return re, err
 }
@@ -138,7 +138,7 @@ func substitutionPattern(given value.Value, flags string) (*value.Regexp, error)
 var backreference = regexp.MustCompile("\\\\(?:[0-9&`'+\\\\]|k<[^>]*>)")
 
 // expand writes a replacement, with Ruby's backslash references filled in.
-func expand(out *strings.Builder, template string, re *value.Regexp, m regex.Match, subject string) error {
+func expand(out *strings.Builder, template string, re *value.Regexp, m rubyregexp.Match, subject string) error {
 	start := 0
 	for _, at := range backreference.FindAllStringIndex(template, -1) {
 		out.WriteString(template[start:at[0]])

@@ -54,7 +54,7 @@ func EqualExactly(a, b Value) bool {
 // Same is equality of hash keys: case matters, and 1 differs from 1.0.
 func Same(a, b Value) bool {
 	switch a := a.(type) {
-	case nil, String, Int, Float, Bool, Binary, Default, Timespan, SemVer, ResourceType, ClassType:
+	case nil, String, Int, Float, Bool, Binary, Default, Timespan, SemVer:
 		return a == b
 	case Array:
 		other, ok := b.(Array)
@@ -99,6 +99,10 @@ func appendIdentity(out []byte, v Value) []byte {
 		out = appendIdentity(append(out, v.Name...), v.Arguments)
 	case *Object:
 		out = appendIdentity(append(out, v.class.String()...), v.identity())
+	case ResourceType:
+		out = strconv.AppendQuote(append(out, v.TypeName...), v.Title)
+	case ClassType:
+		out = append(append(out, "Class "...), v.Name...)
 	case *dataType:
 		out = v.appendIdentity(out)
 	case SemVerRange:

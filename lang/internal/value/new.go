@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tautcm/taut/lang/internal/value/regex"
+	"github.com/tautcm/taut/internal/rubyregexp"
 )
 
 // New makes an instance of t from args, as t.new(args...) does. Making a Type from its source needs the
@@ -188,7 +188,7 @@ func newRegexp(args Array) (Value, error) {
 		return nil, err
 	}
 	if Truthy(args.at(1)) {
-		return NewRegexp(regex.Escape(ToString(args[0])))
+		return NewRegexp(rubyregexp.Escape(ToString(args[0])))
 	}
 	return NewRegexp(ToString(args[0]))
 }

@@ -5,11 +5,11 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/tautcm/taut/lang/internal/value/regex"
+	"github.com/tautcm/taut/internal/rubyregexp"
 )
 
 // A Regexp is a regular expression in Ruby's syntax.
-type Regexp struct{ *regex.Regexp }
+type Regexp struct{ *rubyregexp.Regexp }
 
 // maxCachedRegexps keeps a daemon whose code builds patterns from changing data from growing for ever.
 const maxCachedRegexps = 4096
@@ -26,7 +26,7 @@ func NewRegexp(source string) (*Regexp, error) {
 	if re, ok := regexpCache.bySource[source]; ok {
 		return re, nil
 	}
-	compiled, err := regex.Compile(source)
+	compiled, err := rubyregexp.Compile(source)
 	if err != nil {
 		return nil, err
 	}

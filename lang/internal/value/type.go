@@ -35,12 +35,18 @@ type ResourceType struct {
 	typeValue
 	TypeName, Title string
 	hasEmptyTitle   bool // File[''] is a reference too, though to nothing
+
+	// Module is the module whose code wrote the reference. Neither it nor Passed affects equality.
+	Module string
+	// Passed marks a reference that went through a resource's attribute. Puppet then writes it unquoted.
+	Passed bool
 }
 
 // A ClassType is Class, or a reference such as Class['apache']. Name is in lower case, with no leading "::".
 type ClassType struct {
 	typeValue
-	Name string
+	Name   string
+	Passed bool // as in ResourceType
 }
 
 // Reference returns the ResourceType or ClassType for a type name and a title, which may be empty.
@@ -75,6 +81,8 @@ func (t ResourceType) String() string {
 		return "Resource"
 	case t.Title == "" && !t.hasEmptyTitle:
 		return t.TypeName
+	case t.Passed:
+		return t.TypeName + "[" + t.Title + "]"
 	}
 	return t.TypeName + "[" + quote(t.Title) + "]"
 }
@@ -82,6 +90,9 @@ func (t ResourceType) String() string {
 func (t ClassType) String() string {
 	if t.Name == "" {
 		return "Class"
+	}
+	if ref, _ := AsRef(t); t.Passed {
+		return ref.String()
 	}
 	return "Class[" + t.Name + "]"
 }

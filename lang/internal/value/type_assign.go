@@ -44,10 +44,10 @@ func (a *assigner) acceptsSingle(to, from Type) bool {
 	switch to := to.(type) {
 	case ResourceType:
 		other, ok := from.(ResourceType)
-		return ok && (to.TypeName == "" || to.TypeName == other.TypeName && to.Title == "")
+		return ok && (to.TypeName == "" || to.TypeName == other.TypeName && (to.Title == "" || to.Title == other.Title))
 	case ClassType:
-		_, ok := from.(ClassType)
-		return ok && to.Name == ""
+		other, ok := from.(ClassType)
+		return ok && (to.Name == "" || to.Name == other.Name)
 	case *objectType:
 		other, ok := from.(*objectType)
 		return ok && to.includes(other)

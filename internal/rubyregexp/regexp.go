@@ -1,6 +1,6 @@
-// Package regex matches Ruby's regular expressions. It translates them for Go's linear-time engine, and
+// Package rubyregexp matches Ruby's regular expressions. It translates them for Go's linear-time engine, and
 // turns to a backtracking one, under a time limit, only for what that engine cannot express.
-package regex
+package rubyregexp
 
 import (
 	"fmt"

@@ -1,4 +1,4 @@
-package regex
+package rubyregexp
 
 import (
 	"errors"
@@ -9,8 +9,6 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/tautcm/taut/graph"
 )
 
 // traits is what translating a pattern finds out about it.
@@ -49,8 +47,9 @@ type survey struct {
 const (
 	keepGroup = "keep"
 	// maxCopies bounds the expansion of \g<name>, which can double at each level.
-	maxCopies = 1000
-	maxRepeat = 100_000
+	maxCopies  = 1000
+	maxRepeat  = 100_000
+	maxNesting = 1000
 )
 
 func translate(source string, backtracking bool) (string, traits, error) {
@@ -99,8 +98,8 @@ func (t *translator) takeMatch(pattern *regexp.Regexp) []string {
 
 // alternatives translates up to the next unmatched ) or the end.
 func (t *translator) alternatives(m modes) (string, error) {
-	if t.depth++; t.depth > graph.MaxNesting {
-		return "", fmt.Errorf("it nests deeper than the limit of %d levels", graph.MaxNesting)
+	if t.depth++; t.depth > maxNesting {
+		return "", fmt.Errorf("it nests deeper than the limit of %d levels", maxNesting)
 	}
 	defer func() { t.depth-- }()
 	var out strings.Builder
@@ -197,8 +196,8 @@ func (t *translator) repeats(atom string, m modes) (string, error) {
 		if quantifier == "" || err != nil {
 			return atom, err
 		}
-		if stacked > graph.MaxNesting {
-			return "", fmt.Errorf("it nests deeper than the limit of %d levels", graph.MaxNesting)
+		if stacked > maxNesting {
+			return "", fmt.Errorf("it nests deeper than the limit of %d levels", maxNesting)
 		}
 		if stacked > 0 {
 			atom = "(?:" + atom + ")"
@@ -356,7 +355,7 @@ func (t *translator) copyGroup(reference string, m modes) (string, error) {
 	if _, err := t.groupNumbers(reference); err != nil || t.surveying {
 		return "(?:)", err
 	}
-	if t.survey.budget--; t.survey.budget < 0 || t.depth > graph.MaxNesting/2 {
+	if t.survey.budget--; t.survey.budget < 0 || t.depth > maxNesting/2 {
 		return "", errors.New(`recursion through \g is not supported`)
 	}
 	rest, copying := t.rest, t.copying

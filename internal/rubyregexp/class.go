@@ -1,4 +1,4 @@
-package regex
+package rubyregexp
 
 import (
 	"cmp"
@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/tautcm/taut/graph"
 )
 
 // A runeSet is a list of inclusive ranges. Classes are worked out as sets because neither engine has
@@ -27,8 +25,8 @@ var posixClass = regexp.MustCompile(`^\[:(\^?)([a-z]+):\]`)
 
 // class reads a character class from behind its [.
 func (t *translator) class(m modes) (runeSet, error) {
-	if t.depth++; t.depth > graph.MaxNesting {
-		return nil, fmt.Errorf("it nests deeper than the limit of %d levels", graph.MaxNesting)
+	if t.depth++; t.depth > maxNesting {
+		return nil, fmt.Errorf("it nests deeper than the limit of %d levels", maxNesting)
 	}
 	defer func() { t.depth-- }()
 	negated := t.take("^")
