@@ -104,7 +104,7 @@ func (m machine) distribution(info map[string]string, ids []string, family strin
 	case family == "RedHat":
 		text := cmp.Or(m.read("/etc/redhat-release"), m.read("/etc/system-release"))
 		if parts := releaseLine.FindStringSubmatch(text); parts != nil {
-			d = distribution{strings.ReplaceAll(strings.ReplaceAll(parts[1], "Linux", ""), " ", ""), parts[3], text, splitRelease(parts[2])}
+			d = distribution{strings.ReplaceAll(strings.ReplaceAll(parts[1], " Linux", ""), " ", ""), parts[3], text, splitRelease(parts[2])}
 		}
 		if info["ID"] == "ol" {
 			d.release = splitRelease(version)

@@ -1,0 +1,155 @@
+package hiera
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tautcm/taut/lang/internal/source"
+	"github.com/tautcm/taut/lang/internal/value"
+)
+
+// A location is where a level's function is told to look. The zero location is "nowhere in particular".
+type location struct {
+	template string
+	target   string // a path or URI
+	missing  bool
+}
+
+func (s search) locate(l *level) ([]location, error) {
+	if l.kind == version3Class {
+		return nil, fmt.Errorf("%s: the Hiera 3 backend '%s' is not supported; use a data_hash, lookup_key or data_dig function", l.config, l.function)
+	}
+	if l.locator == "" {
+		return []location{{}}, nil
+	}
+	templates := l.templates
+	if l.locator == byMapped {
+		templates = templates[2:]
+	} else if s.version3 && len(s.extraLevels) > 0 {
+		templates = slices.Concat(s.extraLevels, templates)
+	}
+	places := make([]location, 0, len(templates))
+	for _, template := range templates {
+		var err error
+		if places, err = s.appendLocations(places, l, template); err != nil {
+			return nil, fmt.Errorf("%s: level '%s': %w", l.config, l.name, err)
+		}
+	}
+	return places, nil
+}
+
+func (s search) appendLocations(places []location, l *level, template string) ([]location, error) {
+	if l.locator == byMapped {
+		return s.appendMapped(places, l, template)
+	}
+	if l.locator == byURI {
+		uri, _, err := s.expandPath(template)
+		return append(places, location{template: template, target: uri}), err
+	}
+	dir, path, err := s.resolve(l, template)
+	if err != nil {
+		return nil, err
+	}
+	if l.locator == byPath {
+		return append(places, s.fileAt(template, dir, path)), nil
+	}
+	matches, err := s.files.Glob(dir, path)
+	for _, match := range matches {
+		if s.files.IsFile(match) {
+			places = append(places, location{template: template, target: match})
+		}
+	}
+	if len(matches) == 0 {
+		s.why.note("%s matches no file", under(dir, path))
+	}
+	return places, err
+}
+
+func (s search) appendMapped(places []location, l *level, template string) ([]location, error) {
+	collection, _, err := s.variable(l.templates[0])
+	if err != nil || collection == nil || collection == value.String("") {
+		return places, err
+	}
+	items, isArray := collection.(value.Array)
+	if hash, ok := collection.(*value.Hash); ok {
+		items = hash.Pairs()
+	} else if !isArray {
+		items = value.Array{collection}
+	}
+	for _, item := range items {
+		s.overrides = value.HashFrom(value.String(l.templates[1]), item)
+		s.itemOf = l.templates[0]
+		dir, path, err := s.resolve(l, template)
+		if err != nil {
+			return nil, err
+		}
+		places = append(places, s.fileAt(template, dir, path))
+	}
+	return places, nil
+}
+
+// resolve interpolates a level's folder and one of its paths.
+func (s search) resolve(l *level, template string) (dir, path string, err error) {
+	if dir, _, err = s.expandPath(l.datadir); err != nil {
+		return "", "", err
+	}
+	path, confined, err := s.expandPath(template)
+	if confined && !filepath.IsAbs(template) {
+		// An empty variable at the start must not hand the others the whole file system.
+		path = strings.TrimLeft(path, "/")
+	}
+	if !strings.HasSuffix(path, l.extension) {
+		path += l.extension
+	}
+	return dir, path, err
+}
+
+func (s search) fileAt(template, dir, path string) location {
+	path = filepath.Clean(under(dir, path))
+	return location{template, path, s.files.Stat(path) == source.Missing}
+}
+
+// expandPath interpolates a path of hiera.yaml, and tells whether a confined variable went into it.
+func (s search) expandPath(template string) (path string, confined bool, err error) {
+	if s.itemOf == "" {
+		s.overrides = nil
+	}
+	s.defaults, s.why = nil, nil
+	path, err = substitute(template, func(expression string) (string, error) {
+		v, err := s.evaluate(expression, inConfig)
+		text := value.RubyString(v)
+		name := rootName(expression)
+		if s.overrides.Has(value.String(name)) {
+			name = rootName(s.itemOf)
+		}
+		if origin, ok := s.confined[name]; ok && err == nil {
+			confined = true
+			err = checkConfined(name, text, origin)
+		}
+		return text, err
+	})
+	return path, confined, err
+}
+
+// Confine keeps variables that data has chosen from leading a path out of its data folder.
+// Each name comes with where it was set, for the error.
+func (h *Hiera) Confine(origins map[string]string) { h.confined = origins }
+
+func checkConfined(name, text, origin string) error {
+	climbs := strings.HasPrefix(text, "/") || strings.ContainsAny(text, "*?[]{}\\\x00")
+	for part := range strings.SplitSeq(text, "/") {
+		climbs = climbs || part == "." || part == ".."
+	}
+	if climbs {
+		return fmt.Errorf("%s sets %s to %q, which could lead out of the data folder; use a plain name", origin, name, text)
+	}
+	return nil
+}
+
+// rootName returns the variable that an expression such as "::os.family" reads.
+func rootName(expression string) string {
+	k, _ := parseKey(expression)
+	return strings.TrimPrefix(k.root, "::")
+}
