@@ -1,6 +1,7 @@
 package watchers
 
 import (
+	"os"
 	"path/filepath"
 	"sync"
 	"time"
@@ -23,9 +24,10 @@ const (
 // Files watches any number of paths through one inotify instance. A path need not exist. Every folder
 // and link on the way to it is watched too, as is what it leads to if it is itself a link.
 type Files struct {
-	mutex   sync.Mutex
-	root    *node
-	inotify *fsnotify.Watcher
+	mutex      sync.Mutex
+	root       *node
+	inotify    *fsnotify.Watcher
+	mountTable *os.File
 	// watched holds the node under whose name each folder is known to fsnotify.
 	watched map[inode]*node
 	// failed holds the folders that should be watched and are not.
@@ -123,7 +125,7 @@ func (s *Subscription) Blind() error {
 func (f *Files) Close() error {
 	f.mutex.Lock()
 	f.closed = true
-	inotify := f.inotify
+	inotify, mountTable := f.inotify, f.mountTable
 	if f.retry != nil {
 		f.retry.Stop()
 	}
@@ -132,6 +134,9 @@ func (f *Files) Close() error {
 		return nil
 	}
 	defer f.readers.Wait()
+	if mountTable != nil {
+		_ = mountTable.Close()
+	}
 	return inotify.Close()
 }
 

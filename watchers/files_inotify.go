@@ -87,6 +87,7 @@ func (f *Files) addWatch(path string) error {
 		}
 		f.inotify = inotify
 		f.startReading()
+		f.watchMounts()
 	}
 	switch err := f.inotify.Add(path); {
 	case errors.Is(err, unix.ENOSPC):
@@ -155,8 +156,11 @@ func (f *Files) startReading() {
 
 func (f *Files) dispatch(event fsnotify.Event) {
 	folderPath, name := filepath.Split(event.Name)
+	moved := event.Has(fsnotify.Create | fsnotify.Remove | fsnotify.Rename)
 	if name == "" {
-		f.tell(f.root)
+		if f.tell(f.root); moved {
+			f.stale = append(f.stale, f.root)
+		}
 		return
 	}
 	parent := f.root
@@ -168,7 +172,6 @@ func (f *Files) dispatch(event fsnotify.Event) {
 	if parent == nil || parent.folder == nil {
 		return
 	}
-	moved := event.Has(fsnotify.Create | fsnotify.Remove | fsnotify.Rename)
 	f.entryChanged(parent, name, moved)
 	for _, alias := range parent.folder.aliases {
 		f.entryChanged(alias, name, moved)

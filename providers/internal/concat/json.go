@@ -3,12 +3,11 @@ package concat
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-
-	"github.com/tautcm/taut/graph"
 )
 
 func parseJSON(text string) (*yaml.Node, error) {
@@ -40,8 +39,17 @@ func decodeJSON(decoder *json.Decoder) (*yaml.Node, error) {
 	return scalar("!!null", ""), err
 }
 
+// floatNode spells a number as Ruby does: always with a point, and with an exponent only at the extremes.
 func floatNode(number float64) *yaml.Node {
-	return scalar("!!float", graph.Describe(graph.Float(number)))
+	layout := byte('f')
+	if size := math.Abs(number); size >= 1e16 || size < 1e-4 && size != 0 {
+		layout = 'e'
+	}
+	text := strconv.FormatFloat(number, layout, -1, 64)
+	if digits, _, _ := strings.Cut(text, "e"); !strings.Contains(digits, ".") {
+		text = digits + ".0" + text[len(digits):]
+	}
+	return scalar("!!float", text)
 }
 
 func decodeCollection(decoder *json.Decoder, isHash bool) (*yaml.Node, error) {

@@ -1,6 +1,8 @@
 package file
 
 import (
+	"os"
+
 	"golang.org/x/sys/unix"
 
 	"github.com/tautcm/taut/internal/safefile"
@@ -59,6 +61,14 @@ func (f *file) locate(g *goal) (*entry, error) {
 
 // follows is false for a link that is itself the goal: seen through, it would never be in sync.
 func (f *file) follows(g *goal) bool { return f.follow && g.target == "" }
+
+func (e *entry) dangles() bool {
+	if e.kind != link {
+		return false
+	}
+	_, err := os.Stat(e.at.Path())
+	return safefile.IsMissing(err)
+}
 
 func (e *entry) close() {
 	if e.real != e.at {

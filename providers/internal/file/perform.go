@@ -6,11 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/internal/safefile"
+	"github.com/tautcm/taut/providers/internal/accounts"
 	"github.com/tautcm/taut/providers/internal/command"
 )
 
@@ -109,7 +114,32 @@ func (j *job) supplant(ctx context.Context) error {
 	if j.goal.ensure == folder {
 		return at.Mkdir(j.access)
 	}
-	return at.Symlink(j.goal.target, j.access)
+	return at.Symlink(j.goal.target, j.linkAccess(ctx))
+}
+
+// linkAccess gives a link its owner's group where Puppet would, by making it as that user: in a folder
+// that they can write to.
+func (j *job) linkAccess(ctx context.Context) safefile.Access {
+	access := j.access
+	if access.UID <= 0 || access.GID != safefile.Keep {
+		return access
+	}
+	var parent unix.Stat_t
+	owner, err := accounts.LookupUser(ctx, strconv.Itoa(access.UID))
+	if err != nil || unix.Stat(filepath.Dir(j.entry.at.Path()), &parent) != nil || parent.Mode&unix.S_ISGID != 0 {
+		return access
+	}
+	groups, _ := accounts.Memberships(ctx, owner.Name)
+	writeBit := uint32(unix.S_IWOTH)
+	if int(parent.Uid) == owner.UID {
+		writeBit = unix.S_IWUSR
+	} else if gid := int(parent.Gid); gid == owner.GID || slices.ContainsFunc(groups, func(g accounts.Group) bool { return g.GID == gid }) {
+		writeBit = unix.S_IWGRP
+	}
+	if parent.Mode&writeBit != 0 {
+		access.GID = owner.GID
+	}
+	return access
 }
 
 func (j *job) write(ctx context.Context) error {

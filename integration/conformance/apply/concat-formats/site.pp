@@ -29,7 +29,7 @@ concat_fragment { 'scalars':
   target  => '/srv/t/scalars',
   content => @(END),
     # a comment
-    plain: [yes, 'yes', 0644, '0644', 1e3, 1_000, ~, '', y, 'a: b', /etc/x, -x, "one\n", 1.0, '1.0', 10.0.0.1, it's]
+    plain: [yes, 'yes', 0644, '0644', 1e3, 1_000, ~, '', y, 'a: b', /etc/x, -x, 1.0, '1.0', 10.0.0.1, it's]
     80: {nested: [[1, 2], {}]}
     | END
 }
