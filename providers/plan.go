@@ -11,6 +11,7 @@ import (
 	"github.com/tautcm/taut/internal/suggest"
 	"github.com/tautcm/taut/providers/internal/fallback"
 	"github.com/tautcm/taut/providers/internal/kit"
+	"github.com/tautcm/taut/providers/internal/schedule"
 )
 
 // mostErrors keeps a mistake that is repeated in a loop from filling the screen.
@@ -52,6 +53,11 @@ func (r *Registry) Prepare(ctx context.Context, site *Site) ([]resource.Unit, er
 	}
 	if len(leftToPuppet) > 0 {
 		prepare(r.fallback, leftToPuppet)
+	}
+	for i, declaration := range declarations {
+		if results[i].Err == nil {
+			results[i].Unit.Schedule, results[i].Err = schedule.Of(site, declaration)
+		}
 	}
 	return assemble(declarations, results)
 }

@@ -9,6 +9,11 @@ import (
 	"github.com/tautcm/taut/internal/displaced"
 	"github.com/tautcm/taut/providers/internal/anchor"
 	"github.com/tautcm/taut/providers/internal/concat"
+	"github.com/tautcm/taut/providers/internal/entries/authorizedkey"
+	"github.com/tautcm/taut/providers/internal/entries/cron"
+	"github.com/tautcm/taut/providers/internal/entries/host"
+	"github.com/tautcm/taut/providers/internal/entries/inisetting"
+	"github.com/tautcm/taut/providers/internal/entries/sshkey"
 	"github.com/tautcm/taut/providers/internal/exec"
 	"github.com/tautcm/taut/providers/internal/fallback"
 	"github.com/tautcm/taut/providers/internal/file"
@@ -16,6 +21,8 @@ import (
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/internal/notify"
 	"github.com/tautcm/taut/providers/internal/packages"
+	"github.com/tautcm/taut/providers/internal/resources"
+	"github.com/tautcm/taut/providers/internal/schedule"
 	"github.com/tautcm/taut/providers/internal/service"
 	"github.com/tautcm/taut/providers/internal/tidy"
 	"github.com/tautcm/taut/providers/internal/user"
@@ -39,7 +46,7 @@ func NewRegistry(settings Settings) *Registry {
 		settings.Displaced = displaced.New(settings.Vardir)
 	}
 	joiner := concat.New(settings)
-	return &Registry{
+	r := &Registry{
 		fallback: fallback.New(settings),
 		native: map[string]kit.Provider{
 			"Concat_file":     joiner,
@@ -55,8 +62,17 @@ func NewRegistry(settings Settings) *Registry {
 			"User":    user.New(settings),
 			"Notify":  notify.New(settings),
 			"Service": service.New(settings),
+
+			"Cron":               cron.New(settings),
+			"Host":               host.New(settings),
+			"Ini_setting":        inisetting.New(settings),
+			"Schedule":           schedule.New(settings),
+			"Ssh_authorized_key": authorizedkey.New(settings),
+			"Sshkey":             sshkey.New(settings),
 		},
 	}
+	r.native["Resources"] = resources.New(settings, r.native)
+	return r
 }
 
 // Close ends whatever the providers started. Call it after the engine has stopped.

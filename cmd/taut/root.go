@@ -47,6 +47,7 @@ func newRootCommand() *cobra.Command {
 		newApplyCommand(a),
 		newRunCommand(a),
 		newWaitCommand(a),
+		newReceiveCommand(a),
 		newVersionCommand(),
 	)
 	return root

@@ -9,8 +9,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"go.uber.org/zap"
-
 	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/internal/rubyproc"
@@ -26,7 +24,7 @@ type embedded struct {
 	settings kit.Settings
 	process  *rubyproc.Process
 	latest   atomic.Pointer[snapshot]
-	warned   sync.Map
+	warner   *kit.Warner
 
 	// What the process was last told. They are used only within an exchange.
 	started string
@@ -64,7 +62,7 @@ type loadReply struct {
 }
 
 func newEmbedded(settings kit.Settings) *embedded {
-	return &embedded{settings: settings, process: rubyproc.New(rubyproc.Config{
+	return &embedded{settings: settings, warner: kit.NewWarner(settings.Log), process: rubyproc.New(rubyproc.Config{
 		Name:   "the Ruby sync process",
 		Script: &rubyproc.Script{Files: script, Main: "ruby/main.rb"},
 	})}
@@ -147,7 +145,7 @@ func (e *embedded) describe(ctx context.Context, s *snapshot, first graph.Ref) (
 		return nil, s.secrets.hideError(err)
 	}
 	for _, line := range reply.Logs {
-		e.warn(zap.Skip(), s.secrets.hide(line.Message))
+		e.warner.Warn(first, s.secrets.hide(line.Message))
 	}
 	e.describedAs, e.described = s.start+s.digest, reply.Resources
 	for _, d := range reply.Resources {
@@ -156,13 +154,6 @@ func (e *embedded) describe(ctx context.Context, s *snapshot, first graph.Ref) (
 		}
 	}
 	return reply.Resources, nil
-}
-
-// warn logs what Puppet says only once, as the daemon would otherwise repeat it with every check.
-func (e *embedded) warn(subject zap.Field, message string) {
-	if _, repeated := e.warned.LoadOrStore(subject.String+message, true); !repeated {
-		e.settings.Log.Warn(message, subject)
-	}
 }
 
 var errOtherCode = errors.New("the sync process has loaded other code")

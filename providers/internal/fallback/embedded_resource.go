@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"go.uber.org/zap"
-
 	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/internal/rubyproc"
@@ -103,8 +101,8 @@ func (r *rubyResource) changes(reply syncReply) (changes []resource.Change) {
 func (r *rubyResource) report(reply syncReply) error {
 	var reasons []string
 	for _, line := range reply.Logs {
-		if !reply.Failed || line.Level == "warning" {
-			r.provider.warn(zap.String("resource", r.ref.String()), r.secrets.hide(line.Message))
+		if !reply.Failed || line.Level == "warning" || line.Level == "notice" {
+			r.provider.warner.Warn(r.ref, r.secrets.hide(line.Message))
 			continue
 		}
 		// Puppet logs an error bare, and then again with what it was doing.

@@ -171,6 +171,9 @@ func (p *plain) unit(declaration *graph.Resource, facts typeFacts) (resource.Uni
 	if declaration.Ref.Type == "Tidy" || declaration.Ref.Type == "File" && isTrue(declaration, "recurse") {
 		return resource.Unit{}, errors.New("the plain protocol does not report on the files that tidy and recurse cover; leave --sync-command out")
 	}
+	if declaration.Params.Has("audit") {
+		return resource.Unit{}, errors.New("the plain protocol does not report what audit finds; leave --sync-command out")
+	}
 	attributes, err := encodeAttributes(declaration.Params)
 	if err != nil {
 		return resource.Unit{}, err

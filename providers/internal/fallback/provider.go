@@ -66,7 +66,7 @@ func startClock(limit time.Duration, cancel context.CancelCauseFunc) (stop func(
 
 // ownedByEngine reports whether the engine honours an attribute, so that Puppet must not see it.
 func ownedByEngine(attribute string) bool {
-	return attribute != "tag" && attribute != "alias" && graph.IsMetaparameter(attribute)
+	return attribute != "tag" && attribute != "alias" && attribute != "audit" && graph.IsMetaparameter(attribute)
 }
 
 func traits(declaration *graph.Resource) resource.Traits {

@@ -7,7 +7,8 @@ module Taut
     class << self
       #: (Array[Puppet::Util::Log]) -> Array[Hash[Symbol, untyped]]
       def logs(messages)
-        messages.reject { |log| log.level == :notice }.map { |log| { level: log.level, message: log.message } }
+        messages.reject { |log| log.level == :notice && !log.message.start_with?('audit change') }
+                .map { |log| { level: log.level, message: log.message } }
       end
     end
 
@@ -28,11 +29,21 @@ module Taut
       @editors.each(&:retrieve_resource)
       transaction = Transaction.new(Excerpt.new(@site.catalog, @resource), @site.catalog)
       transaction.only_refresh(@resource) if @action == 'refresh'
-      transaction.evaluate
+      remembering_audits { transaction.evaluate }
       reply(transaction.report)
     end
 
     private
+
+    #: () { () -> void } -> void
+    def remembering_audits
+      return yield unless @resource[:audit]
+
+      FileUtils.mkdir_p(Puppet[:statedir], mode: 0o700)
+      Puppet::Util::Storage.load
+      yield
+      Puppet::Util::Storage.store
+    end
 
     #: (Puppet::Transaction::Report) -> Hash[Symbol, untyped]
     def reply(report)

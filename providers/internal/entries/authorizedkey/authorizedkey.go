@@ -1,0 +1,141 @@
+// Package authorizedkey provides the ssh_authorized_key type, and the purging behind a user's purge_ssh_keys.
+package authorizedkey
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/providers/internal/entries"
+	"github.com/tautcm/taut/providers/internal/entries/sshkey"
+	"github.com/tautcm/taut/providers/internal/kit"
+)
+
+const (
+	typeName    = "Ssh_authorized_key"
+	accountFile = "/etc/passwd"
+)
+
+type provider struct{ kind *entries.Kind[*entries.Table] }
+
+// New returns the provider.
+func New(settings kit.Settings) kit.Provider { return provider{newKind(settings)} }
+
+func newKind(settings kit.Settings) *entries.Kind[*entries.Table] {
+	return &entries.Kind[*entries.Table]{Name: "ssh_authorized_key", Parse: layout.ParseTable, Settings: settings}
+}
+
+func (p provider) Prepare(ctx context.Context, site *kit.Site, declarations []*graph.Resource) []kit.Prepared {
+	filesOf := map[string][]entries.Store{}
+	for _, declaration := range declarations {
+		if file, err := readKeyFile(declaration.Params); err == nil && !slices.Contains(filesOf[file.user], entries.Store(file)) {
+			filesOf[file.user] = append(filesOf[file.user], file)
+		}
+	}
+	return kit.Each(func(site *kit.Site, declaration *graph.Resource) (resource.Unit, error) {
+		record, err := readRecord(declaration)
+		if err != nil {
+			return resource.Unit{}, err
+		}
+		file, err := readKeyFile(declaration.Params)
+		if err != nil {
+			return resource.Unit{}, err
+		}
+		record.Target, record.Elsewhere = file, filesOf[file.user]
+		return resource.Unit{
+			Resource:  p.kind.Resource(record.Edit, file.watched),
+			Traits:    resource.Traits{Group: p.kind.Name, Passive: true},
+			Context:   fmt.Sprint(record.Elsewhere),
+			Automatic: site.Requires(declaration, "User", file.user),
+		}, nil
+	}).Prepare(ctx, site, declarations)
+}
+
+var option = regexp.MustCompile(`^[-\w]+(=".*")?$`)
+
+func readRecord(declaration *graph.Resource) (record *entries.Record, err error) {
+	params, name := declaration.Params, strings.TrimSpace(declaration.Name())
+	if err := entries.Native(params, "parsed", "type", "key", "user", "target"); err != nil {
+		return nil, err
+	}
+	record = &entries.Record{Key: name, Params: params, Want: map[string]string{"name": name}}
+	if record.Ensure, err = entries.Ensure(params, "type", "key", "user", "target", "options"); err != nil {
+		return nil, err
+	}
+	if keyType := entries.Scalar(params, "type"); isCertificateType(keyType) {
+		record.Want["type"] = keyType
+	} else if params.Has("type") {
+		if record.Want["type"], err = sshkey.Type(keyType); err != nil {
+			return nil, err
+		}
+	}
+	if params.Has("key") {
+		if record.Want["key"] = entries.Scalar(params, "key"); strings.ContainsAny(record.Want["key"], " \t\r\n\f\v\"") {
+			return nil, errors.New("key must be the base64 text alone, with no white space; the type and comment are given apart")
+		}
+	}
+	options := params.Texts("options")
+	for _, text := range options {
+		if word, rest := cutWord(text + " ."); !option.MatchString(text) || word != text || rest != "." {
+			return nil, errors.New(`options takes a list, each element of the form name or name="value"`)
+		}
+	}
+	record.Want["options"] = strings.Join(options, ",")
+	return record, nil
+}
+
+func readKeyFile(params graph.Params) (file keyFile, err error) {
+	file.user = entries.Scalar(params, "user")
+	if file.asUser, err = params.Bool("drop_privileges", true); err != nil {
+		return file, err
+	}
+	switch {
+	case params.Has("target"):
+		file.path, err = entries.Path(params, "target", "")
+	case file.user == "":
+		err = errors.New("user or target is required")
+	}
+	return file, err
+}
+
+// A Purger makes the resources behind purge_ssh_keys for one catalog.
+type Purger struct {
+	// Context belongs in that of each unit that purges.
+	Context string
+
+	kind   *entries.Kind[*entries.Table]
+	spared map[string]bool
+}
+
+// NewPurger notes the keys that the site declares.
+func NewPurger(settings kit.Settings, site *kit.Site) *Purger {
+	spared := entries.Names(site, typeName)
+	for _, declaration := range site.OfType(typeName) {
+		spared[strings.TrimSpace(declaration.Name())] = true
+	}
+	return &Purger{Context: entries.Digest(spared), kind: newKind(settings), spared: spared}
+}
+
+// Purge returns a resource, which is also a resource.Watcher, that removes the other keys from a user's
+// files. It asks for the files each time, since they may lie in a home that is made or moved.
+func (p *Purger) Purge(user string, files func(context.Context) []string) *entries.Resource[*entries.Table] {
+	return p.kind.Resource(func(ctx context.Context, session *entries.Session[*entries.Table]) ([]resource.Change, error) {
+		paths := files(ctx)
+		for _, path := range paths {
+			if _, err := session.Open(ctx, keyFile{user, path, true}); err != nil {
+				return nil, err
+			}
+		}
+		var changes []resource.Change
+		for _, path := range paths {
+			purged, _ := entries.Purge(ctx, session, keyFile{user, path, true}, typeName, p.spared) // It is open.
+			changes = append(changes, purged...)
+		}
+		return changes, nil
+	}, files)
+}

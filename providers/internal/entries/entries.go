@@ -1,0 +1,115 @@
+// Package entries is the mechanism behind every type that manages part of a file. The entries that are
+// checked or applied together share one read and one write of each file, and a write is made only over
+// the content that was read, so no update is lost to another resource or another program.
+package entries
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/providers/internal/kit"
+)
+
+// An Entry brings the documents of a session into line with one declaration, and returns what it
+// changed. It must do nothing to them if it fails.
+type Entry[D Document] func(ctx context.Context, session *Session[D]) ([]resource.Change, error)
+
+// A Kind is one format of file, shared by all the entries of a type.
+type Kind[D Document] struct {
+	// Name is the batch group.
+	Name     string
+	Parse    func(text string) D
+	Settings kit.Settings
+
+	// applying spares the kind's own batches from racing each other.
+	applying sync.Mutex
+}
+
+// A Resource is one entry as the engine drives it.
+type Resource[D Document] struct {
+	watch
+	kind  *Kind[D]
+	entry Entry[D]
+}
+
+// Resource returns the resource for an entry, which watches whichever paths are current at each check.
+func (k *Kind[D]) Resource(entry Entry[D], paths func(context.Context) []string) *Resource[D] {
+	return &Resource[D]{watch: watch{files: k.Settings.Files, paths: paths}, kind: k, entry: entry}
+}
+
+// Unit returns the unit of an entry in plain files.
+func (k *Kind[D]) Unit(entry Entry[D], paths ...string) resource.Unit {
+	return resource.Unit{
+		Resource: k.Resource(entry, func(context.Context) []string { return paths }),
+		Traits:   resource.Traits{Group: k.Name, Passive: true},
+	}
+}
+
+// Check implements resource.Resource.
+func (r *Resource[D]) Check(ctx context.Context, scope resource.Scope) ([]resource.Change, error) {
+	result := r.CheckBatch(ctx, []resource.Resource{r}, scope)[0]
+	return result.Changes, result.Err
+}
+
+// Apply implements resource.Resource.
+func (r *Resource[D]) Apply(ctx context.Context, _ []resource.Change) ([]resource.Change, error) {
+	result := r.ApplyBatch(ctx, []resource.Resource{r}, nil)[0]
+	return result.Changes, result.Err
+}
+
+// member finds the entry within a resource that embeds it.
+func (r *Resource[D]) member() *Resource[D] { return r }
+
+func unwrap[D Document](r resource.Resource) *Resource[D] {
+	return r.(interface{ member() *Resource[D] }).member()
+}
+
+// CheckBatch implements resource.Batcher.
+func (r *Resource[D]) CheckBatch(ctx context.Context, members []resource.Resource, _ resource.Scope) []resource.Result {
+	for _, member := range members {
+		unwrap[D](member).follow(ctx)
+	}
+	session := newSession(r.kind)
+	results := make([]resource.Result, len(members))
+	for i, member := range members {
+		results[i] = session.run(ctx, i, unwrap[D](member).entry)
+	}
+	return results
+}
+
+const (
+	// patience is how long another program may hold a file open for writing before it is passed over.
+	patience   = 2 * time.Second
+	retryPause = 20 * time.Millisecond
+)
+
+// ApplyBatch implements resource.Batcher. It works from the files as they are now, not as they were checked.
+func (r *Resource[D]) ApplyBatch(ctx context.Context, members []resource.Resource, _ [][]resource.Change) []resource.Result {
+	results := make([]resource.Result, len(members))
+	pending := make([]int, len(members))
+	for i := range pending {
+		pending[i] = i
+	}
+	for start := time.Now(); ; time.Sleep(retryPause) {
+		r.kind.applying.Lock()
+		session := newSession(r.kind)
+		for _, i := range pending {
+			results[i] = session.run(ctx, i, unwrap[D](members[i]).entry)
+		}
+		failures := session.commit(ctx, time.Since(start) < patience, results)
+		r.kind.applying.Unlock()
+		pending = slices.DeleteFunc(pending, func(i int) bool {
+			if failures[i] != nil {
+				results[i] = resource.Result{Err: failures[i]}
+			}
+			return !errors.Is(failures[i], ErrOvertaken)
+		})
+		if len(pending) == 0 || ctx.Err() != nil || time.Since(start) > 2*patience {
+			return results
+		}
+	}
+}

@@ -1,0 +1,130 @@
+package inisetting
+
+import (
+	"context"
+	"crypto/md5" //nolint:gosec // show_diff => md5 asks for it, and nothing relies on its strength.
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/providers/internal/entries"
+)
+
+type file = entries.Opened[*entries.Lines]
+
+func (d *declared) edit(ctx context.Context, session *entries.Session[*entries.Lines]) ([]resource.Change, error) {
+	f, err := session.Open(ctx, d.file)
+	if err != nil {
+		return nil, err
+	}
+	lines := f.Document.All
+	start, end, found := d.section(lines, d.sectionName)
+	var existing []int
+	var current string
+	for i := start; found && i < end; i++ {
+		if !strings.Contains(lines[i], d.key) {
+			continue
+		}
+		if parsed, ok := d.setting(lines[i]); ok && parsed.key == d.key {
+			existing, current = append(existing, i), parsed.rest
+		}
+	}
+	switch {
+	case d.absent:
+		return d.remove(f, existing, start, end), nil
+	case d.key == "" && found, d.key != "" && !found && !d.addSection, existing != nil && (!d.hasValue || current == d.value):
+		return nil, nil
+	}
+	if err := d.writable(); err != nil {
+		return nil, err
+	}
+	edited := f.Edit()
+	edited.Terminate()
+	if existing == nil {
+		d.add(edited, start, end, found)
+		return entries.Created(), nil
+	}
+	for _, i := range existing {
+		parsed, _ := d.setting(edited.All[i])
+		edited.All[i] = parsed.lead + d.value + "\n"
+	}
+	return []resource.Change{{Property: "value", From: d.shown(current), To: d.shown(d.value)}}, nil
+}
+
+// writable refuses a setting that would not be found again, and so would be added at every check.
+func (d *declared) writable() error {
+	err := errors.Join(entries.OneLine("section", d.sectionName), entries.OneLine("setting", d.key), entries.OneLine("value", d.value))
+	if parsed, _ := d.setting(d.key + d.written + d.value); err == nil && d.key != "" && parsed.key != d.key {
+		return fmt.Errorf("the setting %q could not be read back: it must not start a comment or hold the separator %q", d.key, d.written)
+	}
+	return err
+}
+
+func (d *declared) shown(value string) string {
+	switch d.show {
+	case "true":
+		return value
+	case "md5":
+		return fmt.Sprintf("{md5}%x", md5.Sum([]byte(value))) //nolint:gosec // See the import.
+	}
+	return graph.Redacted
+}
+
+// remove takes a heading away with the last line under it.
+func (d *declared) remove(f *file, doomed []int, start, end int) []resource.Change {
+	if doomed == nil {
+		return nil
+	}
+	if d.sectionName != "" && len(doomed) == end-start {
+		doomed = slices.Insert(doomed, 0, start-1)
+	}
+	lines := f.Edit()
+	for _, i := range slices.Backward(doomed) {
+		lines.All = slices.Delete(lines.All, i, i+1)
+	}
+	lines.Terminate()
+	return entries.Removed()
+}
+
+func (d *declared) add(lines *entries.Lines, start, end int, found bool) {
+	if !found {
+		if len(lines.All) > 0 {
+			lines.Insert(len(lines.All), "")
+		}
+		lines.Insert(len(lines.All), d.prefix+d.sectionName+d.suffix)
+		start, end = len(lines.All), len(lines.All)
+	}
+	if d.key == "" {
+		return
+	}
+	body := lines.All[start:end]
+	line := strings.Repeat(d.indentChar, d.indent(body)) + d.key + d.written + d.value
+	if at := slices.IndexFunc(body, func(line string) bool { return d.commentedOut(line, d.key) }); at >= 0 {
+		lines.Insert(start+at+1, line)
+		return
+	}
+	if end == 0 && len(lines.All) > 0 {
+		lines.Insert(0, line, "")
+		return
+	}
+	for end > start && strings.Trim(lines.All[end-1], space) == "" {
+		end--
+	}
+	lines.Insert(end, line)
+}
+
+func (d *declared) indent(body []string) int {
+	if d.indentWidth >= 0 {
+		return d.indentWidth
+	}
+	least := -1
+	for _, line := range body {
+		if parsed, ok := d.setting(line); ok && (least < 0 || parsed.indent < least) {
+			least = parsed.indent
+		}
+	}
+	return max(least, 0)
+}

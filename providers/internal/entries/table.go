@@ -1,0 +1,80 @@
+package entries
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// A Layout says how a line holds a record.
+type Layout struct {
+	// Columns names a record's fields.
+	Columns []string
+	// Required are the columns that no line can be without.
+	Required []string
+	// Parse returns no fields for a line that is not a record.
+	Parse  func(line string) (key string, fields []string)
+	Render func(fields []string) string
+}
+
+// A Table is a document with a record on each line that its layout understands. As in Puppet, writing it
+// gives every record the usual spacing, and drops empty lines from the end. Other lines stay as they are.
+type Table struct {
+	layout *Layout
+	rows   []*row
+	byKey  map[string][]*row
+}
+
+type row struct {
+	text    string
+	key     string
+	fields  []string
+	removed bool
+}
+
+// ParseTable is the Parse of a Kind of Table.
+func (l *Layout) ParseTable(text string) *Table {
+	t := &Table{layout: l, byKey: map[string][]*row{}}
+	for line := range strings.Lines(strings.TrimRight(text, "\n")) {
+		r := &row{text: strings.TrimSuffix(line, "\n")}
+		r.key, r.fields = l.Parse(Chomp(line))
+		t.add(r)
+	}
+	return t
+}
+
+func (t *Table) add(r *row) {
+	t.rows = append(t.rows, r)
+	if r.fields != nil {
+		t.byKey[r.key] = append(t.byKey[r.key], r)
+	}
+}
+
+// find returns the last record with the key, which is the one that Puppet manages.
+func (t *Table) find(key string) *row {
+	if rows := t.byKey[key]; len(rows) > 0 {
+		return rows[len(rows)-1]
+	}
+	return nil
+}
+
+func (t *Table) remove(r *row) {
+	r.removed = true
+	t.byKey[r.key] = slices.DeleteFunc(t.byKey[r.key], func(other *row) bool { return other == r })
+}
+
+func (t *Table) String() string {
+	var text strings.Builder
+	for _, r := range t.rows {
+		switch {
+		case r.removed:
+			continue
+		case r.fields == nil:
+			text.WriteString(r.text)
+		default:
+			text.WriteString(t.layout.Render(r.fields))
+		}
+		text.WriteByte('\n')
+	}
+	return cmp.Or(text.String(), "\n")
+}

@@ -1,0 +1,125 @@
+package resources
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/providers/internal/accounts"
+	"github.com/tautcm/taut/providers/internal/entries"
+	"github.com/tautcm/taut/providers/internal/kit"
+	"github.com/tautcm/taut/watchers"
+)
+
+// An accountPurge removes users or groups, each as if it were declared absent.
+type accountPurge struct {
+	*kit.PathWatcher
+	typeName string
+	provider kit.Provider
+	declared map[string]bool
+	// systemUsers is "true" for the machine's system range, "false", or the highest uid to spare.
+	systemUsers string
+	sparedUIDs  []int
+}
+
+func purgeAccounts(settings kit.Settings, site *kit.Site, params graph.Params, typeName string, provider kit.Provider) (resource.Unit, error) {
+	p := &accountPurge{
+		PathWatcher: kit.WatchPaths(settings.Files, watchers.Itself, map[string]string{"User": "/etc/passwd", "Group": "/etc/group"}[typeName]),
+		typeName:    typeName, provider: provider, declared: entries.Names(site, typeName), systemUsers: "true",
+	}
+	if params.Has("unless_system_user") {
+		p.systemUsers = params.Text("unless_system_user")
+	}
+	if _, isNumber := accounts.Number(p.systemUsers); !isNumber && p.systemUsers != "true" && p.systemUsers != "false" {
+		return resource.Unit{}, fmt.Errorf("unless_system_user must be true, false or a uid, not %q", p.systemUsers)
+	}
+	for _, text := range params.Texts("unless_uid") {
+		uid, ok := accounts.Number(text)
+		if !ok {
+			return resource.Unit{}, fmt.Errorf("unless_uid takes numbers, not %q; range() makes a list of them", text)
+		}
+		p.sparedUIDs = append(p.sparedUIDs, uid)
+	}
+	return resource.Unit{Resource: p, Context: entries.Digest(p.declared)}, nil
+}
+
+func (p *accountPurge) Check(ctx context.Context, _ resource.Scope) (changes []resource.Change, err error) {
+	names, err := p.candidates(ctx)
+	for _, name := range names {
+		if !p.declared[name] {
+			changes = append(changes, entries.Purged(p.typeName, name))
+		}
+	}
+	return changes, err
+}
+
+func (p *accountPurge) candidates(ctx context.Context) (names []string, err error) {
+	if p.typeName == "Group" {
+		groups, err := accounts.Groups(ctx, false)
+		for _, group := range groups {
+			names = append(names, group.Name)
+		}
+		return names, err
+	}
+	users, err := accounts.Users(ctx, false)
+	highest, protects := p.highestSystemUID()
+	for _, user := range users {
+		system := user.UID <= highest || slices.Contains([]string{"root", "nobody", "bin", "noaccess", "daemon", "sys"}, user.Name)
+		if (!protects || !system) && !slices.Contains(p.sparedUIDs, user.UID) {
+			names = append(names, user.Name)
+		}
+	}
+	return names, err
+}
+
+var uidMin = regexp.MustCompile(`(?m)^\s*UID_MIN\s+(\d+)`)
+
+func (p *accountPurge) highestSystemUID() (uid int, protects bool) {
+	if p.systemUsers != "true" {
+		return accounts.Number(p.systemUsers)
+	}
+	definitions, _ := os.ReadFile("/etc/login.defs")
+	if match := uidMin.FindSubmatch(definitions); match != nil {
+		first, _ := strconv.Atoi(string(match[1]))
+		return first - 1, true
+	}
+	return 499, true
+}
+
+func (p *accountPurge) Apply(ctx context.Context, changes []resource.Change) (made []resource.Change, err error) {
+	for _, change := range changes {
+		if failure := p.remove(ctx, change.Subject); failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", change.Subject, failure))
+		} else {
+			made = append(made, change)
+		}
+	}
+	return made, err
+}
+
+func (p *accountPurge) remove(ctx context.Context, subject string) error {
+	ref, err := graph.ParseRef(subject)
+	if err != nil {
+		return err
+	}
+	absent := []*graph.Resource{{Ref: ref, Params: graph.Params{{Name: "ensure", Value: graph.String(entries.Absent)}}}}
+	index, err := graph.NewIndex(&graph.Catalog{Resources: absent})
+	if err != nil {
+		return err
+	}
+	prepared := p.provider.Prepare(ctx, &kit.Site{Index: index}, absent)[0]
+	if prepared.Err != nil {
+		return prepared.Err
+	}
+	changes, err := prepared.Unit.Resource.Check(ctx, resource.Everything)
+	if err == nil && len(changes) > 0 {
+		_, err = prepared.Unit.Resource.Apply(ctx, changes)
+	}
+	return err
+}

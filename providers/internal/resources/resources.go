@@ -1,0 +1,35 @@
+// Package resources provides the resources type, which purges what a catalog does not declare.
+package resources
+
+import (
+	"strings"
+
+	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/providers/internal/entries"
+	"github.com/tautcm/taut/providers/internal/kit"
+)
+
+// New returns the provider. It removes things through the native providers, given by type.
+func New(settings kit.Settings, native map[string]kit.Provider) kit.Provider {
+	return kit.Each(func(site *kit.Site, declaration *graph.Resource) (unit resource.Unit, err error) {
+		purge, err := declaration.Params.Bool("purge", false)
+		if err != nil || !purge {
+			return kit.Inert(), err
+		}
+		typeName := graph.Capitalize(declaration.Name())
+		switch purger, isEntry := native[typeName].(entries.Purger); {
+		case isEntry:
+			unit = purger.Purge(site)
+		case typeName == "User" || typeName == "Group":
+			unit, err = purgeAccounts(settings, site, declaration.Params, typeName, native[typeName])
+		case typeName == "Ssh_authorized_key":
+			// Puppet has no file to look in either: purge_ssh_keys is the way.
+			return kit.Inert(), nil
+		default:
+			return unit, kit.Unsupported("purging the type %s", strings.ToLower(typeName))
+		}
+		unit.Traits.Aggregates = true
+		return unit, err
+	})
+}

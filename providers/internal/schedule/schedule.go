@@ -1,0 +1,122 @@
+// Package schedule provides the schedule type, and finds the schedule that a resource names.
+package schedule
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/internal/suggest"
+	"github.com/tautcm/taut/providers/internal/kit"
+)
+
+// New returns the provider, which only validates.
+func New(kit.Settings) kit.Provider {
+	return kit.Each(func(_ *kit.Site, declaration *graph.Resource) (resource.Unit, error) {
+		_, err := read(declaration.Params)
+		return kit.Inert(), err
+	})
+}
+
+var builtin = map[string]*schedule{
+	"puppet": {period: "hourly", repeat: 2},
+	"hourly": {period: "hourly", repeat: 1}, "daily": {period: "daily", repeat: 1},
+	"weekly": {period: "weekly", repeat: 1}, "monthly": {period: "monthly", repeat: 1},
+	"never": {period: "never", repeat: 1},
+}
+
+// Of returns the schedule that a declaration names, or nil if it names none.
+func Of(site *kit.Site, declaration *graph.Resource) (resource.Schedule, error) {
+	if !declaration.Params.Has("schedule") {
+		return nil, nil
+	}
+	name := declaration.Params.Text("schedule")
+	if declared := site.Find(graph.Ref{Type: "Schedule", Title: name}); declared != nil {
+		s, err := read(declared.Params)
+		if err != nil {
+			return nil, fmt.Errorf("its schedule %q is not valid", name)
+		}
+		return s, nil
+	}
+	if s := builtin[name]; s != nil {
+		return s, nil
+	}
+	names := slices.Collect(maps.Keys(builtin))
+	for _, declared := range site.OfType("Schedule") {
+		names = append(names, declared.Name())
+	}
+	return nil, fmt.Errorf("no schedule is named %q%s", name, suggest.Hint(name, names))
+}
+
+func read(params graph.Params) (s *schedule, err error) {
+	s = &schedule{repeat: 1}
+	if s.period, err = kit.Choice(params, "period", "", "hourly", "daily", "weekly", "monthly", "never"); err != nil {
+		return nil, err
+	}
+	match, err := kit.Choice(params, "periodmatch", "distance", "distance", "number")
+	if err != nil {
+		return nil, err
+	}
+	s.byCalendar = match == "number"
+	if params.Has("repeat") {
+		if s.repeat, err = strconv.Atoi(params.Text("repeat")); err != nil || s.repeat < 1 {
+			return nil, fmt.Errorf("repeat must be a whole number from 1 up, not %s", graph.Describe(params.Get("repeat")))
+		}
+	}
+	if s.byCalendar && s.repeat != 1 {
+		return nil, errors.New("repeat must be 1 when periodmatch is number")
+	}
+	for _, text := range params.Texts("range") {
+		w, ok := readWindow(text)
+		if !ok {
+			return nil, fmt.Errorf("range takes two times of day such as '2 - 4' or '22:30 - 01:00', not %q", text)
+		}
+		s.windows = append(s.windows, w)
+	}
+	for _, text := range params.Texts("weekday") {
+		day, ok := readWeekday(text)
+		if !ok {
+			return nil, fmt.Errorf("weekday takes a day's name, or a number from 0 for Sunday to 6, not %q", text)
+		}
+		s.weekdays = append(s.weekdays, day)
+	}
+	return s, nil
+}
+
+var timeOfDay = regexp.MustCompile(`^\s*(\d+)(?::(\d+))?(?::(\d+))?\s*$`)
+
+func readWindow(text string) (w window, ok bool) {
+	from, to, _ := strings.Cut(text, "-")
+	var seconds [2]int
+	for i, end := range []string{from, to} {
+		parts := timeOfDay.FindStringSubmatch(end)
+		if parts == nil {
+			return w, false
+		}
+		for unit, most := range []int{23, 59, 59} {
+			n, _ := strconv.Atoi(parts[unit+1]) // One that is left out is zero, and a huge one the largest.
+			if n > most {
+				return w, false
+			}
+			seconds[i] = seconds[i]*60 + n
+		}
+	}
+	return window{seconds[0], seconds[1]}, true
+}
+
+func readWeekday(text string) (time.Weekday, bool) {
+	text = strings.ToLower(text)
+	for day := time.Sunday; day <= time.Saturday; day++ {
+		if text == strconv.Itoa(int(day)) || len(text) >= 3 && strings.HasPrefix(strings.ToLower(day.String()), text) {
+			return day, true
+		}
+	}
+	return 0, false
+}
