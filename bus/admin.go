@@ -1,0 +1,207 @@
+package bus
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tautcm/taut/bus/internal/ledger"
+	"github.com/tautcm/taut/bus/internal/link"
+	"github.com/tautcm/taut/bus/internal/record"
+	"github.com/tautcm/taut/graph"
+)
+
+// An Admin shows and manages what is on the bus. Any node's identity can look at what it may read;
+// every change needs an admin's.
+type Admin struct {
+	conn *link.Conn
+	name string
+}
+
+// Connect makes one attempt to reach a broker.
+func Connect(ctx context.Context, access Access) (*Admin, error) {
+	target, err := access.target()
+	if err != nil {
+		return nil, err
+	}
+	conn, err := link.Dial(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	return &Admin{conn, access.Certname}, nil
+}
+
+// Close ends the connection.
+func (a *Admin) Close() { a.conn.Close() }
+
+// Init creates the stream on an external NATS, unless it is there. Zero replicas means three in a
+// cluster, and otherwise one.
+func (a *Admin) Init(ctx context.Context, replicas int) error {
+	if replicas == 0 && a.conn.Clustered() {
+		replicas = 3
+	}
+	return a.asAdmin("create the stream", a.conn.CreateStream(ctx, max(replicas, 1)))
+}
+
+func (a *Admin) asAdmin(action string, err error) error {
+	if errors.Is(err, link.ErrDenied) {
+		return fmt.Errorf("only an admin may %s, and the broker's policy does not make %s one", action, a.name)
+	}
+	return err
+}
+
+// read returns the homes, and the records of one type or of any, in some environments or in all.
+func (a *Admin) read(ctx context.Context, typeToken record.Token, environments []string) (*ledger.Ledger, map[record.Key]link.Message, error) {
+	messages, err := a.conn.Read(ctx, record.Homes)
+	if err != nil {
+		return nil, nil, err
+	}
+	tokens := environmentTokens(environments)
+	if tokens == nil {
+		tokens = []record.Token{record.Any}
+	}
+	view := ledger.New()
+	for _, environment := range tokens {
+		scope := ledger.Scope{Type: typeToken, Environment: environment}
+		view.Want(scope)
+		more, err := a.conn.Read(ctx, scope.Filter())
+		if errors.Is(err, link.ErrDenied) {
+			err = fmt.Errorf("the broker's policy does not let %s read all of that; list the environments that it may read in --collect-from", a.name)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		maps.Copy(messages, more)
+	}
+	for _, message := range messages {
+		view.Receive(message, time.Now())
+	}
+	view.Commit()
+	return view, messages, nil
+}
+
+// An Export is one exported resource. Its Origin says where it came from.
+type Export struct {
+	*graph.Resource
+	Imported bool
+	// Published is when the broker stored the set that holds it.
+	Published time.Time
+}
+
+// Exports lists by node the exports of one type, or of all if it is empty, in some environments, or in
+// all if there are none. The faults are of records that cannot be read.
+func (a *Admin) Exports(ctx context.Context, typeName string, environments []string) (exports []Export, faults []error, err error) {
+	typeToken := cmp.Or(record.Type(typeName), record.Any)
+	view, _, err := a.read(ctx, typeToken, environments)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, r := range view.Records(typeToken) {
+		for _, resource := range r.Resources {
+			exports = append(exports, Export{resource, r.Key.Writer == record.ByAdmin, r.Stored})
+		}
+	}
+	return exports, view.Faults(""), nil
+}
+
+// A Node is what the bus knows of one node.
+type Node struct {
+	Name           string   `json:"name"`
+	Environment    string   `json:"environment"`
+	Classes        []string `json:"classes"`
+	CatalogVersion string   `json:"catalog_version"`
+	// State is what the node last reported, or "imported".
+	State  string   `json:"state"`
+	Faults []string `json:"faults"`
+	// Heard is when the broker stored the node's last heartbeat.
+	Heard time.Time `json:"heard,omitzero"`
+}
+
+// Nodes lists by name the nodes of some environments, or of all if there are none.
+func (a *Admin) Nodes(ctx context.Context, environments []string) (nodes []Node, faults []error, err error) {
+	view, messages, err := a.read(ctx, record.StatusType, environments)
+	if err != nil {
+		return nil, nil, err
+	}
+	byName := map[string]Node{}
+	imports, _ := record.Decode[record.Imports](messages[record.ImportsKey].Payload) // the view has the fault
+	for _, key := range imports.Records {
+		tokens := environmentTokens(environments)
+		if !publishesForItself(messages, key.Node) && !isRetired(messages, key.Node) && (tokens == nil || slices.Contains(tokens, key.Environment)) {
+			node := Node{Name: key.Node.Text(), State: string(record.Imported)}
+			if key.Environment != record.Unknown {
+				node.Environment = key.Environment.Text()
+			}
+			byName[node.Name] = node
+		}
+	}
+	// Not the view's records: those leave out a node that has never compiled, and so has no home.
+	for key, message := range messages {
+		if key.Type != record.StatusType {
+			continue
+		}
+		home, _ := record.DecodeHome(messages[record.HomeKey(key.Node)].Payload)
+		status, err := record.DecodeStatus(key, message.Payload)
+		if err == nil && (home.State != record.Active || slices.Contains(home.Keys(key.Node), key)) {
+			name := key.Node.Text()
+			byName[name] = Node{name, status.Environment, status.Classes, status.CatalogVersion, status.State, status.Faults, message.Stored}
+		}
+	}
+	for _, name := range sortedKeys(byName) {
+		nodes = append(nodes, byName[name])
+	}
+	return nodes, view.Faults(""), nil
+}
+
+// publishesForItself counts a home that cannot be read, since only the node can have written that.
+func publishesForItself(homes map[record.Key]link.Message, node record.Token) bool {
+	message, exists := homes[record.HomeKey(node)]
+	home, err := record.DecodeHome(message.Payload)
+	return exists && (err != nil || home.State == record.Active)
+}
+
+func isRetired(homes map[record.Key]link.Message, node record.Token) bool {
+	home, _ := record.DecodeHome(homes[record.HomeKey(node)].Payload)
+	return home.State == record.Retired
+}
+
+// ErrUnknownNode is Retire's answer for a name of which the broker has no record.
+var ErrUnknownNode = errors.New("the broker has no record of that node")
+
+// Retire withdraws everything of a node's, imported or its own. A node that is still running comes
+// back at its next heartbeat. With force, the broker need not know the node: after a wipe, collectors
+// may be the only ones that do.
+func (a *Admin) Retire(ctx context.Context, name string, force bool) error {
+	node := record.Name(name)
+	if node == "" {
+		return ErrUnknownNode
+	}
+	err := retryConflicts(func() error {
+		stored, err := a.conn.Read(ctx, record.Key{Writer: record.Any, Environment: record.Any, Type: record.Any, Node: node})
+		if err != nil {
+			return err
+		}
+		maps.DeleteFunc(stored, func(key record.Key, _ link.Message) bool { return key.Type == record.PauseType })
+		if len(stored) == 0 && !force {
+			return ErrUnknownNode
+		}
+		w := writer{a.conn, stored}
+		if err := w.putBody(ctx, record.HomeKey(node), record.Home{State: record.Retired}); err != nil {
+			return err
+		}
+		return w.clearOthers(ctx, []record.Key{record.HomeKey(node)})
+	})
+	return a.asAdmin("retire a node", err)
+}
+
+func retryConflicts(attempt func() error) error {
+	err := attempt()
+	for retries := 0; retries < 5 && errors.Is(err, link.ErrConflict); retries++ {
+		err = attempt()
+	}
+	return err
+}

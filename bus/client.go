@@ -1,0 +1,235 @@
+package bus
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/tautcm/taut/bus/internal/ledger"
+	"github.com/tautcm/taut/bus/internal/link"
+	"github.com/tautcm/taut/bus/internal/record"
+)
+
+// A Client is one node's place on the bus. It stays connected, and keeps trying when it cannot be.
+type Client struct {
+	options Options
+	target  link.Target
+	self    record.Token
+	// visible is the environments that the node may see at all; nil for every one.
+	visible []record.Token
+
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+	// Each of these wakes one goroutine, and holds at most one signal.
+	changed, rescoped, offered, unsaved chan struct{}
+	saving                              sync.Mutex
+
+	mu     sync.Mutex
+	ledger *ledger.Ledger
+	// progress is closed and replaced whenever something that a caller may be waiting for happens.
+	progress chan struct{}
+	// generation counts changes to the view, and savedGeneration is the last one on disk.
+	generation, savedGeneration uint64
+	unsynced                    bool
+	loadFault, saveFault        error
+	// outage is the last failure to connect. offlineSince is zero while connected.
+	outage       error
+	offlineSince time.Time
+	// catchingUp is set while the connection has messages or scopes that are not in the view yet.
+	catchingUp bool
+	// stale are filters whose records were dropped. If one is wanted again, its feed must start afresh.
+	stale  map[record.Key]bool
+	outbox outbox
+}
+
+// Join starts a client. It fails only for bad options: trouble with the broker shows in Health.
+func Join(options Options) (*Client, error) {
+	target, err := options.target()
+	if err != nil {
+		return nil, err
+	}
+	if options.ExpireAfter != 0 && options.ExpireAfter < time.Second {
+		return nil, errors.New("--expire-after must be a second or more")
+	}
+	options.Log = cmp.Or(options.Log, zap.NewNop())
+	ctx, stop := context.WithCancel(context.Background())
+	c := &Client{
+		options: options, target: target, self: record.Name(options.Certname), visible: environmentTokens(options.CollectFrom),
+		stop: stop, changed: newSignal(), rescoped: newSignal(), offered: newSignal(), unsaved: newSignal(),
+		ledger: ledger.New(), stale: map[record.Key]bool{}, progress: make(chan struct{}), offlineSince: time.Now(),
+	}
+	if options.ViewFile != "" {
+		c.loadView()
+		c.workers.Go(func() { c.keepSaved(ctx) })
+	}
+	c.workers.Go(func() { c.stayConnected(ctx) })
+	return c, nil
+}
+
+func newSignal() chan struct{} { return make(chan struct{}, 1) }
+
+func signal(channel chan struct{}) {
+	select {
+	case channel <- struct{}{}:
+	default:
+	}
+}
+
+// Close leaves the bus. What the node has published stays.
+func (c *Client) Close() {
+	c.stop()
+	c.workers.Wait()
+	c.saveView(true)
+}
+
+// Changed signals that the view, the pauses or the health may have changed. It is for one receiver.
+func (c *Client) Changed() <-chan struct{} { return c.changed }
+
+// announce needs c.mu.
+func (c *Client) announce() {
+	close(c.progress)
+	c.progress = make(chan struct{})
+	signal(c.changed)
+}
+
+// viewChanged needs c.mu.
+func (c *Client) viewChanged() {
+	c.generation++
+	signal(c.unsaved)
+	c.announce()
+}
+
+// await waits until done, which is called with c.mu held. The caller holds c.mu too.
+func (c *Client) await(ctx context.Context, done func() bool) error {
+	for !done() && ctx.Err() == nil {
+		progress := c.progress
+		c.mu.Unlock()
+		select {
+		case <-progress:
+		case <-ctx.Done():
+		}
+		c.mu.Lock()
+	}
+	if done() {
+		return nil
+	}
+	return context.Cause(ctx)
+}
+
+func (c *Client) stayConnected(ctx context.Context) {
+	for {
+		err := c.runSession(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		c.noteOutage(err)
+		// The jitter spreads a fleet's return; the whole wait stays well under rejoinTime.
+		if !sleep(ctx, rejoinTime/16+rand.N(rejoinTime/4)) {
+			return
+		}
+	}
+}
+
+func sleep(ctx context.Context, duration time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(duration):
+		return true
+	}
+}
+
+func (c *Client) noteOutage(err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.offlineSince.IsZero() {
+		c.offlineSince = time.Now()
+		c.options.Log.Warn("lost the bus; keeping the last view", zap.Error(err))
+	}
+	if c.outage == nil {
+		time.AfterFunc(outageGrace-time.Since(c.offlineSince), func() { signal(c.changed) })
+	}
+	if c.outage == nil || c.outage.Error() != err.Error() {
+		c.outage = err
+		c.announce()
+	}
+}
+
+// noteConnected needs c.mu.
+func (c *Client) noteConnected() {
+	if c.outage != nil {
+		c.options.Log.Info("reached the bus")
+	}
+	c.outage, c.offlineSince = nil, time.Time{}
+	c.announce()
+}
+
+// Health is how a node stands with the bus.
+type Health struct {
+	// Busy says that the node is about to connect, publish or catch up, so it has not settled.
+	Busy   bool
+	Faults []error
+}
+
+// Health reports on the connection, on publishing, and on each record that cannot be used.
+func (c *Client) Health() Health {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var health Health
+	switch {
+	case c.outage != nil && (c.options.OneShot || time.Since(c.offlineSince) >= outageGrace):
+		health.Faults = append(health.Faults, c.outage)
+	case !c.offlineSince.IsZero():
+		health.Busy = true
+	default:
+		health.Busy = c.catchingUp || c.outbox.pending()
+	}
+	for _, err := range []error{c.loadFault, c.saveFault, c.deniedFault()} {
+		if err != nil {
+			health.Faults = append(health.Faults, err)
+		}
+	}
+	health.Faults = append(append(health.Faults, c.outbox.faults()...), c.ledger.Faults(c.self)...)
+	return health
+}
+
+// deniedFault needs c.mu. A node that may not read imports of unknown environment just goes without.
+func (c *Client) deniedFault() error {
+	denied := map[string]bool{}
+	for scope, progress := range c.ledger.Scopes() {
+		switch {
+		case !progress.Denied || scope.Environment == record.Unknown:
+		case scope.Environment == record.Any:
+			denied["every environment"] = true
+		default:
+			denied["environment "+scope.Environment.Text()] = true
+		}
+	}
+	if len(denied) == 0 {
+		return nil
+	}
+	return fmt.Errorf("the broker's policy does not let %s read %s; list those that it may read in --collect-from",
+		c.options.Certname, strings.Join(sortedKeys(denied), ", "))
+}
+
+// Pause returns the pause that is in force for an environment: of several, the one that ends last.
+// Nothing is signalled when it expires.
+func (c *Client) Pause(environment string) (found Pause, paused bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, pause := range c.ledger.Pauses() {
+		applies := pause.Environment == "" || strings.EqualFold(pause.Environment, environment)
+		outlasts := !paused || !found.Until.IsZero() && pause.InForce(found.Until)
+		if applies && outlasts && pause.InForce(time.Now()) {
+			found, paused = Pause(pause), true
+		}
+	}
+	return found, paused
+}

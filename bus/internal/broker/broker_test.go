@@ -1,0 +1,69 @@
+package broker
+
+import (
+	"crypto/tls"
+	"net"
+	"strings"
+	"testing"
+
+	"github.com/nats-io/nats-server/v2/server/pse"
+	"go.uber.org/zap"
+
+	"github.com/tautcm/taut/bus/internal/pki"
+)
+
+func TestTheServersSamplerIsStopped(t *testing.T) {
+	var cpu float64
+	var resident, virtual int64
+	if pse.ProcUsage(&cpu, &resident, &virtual) == nil {
+		t.Error("nats-server can still read its sampled file, so it may wake each second")
+	}
+}
+
+func TestBadSettings(t *testing.T) {
+	for want, config := range map[string]Config{
+		"not a loopback address": {Listen: ":4222"},
+		"needs TLS":              {Listen: "127.0.0.1:0", PeerListen: "0.0.0.0:6222", Peers: []string{"a:1", "b:1"}},
+		"is not HOST:PORT":       {Listen: "127.0.0.1"},
+		"the two others":         {Listen: "127.0.0.1:0", PeerListen: "127.0.0.1:6222"},
+		"policy needs --ssldir":  {Listen: "127.0.0.1:0", PolicyFile: "policy.yaml"},
+	} {
+		if _, err := serverOptions(config, &gate{config: config}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%+v: got %v, want %q", config, err, want)
+		}
+	}
+}
+
+func TestAPortInUseIsAnError(t *testing.T) {
+	taken, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer taken.Close()
+	_, err = Start(Config{Listen: taken.Addr().String(), StoreDir: t.TempDir(), Log: zap.NewNop()})
+	if err == nil || !strings.Contains(err.Error(), "address already in use") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestOnlyListedBrokersArePeers(t *testing.T) {
+	dir := t.TempDir()
+	gates := map[string]*gate{}
+	for _, name := range []string{"bus1", "bus2", "web"} {
+		identity, err := pki.Issue(dir, name, nil)
+		if gates[name] = (&gate{config: Config{Identity: identity}}); err != nil || gates[name].load() != nil {
+			t.Fatal(name, err)
+		}
+	}
+	for name, admitted := range map[string]bool{"bus2": true, "web": false} {
+		near, far := net.Pipe()
+		go func() {
+			_, _ = tls.Client(far, gates[name].peerTLS([]string{"bus1"})).Read(make([]byte, 1))
+			far.Close()
+		}()
+		if err := tls.Server(near, gates["bus1"].peerTLS([]string{"bus2", "bus3"})).Handshake(); (err == nil) != admitted {
+			t.Errorf("%s: %v", name, err)
+		}
+		near.Close()
+	}
+}

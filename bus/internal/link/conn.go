@@ -1,0 +1,174 @@
+// Package link is one connection to a broker, and the few JetStream calls that taut makes over it.
+// A connection never heals itself: after any failure its user dials again and compares everything.
+package link
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/tautcm/taut/bus/internal/record"
+)
+
+const (
+	dialTimeout    = 4 * time.Second
+	requestTimeout = 6 * time.Second
+	// slowestLink, in bytes a second, stretches the timeouts for large records.
+	slowestLink = 128 << 10
+)
+
+// ErrDenied means that the broker's permissions refused a request.
+var ErrDenied = errors.New("the broker's policy does not allow it")
+
+// A Target says how to reach the brokers.
+type Target struct {
+	Addresses []Address
+	// Local, if set, is a broker in this process, and is used instead.
+	Local nats.InProcessConnProvider
+	// Client is the name on the client's certificate.
+	Client string
+	// TLS gives the settings for one host. Nil means plain text.
+	TLS func(host string) (*tls.Config, error)
+}
+
+// A Conn is a live connection.
+type Conn struct {
+	nats *nats.Conn
+	// lost ends with the connection; its cause says why.
+	lost context.Context
+	// received counts bytes, which shows progress within one large message.
+	received atomic.Int64
+	// direct is set on finding that the client shares the stream's account.
+	direct atomic.Bool
+
+	mu       sync.Mutex
+	requests map[*nats.Msg]context.CancelCauseFunc
+}
+
+// Dial connects to any one of the brokers.
+func Dial(ctx context.Context, target Target) (*Conn, error) {
+	if target.Local != nil {
+		return connect(ctx, target.Client, "", nats.InProcessServer(target.Local))
+	}
+	var failures []string
+	for _, i := range rand.Perm(len(target.Addresses)) {
+		conn, err := dialOne(ctx, target, target.Addresses[i])
+		if err == nil {
+			return conn, nil
+		}
+		failures = append(failures, fmt.Sprintf("%s: %s", target.Addresses[i], explain(err, target)))
+	}
+	slices.Sort(failures)
+	return nil, fmt.Errorf("cannot reach the bus at %s", strings.Join(failures, "; "))
+}
+
+func dialOne(ctx context.Context, target Target, address Address) (*Conn, error) {
+	var options []nats.Option
+	if target.TLS != nil {
+		config, err := target.TLS(address.Host)
+		if err != nil {
+			return nil, err
+		}
+		options = append(options, nats.Secure(config))
+	}
+	return connect(ctx, target.Client, "nats://"+address.String(), options...)
+}
+
+// explain words a failure to connect the same way each time, so that it is logged once.
+func explain(err error, target Target) string {
+	var network *net.OpError
+	var certificate *tls.CertificateVerificationError
+	switch {
+	case errors.Is(err, nats.ErrAuthorization):
+		return fmt.Sprintf("it refuses %s: the certificate is revoked, or the broker's policy does not list it", target.Client)
+	case errors.Is(err, nats.ErrSecureConnWanted):
+		return "it does not offer TLS; start it with --ssldir"
+	case target.TLS == nil && (errors.Is(err, nats.ErrTLS) || errors.As(err, &certificate)):
+		return "it needs TLS; give --ssldir"
+	case errors.As(err, &network) && network.Op == "remote error":
+		return fmt.Sprintf("it refuses the certificate of %s (%v)", target.Client, network.Err)
+	case errors.As(err, &network):
+		return network.Err.Error()
+	}
+	return strings.TrimPrefix(err.Error(), "nats: ")
+}
+
+func connect(ctx context.Context, client, url string, options ...nats.Option) (*Conn, error) {
+	lost, lose := context.WithCancelCause(context.WithoutCancel(ctx))
+	c := &Conn{lost: lost, requests: map[*nats.Msg]context.CancelCauseFunc{}}
+	dialer := &dialer{ctx: ctx, received: &c.received}
+	defer dialer.release()
+	var err error
+	c.nats, err = nats.Connect(url, append(options,
+		nats.SetCustomDialer(dialer), nats.SkipHostLookup(),
+		nats.Name(client), nats.NoReconnect(), nats.IgnoreDiscoveredServers(), nats.Timeout(dialTimeout),
+		nats.CustomInboxPrefix(record.InboxPrefix(record.Name(client))),
+		nats.ClosedHandler(func(*nats.Conn) { lose(errors.New("the connection to the broker was lost")) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			// A malformed header is one record's affair, and the record is still delivered.
+			if !errors.Is(err, nats.ErrBadHeaderMsg) && !c.failDenied(err) {
+				lose(fmt.Errorf("the connection to the broker failed: %w", err))
+			}
+		}))...)
+	if err == nil {
+		if err = checkServer(c.nats); err != nil {
+			c.nats.Close()
+		}
+	}
+	if err != nil {
+		lose(err)
+		return nil, err
+	}
+	return c, nil
+}
+
+// checkServer refuses old servers, which ignore the settings that they do not know.
+func checkServer(conn *nats.Conn) error {
+	version := make([]int, 3)
+	text := conn.ConnectedServerVersion()
+	if _, err := fmt.Sscanf(text, "%d.%d.%d", &version[0], &version[1], &version[2]); err != nil ||
+		slices.Compare(version, []int{2, 12, 6}) < 0 {
+		return fmt.Errorf("it runs NATS %q, and taut needs 2.12.6 or later", text)
+	}
+	return nil
+}
+
+// failDenied ends the requests that a permission error is about. The server sends those no reply.
+func (c *Conn) failDenied(err error) bool {
+	if !errors.Is(err, nats.ErrPermissionViolation) || !strings.Contains(err.Error(), "for Publish to") {
+		return false
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for request, cancel := range c.requests {
+		if strings.Contains(err.Error(), strconv.Quote(request.Subject)) {
+			cancel(ErrDenied)
+		}
+	}
+	return true
+}
+
+// Close ends the connection.
+func (c *Conn) Close() {
+	// Closing flushes first, which can block on a frozen server.
+	closed := make(chan struct{})
+	go func() {
+		c.nats.Close()
+		close(closed)
+	}()
+	select {
+	case <-closed:
+	case <-time.After(500 * time.Millisecond):
+	}
+}

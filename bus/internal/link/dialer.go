@@ -1,0 +1,41 @@
+package link
+
+import (
+	"context"
+	"net"
+	"sync/atomic"
+)
+
+// A dialer lets a context interrupt the handshake with a frozen server, and counts what arrives.
+type dialer struct {
+	ctx      context.Context
+	received *atomic.Int64
+	stop     func() bool
+}
+
+func (d *dialer) Dial(network, address string) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(d.ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	d.stop = context.AfterFunc(d.ctx, func() { _ = conn.Close() })
+	return countingConn{conn, d.received}, nil
+}
+
+// release frees the connection from the context, once the handshake is over.
+func (d *dialer) release() {
+	if d.stop != nil {
+		d.stop()
+	}
+}
+
+type countingConn struct {
+	net.Conn
+	received *atomic.Int64
+}
+
+func (c countingConn) Read(buffer []byte) (int, error) {
+	n, err := c.Conn.Read(buffer)
+	c.received.Add(int64(n))
+	return n, err
+}

@@ -1,0 +1,155 @@
+package record
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tautcm/taut/graph"
+)
+
+// A Home says which of a node's records count. A node writes it after those records, so it commits
+// a move between environments in one step; and since it lists what exists, it tells of a withdrawal
+// even when the broker has lost everything older.
+type Home struct {
+	State       HomeState `json:"state"`
+	Environment string    `json:"environment,omitempty"`
+	Types       []string  `json:"types,omitempty"`
+}
+
+// HomeState says where a node's exports come from.
+type HomeState string
+
+// An admin writes the last two.
+const (
+	Active   HomeState = "active"   // the node publishes for itself
+	Retired  HomeState = "retired"  // it has no exports
+	Imported HomeState = "imported" // it was retired, and then imported
+)
+
+// DecodeHome reads and checks a Home.
+func DecodeHome(payload []byte) (Home, error) {
+	home, err := Decode[Home](payload)
+	valid := home.State == Active && home.Environment != "" || home.State == Retired || home.State == Imported
+	if err == nil && !valid {
+		err = errors.New("it is corrupt: no valid state and environment")
+	}
+	return home, err
+}
+
+// Keys lists the records that an active node has.
+func (h Home) Keys(node Token) []Key {
+	if h.State != Active {
+		return nil
+	}
+	environment := Environment(h.Environment)
+	keys := []Key{{ByNode, environment, StatusType, node}}
+	for _, name := range h.Types {
+		keys = append(keys, Key{ByNode, environment, Type(name), node})
+	}
+	return keys
+}
+
+// Imports is to imported records what a Home is to a node's own.
+type Imports struct {
+	Records []Key `json:"records"`
+}
+
+// Status is what a node says about itself, on each change and as its heartbeat.
+type Status struct {
+	Environment    string   `json:"environment"`
+	Classes        []string `json:"classes,omitempty"`
+	CatalogVersion string   `json:"catalog_version,omitempty"`
+	State          string   `json:"state"`
+	Faults         []string `json:"faults,omitempty"`
+	// Connected is how long the node had been in touch with the broker without a break. It is the
+	// evidence that the broker was up to see another node's silence.
+	Connected time.Duration `json:"connected_ns"`
+}
+
+// DecodeStatus reads a Status, and checks it against the subject that it came on.
+func DecodeStatus(key Key, payload []byte) (Status, error) {
+	status, err := Decode[Status](payload)
+	if err != nil {
+		return status, err
+	}
+	return status, checkEnvironment(key, status.Environment)
+}
+
+// A Pause asks the nodes of one environment, or all nodes, to change nothing.
+type Pause struct {
+	// Environment is empty for the whole fleet.
+	Environment string    `json:"environment,omitempty"`
+	Reason      string    `json:"reason,omitempty"`
+	By          string    `json:"by,omitempty"`
+	Since       time.Time `json:"since"`
+	// Until is zero for a pause that lasts until it is cleared.
+	Until time.Time `json:"until,omitzero"`
+}
+
+// PauseKey is where the pause of an environment is kept, or that of the fleet if it is empty.
+func PauseKey(environment string) Key {
+	if environment == "" {
+		return Key{ByAdmin, Public, PauseType, Fleet}
+	}
+	return Key{ByAdmin, Public, PauseType, Environment(environment)}
+}
+
+// InForce reports whether the pause has yet to expire.
+func (p Pause) InForce(now time.Time) bool { return p.Until.IsZero() || now.Before(p.Until) }
+
+type exportSet struct {
+	Environment string            `json:"environment,omitempty"`
+	Resources   []json.RawMessage `json:"resources"`
+}
+
+// EncodeExports gives the message for one node's exports of one type. Positions are left out, so
+// that moving a declaration publishes nothing.
+func EncodeExports(environment string, resources []*graph.Resource) ([]byte, error) {
+	set := exportSet{Environment: environment}
+	for _, r := range resources {
+		shared := graph.Resource{Ref: r.Ref, Kind: r.Kind, Params: r.Params, Tags: r.Tags, Exported: true}
+		set.Resources = append(set.Resources, graph.AppendResource(nil, &shared))
+	}
+	return Encode(set)
+}
+
+// DecodeExports reads a set of exports. Their origin and type are those of the subject, which the
+// broker vouches for; a message that says otherwise is refused.
+func DecodeExports(key Key, payload []byte) ([]*graph.Resource, error) {
+	set, err := Decode[exportSet](payload)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkEnvironment(key, set.Environment); err != nil {
+		return nil, err
+	}
+	if len(set.Resources) > graph.MaxResources {
+		return nil, fmt.Errorf("it is over the limit of %d resources", graph.MaxResources)
+	}
+	origin := &graph.Origin{Node: key.Node.Text(), Environment: set.Environment}
+	resources := make([]*graph.Resource, len(set.Resources))
+	for i, text := range set.Resources {
+		value, err := graph.ParseValue(text)
+		if err == nil {
+			resources[i], err = graph.ResourceFromValue(value)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("it is corrupt: %w", err)
+		}
+		r := resources[i]
+		if Type(r.Ref.Type) != key.Type {
+			return nil, fmt.Errorf("it is corrupt: it holds a resource of type %q", r.Ref.Type)
+		}
+		r.Origin, r.Exported, r.Position = origin, true, graph.Position{}
+	}
+	return resources, nil
+}
+
+func checkEnvironment(key Key, environment string) error {
+	if Environment(environment) != key.Environment {
+		return fmt.Errorf("it is corrupt: it claims environment %q", environment)
+	}
+	return nil
+}

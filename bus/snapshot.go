@@ -1,0 +1,216 @@
+package bus
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tautcm/taut/bus/internal/ledger"
+	"github.com/tautcm/taut/bus/internal/record"
+	"github.com/tautcm/taut/graph"
+)
+
+// firstReadWait bounds the wait for records that the node has not followed before.
+const firstReadWait = 30 * time.Second
+
+// A Snapshot is a graph.Cluster for one compile. Each part is fixed when it is first asked for, and
+// the client follows that part from then on.
+type Snapshot struct {
+	client *Client
+	ctx    context.Context
+	// The client's mutex guards these.
+	scopes     []ledger.Scope
+	records    map[record.Token][]*ledger.Record
+	incomplete []ledger.Scope
+}
+
+// Snapshot starts a snapshot. The context interrupts its waits.
+func (c *Client) Snapshot(ctx context.Context) *Snapshot {
+	return &Snapshot{client: c, ctx: ctx, records: map[record.Token][]*ledger.Record{}}
+}
+
+// Exports implements graph.Cluster. It leaves out the node's own. With no complete view it gives what
+// there is, and Incomplete says so.
+func (s *Snapshot) Exports(typeName string, environments []string) ([]*graph.Resource, error) {
+	var tokens []record.Token
+	if environments != nil {
+		tokens = append(tokens, record.Unknown)
+		for _, name := range environments {
+			tokens = append(tokens, record.Environment(name))
+		}
+	}
+	records, _, err := s.read(s.client.scopes(record.Type(typeName), tokens), s.client.options.OneShot)
+	var resources []*graph.Resource
+	for _, r := range records {
+		if r.Key.Node != s.client.self {
+			resources = append(resources, r.Resources...)
+		}
+	}
+	return resources, err
+}
+
+// Nodes implements graph.Cluster. With no complete view it fails, since nothing can tell which
+// resources a short list would harm.
+func (s *Snapshot) Nodes() ([]graph.Node, error) {
+	records, complete, err := s.read(s.client.scopes(record.StatusType, nil), true)
+	if err == nil && !complete {
+		err = fmt.Errorf("the cluster's nodes are not known: %w", s.client.whyIncomplete())
+	}
+	if err != nil {
+		return nil, err
+	}
+	nodes := make([]graph.Node, len(records))
+	for i, r := range records {
+		nodes[i] = graph.Node{Name: r.Key.Node.Text(), Environment: r.Status.Environment, Classes: r.Status.Classes}
+	}
+	return nodes, nil
+}
+
+// scopes gives the part of a type, in some environments or in all if nil, that the node may see.
+func (c *Client) scopes(typeToken record.Token, environments []record.Token) (scopes []ledger.Scope) {
+	if environments == nil {
+		environments = c.visible
+	}
+	if environments == nil {
+		return []ledger.Scope{{Type: typeToken, Environment: record.Any}}
+	}
+	for _, environment := range environments {
+		visible := c.visible == nil || slices.Contains(c.visible, environment)
+		if visible && (typeToken != record.StatusType || environment != record.Unknown) {
+			scopes = append(scopes, ledger.Scope{Type: typeToken, Environment: environment})
+		}
+	}
+	return scopes
+}
+
+// withHeartbeats adds the scopes that expiry needs.
+func (c *Client) withHeartbeats(scopes []ledger.Scope) []ledger.Scope {
+	all := slices.Clone(scopes)
+	for _, scope := range scopes {
+		if c.options.ExpireAfter > 0 && scope.Environment != record.Unknown {
+			all = append(all, ledger.Scope{Type: record.StatusType, Environment: scope.Environment})
+		}
+	}
+	return all
+}
+
+func covered(scopes []ledger.Scope, key record.Key) bool {
+	return slices.ContainsFunc(scopes, func(scope ledger.Scope) bool { return scope.Covers(key) })
+}
+
+// read gives the records of some scopes of one type. A patient reader waits out a new broker's youth.
+func (s *Snapshot) read(scopes []ledger.Scope, patient bool) (records []*ledger.Record, complete bool, err error) {
+	if len(scopes) == 0 {
+		return nil, true, nil
+	}
+	c := s.client
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if slices.ContainsFunc(scopes, func(scope ledger.Scope) bool { return !slices.Contains(s.scopes, scope) }) {
+		if c.follow(s.ctx, scopes, patient); s.ctx.Err() != nil {
+			return nil, false, context.Cause(s.ctx)
+		}
+		s.fix(scopes)
+	}
+	for _, r := range s.records[scopes[0].Type] {
+		if covered(scopes, r.Key) {
+			records = append(records, r)
+		}
+	}
+	return records, !slices.ContainsFunc(scopes, func(scope ledger.Scope) bool { return slices.Contains(s.incomplete, scope) }), nil
+}
+
+// follow makes sure that the scopes are followed, and waits for a first reading if one can be had.
+// It needs c.mu.
+func (c *Client) follow(ctx context.Context, scopes []ledger.Scope, patient bool) {
+	for _, scope := range c.withHeartbeats(scopes) {
+		if c.ledger.Want(scope) {
+			c.catchingUp = true
+			signal(c.rescoped)
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, firstReadWait)
+	defer cancel()
+	_ = c.await(ctx, func() bool { // running out of time leaves the scopes incomplete
+		return c.outage != nil || !slices.ContainsFunc(scopes, func(scope ledger.Scope) bool {
+			progress := c.ledger.Scopes()[scope]
+			return progress != nil && (!progress.Fresh || patient && !progress.Complete && !progress.Denied)
+		})
+	})
+}
+
+// fix adds scopes of one type to the snapshot. A node that has moved since an earlier part was fixed
+// stays where it was seen. It needs the client's mutex.
+func (s *Snapshot) fix(scopes []ledger.Scope) {
+	view, typeToken := s.client.ledger, scopes[0].Type
+	fixed := s.records[typeToken]
+	seen := map[record.Token]bool{}
+	for _, r := range fixed {
+		seen[r.Key.Node] = r.Key.Writer == record.ByNode
+	}
+	for _, r := range view.Records(typeToken) {
+		if covered(scopes, r.Key) && !covered(s.scopes, r.Key) && !seen[r.Key.Node] {
+			fixed = append(fixed, r)
+		}
+	}
+	if len(seen) > 0 {
+		slices.SortStableFunc(fixed, func(a, b *ledger.Record) int { return cmp.Compare(a.Key.Node.Text(), b.Key.Node.Text()) })
+	}
+	s.records[typeToken] = fixed
+	for _, scope := range scopes {
+		if progress := view.Scopes()[scope]; progress == nil || !progress.Complete {
+			s.incomplete = append(s.incomplete, scope)
+		}
+	}
+	s.scopes = append(s.scopes, scopes...)
+}
+
+// Incomplete returns an error if the snapshot was asked for anything of which the node has never had a
+// complete view. A catalog made from it may lack collected resources.
+func (s *Snapshot) Incomplete() error {
+	s.client.mu.Lock()
+	types := map[string]bool{}
+	for _, scope := range s.incomplete {
+		types[graph.Capitalize(scope.Type.Text())] = true
+	}
+	s.client.mu.Unlock()
+	if len(types) == 0 {
+		return nil
+	}
+	return fmt.Errorf("this node has never had a complete view of the exports of %s", strings.Join(sortedKeys(types), ", "))
+}
+
+func (c *Client) whyIncomplete() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return cmp.Or(c.outage, c.deniedFault(), errors.New("the broker has not sent them all yet"))
+}
+
+// Adopt says that the catalog made from this snapshot is about to be applied. The client stops following
+// what the snapshot was not asked for, and saves its view, so that a restart never goes back to an older one.
+func (s *Snapshot) Adopt() {
+	c := s.client
+	c.mu.Lock()
+	c.keepOnly(c.withHeartbeats(s.scopes))
+	if len(s.incomplete) == 0 && c.outage == nil {
+		c.loadFault = nil
+	}
+	c.mu.Unlock()
+	c.saveView(false)
+}
+
+// keepOnly needs c.mu.
+func (c *Client) keepOnly(scopes []ledger.Scope) {
+	for _, scope := range c.ledger.Keep(scopes) {
+		c.stale[scope.Filter()] = true
+		c.generation++
+		signal(c.rescoped)
+	}
+}
+
+func sortedKeys[V any](set map[string]V) []string { return slices.Sorted(maps.Keys(set)) }

@@ -1,0 +1,126 @@
+package bus
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/tautcm/taut/bus/internal/ledger"
+	"github.com/tautcm/taut/bus/internal/record"
+	"github.com/tautcm/taut/internal/safefile"
+)
+
+const saveDelay = time.Second
+
+// recentFile holds a view that is newer than the durable one. It is written before each catalog is
+// applied, and waits for no disk, so it survives a kill but perhaps not a power cut.
+func (c *Client) recentFile() string { return c.options.ViewFile + ".recent" }
+
+func readView(file string) (*ledger.Ledger, error) {
+	data, err := safefile.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	return ledger.Load(data)
+}
+
+func (c *Client) writeView(saved ledger.Saved, durable bool) error {
+	data, err := json.Marshal(saved)
+	if err != nil {
+		return err
+	}
+	if durable {
+		if err := safefile.WriteState(c.options.ViewFile, data); err != nil {
+			return err
+		}
+		return os.RemoveAll(c.recentFile())
+	}
+	draft := c.recentFile() + ".new"
+	if err := os.WriteFile(draft, data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(draft, c.recentFile())
+}
+
+// loadView sets an unreadable file aside, so that the next save does not lose it.
+func (c *Client) loadView() {
+	file := c.options.ViewFile
+	saved, err := readView(c.recentFile())
+	if c.unsynced = err == nil; err != nil {
+		saved, err = readView(file)
+	}
+	if safefile.IsMissing(err) {
+		return
+	}
+	if err != nil {
+		aside := fmt.Sprintf("%s.unreadable-%d", file, time.Now().Unix())
+		if renameErr := os.Rename(file, aside); renameErr != nil {
+			aside, c.options.ViewFile = file, ""
+		}
+		c.loadFault = fmt.Errorf("the saved view of the bus cannot be used, and is kept as %s: %w", aside, err)
+		c.options.Log.Error(c.loadFault.Error())
+		return
+	}
+	c.ledger = saved
+	if c.options.ExpireAfter == 0 {
+		saved.ReviveAll()
+	}
+	// The options may have changed since it was saved.
+	var scopes []ledger.Scope
+	for scope := range saved.Scopes() {
+		environments := []record.Token{scope.Environment}
+		if scope.Environment == record.Any {
+			environments = nil
+		}
+		scopes = append(scopes, c.withHeartbeats(c.scopes(scope.Type, environments))...)
+	}
+	for _, scope := range scopes {
+		saved.Want(scope)
+	}
+	saved.Keep(scopes)
+}
+
+func (c *Client) keepSaved(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-c.unsaved:
+		}
+		if sleep(ctx, saveDelay) {
+			c.saveView(true)
+		}
+	}
+}
+
+// saveView writes the view if it has changed. keepSaved follows each quick save with a durable one.
+func (c *Client) saveView(durable bool) {
+	c.saving.Lock()
+	defer c.saving.Unlock()
+	c.mu.Lock()
+	generation := c.generation
+	if c.options.ViewFile == "" || generation == c.savedGeneration && (!durable || !c.unsynced) {
+		c.mu.Unlock()
+		return
+	}
+	saved := c.ledger.Save()
+	c.mu.Unlock()
+
+	err := c.writeView(saved, durable)
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if (err == nil) != (c.saveFault == nil) {
+		c.announce()
+	}
+	if c.saveFault = nil; err == nil {
+		c.savedGeneration, c.unsynced = generation, !durable
+	} else {
+		c.saveFault = fmt.Errorf("cannot save the view of the bus: %w", err)
+	}
+	if err != nil || !durable {
+		signal(c.unsaved)
+	}
+}
