@@ -66,6 +66,8 @@ func lookupArguments(c *call.Call) (*value.Hash, error) {
 		return nil, fmt.Errorf("takes 1 to 4 arguments, but was given %d", count)
 	case count == 4 && c.Block != nil:
 		return nil, errors.New("takes a default value or a block, not both")
+	case count < 4 && slices.ContainsFunc(c.Args, func(arg value.Value) bool { return arg == nil }):
+		return nil, errors.New("takes undef only when it is given a default as well; write Any for any type")
 	case count == 1 && c.Hash(0) != nil:
 		args = c.Hash(0)
 	case count == 2 && c.Hash(1) != nil:

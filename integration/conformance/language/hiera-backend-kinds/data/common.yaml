@@ -1,0 +1,2 @@
+shared: [from_file]
+plain: "%{kernel}"

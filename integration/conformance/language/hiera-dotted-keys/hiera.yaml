@@ -1,0 +1,6 @@
+version: 5
+hierarchy:
+  - name: node
+    path: "nodes/%{trusted.hostname}.yaml"
+  - name: common
+    path: common.yaml

@@ -1,0 +1,1 @@
+key: [b1, [nested, a1]]

@@ -1,0 +1,3 @@
+key: [deep]
+---
+key: [second document]

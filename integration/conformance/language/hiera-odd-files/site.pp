@@ -1,0 +1,2 @@
+$one = 'c'
+notify { 'x': message => [lookup('key'), lookup('key', Array, 'unique'), lookup('urls')] }

@@ -1,0 +1,1 @@
+four::a: [debian]

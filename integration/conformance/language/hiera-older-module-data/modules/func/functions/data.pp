@@ -1,0 +1,1 @@
+function func::data() { { 'func::a' => 'from %{kernel}' } }

@@ -1,0 +1,1 @@
+three::a: never read

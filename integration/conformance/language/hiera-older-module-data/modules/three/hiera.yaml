@@ -1,0 +1,2 @@
+:backends: [yaml]
+:hierarchy: [common]

@@ -1,0 +1,2 @@
+version: 5
+hierarchy: [{name: both, paths: [one.yaml, two.yaml]}]

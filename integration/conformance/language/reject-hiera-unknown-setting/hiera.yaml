@@ -1,0 +1,2 @@
+version: 5
+hierarchy: [{name: common, pth: common.yaml}]
