@@ -1,0 +1,160 @@
+package classify
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/tautcm/taut/internal/testenv"
+	"github.com/tautcm/taut/lang/internal/call"
+	"github.com/tautcm/taut/lang/internal/environment"
+	"github.com/tautcm/taut/lang/internal/hiera"
+	"github.com/tautcm/taut/lang/internal/source"
+	"github.com/tautcm/taut/lang/internal/value"
+)
+
+// topScope is that of host1, with only what data files need.
+type topScope struct {
+	call.Context
+	warnings *[]string
+}
+
+func (topScope) Ctx() context.Context               { return context.Background() }
+func (topScope) Once(string) bool                   { return true }
+func (s topScope) Log(_ call.Level, message string) { *s.warnings = append(*s.warnings, message) }
+
+func (topScope) Fact(name string) (value.Value, bool) {
+	text, ok := map[string]value.String{"hostname": "host1", "osfamily": "Debian"}[name]
+	if !ok {
+		return nil, false
+	}
+	return text, true
+}
+
+func (s topScope) Variable(name string) (value.Value, bool) {
+	return s.Fact(strings.TrimPrefix(name, "::"))
+}
+
+const stages = `basic prod/%{application}/%{hostname} prod/%{application}/%{env} prod/%{application}/default
+	nonprod/%{application}/%{hostname} nonprod/%{application}/%{env} nonprod/%{application}/default`
+
+type files = map[string]string
+
+// classifyWith gives "bindings | classes | environment | warnings", or the error.
+func classifyWith(t *testing.T, config string, data files) string {
+	t.Helper()
+	dir := t.TempDir()
+	testenv.WriteFiles(t, dir+"/data", data)
+	testenv.WriteFiles(t, dir, files{"hiera.yaml": strings.ReplaceAll(config, "DIR", dir), "secret.yaml": "classes: [leaked]"})
+	reader := source.NewReader(nil)
+	env, err := environment.Open(reader, environment.Settings{Manifest: dir})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var warnings []string
+	node, err := FromData(topScope{warnings: &warnings}, hiera.New(reader, env, dir+"/hiera.yaml"))
+	if err != nil {
+		return strings.ReplaceAll(err.Error(), dir+"/data/", "")
+	}
+	return fmt.Sprintf("%s | %s | %s | %d", value.ToString(node.Variables()), value.ToString(node.Classes.Keys()), node.Environment, len(warnings))
+}
+
+func TestFromData(t *testing.T) {
+	for name, test := range map[string]struct {
+		hierarchy string
+		data      files
+		want      []string
+	}{
+		"by path, then by key": {stages, files{
+			"nonprod/app1/host1.yaml": "classes: [basic, app1]\nenv: dev", "nonprod/app1/dev.yaml": "classes: Debug\nenvironment: testing",
+			"nonprod/app1/default.yaml": "classes: [basic]\nenv: qa\nenvironment: other", "nonprod/app2/host2.yaml": "classes: [app2]", "basic.yaml": "classes:",
+		}, []string{"{application => app1, env => dev} | [basic, app1, debug] | testing | 0"}},
+		"operations outrank developers": {stages, files{
+			"prod/app1/host1.yaml": "env: live", "nonprod/app1/host1.yaml": "application: app2\nenv: dev",
+			"nonprod/app2/host1.yaml": "classes: [app2]", "nonprod/app3/host1.yaml": "classes: [app3]",
+		}, []string{"{application => app1, env => live} | [] |  | 0"}},
+		"a higher key settles two matches": {stages, files{
+			"basic.yaml": "application: app2", "nonprod/app1/host1.yaml": "env: a", "nonprod/app2/host1.yaml": "env: b",
+		}, []string{"{application => app2, env => b}"}},
+		"a level that comes into view later settles them too": {"sites/%{site} apps/%{app}/%{hostname} common", files{
+			"common.yaml": "site: north", "sites/north.yaml": "app: b", "apps/a/host1.yaml": "", "apps/b/host1.yaml": "",
+		}, []string{"{app => b, site => north}"}},
+		"a higher level overrides the default that led to it": {"roles/%{role} common", files{
+			"common.yaml": "role: a", "roles/a.yaml": "role: b\nclasses: [a]", "roles/b.yaml": "role: b\nclasses: [b]",
+		}, []string{"{role => b} | [b]"}},
+		"two variables in one path": {"%{site}/%{::role}/%{role}-%{facts.hostname}", files{
+			"north/web/web-host1.yaml": "", "north/db/web-host1.yaml": "",
+		}, []string{"{site => north, role => web}"}},
+		"facts are not bound": {"%{osfamily} %{role} common", files{
+			"common.yaml": "osfamily: Other\nrole: 'of/%{osfamily}'", "of/Debian.yaml": "classes: [a]",
+		}, []string{"{role => of/Debian} | [a]"}},
+		"a level that does not name the node binds nothing": {stages, files{"nonprod/app1/default.yaml": "classes: [app1]"}, []string{"{} | [] |  | 2"}},
+		"two matches": {stages, files{"nonprod/app1/host1.yaml": "", "nonprod/app2/host1.yaml": ""},
+			[]string{"more than one file", "nonprod/app1/host1.yaml", "nonprod/app2/host1.yaml"}},
+		"loop": {"roles/%{role} common", files{"common.yaml": "role: a", "roles/a.yaml": "role: b", "roles/b.yaml": "role: a"},
+			[]string{"in a loop", "roles/a.yaml", "roles/b.yaml"}},
+		"a file that disowns its path": {stages, files{"nonprod/app1/host1.yaml": "application: app2"}, []string{"in a loop", "nonprod/app1/host1.yaml"}},
+		"climbing":                     {stages, files{"nonprod/app1/host1.yaml": "env: ../../../secret"}, []string{"nonprod/app1/host1.yaml sets env", "out of the data folder"}},
+		"climbing from the root":       {"%{role} common", files{"common.yaml": "role: /etc/secret"}, []string{"out of the data folder"}},
+		"climbing inside a hash":       {"%{app.role} common", files{"common.yaml": "app: {role: ../secret}"}, []string{"out of the data folder"}},
+		"bad class":                    {"common", files{"common.yaml": "classes: {a: {b: 1}}"}, []string{"common.yaml: ", "not the name of a class"}},
+		"bad environment":              {"common", files{"common.yaml": "environment: ../x"}, []string{"common.yaml: '../x' cannot name an environment"}},
+	} {
+		version3, version5 := ":yaml:\n  :datadir: DIR/data\n:hierarchy:\n", "version: 5\nhierarchy:\n"
+		for path := range strings.FieldsSeq(test.hierarchy) {
+			version3 += fmt.Sprintf("  - %q\n", path)
+			version5 += fmt.Sprintf("  - {name: %q, path: %q}\n", path, path+".yaml")
+		}
+		for _, config := range []string{version3, version5} {
+			got := classifyWith(t, config, test.data)
+			for _, want := range test.want {
+				if !strings.Contains(got, want) {
+					t.Errorf("%s, with %.10s: got %s\nwant %s", name, config, got, want)
+				}
+			}
+		}
+	}
+}
+
+func TestOtherKindsOfLevel(t *testing.T) {
+	for _, test := range []struct {
+		levels string
+		data   files
+		want   string
+	}{
+		{`{name: a, glob: "%{app}/{%{hostname},all}/*.yaml"}`, files{"shop/host1/1.yaml": "classes: [a]", "shop/host1/2.yaml": "classes: [b]"}, "{app => shop} | [a, b]"},
+		{`{name: a, datadir: "data/%{team}", path: "%{hostname}.yaml"}`, files{"red/host1.yaml": "classes: [a]"}, "{team => red} | [a]"},
+		{`{name: a, mapped_paths: [roles, r, "%{r}.yaml"]}, {name: b, path: c.yaml}`, files{"c.yaml": "roles: [x, y]", "y.yaml": "classes: [y]"}, "{roles => [x, y]} | [y]"},
+		{`{name: a, mapped_paths: [roles, r, "%{r}.yaml"]}, {name: b, path: c.yaml}`, files{"c.yaml": "roles: [../secret]"}, "out of the data folder"},
+		{`{name: a, glob: "%{role}.yaml"}, {name: b, path: c.yaml}`, files{"c.yaml": "role: '{..,x}/secret'"}, "out of the data folder"},
+		{`{name: a, path: "%{a}/%{b}.yaml"}, {name: b, path: c.yaml}`, files{"c.yaml": "a: ''\nb: etc/x", "etc/x.yaml": "classes: [inside]"}, "[inside]"},
+	} {
+		if got := classifyWith(t, "version: 5\nhierarchy: ["+test.levels+"]", test.data); !strings.Contains(got, test.want) {
+			t.Errorf("%s: got %s\nwant %s", test.levels, got, test.want)
+		}
+	}
+}
+
+func TestFromProgram(t *testing.T) {
+	for script, want := range map[string]string{
+		`echo "{classes: {a: , b: {port: 1}}, parameters: {words: $1 $2}, environment: dev}"`: "{a => , b => {port => 1}} {words => flag host1} dev",
+		`printf -- '---\r\n:classes:\r\n- a\r\n- ::b\r\n'`:                                    "{a => , b => } {} ",
+		`echo {}`:                           "{} {} ",
+		`true`:                              "must be a YAML hash",
+		`echo 'classes: {a: 1}'`:            "the parameters of class a must be a hash",
+		`echo 'classes: ['`:                 "not valid YAML",
+		`echo {}; echo no such >&2; exit 1`: "exited with status 1: no such",
+		`yes`:                               "printed more than 64 MB",
+	} {
+		dir := testenv.WriteFiles(t, t.TempDir(), files{"enc": "#!/bin/sh\n" + script})
+		node, err := FromProgram(t.Context(), source.NewReader(nil), dir+"/enc flag", "host1")
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = value.ToString(node.Classes) + " " + value.ToString(node.Parameters) + " " + node.Environment
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("%s: got %s\nwant %s", script, got, want)
+		}
+	}
+}
