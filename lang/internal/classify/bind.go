@@ -24,6 +24,8 @@ func (c *classifier) bind() ([]Binding, error) {
 		}
 		switch seen := slices.IndexFunc(history, r.agreesWith); {
 		case seen == len(history)-1:
+			// A path is usually what led to the keys, so it is told first.
+			slices.SortStableFunc(r.bindings, func(a, b Binding) int { return min(len(b.Template), 1) - min(len(a.Template), 1) })
 			return r.bindings, r.ambiguity
 		case seen >= 0:
 			return nil, loopError(history[seen:])
@@ -85,7 +87,9 @@ func (r *round) agreesWith(other []Binding) bool {
 }
 
 func holds(bindings []Binding, b Binding) bool {
-	return slices.ContainsFunc(bindings, func(other Binding) bool { return other.Name == b.Name && value.Same(other.Value, b.Value) })
+	return slices.ContainsFunc(bindings, func(other Binding) bool {
+		return other.Name == b.Name && other.File == b.File && value.Same(other.Value, b.Value)
+	})
 }
 
 func isBound(bindings []Binding, name string) bool {
