@@ -1,0 +1,167 @@
+// Package lang compiles Puppet code, data and facts into a catalog.
+package lang
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/lang/internal/eval"
+	"github.com/tautcm/taut/lang/internal/facts"
+	"github.com/tautcm/taut/lang/internal/rubyhost"
+	"github.com/tautcm/taut/lang/internal/source"
+)
+
+// Options say what to compile, and for whom. Most are Puppet's settings of the same names.
+type Options struct {
+	// Manifest is a file or folder, and Code is a program. With neither, the environment's manifest is used.
+	Manifest, Code  string
+	Environment     string
+	EnvironmentPath []string
+	Modulepath      []string
+	HieraConfig     string
+	// Certname is the fqdn fact, if empty.
+	Certname string
+	// Vardir keeps the schemas of Ruby types between runs.
+	Vardir string
+	// FactsFile, in JSON or YAML, replaces the gathering of facts.
+	FactsFile string
+	// NodeTerminus is "plain" or empty, "hiera", or "exec", which runs ExternalNodes.
+	NodeTerminus, ExternalNodes string
+	// Conflicts is "error" or empty, or "last-wins".
+	Conflicts string
+	Noop      bool
+	// Settings are Puppet's others, such as basemodulepath and ssldir. Code reads them as $settings::name.
+	Settings map[string]string
+	Log      *zap.Logger
+}
+
+// A Compiler keeps parsed files, facts and the Ruby process from one compile to the next. Its methods
+// may be called from any goroutine, and run one at a time.
+type Compiler struct {
+	options Options
+
+	mu       sync.Mutex
+	cache    *source.Cache
+	gatherer facts.Gatherer
+	ruby     *rubyhost.Host
+}
+
+// NewCompiler reads and starts nothing.
+func NewCompiler(options Options) *Compiler {
+	if options.Log == nil {
+		options.Log = zap.NewNop()
+	}
+	schemas := ""
+	if options.Vardir != "" {
+		schemas = filepath.Join(options.Vardir, "schemas")
+	}
+	return &Compiler{options: options, cache: source.NewCache(), ruby: rubyhost.New(schemas)}
+}
+
+// Close ends the Ruby process, if there is one.
+func (c *Compiler) Close() { c.ruby.Close() }
+
+// A Request is what differs from one compile to the next.
+type Request struct {
+	// Cluster is nil for a node that collects only its own exports.
+	Cluster graph.Cluster
+	// Accepted is that of the last good Result. An export that goes bad keeps the value that it has there.
+	Accepted []*graph.Resource
+	// GatherFacts discards the facts of earlier compiles.
+	GatherFacts bool
+}
+
+// Inputs are the files that a compile read or looked for.
+type Inputs interface {
+	// Paths lists files and folders, missing ones too, with their links unresolved.
+	Paths() []string
+	// Listed returns those of Paths that are folders whose entries matter.
+	Listed() []string
+	// Changed names an input whose content is no longer what the compile saw.
+	Changed() (what string, changed bool)
+}
+
+// A Result is what a compile gave, and what it depended on.
+type Result struct {
+	// Catalog is nil if the compile failed.
+	Catalog     *graph.Catalog
+	Environment string
+	Modulepath  []string
+	Inputs      Inputs
+	// Collects is set if the code asks about other nodes.
+	Collects bool
+	// Faults describes each export that had to be left out or held at its last good value.
+	Faults []error
+	// Accepted lists the other nodes' exports that the catalog uses.
+	Accepted []*graph.Resource
+
+	evaluated *eval.Result
+}
+
+// Stale reports whether any export query or taut::nodes call would now give another result.
+func (r *Result) Stale(cluster graph.Cluster) bool {
+	return r.evaluated != nil && r.evaluated.Stale(cluster)
+}
+
+const timeLimit = 10 * time.Minute
+
+var errOutOfTime = errors.New("the compile has run past the limit of 10 minutes")
+
+// Compile returns a Result even with an error, so that the inputs of a failed compile can be watched.
+func (c *Compiler) Compile(ctx context.Context, request Request) (*Result, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, errOutOfTime)
+	defer cancel()
+	if request.GatherFacts {
+		c.gatherer = facts.Gatherer{}
+	}
+	files := source.NewReader(c.cache)
+	result := &Result{}
+	err := c.compile(ctx, files, request, result)
+	result.Inputs = files.Record()
+	return result, err
+}
+
+func (c *Compiler) compile(ctx context.Context, files *source.Reader, request Request, result *Result) error {
+	n, err := c.openClassified(ctx, files)
+	if err != nil {
+		return err
+	}
+	result.Environment, result.Modulepath = n.config.Environment.Name, n.config.Environment.ModulePath
+	n.config.Cluster, n.config.Accepted = request.Cluster, request.Accepted
+	evaluated, err := eval.Compile(ctx, n.config)
+	result.evaluated, result.Collects, result.Faults = evaluated, evaluated.Collects, evaluated.Faults
+	if err != nil {
+		return err
+	}
+	if evaluated.Catalog.Version, err = catalogVersion(ctx, n.config.Environment); err != nil {
+		return err
+	}
+	result.Catalog, result.Accepted = evaluated.Catalog, evaluated.Accepted
+	return nil
+}
+
+// ResolveDeferred returns a catalog in which each Deferred value has become its result. It changes
+// nothing in the one that it is given, and needs no earlier compile.
+func (c *Compiler) ResolveDeferred(ctx context.Context, catalog *graph.Catalog) (*graph.Catalog, error) {
+	if !slices.ContainsFunc(catalog.Resources, eval.HasDeferred) {
+		return catalog, nil
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, errOutOfTime)
+	defer cancel()
+	n, err := c.openClassified(ctx, source.NewReader(c.cache))
+	if err != nil {
+		return nil, err
+	}
+	return eval.ResolveDeferred(ctx, n.config, catalog)
+}

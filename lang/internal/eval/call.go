@@ -1,0 +1,235 @@
+package eval
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tautcm/taut/lang/internal/call"
+	"github.com/tautcm/taut/lang/internal/syntax"
+	"github.com/tautcm/taut/lang/internal/value"
+)
+
+// hasMethods is a value with methods of its own, such as a Hiera backend's context.
+type hasMethods interface {
+	CallMethod(c *call.Call, name string) (v value.Value, known bool, err error)
+}
+
+func (s *scope) callExpression(node *syntax.Call) value.Value {
+	var block call.Lambda
+	if node.Lambda != nil {
+		block = &closure{s, s.frame, node.Lambda}
+	}
+	name, named := node.Callee.(*syntax.Name)
+	if !named {
+		return s.invoke("new", append(value.Array{s.eval(node.Callee)}, s.list(node.Arguments)...), block, node.Pos)
+	}
+	args := s.arguments(name.Value, node)
+	if node.IsMethod && len(args) > 0 {
+		if receiver, ok := args[0].(hasMethods); ok {
+			v, known, err := receiver.CallMethod(&call.Call{Context: &site{s, node.Pos}, Args: args[1:], Block: block}, name.Value)
+			s.check(node.Pos, err)
+			if known {
+				return v
+			}
+		}
+		if v, ok := value.Attribute(args[0], name.Value); ok && len(args) == 1 {
+			return v
+		}
+	}
+	return s.invoke(name.Value, args, block, node.Pos)
+}
+
+func (s *scope) arguments(function string, node *syntax.Call) value.Array {
+	if len(node.Arguments) > 1 && (function == "dig" || function == "get") && isFactsVariable(node.Arguments[0]) {
+		if key, ok := node.Arguments[1].(*syntax.String); ok && key.Value != "" && !strings.ContainsAny(key.Value, `'"`) {
+			name := key.Value
+			if function == "get" {
+				name, _, _ = strings.Cut(name, ".")
+			}
+			return append(value.Array{s.onlyFact(value.String(name), node.Pos)}, s.list(node.Arguments[1:])...)
+		}
+	}
+	return s.list(node.Arguments)
+}
+
+func (s *scope) invoke(name string, args value.Array, block call.Lambda, pos syntax.Pos) value.Value {
+	s.step(pos)
+	s.reads++
+	function := s.function(name, pos)
+	if function == nil {
+		s.fail(pos, "unknown function '%s'%s", name, s.functionHint(name))
+	}
+	both := &struct {
+		call call.Call
+		site site
+	}{call.Call{Args: args, Block: block}, site{s, pos}}
+	both.call.Context = &both.site
+	// Functions in Ruby or Go can recurse too, as a template that renders itself does.
+	if s.nesting += nestingOfCall; s.nesting > maxNesting {
+		s.exceed(pos, "calls nest deeper than the limit; look for a function or template that calls itself")
+	}
+	result, err := function(&both.call)
+	s.nesting -= nestingOfCall
+	if err != nil && name != "fail" {
+		err = &functionError{name, err}
+	}
+	s.check(pos, err)
+	return result
+}
+
+const nestingOfCall = 10
+
+type functionError struct {
+	name string
+	err  error
+}
+
+func (e *functionError) Error() string { return e.name + "(): " + e.err.Error() }
+func (e *functionError) Unwrap() error { return e.err }
+
+// A closure is a lambda and the variables around it.
+type closure struct {
+	scope  *scope
+	frame  *frame
+	lambda *syntax.Lambda
+}
+
+func (c *closure) Arity() (least, most int) { return arity(c.lambda.Parameters) }
+
+func (c *closure) Call(args ...value.Value) (result value.Value, err error) {
+	s := c.scope
+	err = s.try(func() {
+		s.step(c.lambda.Pos)
+		s.inFrame(&frame{parent: c.frame}, func() {
+			s.check(c.lambda.Pos, prefixed("the block ", s.bindArguments(c.lambda.Parameters, args)))
+			result = s.untilJump(c.lambda.Body, false)
+			s.check(c.lambda.Pos, prefixed("the block ", s.checkReturn(c.lambda, result)))
+		})
+	})
+	return result, err
+}
+
+func prefixed(prefix string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s%w", prefix, err)
+}
+
+// puppetFunction makes a function that is written in Puppet callable. It runs in the top scope.
+func puppetFunction(node *syntax.Function) call.Function {
+	return inside(func(at *site, c *call.Call) (result value.Value) {
+		if c.Block != nil {
+			at.check(at.pos, errors.New(node.Name+"() takes no block"))
+		}
+		top := at.top
+		top.inFrame(&frame{parent: &top.own, captures: value.Array{}}, func() {
+			var mismatch error
+			top.within(node.Name+"()", at.pos, func() {
+				if mismatch = top.bindArguments(node.Parameters, c.Args); mismatch == nil {
+					result = top.untilJump(node.Body, true)
+					mismatch = top.checkReturn(&node.Lambda, result)
+				}
+			})
+			top.check(at.pos, prefixed(node.Name+"() ", mismatch))
+		})
+		return result
+	})
+}
+
+func arity(parameters []*syntax.Parameter) (least, most int) {
+	for _, parameter := range parameters {
+		if parameter.TakesRest {
+			return least, call.Unlimited
+		}
+		if most++; parameter.Default == nil {
+			least = most
+		}
+	}
+	return least, most
+}
+
+// bindArguments fills the current frame from arguments given by position.
+func (s *scope) bindArguments(parameters []*syntax.Parameter, args value.Array) error {
+	least, most := arity(parameters)
+	if len(args) < least {
+		return fmt.Errorf("needs at least %d arguments, and was given %d", least, len(args))
+	}
+	if len(args) > most {
+		return fmt.Errorf("takes at most %d arguments, and was given %d", most, len(args))
+	}
+	s.frame.bindings = make([]binding, 0, len(parameters)+2)
+	for i, parameter := range parameters {
+		if i < least && parameter.Default != nil {
+			s.fail(parameter.Pos, "$%s has a default, so the parameters after it need one too", parameter.Name)
+		}
+		var v value.Value
+		switch {
+		case parameter.TakesRest:
+			rest := append(value.Array{}, args[min(i, len(args)):]...)
+			if parameter.Default != nil && (len(rest) == 0 || len(rest) == 1 && rest[0] == nil) {
+				rest = asArray(s.defaultValue(parameter, parameters))
+			}
+			v = rest
+		case i < len(args):
+			v = args[i]
+		default:
+			v = s.defaultValue(parameter, parameters)
+		}
+		if err := s.checkParameter(parameter, v); err != nil {
+			return err
+		}
+		s.assign(parameter.Name, v, parameter.Pos)
+	}
+	return nil
+}
+
+func (s *scope) defaultValue(parameter *syntax.Parameter, all []*syntax.Parameter) value.Value {
+	f, captures := s.frame, s.frame.captures
+	f.pending = all
+	v := s.eval(parameter.Default)
+	f.pending, f.captures = nil, captures
+	return v
+}
+
+func (s *scope) checkParameter(parameter *syntax.Parameter, v value.Value) error {
+	if parameter.Type == nil {
+		return nil
+	}
+	wanted := s.typeOf(parameter.Type)
+	if parameter.TakesRest && !strings.HasPrefix(wanted.String(), "Array") {
+		wanted = value.ArrayOf(wanted)
+	}
+	if wanted.IsInstance(v) {
+		return nil
+	}
+	return fmt.Errorf("parameter '%s' %s", parameter.Name, value.Mismatch(wanted, v))
+}
+
+func (s *scope) checkReturn(lambda *syntax.Lambda, result value.Value) error {
+	if lambda.Returns == nil {
+		return nil
+	}
+	if mismatch := value.Mismatch(s.typeOf(lambda.Returns), result); mismatch != "" {
+		return errors.New("returned the wrong type: its declaration " + mismatch)
+	}
+	return nil
+}
+
+// typeOf evaluates a type expression, only once if it is constant.
+func (s *scope) typeOf(node syntax.Node) value.Type {
+	if known, ok := s.constantTypes[node]; ok {
+		return known
+	}
+	reads := s.reads
+	v := s.eval(node)
+	t, ok := v.(value.Type)
+	if !ok {
+		s.fail(node.Position(), "expected a type, got %s", value.KindOf(v))
+	}
+	if reads == s.reads {
+		s.constantTypes[node] = t
+	}
+	return t
+}

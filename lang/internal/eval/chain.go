@@ -1,0 +1,111 @@
+package eval
+
+import (
+	"github.com/tautcm/taut/lang/internal/syntax"
+	"github.com/tautcm/taut/lang/internal/value"
+)
+
+// A chain is one arrow. Each side holds references and collectors.
+type chain struct {
+	sources, targets value.Array
+	attribute        string
+	pos              syntax.Pos
+	scope            *scope
+}
+
+func (s *scope) chainExpression(node *syntax.Chain) value.Value {
+	left, right := s.eval(node.Left), s.eval(node.Right)
+	arrow := chain{s.chainOperands(left, node.Pos), s.chainOperands(right, node.Pos), "before", node.Pos, s}
+	result := arrow.targets
+	if len(result) == 0 {
+		result = arrow.sources
+	} else if c, ok := result[0].(*collector); ok && len(result) == 1 {
+		c.leftNeighbours = arrow.sources
+	}
+	if node.Op == syntax.Notify || node.Op == syntax.Subscribe {
+		arrow.attribute = "notify"
+	}
+	if node.Op == syntax.Require || node.Op == syntax.Subscribe {
+		arrow.sources, arrow.targets = arrow.targets, arrow.sources
+	}
+	if len(arrow.sources) > 0 && len(arrow.targets) > 0 {
+		s.chains = append(s.chains, arrow)
+	}
+	return result
+}
+
+func (s *scope) chainOperands(side value.Value, pos syntax.Pos) value.Array {
+	operands := value.Flatten(side)
+	for i, operand := range operands {
+		if text, ok := operand.(value.String); ok {
+			operands[i] = s.parseType(string(text), pos)
+		}
+		if _, collects := operand.(*collector); !collects {
+			s.reference(operands[i], pos)
+		}
+	}
+	return operands
+}
+
+func (p *pass) applyChains() {
+	for _, arrow := range p.chains {
+		p.isolate(arrow.scope.resource, func() {
+			p.current = arrow.scope.resource
+			p.applyChain(arrow)
+		})
+	}
+}
+
+func (p *pass) applyChain(arrow chain) {
+	sources, targets := chainEnds(arrow.sources, true), chainEnds(arrow.targets, false)
+	if len(sources) == 0 || len(targets) == 0 {
+		return
+	}
+	need := func(operand value.Value) (reference, *resource) {
+		wanted := p.reference(operand, arrow.pos)
+		r := p.find(wanted)
+		if r == nil {
+			p.fail(arrow.pos, "%s is chained here, but never declared%s", wanted.Ref, p.titleHint(wanted.Ref))
+		}
+		return wanted, r
+	}
+	references := make(value.Array, len(targets))
+	for i, target := range targets {
+		wanted, _ := need(target)
+		references[i] = signed(value.Reference(wanted.Type, wanted.Title), wanted.module)
+	}
+	for _, source := range sources {
+		p.step(arrow.pos)
+		_, r := need(source)
+		p.relate(r, arrow.attribute, references, arrow.pos)
+	}
+}
+
+// chainEnds replaces collectors by references to what they found.
+func chainEnds(operands value.Array, areSources bool) value.Array {
+	var ends value.Array
+	for _, operand := range operands {
+		c, collects := operand.(*collector)
+		switch {
+		case !collects:
+			ends = append(ends, operand)
+		case len(c.collected) == 0 && areSources:
+			ends = append(ends, chainEnds(c.leftNeighbours, true)...)
+		default:
+			for _, r := range c.collected {
+				ends = append(ends, value.ResourceType{TypeName: r.ref.Type, Title: r.ref.Title, Module: r.module()})
+			}
+		}
+	}
+	if len(operands) == 1 {
+		return ends
+	}
+	seen := make(map[value.Value]bool, len(ends))
+	distinct := ends[:0]
+	for _, end := range ends {
+		if !seen[end] {
+			seen[end], distinct = true, append(distinct, end)
+		}
+	}
+	return distinct
+}

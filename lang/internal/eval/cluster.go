@@ -1,0 +1,97 @@
+package eval
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/lang/internal/call"
+	"github.com/tautcm/taut/lang/internal/value"
+)
+
+// A question is something that a compile asked of the cluster, with the answer that it got.
+type question interface {
+	hasChanged(cluster graph.Cluster) bool
+}
+
+// Stale reports whether any export query or taut::nodes call would now give another result.
+func (r *Result) Stale(cluster graph.Cluster) bool {
+	return slices.ContainsFunc(r.questions, func(q question) bool { return q.hasChanged(cluster) })
+}
+
+type exportQuestion struct {
+	typeName, self string
+	query          *query
+	answered       bool
+	answer         []*graph.Resource
+}
+
+func (q *exportQuestion) ask(cluster graph.Cluster) ([]*graph.Resource, error) {
+	if cluster == nil {
+		return nil, nil
+	}
+	exports, err := cluster.Exports(q.typeName, q.query.environments())
+	var matches []*graph.Resource
+	for _, export := range exports {
+		if export.Origin.Node != q.self && q.query.matches(subject{remote: export, origin: export.Origin}) {
+			matches = append(matches, export)
+		}
+	}
+	return matches, err
+}
+
+func (q *exportQuestion) hasChanged(cluster graph.Cluster) bool {
+	answer, err := q.ask(cluster)
+	return err == nil && (!q.answered || !slices.EqualFunc(answer, q.answer, sameExport))
+}
+
+type nodesQuestion struct {
+	class, environment string
+	answered           bool
+	answer             []string
+}
+
+func (q *nodesQuestion) ask(cluster graph.Cluster) ([]string, error) {
+	if cluster == nil {
+		return nil, nil
+	}
+	nodes, err := cluster.Nodes()
+	var names []string
+	for _, node := range nodes {
+		inEnvironment := q.environment == "" || q.environment == "*" || strings.EqualFold(node.Environment, q.environment)
+		if inEnvironment && (q.class == "" || slices.Contains(node.Classes, q.class)) {
+			names = append(names, node.Name)
+		}
+	}
+	slices.Sort(names)
+	return names, err
+}
+
+func (q *nodesQuestion) hasChanged(cluster graph.Cluster) bool {
+	answer, err := q.ask(cluster)
+	return err == nil && (!q.answered || !slices.Equal(answer, q.answer))
+}
+
+func clusterNodes(at *site, c *call.Call) value.Value {
+	q := &nodesQuestion{}
+	for key, v := range c.Hash(0).All() {
+		switch name := value.ToString(key); {
+		case name != "class" && name != "environment":
+			at.fail(at.pos, "taut::nodes() selects by 'class' and 'environment', not by '%s'", name)
+		case value.KindOf(v) != "String" || v == value.String(""):
+			at.fail(at.pos, "taut::nodes() needs a name for '%s', not %s", name, value.Describe(v))
+		case name == "class":
+			q.class = normalName(value.ToString(v))
+		default:
+			q.environment = value.ToString(v)
+		}
+	}
+	at.collects, at.questions = true, append(at.questions, q)
+	var err error
+	if q.answer, err = q.ask(at.Cluster); err != nil {
+		at.hopeless = true
+		at.fail(at.pos, "cannot list the nodes: %w", err)
+	}
+	q.answered = true
+	return value.Strings(q.answer)
+}

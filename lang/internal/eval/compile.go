@@ -1,0 +1,259 @@
+// Package eval evaluates Puppet code, in Puppet's order, into a catalog.
+package eval
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/lang/internal/call"
+	"github.com/tautcm/taut/lang/internal/environment"
+	"github.com/tautcm/taut/lang/internal/source"
+	"github.com/tautcm/taut/lang/internal/syntax"
+	"github.com/tautcm/taut/lang/internal/value"
+)
+
+// Config is everything that one compile may read.
+type Config struct {
+	Files       *source.Reader
+	Environment *environment.Environment
+	// Code, if set, takes the place of the environment's main manifest.
+	Code string
+	Node Node
+	// Settings are read as $settings::name.
+	Settings *value.Hash
+
+	// Functions are searched in order, before any that the environment or a module defines.
+	Functions []call.Registry
+	// RubyFunction and RubyType return nil for a name that no module defines in Ruby.
+	RubyFunction func(ctx call.Context, name string) (call.Function, error)
+	RubyType     func(name string) (*graph.Schema, error)
+	// Lookup finds the data for a class's parameter, by a key such as "ntp::servers".
+	Lookup func(ctx call.Context, key string) (v value.Value, found bool, err error)
+
+	// Cluster is nil for a node that collects only its own exports.
+	Cluster graph.Cluster
+	// Accepted is that of the last Result.
+	Accepted []*graph.Resource
+	// LastWins turns collectors that disagree from an error into a warning.
+	LastWins bool
+	Log      func(level call.Level, message string)
+}
+
+// A Node is the machine that a catalog is for.
+type Node struct {
+	Name    string
+	Facts   Facts
+	Trusted *value.Hash
+	// Variables are in the top scope from the start. Bound ones are too, but code may assign their names.
+	Variables, Bound *value.Hash
+	// Classes maps each class that a classifier chose to a hash of parameters, or to undef.
+	Classes *value.Hash
+}
+
+// Facts gives facts on demand, since a custom one costs a Ruby process.
+type Facts interface {
+	Get(name string) (v value.Value, found bool, err error)
+	All() (*value.Hash, error)
+}
+
+// A Result is what a compile gave. If it failed, only Collects and Stale are of use.
+type Result struct {
+	Catalog *graph.Catalog
+	// Collects is set if the code asks about other nodes.
+	Collects bool
+	// Faults describes each export that had to be left out or held at its last good value.
+	Faults []error
+	// Accepted lists the other nodes' exports that the catalog uses.
+	Accepted []*graph.Resource
+
+	questions []question
+}
+
+// maxPasses bounds how often late contributions make the compile start again.
+const maxPasses = 10
+
+// Compile evaluates the main manifest for the node. The Result is never nil.
+func Compile(ctx context.Context, config *Config) (*Result, error) {
+	j := newJob(ctx, config)
+	var history []*pass
+	for {
+		p := j.newPass()
+		catalog, err := p.run()
+		result := &Result{Collects: p.collects, Faults: j.faults(), questions: p.questions}
+		late := p.lateContributions()
+		switch {
+		case p.hopeless:
+		case p.rejectBadExports():
+			continue
+		case len(late) > 0:
+			if history = append(history, p); len(history) < maxPasses {
+				j.expected = p.contributions()
+				continue
+			}
+			err = contributionLoop(history[len(history)-2:])
+		}
+		p.flushLog()
+		if err == nil {
+			result.Catalog, result.Accepted = catalog, p.acceptedExports()
+		}
+		return result, err
+	}
+}
+
+// TopScope gives access to facts, functions and data, with no manifest evaluated.
+func TopScope(ctx context.Context, config *Config) call.Context {
+	p := newJob(ctx, config).newPass()
+	p.logsAtOnce = true
+	return &site{scope: p.top}
+}
+
+// A job is one compile: what its passes share.
+type job struct {
+	*Config
+	library
+	ctx    context.Context
+	origin graph.Origin
+	// expected holds the contributions that the previous pass found.
+	expected map[graph.Ref][]*amendedAttribute
+	rejected rejections
+}
+
+func newJob(ctx context.Context, config *Config) *job {
+	return &job{
+		Config: config, library: newLibrary(), ctx: ctx, rejected: newRejections(config.Accepted),
+		origin: graph.Origin{Node: config.Node.Name, Environment: config.Environment.Name},
+	}
+}
+
+// A pass is one evaluation of the whole program.
+type pass struct {
+	*job
+	table
+	progress
+	top         *scope
+	classScopes map[string]*scope
+	classes     []string
+	catalogTags tagSet
+	mainStage   *resource
+	hasDefaults map[string]bool // by type, in any scope
+
+	unevaluated []*resource // instances of defined types
+	collectors  []*collector
+	chains      []chain
+	overrides   []override // of resources that were not yet declared
+	// overriders are the definitions whose collectors have changed a resource. As in Puppet, that
+	// lets all their code change any resource from then on.
+	overriders map[*definition]bool
+	amended    []*resource
+	unsettled  []*resource
+
+	collects  bool
+	questions []question
+	imported  []*importedResource
+
+	failures   []error
+	hopeless   bool // a limit was met, so another pass is of no use
+	steps      int
+	reads      int // of variables and functions, to tell whether a type expression is constant
+	done       map[string]bool
+	messages   []message
+	logsAtOnce bool
+}
+
+func (j *job) newPass() *pass {
+	p := &pass{
+		job: j, table: newTable(), classScopes: map[string]*scope{},
+		overriders: map[*definition]bool{}, done: map[string]bool{}, hasDefaults: map[string]bool{},
+	}
+	p.setUpTopScope()
+	return p
+}
+
+func (p *pass) run() (*graph.Catalog, error) {
+	var catalog *graph.Catalog
+	err := p.try(func() {
+		p.loadMainManifest()
+		p.enter(p.top.resource, func() {
+			for _, file := range p.mainFiles {
+				p.top.block(file.Body)
+			}
+		})
+		p.declareNodeClasses(p.evaluateNode())
+		p.generate()
+		if len(p.failures) == 0 {
+			catalog = p.finish()
+		}
+	})
+	if len(p.failures) > 0 {
+		err = p.failures[0]
+	}
+	return catalog, err
+}
+
+// generate alternates collectors and defined types until neither finds more to do.
+func (p *pass) generate() {
+	for round := 0; ; round++ {
+		collected := p.runCollectors()
+		ready := p.takeReadyInstances()
+		if !collected && len(ready) == 0 {
+			return
+		}
+		if round > graph.MaxNesting {
+			pos := syntax.Pos{}
+			if len(ready) > 0 {
+				p.current, pos = ready[0], ready[0].pos
+			}
+			p.exceed(pos, "defined types nest deeper than the limit of %d levels; look for one that declares itself", graph.MaxNesting)
+		}
+		for _, r := range ready {
+			p.isolate(r, func() { p.evaluate(r) })
+		}
+	}
+}
+
+func (p *pass) takeReadyInstances() []*resource {
+	var ready, waiting []*resource
+	for _, r := range p.unevaluated {
+		if r.virtual {
+			waiting = append(waiting, r)
+		} else {
+			ready = append(ready, r)
+		}
+	}
+	p.unevaluated = waiting
+	return ready
+}
+
+type message struct {
+	level call.Level
+	text  string
+}
+
+// log holds a message back until the pass is known to be the last. Nothing counts after a failure.
+func (p *pass) log(level call.Level, text string) {
+	switch {
+	case p.logsAtOnce:
+		p.Log(level, text)
+	case len(p.failures) == 0:
+		p.messages = append(p.messages, message{level, text})
+	}
+}
+
+func (p *pass) flushLog() {
+	for _, m := range p.messages {
+		p.Log(m.level, m.text)
+	}
+}
+
+func (p *pass) once(key string) bool {
+	first := !p.done[key]
+	p.done[key] = true
+	return first
+}
+
+func (p *pass) warn(pos syntax.Pos, format string, args ...any) {
+	if text := pos.String() + ": " + fmt.Sprintf(format, args...); p.once(text) {
+		p.log(call.Warning, text)
+	}
+}

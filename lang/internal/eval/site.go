@@ -1,0 +1,160 @@
+package eval
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/lang/internal/call"
+	"github.com/tautcm/taut/lang/internal/source"
+	"github.com/tautcm/taut/lang/internal/syntax"
+	"github.com/tautcm/taut/lang/internal/value"
+)
+
+// A site is the place that a function is called from. It is the call.Context, and what Ruby sees as its scope.
+type site struct {
+	*scope
+	pos syntax.Pos
+}
+
+// inside adapts a function that needs the evaluator, and fails as the evaluator does.
+func inside(function func(at *site, c *call.Call) value.Value) call.Function {
+	return func(c *call.Call) (result value.Value, err error) {
+		at := c.Context.(*site)
+		err = at.try(func() { result = function(at, c) })
+		return result, err
+	}
+}
+
+func (at *site) Ctx() context.Context                 { return at.ctx }
+func (at *site) Position() graph.Position             { return at.pos.Locate() }
+func (at *site) Log(level call.Level, message string) { at.log(level, message) }
+func (at *site) Container() graph.Ref                 { return at.resource.ref }
+func (at *site) Once(key string) bool                 { return at.once(key) }
+func (at *site) ReadFile(path string) ([]byte, error) { return at.Files.Read(path) }
+func (at *site) Exists(path string) bool              { return at.Files.Stat(path) != source.Missing }
+func (at *site) Global() call.Context                 { return &site{at.top, at.pos} }
+func (at *site) Classes() []string                    { return slices.Clone(at.classes) }
+func (at *site) CatalogTags() []string                { return slices.Clone(at.catalogTags.list) }
+
+func (at *site) Invoke(name string, args []value.Value, block call.Lambda) (result value.Value, err error) {
+	err = at.try(func() { result = at.invoke(name, args, block, at.pos) })
+	return result, err
+}
+
+// quietly is for the methods that have no error to return: the pass fails later instead.
+func (at *site) quietly(work func()) {
+	if err := at.try(work); err != nil {
+		at.failures = append(at.failures, err)
+	}
+}
+
+func (at *site) Variable(name string) (v value.Value, found bool) {
+	at.quietly(func() { v, found = at.lookup(name, at.pos) })
+	return v, found
+}
+
+// Fact reads one fact without running every custom one.
+func (at *site) Fact(name string) (v value.Value, found bool) {
+	at.quietly(func() { v, found = at.fact(name, at.pos) })
+	return v, found
+}
+
+// VariableNames lists what code and classifiers have set. Facts are left to Variable and Fact.
+func (at *site) VariableNames() []string {
+	names := at.variableNames()
+	for name := range at.Node.Bound.All() {
+		names = append(names, value.ToString(name))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (at *site) SetVariable(name string, v value.Value) error {
+	return at.try(func() { at.assign(name, v, at.pos) })
+}
+
+func (at *site) HasFunction(name string) (found bool) {
+	at.quietly(func() { found = at.function(name, at.pos) != nil })
+	return found
+}
+
+func (at *site) ResolveType(source string) (t value.Type, err error) {
+	err = at.try(func() { t = at.parseType(source, at.pos) })
+	return t, err
+}
+
+// ResolveTypeWith is ResolveType with more aliases in reach, as a Ruby function's local types are.
+func (at *site) ResolveTypeWith(source string, aliases map[string]value.Type) (value.Type, error) {
+	outer := at.types
+	at.types = maps.Clone(outer)
+	maps.Copy(at.types, aliases)
+	defer func() { at.types = outer }()
+	return at.ResolveType(source)
+}
+
+func (at *site) ModuleDir(name string) (string, bool) {
+	if module := at.Environment.Module(name); module != nil {
+		return module.Dir, true
+	}
+	return "", false
+}
+
+func (at *site) declared(ref graph.Ref) (r *resource) {
+	at.quietly(func() {
+		if candidates := at.candidates(ref, at.pos); len(candidates) > 0 {
+			r = candidates[max(0, slices.IndexFunc(candidates, declaredIn(at.moduleAt(at.pos))))]
+		}
+	})
+	return r
+}
+
+func (at *site) Parameters(ref graph.Ref) (*value.Hash, bool) {
+	r := at.declared(ref)
+	if r == nil {
+		return nil, false
+	}
+	parameters := value.NewHash(len(r.params))
+	for _, p := range r.params {
+		parameters.Set(value.String(p.name), p.value)
+	}
+	return parameters, true
+}
+
+func (at *site) Resources() []graph.Ref {
+	refs := make([]graph.Ref, len(at.resources))
+	for i, r := range at.resources {
+		refs[i] = r.ref
+	}
+	return refs
+}
+
+func (at *site) ResourceTags(ref graph.Ref) []string {
+	if r := at.declared(ref); r != nil {
+		return slices.Clone(r.tags.list)
+	}
+	return nil
+}
+
+// ReplaceVariable follows Ruby code that changed a value in place.
+func (at *site) ReplaceVariable(name string, v value.Value) {
+	holder := at.scope
+	if cut := strings.LastIndex(name, "::"); cut >= 0 {
+		holder, name = at.classScopes[normalName(name[:cut])], name[cut+2:]
+	}
+	for ; holder != nil; holder = holder.outer {
+		for f := holder.frame; f != nil; f = f.parent {
+			i := slices.IndexFunc(f.bindings, func(b binding) bool { return b.name == name })
+			if i < 0 {
+				continue
+			}
+			f.bindings[i].value = v
+			if given := findParam(holder.resource.params, name); given != nil && f == &holder.own {
+				given.value, given.flat = v, false
+			}
+			return
+		}
+	}
+}

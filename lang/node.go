@@ -1,0 +1,168 @@
+package lang
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tautcm/taut/lang/internal/call"
+	"github.com/tautcm/taut/lang/internal/classify"
+	"github.com/tautcm/taut/lang/internal/environment"
+	"github.com/tautcm/taut/lang/internal/eval"
+	"github.com/tautcm/taut/lang/internal/facts"
+	"github.com/tautcm/taut/lang/internal/functions"
+	"github.com/tautcm/taut/lang/internal/hiera"
+	"github.com/tautcm/taut/lang/internal/source"
+	"github.com/tautcm/taut/lang/internal/subprocess"
+	"github.com/tautcm/taut/lang/internal/value"
+)
+
+// A node is this machine in one environment, ready to be compiled for or to look data up.
+type node struct {
+	config *eval.Config
+	data   *hiera.Hiera
+	// classified is nil without a classifier.
+	classified *classify.Node
+}
+
+func (n *node) topScope(ctx context.Context) classify.Scope {
+	return eval.TopScope(ctx, n.config).(classify.Scope)
+}
+
+// openClassified opens the node in the environment that its classifier chooses.
+func (c *Compiler) openClassified(ctx context.Context, files *source.Reader) (*node, error) {
+	n, err := c.open(ctx, files, c.options.Environment)
+	if err != nil {
+		return nil, err
+	}
+	var classified *classify.Node
+	switch c.options.NodeTerminus {
+	case "", "plain":
+		return n, nil
+	case "hiera":
+		classified, err = classify.FromData(n.topScope(ctx), n.data)
+	case "exec":
+		classified, err = classify.FromProgram(ctx, files, c.options.ExternalNodes, n.config.Node.Name)
+	default:
+		err = fmt.Errorf("the node terminus '%s' is not supported; use plain, exec or hiera", c.options.NodeTerminus)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if name := classified.Environment; name != "" && name != n.config.Environment.Name {
+		if n, err = c.open(ctx, files, name); err != nil {
+			return nil, err
+		}
+	}
+	n.classified = classified
+	n.config.Node.Classes, n.config.Node.Variables, n.config.Node.Bound = classified.Classes, classified.Parameters, classified.Variables()
+	n.data.Confine(classified.Origins())
+	return n, nil
+}
+
+func (c *Compiler) open(ctx context.Context, files *source.Reader, environmentName string) (*node, error) {
+	o := &c.options
+	env, err := environment.Open(files, environment.Settings{
+		Name: environmentName, Manifest: o.Manifest, EnvironmentPath: o.EnvironmentPath, ModulePath: o.Modulepath,
+		BaseModulePath:  slices.Concat(filepath.SplitList(o.Settings["basemodulepath"]), filepath.SplitList(o.Settings["vendormoduledir"])),
+		DefaultManifest: o.Settings["default_manifest"], Variables: o.Settings,
+	})
+	if err != nil {
+		return nil, err
+	}
+	ruby := c.ruby.Begin(ctx, files, env)
+	ruby.Log = c.log
+	data := hiera.New(files, env, o.HieraConfig)
+	config := &eval.Config{
+		Files: files, Environment: env, Code: o.Code, LastWins: o.Conflicts == "last-wins", Log: c.log,
+		Functions: []call.Registry{functions.Core, data.Functions(), ruby.Functions()},
+		Lookup:    data.Lookup, RubyType: ruby.Schema,
+		RubyFunction: func(_ call.Context, name string) (call.Function, error) {
+			path, err := ruby.FindFunction(name)
+			if path == "" {
+				return nil, err
+			}
+			return ruby.Function(name, path), nil
+		},
+	}
+	var known *value.Hash
+	if o.FactsFile != "" {
+		known, err = facts.Load(files, o.FactsFile)
+		config.Node.Facts = fixedFacts{known}
+	} else {
+		known, err = c.gatherer.Gather(ctx, files, facts.Options{
+			Certname: o.Certname, Noop: o.Noop, Environment: env, Settings: o.Settings,
+			Warn: func(message string) { c.log(call.Warning, message) },
+		})
+		config.Node.Facts = ruby.CustomFacts(known)
+	}
+	if err != nil {
+		return nil, err
+	}
+	config.Node.Name = facts.Certname(o.Certname, known)
+	config.Settings = c.settings(env, config.Node.Name)
+	config.Node.Trusted, err = facts.Trusted(files, config.Node.Name, o.Settings["ssldir"])
+	return &node{config: config, data: data}, err
+}
+
+type fixedFacts struct{ facts *value.Hash }
+
+func (f fixedFacts) All() (*value.Hash, error) { return f.facts, nil }
+
+func (f fixedFacts) Get(name string) (value.Value, bool, error) {
+	v, found := f.facts.Get(value.String(name))
+	return v, found, nil
+}
+
+// settings gives the values of $settings::name.
+func (c *Compiler) settings(env *environment.Environment, certname string) *value.Hash {
+	texts := map[string]string{"strict": "warning", "strict_variables": "false", "storeconfigs": "true", "tasks": "false"}
+	maps.Copy(texts, c.options.Settings)
+	maps.Copy(texts, map[string]string{
+		"certname": certname, "environment": env.Name, "manifest": env.Manifest, "noop": strconv.FormatBool(c.options.Noop),
+		"modulepath": strings.Join(env.ModulePath, ":"),
+	})
+	settings := value.NewHash(len(texts))
+	for _, name := range slices.Sorted(maps.Keys(texts)) {
+		if text := texts[name]; text == "true" || text == "false" {
+			settings.Set(value.String(name), value.Bool(text == "true"))
+		} else {
+			settings.Set(value.String(name), value.String(text))
+		}
+	}
+	return settings
+}
+
+func (c *Compiler) log(level call.Level, message string) {
+	switch level {
+	case call.Debug, "info":
+		c.options.Log.Debug(message)
+	case "notice":
+		c.options.Log.Info(message)
+	case call.Warning:
+		c.options.Log.Warn(message)
+	default:
+		c.options.Log.Error(message)
+	}
+}
+
+// catalogVersion is what the environment's config_version command prints, or else the time, as in Puppet.
+func catalogVersion(ctx context.Context, env *environment.Environment) (string, error) {
+	if env.ConfigVersion == "" {
+		return strconv.FormatInt(time.Now().Unix(), 10), nil
+	}
+	command := env.ConfigVersion
+	if !filepath.IsAbs(command) {
+		command = env.Dir + "/" + command
+	}
+	version, err := subprocess.Output(ctx, time.Minute, "/bin/sh", "-c", command)
+	if err != nil {
+		return "", fmt.Errorf("the environment's config_version command failed: %w", err)
+	}
+	return strings.TrimSpace(string(version)), nil
+}
