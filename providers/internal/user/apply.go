@@ -13,26 +13,30 @@ import (
 )
 
 func (u *user) Apply(ctx context.Context, changes []resource.Change) ([]resource.Change, error) {
-	for i, change := range changes {
-		var err error
-		switch change {
-		case shadowtools.Created:
-			if err = u.create(ctx); err == nil {
-				if err = u.complete(ctx); err != nil {
-					return changes, err
-				}
-			}
-		case shadowtools.Removed:
-			err = u.remove(ctx)
-		default:
-			p := properties[slices.IndexFunc(properties, func(p property) bool { return p.name == change.Property })]
-			err = u.set(ctx, p, u.pending[p.name])
+	switch changes[0] {
+	case shadowtools.Created:
+		if err := u.create(ctx); err != nil {
+			return nil, err
 		}
-		if err != nil {
-			return changes[:i], err
+		return changes, u.complete(ctx)
+	case shadowtools.Removed:
+		if err := u.remove(ctx); err != nil {
+			return nil, err
+		}
+		return changes, nil
+	}
+	// As in Puppet, a property that cannot be set does not hold back the others.
+	var made []resource.Change
+	var failures error
+	for _, change := range changes {
+		p := properties[slices.IndexFunc(properties, func(p property) bool { return p.name == change.Property })]
+		if err := u.set(ctx, p, u.pending[p.name]); err != nil {
+			failures = errors.Join(failures, err)
+		} else {
+			made = append(made, change)
 		}
 	}
-	return changes, nil
+	return made, failures
 }
 
 func (u *user) create(ctx context.Context) error {
