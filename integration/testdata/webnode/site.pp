@@ -18,7 +18,10 @@ class { 'apache':
   }
 }
 
-include haproxy
+class { 'haproxy':
+  global_options => { 'log' => '/dev/log local0' },
+  merge_options  => true,
+}
 haproxy::listen { 'web':
   ipaddress        => '127.0.0.1',
   ports            => '8000',
@@ -45,10 +48,9 @@ class { 'ssh::server':
   },
 }
 
-include logrotate
 logrotate::rule { 'sites':
   path         => '/srv/*/log/*.log',
-  rotate       => 7,
+  rotate       => '7',
   rotate_every => 'day',
   missingok    => true,
 }

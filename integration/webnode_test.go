@@ -1,0 +1,177 @@
+package integration
+
+import (
+	"bufio"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tautcm/taut/internal/testenv"
+)
+
+// inWebHost moves a test into a throwaway host that is ready to be built from testdata/webnode.
+func inWebHost(tb testing.TB) bool {
+	tb.Helper()
+	testenv.Programs(tb, "puppet", "apt-get")
+	testenv.Modules(tb, "apache", "concat", "haproxy", "inifile", "logrotate", "memcached", "ssh", "sshkeys_core", "stdlib", "systemd")
+	cache, err := os.UserCacheDir()
+	repository := filepath.Join(cache, "taut", "debs")
+	if err != nil || contentOf(filepath.Join(repository, "Packages")) == "" {
+		testenv.Skip(tb, "needs the packages that integration/tools/fetch-debs downloads")
+	}
+	if !testenv.InHost(tb) {
+		return false
+	}
+	must(tb, "bash", "-e", testenv.Path("integration", "testdata", "webnode", "setup.sh"), repository)
+	return true
+}
+
+const webVardir = "/srv/vardir"
+
+func webNode(args ...string) []string {
+	return append(args, "--modulepath", "/srv/modules", testenv.Path("integration", "testdata", "webnode", "site.pp"))
+}
+
+func applyWebNode(tb testing.TB, engine string, want int, flags ...string) ran {
+	tb.Helper()
+	vardir := webVardir + "-" + filepath.Base(engine)
+	result := run(tb, engine, webNode(append([]string{"apply", "--detailed-exitcodes", "--vardir", vardir}, flags...)...)...)
+	if result.status != want {
+		tb.Fatalf("%s apply %v: want exit %d, got %v", engine, flags, want, result)
+	}
+	return result
+}
+
+// answer gives what a loopback port says to a request: all of it, or else the first line.
+func answer(port, request string, all bool) string {
+	conn, err := net.DialTimeout("tcp", "127.0.0.1:"+port, time.Second)
+	if err != nil {
+		return ""
+	}
+	defer conn.Close()
+	_ = conn.SetDeadline(time.Now().Add(5 * time.Second))
+	_, _ = io.WriteString(conn, request)
+	if all {
+		text, _ := io.ReadAll(conn)
+		return string(text)
+	}
+	line, _ := bufio.NewReader(conn).ReadString('\n')
+	return line
+}
+
+func wantWebNodeToAnswer(tb testing.TB) {
+	tb.Helper()
+	for _, site := range []string{"shop", "blog"} {
+		eventually(tb, site+" to answer through haproxy", func() bool {
+			return strings.HasSuffix(answer("8000", "GET / HTTP/1.0\r\nHost: "+site+".example.test\r\n\r\n", true), "\r\n\r\n"+site+"\n")
+		})
+	}
+	eventually(tb, "memcached to answer", func() bool { return strings.HasPrefix(answer("11211", "version\r\n", false), "VERSION ") })
+	eventually(tb, "sshd to answer", func() bool { return strings.HasPrefix(answer("22", "", false), "SSH-2.0-") })
+}
+
+var wouldChange = regexp.MustCompile(`(?m)^.*(\(noop\)|[wW]ould).*$`)
+
+func wantNothingToChange(tb testing.TB, engine string) {
+	tb.Helper()
+	result := applyWebNode(tb, engine, 0, "--noop")
+	if found := wouldChange.FindAllString(result.stdout+result.stderr, -1); len(found) > 0 {
+		tb.Fatalf("%s would change:\n%s", engine, strings.Join(found, "\n"))
+	}
+}
+
+// invocations identifies each service's present run.
+func invocations(tb testing.TB) map[string]string {
+	tb.Helper()
+	ids := map[string]string{}
+	for _, unit := range []string{"apache2", "haproxy", "memcached", "ssh"} {
+		ids[unit] = must(tb, "systemctl", "show", "--value", "--property=InvocationID", unit)
+	}
+	return ids
+}
+
+func TestWebNodeBuiltByTaut(t *testing.T) {
+	if !inWebHost(t) {
+		return
+	}
+	applyWebNode(t, taut, 2)
+	wantWebNodeToAnswer(t)
+	wantNothingToChange(t, "puppet")
+
+	before := invocations(t)
+	daemon := startDaemon(t, webVardir, webNode()...)
+	daemon.wait()
+	const vhost = "/etc/apache2/sites-available/25-blog.example.test.conf"
+	for _, step := range []struct {
+		upset, repaired string
+		// restarts names the one service that has reason to start again, and by says whether taut is to do it.
+		restarts string
+		byTaut   bool
+	}{
+		{"true", "true", "", false},
+		{"systemctl kill --signal=KILL apache2; sleep 0.1", "systemctl is-active apache2", "apache2", false},
+		{"rm " + vhost, "test -s " + vhost, "apache2", true},
+		{"dpkg --remove memcached", "dpkg --verify memcached; test -x /usr/bin/memcached; systemctl is-active memcached", "memcached", true},
+		{"userdel --remove editor", "grep editor@example.test ~editor/.ssh/authorized_keys", "", false},
+		{"apt-get install -y --reinstall haproxy", "systemctl is-active haproxy", "haproxy", false},
+	} {
+		logged := len(daemon.log())
+		shell(t, step.upset)
+		eventually(t, "the repair of: "+step.upset, func() bool { return run(t, "bash", "-ec", step.repaired).status == 0 })
+		daemon.wait()
+		time.Sleep(quietSpell)
+		daemon.wait()
+		wantWebNodeToAnswer(t)
+		after, log := invocations(t), daemon.log()[logged:]
+		for unit := range after {
+			if restarted := after[unit] != before[unit]; restarted != (unit == step.restarts) {
+				t.Errorf("after %q, %s was restarted: %v\n%s", step.upset, unit, restarted, log)
+			}
+		}
+		if ours := len(serviceAction.FindAllString(log, -1)); ours > 1 || step.byTaut && ours == 0 {
+			t.Errorf("after %q, taut acted on services %d times:\n%s", step.upset, ours, log)
+		}
+		before = after
+	}
+	daemon.stop()
+	wantNothingToChange(t, taut)
+}
+
+var serviceAction = regexp.MustCompile(`(?m)^.*Service\[.*(restarted|running).*$`)
+
+func TestWebNodeBuiltByPuppet(t *testing.T) {
+	if !inWebHost(t) {
+		return
+	}
+	applyWebNode(t, "puppet", 2)
+	wantWebNodeToAnswer(t)
+	wantNothingToChange(t, taut)
+}
+
+// BenchmarkWebNodeNoChange times an apply that finds nothing to do, from the manifest, by each in turn.
+func BenchmarkWebNodeNoChange(b *testing.B) {
+	if !inWebHost(b) {
+		return
+	}
+	applyWebNode(b, taut, 2)
+	const rounds = 5
+	seconds := map[string][]float64{}
+	for range rounds {
+		for _, engine := range []string{taut, "puppet"} {
+			began := time.Now()
+			applyWebNode(b, engine, 0)
+			seconds[engine] = append(seconds[engine], time.Since(began).Seconds())
+		}
+	}
+	middle := func(engine string) float64 { return slices.Sorted(slices.Values(seconds[engine]))[rounds/2] }
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(middle(taut), "taut-s")
+	b.ReportMetric(middle("puppet"), "puppet-s")
+	b.ReportMetric(middle("puppet")/middle(taut), "puppet/taut")
+}
