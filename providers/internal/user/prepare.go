@@ -8,11 +8,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/accounts"
+	"github.com/tautcm/taut/providers/internal/entries/authorizedkey"
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/internal/shadowtools"
 	"github.com/tautcm/taut/watchers"
@@ -27,10 +29,13 @@ type provider struct {
 }
 
 func (p provider) Prepare(ctx context.Context, site *kit.Site, declarations []*graph.Resource) []kit.Prepared {
-	return kit.Each(p.prepare).Prepare(ctx, site, declarations)
+	purger := sync.OnceValue(func() *authorizedkey.Purger { return authorizedkey.NewPurger(p.settings, site) })
+	return kit.Each(func(site *kit.Site, declaration *graph.Resource) (resource.Unit, error) {
+		return p.prepare(site, declaration, purger)
+	}).Prepare(ctx, site, declarations)
 }
 
-func (p provider) prepare(site *kit.Site, declaration *graph.Resource) (resource.Unit, error) {
+func (p provider) prepare(site *kit.Site, declaration *graph.Resource, purger func() *authorizedkey.Purger) (resource.Unit, error) {
 	if err := shadowtools.Native(p.warner, declaration, "useradd", "forcelocal"); err != nil {
 		return resource.Unit{}, err
 	}
@@ -42,7 +47,12 @@ func (p provider) prepare(site *kit.Site, declaration *graph.Resource) (resource
 		return resource.Unit{}, err
 	}
 	unit := resource.Unit{Resource: u, Traits: resource.Traits{Passive: true}, Automatic: u.requiredGroups(site, declaration)}
-	return unit, nil
+	files, err := readKeyFiles(declaration.Params)
+	if len(files) > 0 && u.ensure != "absent" {
+		keys := purger().Purge(u.name, func(ctx context.Context) []string { return u.locate(ctx, files) })
+		unit.Resource, unit.Context, unit.Traits.Aggregates = purgingUser{u, keys}, purger().Context, true
+	}
+	return unit, err
 }
 
 func (u *user) read(params graph.Params) error {

@@ -1,0 +1,107 @@
+package user
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/providers/internal/accounts"
+)
+
+// readKeyFiles lists the files of purge_ssh_keys. Those in the home folder are relative.
+func readKeyFiles(params graph.Params) ([]string, error) {
+	if on, err := params.Bool("purge_ssh_keys", false); on {
+		return []string{".ssh/authorized_keys"}, nil
+	} else if err == nil {
+		return nil, nil
+	}
+	files := params.Texts("purge_ssh_keys")
+	for i, file := range files {
+		switch first, rest, _ := strings.Cut(file, "/"); {
+		case filepath.IsAbs(file):
+		case (first == "~" || first == "%h") && rest != "":
+			files[i] = strings.TrimLeft(rest, "/")
+		default:
+			return nil, fmt.Errorf("purge_ssh_keys must be true, false, or paths that start with /, ~/ or %%h/, not %q", file)
+		}
+	}
+	return files, nil
+}
+
+// locate places the key files, of which an account that does not exist has none.
+func (u *user) locate(ctx context.Context, files []string) []string {
+	account, err := accounts.UserNamed(ctx, u.name)
+	if err != nil {
+		return nil
+	}
+	if declared := u.wanted["home"]; declared != nil {
+		account.Home = declared[0]
+	}
+	var paths []string
+	for _, file := range files {
+		if !filepath.IsAbs(file) {
+			file = filepath.Join(account.Home, file)
+		}
+		if filepath.IsAbs(file) {
+			paths = append(paths, file)
+		}
+	}
+	return paths
+}
+
+// A purgingUser is an account together with the purge of its key files.
+type purgingUser struct {
+	account *user
+	keys    interface {
+		resource.Resource
+		resource.Watcher
+	}
+}
+
+func (p purgingUser) Check(ctx context.Context, scope resource.Scope) ([]resource.Change, error) {
+	changes, err := p.account.Check(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	purges, err := p.keys.Check(ctx, scope)
+	if err != nil && len(changes) == 0 {
+		return nil, err // Otherwise the account's changes may be the cure, and Apply looks again.
+	}
+	return append(changes, purges...), nil
+}
+
+func (p purgingUser) Apply(ctx context.Context, changes []resource.Change) (made []resource.Change, err error) {
+	if own := slices.DeleteFunc(slices.Clone(changes), func(c resource.Change) bool { return c.Subject != "" }); len(own) > 0 {
+		made, err = p.account.Apply(ctx, own)
+	}
+	// An account that has just been made may have found a home with keys in it.
+	purges, purgeErr := p.keys.Check(ctx, resource.Everything)
+	if len(purges) > 0 {
+		purges, purgeErr = p.keys.Apply(ctx, purges)
+	}
+	return append(made, purges...), errors.Join(err, purgeErr)
+}
+
+func (p purgingUser) Watch(wake func()) {
+	p.account.Watch(wake)
+	p.keys.Watch(wake)
+}
+
+func (p purgingUser) Unwatch() {
+	p.account.Unwatch()
+	p.keys.Unwatch()
+}
+
+func (p purgingUser) Watching() (what string, blind error) {
+	what, blind = p.account.Watching()
+	keys, keysBlind := p.keys.Watching()
+	if keys != "" {
+		what += ", and " + keys
+	}
+	return what, errors.Join(blind, keysBlind)
+}
