@@ -11,6 +11,7 @@ import (
 	"github.com/tautcm/taut/providers/internal/concat"
 	"github.com/tautcm/taut/providers/internal/entries/authorizedkey"
 	"github.com/tautcm/taut/providers/internal/entries/cron"
+	"github.com/tautcm/taut/providers/internal/entries/fileline"
 	"github.com/tautcm/taut/providers/internal/entries/host"
 	"github.com/tautcm/taut/providers/internal/entries/inisetting"
 	"github.com/tautcm/taut/providers/internal/entries/sshkey"
@@ -64,6 +65,7 @@ func NewRegistry(settings Settings) *Registry {
 			"Service": service.New(settings),
 
 			"Cron":               cron.New(settings),
+			"File_line":          fileline.New(settings),
 			"Host":               host.New(settings),
 			"Ini_setting":        inisetting.New(settings),
 			"Schedule":           schedule.New(settings),

@@ -1,0 +1,94 @@
+// Package fileline provides the file_line type: one line in a file that something else owns.
+package fileline
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/internal/rubyregexp"
+	"github.com/tautcm/taut/providers/internal/entries"
+	"github.com/tautcm/taut/providers/internal/kit"
+)
+
+type declared struct {
+	file         entries.File
+	absent, noop bool
+	text         string
+	hasText      bool
+	match, after *pattern
+
+	multiple, replace, replaceAll, appendUnmatched, matchForAbsence bool
+}
+
+type pattern struct {
+	*rubyregexp.Regexp
+	attribute string
+}
+
+// New returns the provider.
+func New(settings kit.Settings) kit.Provider {
+	kind := &entries.Kind[*entries.Lines]{Name: "file_line", Parse: entries.ParseLines, Settings: settings}
+	return kit.Each(func(site *kit.Site, declaration *graph.Resource) (resource.Unit, error) {
+		d, err := read(declaration.Params, settings.Noop)
+		if err != nil {
+			return resource.Unit{}, err
+		}
+		unit := kind.Unit(d.edit, d.file.Path)
+		unit.Automatic = site.Requires(declaration, "File", d.file.Path)
+		return unit, nil
+	})
+}
+
+func read(params graph.Params, noop bool) (d *declared, err error) {
+	if err := entries.Native(params, "ruby", "line"); err != nil {
+		return nil, err
+	}
+	if encoding := params.Text("encoding"); encoding != "" && !strings.EqualFold(encoding, "UTF-8") {
+		return nil, kit.Unsupported("the encoding %s", encoding)
+	}
+	d = &declared{text: entries.Scalar(params, "line"), hasText: params.Has("line")}
+	flag := func(name string, fallback bool) bool {
+		value, flagErr := params.Bool(name, fallback)
+		err = errors.Join(err, flagErr)
+		return value
+	}
+	compile := func(name string) *pattern {
+		if !params.Has(name) {
+			return nil
+		}
+		compiled, compileErr := rubyregexp.Compile(source(params.Get(name)))
+		if compileErr != nil && graph.HasSensitive(params.Get(name)) {
+			compileErr = errors.New(graph.Redacted)
+		}
+		if compileErr != nil {
+			err = errors.Join(err, fmt.Errorf("%s is not a regular expression: %w", name, compileErr))
+		}
+		return &pattern{compiled, name}
+	}
+	d.multiple, d.replace, d.replaceAll = flag("multiple", false), flag("replace", true), flag("replace_all_matches_not_matching_line", false)
+	d.appendUnmatched, d.matchForAbsence, d.noop = flag("append_on_no_match", true), flag("match_for_absence", false), flag("noop", noop)
+	d.match, d.after = compile("match"), compile("after")
+	ensure, ensureErr := kit.Choice(params, "ensure", entries.Present, entries.Present, entries.Absent)
+	path, pathErr := entries.Path(params, "path", "")
+	d.absent, d.file = ensure == entries.Absent, entries.File{Path: path}
+	switch err := errors.Join(err, ensureErr, pathErr); {
+	case err != nil:
+		return nil, err
+	case d.replaceAll && (!d.replace || params.Has("multiple") && !d.multiple):
+		return nil, errors.New("replace_all_matches_not_matching_line needs both multiple and replace to be true")
+	case !d.hasText && (!d.absent || !d.matchForAbsence || d.match == nil):
+		return nil, errors.New("line is required, unless match and match_for_absence say what is to be absent")
+	}
+	return d, nil
+}
+
+// source takes a pattern from a string or a Regexp value.
+func source(v graph.Value) string {
+	if rich, ok := graph.Unwrap(v).(graph.Rich); ok && rich.Type == "Regexp" {
+		v = rich.Fields.Get("__pvalue")
+	}
+	return graph.Text(v)
+}
