@@ -97,11 +97,11 @@ func TestLanguageCases(t *testing.T) {
 		t.Fatalf("found only %d cases", len(cases))
 	}
 	for _, dir := range cases {
-		t.Run(filepath.Base(dir), func(t *testing.T) { checkCase(t, dir) })
+		t.Run(filepath.Base(dir), func(t *testing.T) { checkCase(t, dir, "") })
 	}
 }
 
-func checkCase(t *testing.T, dir string) {
+func checkCase(t *testing.T, dir, vardir string) {
 	t.Helper()
 	recorded, err := os.ReadFile(filepath.Join(dir, "expected.json"))
 	if err != nil {
@@ -111,6 +111,7 @@ func checkCase(t *testing.T, dir string) {
 	compiler := NewCompiler(Options{
 		Manifest: filepath.Join(dir, "site.pp"), Modulepath: []string{filepath.Join(dir, "modules"), testenv.SystemModules},
 		Certname: "web01.example.com", FactsFile: testenv.Path("integration/conformance/facts.json"),
+		Vardir: vardir,
 	})
 	defer compiler.Close()
 	result, err := compiler.Compile(t.Context(), Request{})

@@ -15,7 +15,7 @@ type Scope interface {
 	call.Context
 	// Global is the top scope, with the same position.
 	Global() call.Context
-	// VariableNames lists every unqualified name that is visible.
+	// VariableNames lists the unqualified names that are visible, facts aside.
 	VariableNames() []string
 	SetVariable(name string, v value.Value) error
 	// ReplaceVariable gives the variable that Variable finds another value, as it does the parameter of that

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/lang/internal/call"
+	"github.com/tautcm/taut/lang/internal/datafile"
 	"github.com/tautcm/taut/lang/internal/value"
 )
 
@@ -83,6 +84,8 @@ func (s *Session) toWire(v value.Value) graph.Value {
 		return entries
 	case value.Sensitive:
 		return graph.Sensitive{Value: s.toWire(v.Value)}
+	case datafile.Symbol:
+		return rich("Symbol", graph.String(v))
 	case object:
 		return rich("Ruby", v.number)
 	}
@@ -95,6 +98,9 @@ func (s *Session) toWire(v value.Value) graph.Value {
 func description(v value.Value) graph.Value {
 	switch v := v.(type) {
 	case value.Type:
+		if ref, isRef := value.AsRef(v); isRef && wasAttribute(v) {
+			return rich("Reference", graph.String(ref.Title), field("type", graph.String(ref.Type)))
+		}
 		return rich("Type", graph.String(v.String()))
 	case *value.Regexp:
 		return graph.String(v.Source())
@@ -108,6 +114,13 @@ func description(v value.Value) graph.Value {
 		return graph.Array{graph.Int(least), graph.Int(most)}
 	}
 	return value.ToGraph(v)
+}
+
+// wasAttribute is true of a reference that Puppet would by now have turned into a Puppet::Resource.
+func wasAttribute(t value.Type) bool {
+	resource, _ := t.(value.ResourceType)
+	class, _ := t.(value.ClassType)
+	return resource.Passed || class.Passed
 }
 
 // fromWire is the counterpart of encode in ruby/values.rb.
@@ -153,6 +166,8 @@ func (s *Session) richFromWire(v graph.Rich) (value.Value, error) {
 	case "Bytes":
 		data, err := base64.StdEncoding.DecodeString(graph.Text(inner))
 		return value.String(data), err
+	case "Symbol":
+		return datafile.Symbol(graph.Text(inner)), nil
 	case "Regexp":
 		return value.NewRegexp(graph.Text(inner))
 	case "Reference":

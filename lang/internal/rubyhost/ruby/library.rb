@@ -100,6 +100,8 @@ module Taut
       #: (untyped) { () -> untyped } -> untyped
       def from_data(data)
         load
+        return Puppet::Resource.new(data['type'], data[Values::VALUE]) if data[Values::TYPE] == 'Reference'
+
         with_loaders do |loader|
           next Puppet::Pops::Types::TypeParser.singleton.parse(data[Values::VALUE], loader) if data[Values::TYPE] == 'Type'
 

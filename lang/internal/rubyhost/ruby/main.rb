@@ -12,7 +12,7 @@ module Taut
       #: (String, Array[String], Hash[String, String]) -> nil
       def configure(environment, modulepath, libs)
         Library.configure(environment, modulepath, libs)
-        nil
+        begin_compile
       end
 
       #: () -> nil

@@ -116,7 +116,7 @@ module Taut
 
     #: (?bool, ?bool) -> Hash[String, untyped]
     def to_hash(_recursive = true, include_undef = false)
-      all = variables(Wire.ask('variable_names', @number))
+      all = variables(Wire.ask('variable_names', @number) | self['facts'].keys | ['facts'])
       include_undef ? all : all.compact
     end
 

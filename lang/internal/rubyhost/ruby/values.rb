@@ -49,6 +49,7 @@ module Taut
         when 'Hash' then decode(inner).each_slice(2).to_h
         when 'Sensitive' then Shim::Sensitive.new(decode(inner))
         when 'Default' then :default
+        when 'Symbol' then inner.to_sym
         when 'Bytes' then inner.unpack1('m').force_encoding(Encoding::UTF_8)
         when 'Ruby' then @lent.fetch(inner)
         when 'Go' then adopt(data).tap { |object| @numbers[object] = inner }
@@ -96,7 +97,7 @@ module Taut
         case object
         when :undef then nil
         when :default then { TYPE => 'Default' }
-        when Symbol then object.to_s
+        when Symbol then rich('Symbol', object.to_s)
         when Regexp then rich('Regexp', (object.options & 7).zero? ? object.source : object.to_s)
         when Proc then lend(object).merge('arity' => object.arity)
         else Library.to_data(object) || lend(object).merge('text' => encode_string(object.to_s))
@@ -113,7 +114,5 @@ module Taut
         { TYPE => type, VALUE => inner }
       end
     end
-
-    reset
   end
 end
