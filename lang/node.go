@@ -26,6 +26,8 @@ import (
 type node struct {
 	config *eval.Config
 	data   *hiera.Hiera
+	// gathered are the facts without the custom ones.
+	gathered *value.Hash
 	// classified is nil without a classifier.
 	classified *classify.Node
 }
@@ -107,7 +109,7 @@ func (c *Compiler) open(ctx context.Context, files *source.Reader, environmentNa
 	config.Node.Name = facts.Certname(o.Certname, known)
 	config.Settings = c.settings(env, config.Node.Name)
 	config.Node.Trusted, err = facts.Trusted(files, config.Node.Name, o.Settings["ssldir"])
-	return &node{config: config, data: data}, err
+	return &node{config: config, data: data, gathered: known}, err
 }
 
 type fixedFacts struct{ facts *value.Hash }

@@ -41,7 +41,8 @@ type Environment struct {
 var validName = regexp.MustCompile(`\A\w+\z`)
 
 // Open finds the environment. Given X/site.pp, X/manifests or X/manifests/site.pp, its folder is X;
-// otherwise it is looked for on the environment path, where only the default one may be absent.
+// otherwise it is looked for on the environment path. The default one may be absent, and on a machine
+// that has no environments so may any: its name is then only a label.
 func Open(files *source.Reader, s Settings) (*Environment, error) {
 	e := &Environment{Name: s.Name, files: files, modules: map[string]*Module{}}
 	if e.Name == "" {
@@ -80,7 +81,6 @@ func folderAround(manifest string) string {
 }
 
 func (e *Environment) search(environmentPath []string) error {
-	hint := ""
 	for _, parent := range environmentPath {
 		if dir := filepath.Join(absolute(parent), e.Name); e.files.IsDir(dir) {
 			e.Dir = dir
@@ -90,13 +90,16 @@ func (e *Environment) search(environmentPath []string) error {
 	if e.Name == DefaultName {
 		return nil
 	}
+	var others []string
 	for _, parent := range environmentPath {
-		if hint == "" {
-			hint = e.hint(filepath.Join(parent, e.Name))
-		}
+		names, _ := e.files.List(parent)
+		others = append(others, names...)
+	}
+	if len(others) == 0 {
+		return nil
 	}
 	return fmt.Errorf("there is no environment '%s' in the environment path (%s)%s",
-		e.Name, strings.Join(environmentPath, ":"), hint)
+		e.Name, strings.Join(environmentPath, ":"), suggest.Hint(e.Name, others))
 }
 
 func (e *Environment) hint(missing string) string {

@@ -32,7 +32,12 @@ func (h *Hiera) lookupFunction(c *call.Call) (value.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := search{Hiera: h, ctx: c.Context}
+	return h.Query(c, args, nil)
+}
+
+// Query is lookup() with its arguments in one hash. It tells its story to why, unless that is nil.
+func (h *Hiera) Query(c *call.Call, args *value.Hash, why *Explanation) (value.Value, error) {
+	s := search{Hiera: h, ctx: c.Context, why: why}
 	s.overrides, _ = args.At("override").(*value.Hash)
 	s.defaults, _ = args.At("default_values_hash").(*value.Hash)
 	names := texts(args.At("name"))
@@ -44,7 +49,7 @@ func (h *Hiera) lookupFunction(c *call.Call) (value.Value, error) {
 		if c.Block != nil {
 			v, err = c.Block.Call(args.At("name"))
 		} else if !found {
-			err = h.NotFound(names)
+			err = h.notFound(names)
 		}
 	}
 	if err != nil {
@@ -131,8 +136,8 @@ func (s search) first(names []string, merge value.Value) (value.Value, bool, err
 	return nil, false, nil
 }
 
-// NotFound is the error for keys that have no value. It suggests one from the data read so far.
-func (h *Hiera) NotFound(names []string) error {
+// notFound is the error for keys that have no value. It suggests one from the data read so far.
+func (h *Hiera) notFound(names []string) error {
 	var known []string
 	for _, b := range h.backends {
 		for key := range b.data.All() {
@@ -177,7 +182,7 @@ func (h *Hiera) legacyFunction(merge value.String) call.Function {
 		case len(args) > 1:
 			return args[1], nil
 		}
-		return nil, h.NotFound(texts(args[0]))
+		return nil, h.notFound(texts(args[0]))
 	}
 }
 
@@ -187,7 +192,7 @@ func (h *Hiera) includeFunction(c *call.Call) (value.Value, error) {
 	case err != nil:
 		return nil, err
 	case classes == nil:
-		return nil, h.NotFound(texts(c.Arg(0)))
+		return nil, h.notFound(texts(c.Arg(0)))
 	case classes == value.String("") || len(value.Flatten(classes)) == 0:
 		return nil, nil
 	}

@@ -39,12 +39,7 @@ func New(files *source.Reader, env *environment.Environment, globalConfig string
 
 // Lookup finds a key as an automatic parameter lookup does, with variables read from ctx.
 func (h *Hiera) Lookup(ctx call.Context, key string) (v value.Value, found bool, err error) {
-	return h.Find(ctx, key, nil, nil)
-}
-
-// Find is Lookup with a merge behaviour, given as to lookup(), and an Explanation to add to. Both may be nil.
-func (h *Hiera) Find(ctx call.Context, key string, merge value.Value, why *Explanation) (v value.Value, found bool, err error) {
-	return search{Hiera: h, ctx: ctx, why: why}.find(key, merge)
+	return search{Hiera: h, ctx: ctx}.find(key, nil)
 }
 
 // A search is the setting of one lookup, which the lookups that it leads to inherit.

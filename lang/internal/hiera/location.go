@@ -135,7 +135,11 @@ func (s search) expandPath(template string) (path string, confined bool, err err
 
 // Confine keeps variables that data has chosen from leading a path out of its data folder.
 // Each name comes with where it was set, for the error.
-func (h *Hiera) Confine(origins map[string]string) { h.confined = origins }
+func (h *Hiera) Confine(origins map[string]string) {
+	h.confined = origins
+	// They were read from the hierarchy as earlier values shaped it.
+	clear(h.options)
+}
 
 func checkConfined(name, text, origin string) error {
 	climbs := strings.HasPrefix(text, "/") || strings.ContainsAny(text, "*?[]{}\\\x00")

@@ -65,6 +65,8 @@ func (o deepOptions) overlay(winner, loser value.Value) (value.Value, error) {
 		if over.Len() == 0 {
 			return loser, nil
 		}
+		// In Puppet the first key replaces the loser, and the other keys are then merged with themselves.
+		return o.overlayHash(over.Without(over.Entries()[0].Key), over)
 	case value.Array:
 		if o.replaceArrays {
 			return over, nil

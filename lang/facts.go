@@ -1,0 +1,63 @@
+package lang
+
+import (
+	"context"
+	"strings"
+
+	"github.com/tautcm/taut/lang/internal/eval"
+	"github.com/tautcm/taut/lang/internal/hiera"
+	"github.com/tautcm/taut/lang/internal/source"
+	"github.com/tautcm/taut/lang/internal/value"
+)
+
+// A FactQuery picks facts to show.
+type FactQuery struct {
+	// Names may be dotted, as in os.release.major. None means every fact.
+	Names []string
+	// Custom adds the modules' custom facts to "every fact". One that is named runs in any case.
+	Custom bool
+	// ValueOnly gives the value of the first name, in place of a hash of names and values.
+	ValueOnly bool
+}
+
+// Facts gives undef for a name that is not a fact.
+func (c *Compiler) Facts(ctx context.Context, q FactQuery) (Data, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, errOutOfTime)
+	defer cancel()
+	n, err := c.open(ctx, source.NewReader(c.cache), c.options.Environment)
+	if err != nil {
+		return Data{}, err
+	}
+	if len(q.Names) == 0 && !q.Custom {
+		return Data{n.gathered}, nil
+	}
+	if len(q.Names) == 0 {
+		all, err := n.config.Node.Facts.All()
+		return Data{all}, err
+	}
+	picked := value.NewHash(len(q.Names))
+	for _, name := range q.Names {
+		v, err := dottedFact(n.config.Node.Facts, name)
+		if err != nil || q.ValueOnly {
+			return Data{v}, err
+		}
+		picked.Set(value.String(name), v)
+	}
+	return Data{picked}, nil
+}
+
+func dottedFact(facts eval.Facts, name string) (value.Value, error) {
+	// A legacy name such as ipaddress_eth0.7 has a dot of its own.
+	v, found, err := facts.Get(name)
+	root, _, dotted := strings.Cut(name, ".")
+	if found || err != nil || !dotted {
+		return v, err
+	}
+	if v, _, err = facts.Get(root); err != nil {
+		return nil, err
+	}
+	v, _, err = hiera.Dig(value.HashFrom(value.String(root), v), name)
+	return v, err
+}
