@@ -41,9 +41,10 @@ func (r record) installed() bool { return r.state() != purged && r.state() != ab
 
 func (r record) held() bool { return r.selection == hold }
 
+// offers passes over a name that is provided with a version, as Puppet does.
 func (r record) offers(virtual string) bool {
 	for item := range strings.SplitSeq(r.provides, ",") {
-		if name, _, _ := strings.Cut(strings.TrimSpace(item), " "); name == virtual {
+		if strings.TrimSpace(item) == virtual {
 			return true
 		}
 	}

@@ -39,7 +39,7 @@ Architecture: i386
 Version: 2
 Description: text
  Package: not-a-field
-Provides: first, second (= 2)
+Provides: first (= 2), second
 
 Package: half
 Status: install ok installed
@@ -50,7 +50,7 @@ Version: 3
 			t.Errorf("%s is %s, want %s", name, got, want)
 		}
 	}
-	if !db.providerOf("second").held() || db.providerOf("sec").name != "" {
+	if !db.providerOf("second").held() || db.providerOf("first").name != "" {
 		t.Errorf("second is provided by %+v", db.providerOf("second"))
 	}
 }
