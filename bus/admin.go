@@ -70,7 +70,7 @@ func (a *Admin) read(ctx context.Context, typeToken record.Token, environments [
 		view.Want(scope)
 		more, err := a.conn.Read(ctx, scope.Filter())
 		if errors.Is(err, link.ErrDenied) {
-			err = fmt.Errorf("the broker's policy does not let %s read all of that; list the environments that it may read in --collect-from", a.name)
+			err = fmt.Errorf("the broker's policy does not let %s read all of that; list the environments that it may read in --environment", a.name)
 		}
 		if err != nil {
 			return nil, nil, err

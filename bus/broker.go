@@ -16,7 +16,7 @@ type BrokerOptions struct {
 	// PeerListen and Peers make the broker one of a cluster: where it meets the others, and where they do.
 	PeerListen string
 	Peers      []string
-	// StoreDir holds the records. The caller keeps other brokers out of it.
+	// StoreDir holds the records. It is locked.
 	StoreDir string
 	// Certname and SSLDir are the broker's identity. With no SSLDir it speaks plain text, on loopback only.
 	Certname, SSLDir string

@@ -30,11 +30,11 @@ type Access struct {
 	SSLDir string
 }
 
-// NeedsTLS reports whether any of the URLs cannot be reached in plain text.
+// NeedsTLS reports whether plain text is ruled out for any of the URLs or listening addresses.
 func NeedsTLS(urls []string) bool {
 	return slices.ContainsFunc(urls, func(url string) bool {
 		address, err := link.ParseAddress(url)
-		return err == nil && address.NeedsTLS
+		return err == nil && address.NeedsTLS || strings.HasPrefix(url, ":")
 	})
 }
 

@@ -27,6 +27,8 @@ type Snapshot struct {
 	scopes     []ledger.Scope
 	records    map[record.Token][]*ledger.Record
 	incomplete []ledger.Scope
+	// generation is that of the view when the first part was fixed.
+	generation uint64
 }
 
 // Snapshot starts a snapshot. The context interrupts its waits.
@@ -148,6 +150,9 @@ func (c *Client) follow(ctx context.Context, scopes []ledger.Scope, patient bool
 // stays where it was seen. It needs the client's mutex.
 func (s *Snapshot) fix(scopes []ledger.Scope) {
 	view, typeToken := s.client.ledger, scopes[0].Type
+	if len(s.scopes) == 0 {
+		s.generation = s.client.generation
+	}
 	fixed := s.records[typeToken]
 	seen := map[record.Token]bool{}
 	for _, r := range fixed {
@@ -168,6 +173,13 @@ func (s *Snapshot) fix(scopes []ledger.Scope) {
 		}
 	}
 	s.scopes = append(s.scopes, scopes...)
+}
+
+// Outdated reports whether anything that the snapshot was asked for may have changed since.
+func (s *Snapshot) Outdated() bool {
+	s.client.mu.Lock()
+	defer s.client.mu.Unlock()
+	return len(s.scopes) > 0 && s.generation != s.client.generation
 }
 
 // Incomplete returns an error if the snapshot was asked for anything of which the node has never had a
@@ -208,7 +220,7 @@ func (s *Snapshot) Adopt() {
 func (c *Client) keepOnly(scopes []ledger.Scope) {
 	for _, scope := range c.ledger.Keep(scopes) {
 		c.stale[scope.Filter()] = true
-		c.generation++
+		c.viewChanged()
 		signal(c.rescoped)
 	}
 }

@@ -13,6 +13,7 @@ import (
 type enforceFlags struct {
 	config     daemon.Config
 	modulepath string
+	cluster    *clusterFlags
 }
 
 func addEnforceFlags(cmd *cobra.Command) *enforceFlags {
@@ -26,11 +27,13 @@ func addEnforceFlags(cmd *cobra.Command) *enforceFlags {
 	flags.String("fileserverconfig", "", "the `file` that defines mounts for puppet:/// sources")
 	flags.StringVar(&f.config.SyncCommand, "sync-command", "", "sync types that have no native provider through this `command`, which speaks the line protocol")
 	durationFlag(flags, &f.config.SyncTimeout, "sync-timeout", 0, "how long Puppet may take over one resource (default 15m)")
+	f.cluster = addClusterFlags(cmd)
 	return f
 }
 
 func (f *enforceFlags) daemonConfig(a *app, args []string) (config daemon.Config, err error) {
 	config = f.config
+	config.Cluster, err = f.cluster.config(a)
 	config.FileserverConfig = a.setting("fileserverconfig", &err)
 	config.PuppetRunLock = a.setting("agent_catalog_run_lockfile", &err)
 	config.PuppetDisableLock = a.setting("agent_disabled_lockfile", &err)

@@ -48,6 +48,9 @@ func newRootCommand() *cobra.Command {
 		newRunCommand(a),
 		newWaitCommand(a),
 		newReceiveCommand(a),
+		newBusCommand(a),
+		newExportsCommand(a),
+		newNodesCommand(a),
 		newVersionCommand(),
 	)
 	return root

@@ -27,7 +27,27 @@ func Apply(ctx context.Context, config Config) (report Report, err error) {
 	closeVardir := func() error { return nil }
 	defer func() { err = errors.Join(err, planner.close(), closeVardir()) }()
 
-	result, err := planner.source.load(ctx, loadRequest{gatherFacts: true})
+	// The bus keeps its view in the vardir, so with one the lock comes before the compile.
+	var journal *engine.Journal
+	open := func(changesThings bool) error {
+		opened, closeOpened, err := openVardir(config, changesThings)
+		if err == nil {
+			journal, closeVardir = opened, closeOpened
+		}
+		return err
+	}
+	keepsView := config.Cluster.Bus != nil && !config.Selection.Noop
+	if keepsView {
+		err = open(true)
+	}
+	if err == nil {
+		err = planner.cluster.join(true, keepsView)
+	}
+	if err != nil {
+		return report, err
+	}
+
+	result, err := planner.cluster.load(ctx, planner.source, loadRequest{gatherFacts: true})
 	if err != nil {
 		return report, err
 	}
@@ -35,16 +55,18 @@ func Apply(ctx context.Context, config Config) (report Report, err error) {
 	if err != nil {
 		return report, err
 	}
-	journal, closeOpened, err := openVardir(config, !config.Selection.Noop || engine.Enforces(plan))
-	if err != nil {
-		return report, err
+	if journal == nil {
+		if err := open(!config.Selection.Noop || engine.Enforces(plan)); err != nil {
+			return report, err
+		}
 	}
-	closeVardir = closeOpened
+	planner.cluster.adopt(result)
 	for _, fault := range result.faults {
 		config.Log.Error(fault.Error())
 	}
 	report, err = converge(ctx, config, plan, journal)
 	report.Failed += len(result.faults)
+	planner.cluster.finishApply(ctx, result, &report)
 	report.Duration = time.Since(start)
 	return report, err
 }

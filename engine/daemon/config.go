@@ -17,6 +17,7 @@ type Config struct {
 	Vardir    string
 	Certname  string
 	Selection engine.Selection
+	Cluster   ClusterConfig
 	ShowDiff  bool
 	// FileserverConfig is the path of fileserver.conf, or empty.
 	FileserverConfig string

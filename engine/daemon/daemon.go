@@ -22,6 +22,7 @@ type daemon struct {
 	journal  *engine.Journal
 	reloader *reloader
 	others   *othersWork
+	reporter reporter
 }
 
 // Run converges the machine and keeps it so until the context ends. It returns an error only if it
@@ -35,7 +36,10 @@ func Run(ctx context.Context, config Config) error {
 	if err != nil {
 		return errors.Join(err, planner.close())
 	}
-	d := &daemon{config: config, log: config.Log, planner: planner, journal: journal}
+	if err := planner.cluster.join(false, true); err != nil {
+		return errors.Join(err, planner.close(), closeVardir())
+	}
+	d := &daemon{config: config, log: config.Log, planner: planner, journal: journal, reporter: make(reporter, 1)}
 	d.others = &othersWork{daemon: d}
 	d.engine = engine.Start(engine.Config{Live: true, Journal: journal, OnEvent: d.onEvent, Gate: d.others.gate})
 	d.others.start()
@@ -45,6 +49,7 @@ func Run(ctx context.Context, config Config) error {
 	stopServing, err := d.serveControl(ctx)
 	if err == nil {
 		background.Go(func() { d.reloader.run(ctx) })
+		background.Go(func() { d.report(ctx) })
 		<-ctx.Done()
 		stopServing()
 	}
@@ -73,11 +78,14 @@ func closeWithin(limit time.Duration, background *sync.WaitGroup, closeAll func(
 	}
 }
 
-func (d *daemon) onEvent(event engine.Event) { logEvent(d.log, event) }
+func (d *daemon) onEvent(event engine.Event) {
+	logEvent(d.log, event)
+	d.reporter.wake()
+}
 
 // faults lists everything that keeps the machine from being as the current inputs declare.
 func (d *daemon) faults(snapshot engine.Snapshot) []string {
-	faults := d.reloader.state().faults()
+	faults := append(d.reloader.state().faults(), d.clusterFaults()...)
 	if err := d.journal.Fault(); err != nil {
 		faults = append(faults, "cannot write the journal: "+err.Error())
 	}

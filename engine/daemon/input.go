@@ -23,6 +23,9 @@ type source interface {
 
 type loadRequest struct {
 	gatherFacts bool
+	// cluster is nil with no bus.
+	cluster  graph.Cluster
+	accepted []*graph.Resource
 }
 
 // loaded is a catalog and where it came from.
@@ -33,6 +36,7 @@ type loaded struct {
 	inputs      inputs
 	// faults are what went wrong without stopping the compile.
 	faults []error
+	collected
 }
 
 // inputs are the files that one load read or looked for.

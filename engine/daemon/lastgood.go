@@ -23,13 +23,14 @@ type lastGoodHeader struct {
 	CompiledAt  time.Time `json:"compiled_at"`
 	Environment string    `json:"environment"`
 	Modulepath  []string  `json:"modulepath"`
+	Incomplete  string    `json:"incomplete,omitempty"`
 }
 
 func lastGoodPath(vardir string) string { return filepath.Join(vardir, "last-good-catalog") }
 
 func saveLastGood(vardir, input string, result *loaded) error {
 	var data bytes.Buffer
-	header := lastGoodHeader{lastGoodVersion, input, time.Now(), result.environment, result.modulepath}
+	header := lastGoodHeader{lastGoodVersion, input, time.Now(), result.environment, result.modulepath, result.incomplete}
 	if err := errors.Join(json.NewEncoder(&data).Encode(header), graph.WriteCatalog(&data, result.catalog)); err != nil {
 		return err
 	}
@@ -60,5 +61,7 @@ func loadLastGood(vardir, input string) (result *loaded, compiledAt time.Time, e
 	if err != nil {
 		return nil, compiledAt, fmt.Errorf("%s is damaged: %w", path, err)
 	}
-	return &loaded{catalog: catalog, environment: header.Environment, modulepath: header.Modulepath}, header.CompiledAt, nil
+	result = &loaded{catalog: catalog, environment: header.Environment, modulepath: header.Modulepath}
+	result.incomplete = header.Incomplete
+	return result, header.CompiledAt, nil
 }

@@ -14,6 +14,7 @@ import (
 type planner struct {
 	config    Config
 	source    source
+	cluster   *cluster
 	files     *watchers.Files
 	providers *providers.Registry
 }
@@ -35,7 +36,7 @@ func newPlanner(config Config, live bool) (*planner, error) {
 		Log:         config.Log,
 		Files:       files,
 	})
-	return &planner{config: config, source: source, files: files, providers: registry}, nil
+	return &planner{config: config, source: source, cluster: &cluster{config: config}, files: files, providers: registry}, nil
 }
 
 func (p *planner) plan(ctx context.Context, result *loaded) (*engine.Plan, error) {
@@ -52,7 +53,16 @@ func (p *planner) plan(ctx context.Context, result *loaded) (*engine.Plan, error
 	if err != nil {
 		return nil, err
 	}
-	return engine.NewPlan(index, units, p.config.Selection)
+	selection := p.config.Selection
+	selection.Incomplete = result.incomplete
+	plan, err := engine.NewPlan(index, units, selection)
+	if err != nil {
+		return nil, err
+	}
+	return plan, p.cluster.permit(result, plan)
 }
 
-func (p *planner) close() error { return errors.Join(p.providers.Close(), p.files.Close()) }
+func (p *planner) close() error {
+	p.cluster.leave()
+	return errors.Join(p.providers.Close(), p.files.Close())
+}

@@ -34,7 +34,7 @@ func (r *reloader) shouldCompile() bool {
 	switch {
 	case changed && leftToSignal:
 		r.markStale(errAwaitsSignal)
-	case !changed && !r.due.anyway:
+	case !changed && !r.due.anyway && !r.follower.owed:
 		r.clearPassingStaleness()
 	case r.waitsForGit():
 		return false
@@ -74,7 +74,8 @@ func (r *reloader) markStale(why error) {
 }
 
 func (r *reloader) compile(ctx context.Context) {
-	result, err := r.planner.source.load(ctx, loadRequest{gatherFacts: r.due.gatherFacts})
+	result, err := r.planner.cluster.load(ctx, r.planner.source, loadRequest{gatherFacts: r.due.gatherFacts})
+	r.follower.noteCompile(result, err)
 	r.inputs, r.due.gatherFacts = result.inputs, false
 	r.watch.follow(r.inputs)
 	// Asking only now that the inputs are watched leaves no moment at which an edit could be missed.
@@ -117,6 +118,7 @@ func (r *reloader) enforce(ctx context.Context, result *loaded) error {
 	if err := saveLastGood(r.config.Vardir, r.planner.source.key(), result); err != nil {
 		r.log.Warn("could not keep the catalog on disk", zap.Error(err))
 	}
+	r.planner.cluster.remember(result)
 	return nil
 }
 
@@ -125,11 +127,12 @@ func (r *reloader) swap(ctx context.Context, result *loaded, compiledAt time.Tim
 	if err != nil {
 		return err
 	}
+	r.planner.cluster.adopt(result)
 	was := r.state()
 	difference := r.engine.Swap(plan)
 	r.update(func(s *catalogState) {
 		s.version, s.environment, s.compiledAt = result.catalog.Version, result.environment, compiledAt
-		s.flaws = result.faults
+		s.flaws, s.incomplete = result.faults, result.incomplete
 		s.swaps++
 	})
 	r.logSwap(was, difference)

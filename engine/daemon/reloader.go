@@ -28,6 +28,7 @@ type reloader struct {
 	compileError error
 	// discards counts compiles in a row that were thrown away although no watcher saw an edit.
 	discards int
+	follower clusterFollower
 }
 
 // dueReload is what the next compile is for. The zero value means that none is due.
@@ -49,6 +50,8 @@ type catalogState struct {
 	stale error
 	// flaws are the faults of a compile that succeeded.
 	flaws []error
+	// incomplete is why the catalog may lack collected resources, if it may.
+	incomplete string
 	// reloading is set from when an edit is seen until its catalog is in force or has failed.
 	reloading bool
 	// swaps counts the plans that have been put in force.
@@ -74,6 +77,9 @@ func newReloader(d *daemon) *reloader {
 		timer:  time.NewTimer(0),
 		due:    dueReload{anyway: true, gatherFacts: true},
 	}
+	if client := d.planner.cluster.client; client != nil {
+		r.follower.changed = client.Changed()
+	}
 	r.published.Store(&catalogState{reloading: true})
 	return r
 }
@@ -84,6 +90,7 @@ func (r *reloader) update(change func(*catalogState)) {
 	state := r.state()
 	change(&state)
 	r.published.Store(&state)
+	r.reporter.wake()
 }
 
 func (r *reloader) run(ctx context.Context) {
@@ -107,6 +114,10 @@ func (r *reloader) run(ctx context.Context) {
 			r.recompile(ctx)
 		case <-r.timer.C:
 			r.attempt(ctx)
+		case <-r.follower.changed:
+			r.followCluster(ctx)
+		case <-r.follower.paced:
+			r.recompileForCluster(ctx)
 		case answer := <-r.asks:
 			r.waiting = append(r.waiting, answer)
 			if r.due == (dueReload{}) && r.inputsChanged() {
@@ -141,7 +152,7 @@ func (r *reloader) inputsChanged() bool {
 }
 
 func (r *reloader) answerIfDone() {
-	if r.due != (dueReload{}) {
+	if r.due != (dueReload{}) || r.clusterBusy() {
 		return
 	}
 	if r.state().reloading {

@@ -73,6 +73,9 @@ func (d *daemon) pending(snapshot engine.Snapshot) []string {
 	if d.reloader.state().reloading {
 		pending = append(pending, "a compile")
 	}
+	if client := d.planner.cluster.client; client != nil && client.Health().Busy {
+		pending = append(pending, "the bus")
+	}
 	for _, status := range snapshot.Resources {
 		if status.State == engine.StateConverging || status.State == engine.StateWaiting {
 			line := status.Declaration.Ref.String()

@@ -15,6 +15,7 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 	"go.uber.org/zap"
+	"golang.org/x/sys/unix"
 
 	"github.com/tautcm/taut/bus/internal/link"
 	"github.com/tautcm/taut/bus/internal/pki"
@@ -53,6 +54,7 @@ func (c Config) secure() bool { return c.Identity.Dir != "" }
 // A Broker is a running server.
 type Broker struct {
 	server  *server.Server
+	lock    *os.File
 	ready   chan struct{}
 	stop    context.CancelFunc
 	workers sync.WaitGroup
@@ -66,30 +68,55 @@ func Start(config Config) (*Broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(config.StoreDir, 0o700); err != nil {
+	lock, err := lockStore(config.StoreDir)
+	if err != nil {
 		return nil, err
 	}
-	if g.server, err = server.NewServer(options); err != nil {
-		return nil, err
+	if g.server, err = server.NewServer(options); err == nil {
+		err = listen(g.server, config.Log)
 	}
-	log := &serverLog{log: config.Log.Sugar()}
-	g.server.SetLogger(log, false, false)
-	g.server.Start()
-	for log.fatal.Load() == nil && !g.server.ReadyForConnections(50*time.Millisecond) {
-		continue
-	}
-	if fatal := log.fatal.Load(); fatal != nil {
-		g.server.Shutdown()
-		return nil, fmt.Errorf("the broker cannot start: %s", *fatal)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("the broker cannot start: %w", err), lock.Close())
 	}
 
 	ctx, stop := context.WithCancel(context.Background())
-	b := &Broker{server: g.server, ready: make(chan struct{}), stop: stop}
+	b := &Broker{server: g.server, lock: lock, ready: make(chan struct{}), stop: stop}
 	b.workers.Go(func() { b.createStream(ctx, min(len(options.Routes)+1, maxReplicas), config.Log) })
 	if config.secure() {
 		b.workers.Go(func() { g.follow(ctx, loaded) })
 	}
 	return b, nil
+}
+
+func lockStore(dir string) (*os.File, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := unix.Flock(int(folder.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
+		return nil, errors.Join(fmt.Errorf("another broker is using %s; give each its own --vardir", dir), folder.Close())
+	}
+	return folder, nil
+}
+
+func listen(s *server.Server, log *zap.Logger) error {
+	adapter := &serverLog{log: log.Sugar()}
+	s.SetLogger(adapter, false, false)
+	s.Start()
+	for {
+		ready := adapter.fatal.Load() == nil && s.ReadyForConnections(50*time.Millisecond)
+		if fatal := adapter.fatal.Load(); fatal != nil {
+			s.Shutdown()
+			return errors.New(*fatal)
+		}
+		if ready {
+			adapter.running.Store(true)
+			return nil
+		}
+	}
 }
 
 func serverOptions(config Config, g *gate) (*server.Options, error) {
@@ -204,4 +231,5 @@ func (b *Broker) Close() {
 	b.workers.Wait()
 	b.server.Shutdown()
 	b.server.WaitForShutdown()
+	_ = b.lock.Close() // it was only read
 }

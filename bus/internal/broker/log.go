@@ -9,14 +9,17 @@ import (
 
 // serverLog implements server.Logger. A fatal message is kept for Start to return, and does not exit.
 type serverLog struct {
-	log   *zap.SugaredLogger
-	fatal atomic.Pointer[string]
+	log     *zap.SugaredLogger
+	fatal   atomic.Pointer[string]
+	running atomic.Bool
 }
 
 func (l *serverLog) Fatalf(format string, args ...any) {
 	message := fmt.Sprintf(format, args...)
 	l.fatal.CompareAndSwap(nil, &message)
-	l.log.Error(message)
+	if l.running.Load() {
+		l.log.Error(message)
+	}
 }
 
 func (l *serverLog) Errorf(format string, args ...any)  { l.log.Warnf(format, args...) }

@@ -1,0 +1,138 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/tautcm/taut/bus"
+	"github.com/tautcm/taut/engine/daemon"
+)
+
+// addIdentityFlags adds the flags that say who connects, unless the command has them.
+func addIdentityFlags(flags *pflag.FlagSet) {
+	if flags.Lookup("certname") == nil {
+		flags.String("certname", "", "this node's `name` (default: its fully qualified host name)")
+	}
+	if flags.Lookup("ssldir") == nil {
+		flags.String("ssldir", "", "the `folder` of this node's certificate, laid out as Puppet's; the bus then uses TLS")
+	}
+}
+
+// identity gives the node's name, and its ssldir if TLS was asked for or is needed. Puppet's own
+// ssldir is the default, but does not by itself turn TLS on.
+func (a *app) identity(cmd *cobra.Command, addresses []string) (certname, ssldir string, err error) {
+	if cmd.Flags().Changed("ssldir") || bus.NeedsTLS(addresses) {
+		ssldir = a.setting("ssldir", &err)
+	}
+	certname, nameErr := a.certname(cmd)
+	return certname, ssldir, errors.Join(err, nameErr)
+}
+
+func (a *app) certname(cmd *cobra.Command) (string, error) {
+	if name := cmd.Flags().Lookup("certname").Value.String(); name != "" {
+		return name, nil
+	}
+	name, err := os.Hostname()
+	return strings.ToLower(name), err
+}
+
+// brokerFlags are those of `bus serve`, and with a prefix those of a broker inside `run`.
+type brokerFlags struct{ options bus.BrokerOptions }
+
+func addBrokerFlags(flags *pflag.FlagSet, prefix, listen string) *brokerFlags {
+	f := &brokerFlags{}
+	flags.StringVar(&f.options.Listen, prefix+"listen", listen, "run a broker on this `address`, HOST:PORT")
+	flags.StringVar(&f.options.PeerListen, prefix+"peer-listen", "", "the `address` on which the broker meets the others of its cluster")
+	listFlag(flags, &f.options.Peers, prefix+"peers", "the `addresses` on which those others do")
+	flags.StringVar(&f.options.PolicyFile, prefix+"policy", "", "the `file` that says what the broker lets each node do")
+	return f
+}
+
+// addresses lists where the broker listens. With no host, that is everywhere.
+func (f *brokerFlags) addresses() []string {
+	return slices.DeleteFunc([]string{f.options.Listen, f.options.PeerListen}, func(address string) bool { return address == "" })
+}
+
+// clusterFlags are the flags with which run, apply and compile use the bus.
+type clusterFlags struct {
+	cmd         *cobra.Command
+	urls        []string
+	collectFrom []string
+	expireAfter time.Duration
+	// broker is nil but for run.
+	broker *brokerFlags
+}
+
+func addClusterFlags(cmd *cobra.Command) *clusterFlags {
+	f, flags := &clusterFlags{cmd: cmd}, cmd.Flags()
+	listFlag(flags, &f.urls, "bus", "share exported resources through the brokers at these `URLs`; none says that this node stands alone")
+	listFlag(flags, &f.collectFrom, "collect-from", "see only the exports of these `environments`; unknown is for imports that have none")
+	durationFlag(flags, &f.expireAfter, "expire-after", 0, "stop collecting from a node that the broker has not heard for this long (default never)")
+	addIdentityFlags(flags)
+	if cmd.Name() == "run" {
+		f.broker = addBrokerFlags(flags, "bus-", "")
+	}
+	return f
+}
+
+func (f *clusterFlags) config(a *app) (config daemon.ClusterConfig, err error) {
+	addresses := f.urls
+	if f.broker != nil && f.broker.options.Listen != "" {
+		config.Broker, addresses = &f.broker.options, slices.Concat(f.urls, f.broker.addresses())
+	} else if f.broker != nil && (f.broker.options.PeerListen+f.broker.options.PolicyFile != "" || f.broker.options.Peers != nil) {
+		return config, errors.New("--bus-peer-listen, --bus-peers and --bus-policy need --bus-listen")
+	}
+	config.Alone = slices.Contains(f.urls, "none")
+	switch {
+	case config.Alone && len(addresses) > 1:
+		return config, errors.New("--bus none cannot be given with a broker")
+	case (config.Alone || len(addresses) == 0) && (f.collectFrom != nil || f.expireAfter != 0):
+		return config, errors.New("--collect-from and --expire-after need --bus URL")
+	case config.Alone || len(addresses) == 0:
+		return config, nil
+	}
+	config.Bus = &bus.Options{Access: bus.Access{URLs: f.urls}, CollectFrom: f.collectFrom, ExpireAfter: f.expireAfter}
+	config.Bus.Certname, config.Bus.SSLDir, err = a.identity(f.cmd, addresses)
+	config.Environment = cmp.Or(a.setting("environment", &err), "production")
+	if config.Broker != nil {
+		config.Broker.Certname, config.Broker.SSLDir = config.Bus.Certname, config.Bus.SSLDir
+	}
+	return config, err
+}
+
+// adminFlags are the flags of a command that looks at the bus or manages it.
+type adminFlags struct {
+	cmd  *cobra.Command
+	urls []string
+}
+
+func addAdminFlags(cmd *cobra.Command) *adminFlags {
+	f := &adminFlags{cmd: cmd}
+	listFlag(cmd.Flags(), &f.urls, "bus", "the `URLs` of the brokers")
+	addIdentityFlags(cmd.Flags())
+	return f
+}
+
+// use calls do with a connection to the bus.
+func (f *adminFlags) use(a *app, do func(*bus.Admin) error) error {
+	if slices.Contains(f.urls, "none") {
+		return errors.New("this command needs a broker: give --bus URL")
+	}
+	certname, ssldir, err := a.identity(f.cmd, f.urls)
+	if err != nil {
+		return err
+	}
+	admin, err := bus.Connect(f.cmd.Context(), bus.Access{URLs: f.urls, Certname: certname, SSLDir: ssldir})
+	if err != nil {
+		return err
+	}
+	defer admin.Close()
+	return do(admin)
+}

@@ -1,0 +1,46 @@
+package daemon
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+
+	"go.uber.org/zap"
+
+	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/internal/safefile"
+)
+
+// An acceptedFile holds the other nodes' exports that the catalog in force uses, as the exports of a
+// catalog. When one of them goes bad, this is the last good value that it keeps.
+type acceptedFile struct {
+	// path is empty if nothing is to be written.
+	path      string
+	resources []*graph.Resource
+}
+
+func (f *acceptedFile) open(path string, log *zap.Logger) {
+	f.path = path
+	switch catalog, err := readCatalog(path); {
+	case err == nil:
+		f.resources = catalog.Exports
+	case !errors.Is(err, fs.ErrNotExist):
+		aside := path + ".unreadable"
+		log.Error("the last good values of collected resources cannot be read, and are kept as "+aside,
+			zap.Error(errors.Join(err, os.Rename(path, aside))))
+	}
+}
+
+func (f *acceptedFile) save(resources []*graph.Resource) error {
+	unchanged := slices.Equal(f.resources, resources)
+	if f.resources = resources; unchanged || f.path == "" {
+		return nil
+	}
+	var data bytes.Buffer
+	if err := graph.WriteCatalog(&data, &graph.Catalog{Exports: resources}); err != nil {
+		return err
+	}
+	return safefile.WriteState(f.path, data.Bytes())
+}
