@@ -25,7 +25,7 @@ func (f *acceptedFile) open(path string, log *zap.Logger) {
 	f.path = path
 	switch catalog, err := readCatalog(path); {
 	case err == nil:
-		f.resources = catalog.Exports
+		f.resources = slices.DeleteFunc(catalog.Exports, func(r *graph.Resource) bool { return r.Origin == nil })
 	case !errors.Is(err, fs.ErrNotExist):
 		aside := path + ".unreadable"
 		log.Error("the last good values of collected resources cannot be read, and are kept as "+aside,

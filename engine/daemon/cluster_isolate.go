@@ -1,0 +1,124 @@
+package daemon
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/tautcm/taut/engine"
+	"github.com/tautcm/taut/graph"
+)
+
+// maxTrials bounds the compiles spent on finding bad exports. Those not cleared by then are held too.
+const maxTrials = 40
+
+// planSparingGood is plan, except that one bad export harms only itself. The compiler sets aside what
+// it cannot evaluate; but an export can compile and still spoil the plan, with a mode that its provider
+// refuses or an edge that closes a cycle. Such exports are found by bisection among those that are new
+// or changed, and the result is then replaced by one in which they keep their last good value.
+func (p *planner) planSparingGood(ctx context.Context, result *loaded) (*engine.Plan, error) {
+	plan, err := p.plan(ctx, result)
+	if err == nil || result.snapshot == nil {
+		return plan, err
+	}
+	search := &badExportSearch{planner: p, incomplete: result.incomplete, view: maskedCluster{
+		Cluster: result.snapshot, masked: map[*graph.Resource]bool{}, lastGood: map[exportID]*graph.Resource{},
+	}}
+	for _, export := range p.cluster.accepted.resources {
+		search.view.lastGood[idOf(export)] = export
+	}
+	suspects := slices.DeleteFunc(slices.Clone(result.accepted), search.view.isUnchanged)
+	search.mask(suspects, true)
+	if len(suspects) == 0 || search.try(ctx) != nil {
+		return nil, err
+	}
+	search.narrow(ctx, suspects, err)
+	// Providers go by the catalog that they prepared last.
+	if err := search.try(ctx); err != nil {
+		return nil, err
+	}
+	result.catalog, result.accepted = search.result.catalog, search.result.accepted
+	result.faults = slices.Concat(search.result.faults, search.faults)
+	return search.plan, nil
+}
+
+type badExportSearch struct {
+	planner    *planner
+	view       maskedCluster
+	incomplete string
+	trials     int
+	faults     []error
+	// result and plan are those of the last trial.
+	result *loaded
+	plan   *engine.Plan
+}
+
+func (s *badExportSearch) mask(exports []*graph.Resource, masked bool) {
+	for _, export := range exports {
+		s.view.masked[export] = masked
+	}
+}
+
+func (s *badExportSearch) try(ctx context.Context) (err error) {
+	s.trials++
+	s.result, err = s.planner.source.load(ctx, loadRequest{cluster: s.view, accepted: s.planner.cluster.accepted.resources})
+	if err == nil {
+		s.result.incomplete = s.incomplete
+		s.plan, err = s.planner.plan(ctx, s.result)
+	}
+	return err
+}
+
+// narrow unmasks what it can of a masked group that fails as a whole.
+func (s *badExportSearch) narrow(ctx context.Context, group []*graph.Resource, cause error) {
+	if len(group) == 1 || s.trials >= maxTrials || ctx.Err() != nil {
+		export, others := group[0], ""
+		if len(group) > 1 {
+			others = fmt.Sprintf(" or one of %d other exports that are held with it,", len(group)-1)
+		}
+		s.faults = append(s.faults, fmt.Errorf("%s, exported by %s (environment %s),%s cannot be used: %w",
+			export.Ref, export.Origin.Node, cmp.Or(export.Origin.Environment, "unknown"), others, cause))
+		return
+	}
+	for half := range slices.Chunk(group, (len(group)+1)/2) {
+		s.mask(half, false)
+		if err := s.try(ctx); err != nil {
+			s.mask(half, true)
+			s.narrow(ctx, half, err)
+		}
+	}
+}
+
+type exportID struct {
+	node string
+	ref  graph.Ref
+}
+
+func idOf(export *graph.Resource) exportID { return exportID{export.Origin.Node, export.Ref} }
+
+// A maskedCluster shows some exports at their last good value, or not at all if they have none.
+type maskedCluster struct {
+	graph.Cluster
+	masked   map[*graph.Resource]bool
+	lastGood map[exportID]*graph.Resource
+}
+
+func (c maskedCluster) isUnchanged(export *graph.Resource) bool {
+	good := c.lastGood[idOf(export)]
+	return good == export || good != nil && bytes.Equal(graph.AppendResource(nil, good), graph.AppendResource(nil, export))
+}
+
+func (c maskedCluster) Exports(typeName string, environments []string) (shown []*graph.Resource, err error) {
+	exports, err := c.Cluster.Exports(typeName, environments)
+	for _, export := range exports {
+		if c.masked[export] {
+			export = c.lastGood[idOf(export)]
+		}
+		if export != nil {
+			shown = append(shown, export)
+		}
+	}
+	return shown, err
+}
