@@ -154,11 +154,7 @@ func (h *Hiera) notFound(names []string) error {
 // legacyFunction takes (key, default, level) or, with a block for the default, (key, level).
 func (h *Hiera) legacyFunction(merge value.String) call.Function {
 	return func(c *call.Call) (value.Value, error) {
-		args := c.Args
-		if len(args) == 1 && c.Array(0) != nil {
-			args = c.Array(0)
-		}
-		levelAt := 2
+		args, levelAt := c.Args, 2
 		if c.Block != nil {
 			levelAt = 1
 		}
