@@ -106,6 +106,7 @@ func (c *Compiler) open(ctx context.Context, files *source.Reader, environmentNa
 	if err != nil {
 		return nil, err
 	}
+	ruby.Facts = known
 	config.Node.Name = facts.Certname(o.Certname, known)
 	config.Settings = c.settings(env, config.Node.Name)
 	config.Node.Trusted, err = facts.Trusted(files, config.Node.Name, o.Settings["ssldir"])

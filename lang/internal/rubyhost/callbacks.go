@@ -3,6 +3,7 @@ package rubyhost
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/tautcm/taut/graph"
@@ -17,6 +18,8 @@ type Scope interface {
 	Global() call.Context
 	// VariableNames lists the unqualified names that are visible, facts aside.
 	VariableNames() []string
+	// Fact reads one fact without running every custom one.
+	Fact(name string) (v value.Value, found bool)
 	SetVariable(name string, v value.Value) error
 	// ReplaceVariable gives the variable that Variable finds another value, as it does the parameter of that
 	// name of the class or defined type that holds it.
@@ -78,6 +81,11 @@ func (s *Session) serveInScope(name string, scope Scope, c *call.Call) (value.Va
 	switch name {
 	case "variables":
 		return variables(scope, c.Array(0)), nil
+	case "instance_variables":
+		return s.withRespeltFacts(scope, c.Array(0)), nil
+	case "fact":
+		v, _ := scope.Fact(c.Text(0))
+		return v, nil
 	case "variable_names":
 		return value.Strings(scope.VariableNames()), nil
 	case "set_variable":
@@ -129,6 +137,27 @@ func variables(scope Scope, names value.Array) *value.Hash {
 	found := value.NewHash(len(names))
 	for _, name := range names {
 		if v, ok := scope.Variable(value.ToString(name)); ok {
+			found.Set(name, v)
+		}
+	}
+	return found
+}
+
+var notInName = regexp.MustCompile(`\W`)
+
+// withRespeltFacts is variables for ERB, where the fact ipaddress_br-lan is @ipaddress_br_lan.
+func (s *Session) withRespeltFacts(scope Scope, names value.Array) *value.Hash {
+	if s.respelt == nil {
+		s.respelt = value.NewHash(0)
+		for name, v := range s.Facts.All() {
+			if text := value.ToString(name); notInName.MatchString(text) {
+				s.respelt.Set(value.String(notInName.ReplaceAllString(text, "_")), v)
+			}
+		}
+	}
+	found := variables(scope, names)
+	for _, name := range names {
+		if v, ok := s.respelt.Get(name); ok && !found.Has(name) {
 			found.Set(name, v)
 		}
 	}

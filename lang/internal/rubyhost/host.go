@@ -57,6 +57,8 @@ func (h *Host) Close() { h.process.Close() }
 type Session struct {
 	// Log receives what Ruby code logs outside any function call, as a custom fact may.
 	Log func(level call.Level, message string)
+	// Facts are those that were gathered or given.
+	Facts *value.Hash
 
 	host  *Host
 	ctx   context.Context
@@ -73,6 +75,7 @@ type Session struct {
 
 	functionFiles, typeFiles map[string]string
 	legacyFiles              map[string]string
+	respelt                  *value.Hash
 	factFiles                []*factFile
 }
 

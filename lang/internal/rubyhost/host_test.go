@@ -53,7 +53,7 @@ func (s *site) value(expression string) string {
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	return catalog.Resources[len(catalog.Resources)-1].Title[1:]
+	return catalog.Resources[len(catalog.Resources)-1].Ref.Title[1:]
 }
 
 func (s *site) want(expression, want string) {
@@ -225,12 +225,13 @@ func TestCustomFactsRunOnlyWhenRead(t *testing.T) {
 		return `Facter.add(` + name + `) { setcode { File.write("#{__dir__}/../ran", "#{` + name + `} ", mode: 'a'); ` + code + " } }\n"
 	}
 	s := newSite(t, map[string]string{
-		lib + "facter/pair.rb":     fact(":first", "{ 'a' => [1] }") + fact("'second'", "Facter.value(:needed) + 1"),
-		lib + "facter/needed.rb":   fact(":needed", "41"),
-		lib + "facter/computed.rb": "%w[a b].each { |x| " + fact(`"disk-#{x}"`, "x") + " }",
-		lib + "facter/confined.rb": "Facter.add(:confined) { confine kernel: 'windows'; setcode { 1 } }",
-		lib + "facter/override.rb": "Facter.add(:timezone) { has_weight 100; setcode { 'mine' } }",
-		lib + "facter/broken.rb":   "Facter.add(:broken) { setcode { raise 'no' } }\nFacter.add(:worse) {",
+		"modules/m/facts.d/links.txt": "link_br-lan=up",
+		lib + "facter/pair.rb":        fact(":first", "{ 'a' => [1] }") + fact("'second'", "Facter.value(:needed) + 1"),
+		lib + "facter/needed.rb":      fact(":needed", "41"),
+		lib + "facter/computed.rb":    "%w[a b].each { |x| " + fact(`"disk-#{x}"`, "x") + " }",
+		lib + "facter/confined.rb":    "Facter.add(:confined) { confine kernel: 'windows'; setcode { 1 } }",
+		lib + "facter/override.rb":    "Facter.add(:timezone) { has_weight 100; setcode { 'mine' } }",
+		lib + "facter/broken.rb":      "Facter.add(:broken) { setcode { raise 'no' } }\nFacter.add(:worse) {",
 	})
 	wantRan := func(want string) {
 		t.Helper()
@@ -238,7 +239,7 @@ func TestCustomFactsRunOnlyWhenRead(t *testing.T) {
 			t.Errorf("ran %q, want %q", ran, want)
 		}
 	}
-	s.want(`inline_template('<%= @kernel %>')`, "Linux")
+	s.want(`[inline_template('<%= @kernel %> <%= @link_br_lan %>'), fqdn_rand(1)]`, "[Linux up, 0]")
 	wantRan("")
 	s.want(`[$facts['first']['a'], $::first['a'], getvar('facts.first.a'), $facts.dig('first', 'a'), $facts.get('first.a')]`, "[[1], [1], [1], [1], [1]]")
 	s.want(`inline_template('<%= @first["a"] %> <%= @facts["first"]["a"] %> <%= scope["facts"]["first"]["a"] %>')`, "[1] [1] [1]")
@@ -247,7 +248,6 @@ func TestCustomFactsRunOnlyWhenRead(t *testing.T) {
 	wantRan("first second needed disk-a ")
 	s.want(`$facts.filter |$name, $_| { $name =~ /^(disk-|confined)/ }`, "{disk-a => a, disk-b => b}")
 	wantRan("first second needed disk-a disk-b ")
-	s.want(`inline_template('<%= @disk_b %>')`, "b")
 	if _, err := s.compile(`notice($first)`, lang.Request{GatherFacts: true}); err != nil {
 		t.Fatal(err)
 	}

@@ -4,59 +4,21 @@ module Taut
   class Scope
     include Shim::Logging
 
-    # A declared resource.
-    Resource = Struct.new(:type, :title, :parameters, :tags) do
-      alias_method :name, :title
-
-      #: (String | Symbol) -> untyped
-      def [](name)
-        parameters.fetch(name.to_s) { title if name.to_s == 'name' }
+    # Stands in for a hash that is only ever asked for single keys, and fetches just those.
+    Keyed = Struct.new(:read) do
+      #: (untyped, *untyped) -> untyped
+      def dig(key, *rest)
+        value = read.call(key) if key.is_a?(String)
+        rest.empty? ? value : value&.dig(*rest)
       end
+      alias_method :[], :dig
 
-      #: () -> Hash[Symbol, untyped]
-      def to_hash
-        { name: title }.merge(parameters.compact.transform_keys(&:to_sym))
+      #: (untyped) -> bool
+      def key?(key)
+        !self[key].nil?
       end
-
-      #: (*untyped) -> bool
-      def tagged?(*wanted)
-        wanted.flatten.any? { |tag| tags.include?(tag.to_s.downcase) }
-      end
-
-      #: () -> String
-      def ref
-        "#{type}[#{title}]"
-      end
-      alias_method :to_s, :ref
-      alias_method :inspect, :ref
-    end
-
-    # The class or defined type whose body is being evaluated.
-    Source = Struct.new(:type, :name, :module_name)
-
-    # The catalog so far.
-    class Catalog
-      #: () -> Array[String]
-      def classes
-        Wire.ask('classes', nil)
-      end
-
-      #: () -> Array[String]
-      def tags
-        Wire.ask('tags', nil)
-      end
-
-      #: (untyped, ?String?) -> Resource?
-      def resource(type, title = nil)
-        type, title = title ? [type, title] : type.to_s.match(/\A([^\[]+)\[(.*)\]\z/m)&.captures
-        fields = type && Wire.ask('resource', nil, type.to_s, title)
-        fields && Resource.new(*fields)
-      end
-
-      #: () -> Array[Resource]
-      def resources
-        Wire.ask('resources', nil).map { |fields| Resource.new(*fields) }
-      end
+      alias_method :has_key?, :key?
+      alias_method :include?, :key?
     end
 
     # number is nil for the top scope.
@@ -65,6 +27,13 @@ module Taut
       @number = number
       @variables = {}
       @fingerprints = {}
+      @keyed = []
+    end
+
+    # The same scope, for code that reads these of :facts and :scope only a key at a time.
+    #: (Array[Symbol]) -> Scope
+    def keyed(kinds)
+      kinds == @keyed ? self : dup.tap { |scope| scope.instance_variable_set(:@keyed, kinds) }
     end
 
     # In Puppet, code that changes a variable's value in place changes it for the rest of the compile.
@@ -78,11 +47,12 @@ module Taut
     end
 
     # Those of the variables that exist.
-    #: (Array[String]) -> Hash[String, untyped]
-    def variables(names)
-      unread = names.reject { |name| @variables.key?(name) }
-      Wire.ask('variables', @number, unread).each { |name, value| remember(name, value) } unless unread.empty?
-      @variables.slice(*names)
+    #: (Array[String], ?String) -> Hash[String, untyped]
+    def variables(names, request = 'variables')
+      facts = @keyed.include?(:facts) ? names & %w[facts ::facts] : []
+      unread = (names - facts).reject { |name| @variables.key?(name) }
+      Wire.ask(request, @number, unread).each { |name, value| remember(name, value) } unless unread.empty?
+      @variables.slice(*names).merge!(facts.to_h { |name| [name, Keyed.new(->(key) { Wire.ask('fact', @number, key) })] })
     end
 
     #: (String, ?untyped) -> untyped
@@ -116,7 +86,9 @@ module Taut
 
     #: (?bool, ?bool) -> Hash[String, untyped]
     def to_hash(_recursive = true, include_undef = false)
-      all = variables(Wire.ask('variable_names', @number) | self['facts'].keys | ['facts'])
+      return Keyed.new(->(name) { variables([name])[name] unless name.include?('::') }) if @keyed.include?(:scope)
+
+      all = keyed([]).then { |whole| whole.variables(Wire.ask('variable_names', @number) | whole['facts'].keys | ['facts']) }
       include_undef ? all : all.compact
     end
 
@@ -209,7 +181,7 @@ module Taut
       raise ArgumentError, "#{method} takes its arguments in one array: #{method}([...])" unless args.first.is_a?(Array)
 
       function = LegacyFunctions.find(name)
-      function ? function.call(self, args.first) : call_function(name, args.first, &block)
+      function ? function.call(keyed([]), args.first) : call_function(name, args.first, &block)
     end
 
     #: (Symbol, bool) -> bool

@@ -7,53 +7,12 @@ module Taut
     # it names, unless it may reach others.
     REFLECTION = /instance_variable|\bbinding\b|\b(instance_)?eval\b/.freeze
     WHOLE_HASH = /\bto_hash(?!\[|\.(has_key|key|include)\?)/.freeze
+    WHOLE_FACTS = /\bfacts\b(?!(['"][\])])?(\[|\.dig\())/.freeze
     MAX_NESTING = 1000
     MAX_COMPILED = 5000
 
-    # names is nil for all variables.
-    Compiled = Struct.new(:body, :names, :by_key)
-
-    # The scope of a template that only ever looks up single keys of scope.to_hash.
-    class KeyedScope < Scope
-      View = Struct.new(:scope) do
-        #: (untyped) -> untyped
-        def [](name)
-          scope.variables([name])[name] if name.is_a?(String) && !name.include?('::')
-        end
-
-        #: (untyped) -> bool
-        def key?(name)
-          !self[name].nil?
-        end
-        alias_method :has_key?, :key?
-        alias_method :include?, :key?
-      end
-
-      #: (Scope) -> void
-      def initialize(scope)
-        scope.instance_variables.each { |name| instance_variable_set(name, scope.instance_variable_get(name)) }
-        @whole = scope.is_a?(KeyedScope) ? scope.whole : scope
-      end
-
-      attr_reader :whole
-
-      #: () -> View
-      def to_hash
-        View.new(self)
-      end
-
-      #: (String | Symbol, Array[untyped]) -> untyped
-      def call_function(name, args, &block)
-        whole.call_function(name, args, &block)
-      end
-
-      private
-
-      #: (Symbol, *untyped) -> untyped
-      def method_missing(method, *args, &block)
-        whole.__send__(method, *args, &block)
-      end
-    end
+    # names is nil for all variables. keyed lists which of :facts and :scope are only read a key at a time.
+    Compiled = Struct.new(:body, :names, :keyed)
 
     @compiled = {}
     @depth = 0
@@ -67,8 +26,9 @@ module Taut
 
         @compiled.clear if @compiled.size > MAX_COMPILED
         compiled = @compiled[[path, text]] ||= compile(path || '(erb)', text)
-        template = new(compiled.by_key ? KeyedScope.new(scope) : scope, path)
-        variables = compiled.names ? scope.variables(compiled.names | @shared_names) : scope.to_hash
+        scope = scope.keyed(compiled.keyed)
+        template = new(scope, path)
+        variables = compiled.names ? scope.variables(compiled.names | @shared_names, 'instance_variables') : scope.to_hash
         variables.each { |name, value| template.instance_variable_set("@#{name.gsub(/\W/, '_')}", value) unless value.nil? }
         compiled.body.bind_call(template)
       ensure
@@ -85,8 +45,12 @@ module Taut
         Library.prepare(path, code)
         names = code.scan(/@([a-zA-Z_]\w*)/).flatten.uniq
         @shared_names |= names if code.match?(/\bdef\s/)
-        by_key = code.include?('to_hash') && !code.match?(WHOLE_HASH)
-        Compiled.new(define(path, source), (names unless code.match?(REFLECTION)), by_key)
+        return Compiled.new(define(path, source), nil, []) if code.match?(REFLECTION)
+
+        keyed = { facts: ['facts', WHOLE_FACTS], scope: ['to_hash', WHOLE_HASH] }.select do |_, (word, whole)|
+          code.include?(word) && !code.match?(whole)
+        end
+        Compiled.new(define(path, source), names, keyed.keys)
       end
 
       # The locals are those that Puppet's binding has, which a block in a template can assign to. ERB's source

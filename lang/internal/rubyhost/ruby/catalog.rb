@@ -1,0 +1,56 @@
+module Taut
+  # A declared resource.
+  Resource = Struct.new(:type, :title, :parameters, :tags) do
+    alias_method :name, :title
+
+    #: (String | Symbol) -> untyped
+    def [](name)
+      parameters.fetch(name.to_s) { title if name.to_s == 'name' }
+    end
+
+    #: () -> Hash[Symbol, untyped]
+    def to_hash
+      { name: title }.merge(parameters.compact.transform_keys(&:to_sym))
+    end
+
+    #: (*untyped) -> bool
+    def tagged?(*wanted)
+      wanted.flatten.any? { |tag| tags.include?(tag.to_s.downcase) }
+    end
+
+    #: () -> String
+    def ref
+      "#{type}[#{title}]"
+    end
+    alias_method :to_s, :ref
+    alias_method :inspect, :ref
+  end
+
+  # The class or defined type whose body is being evaluated.
+  Source = Struct.new(:type, :name, :module_name)
+
+  # The catalog so far.
+  class Catalog
+    #: () -> Array[String]
+    def classes
+      Wire.ask('classes', nil)
+    end
+
+    #: () -> Array[String]
+    def tags
+      Wire.ask('tags', nil)
+    end
+
+    #: (untyped, ?String?) -> Resource?
+    def resource(type, title = nil)
+      type, title = title ? [type, title] : type.to_s.match(/\A([^\[]+)\[(.*)\]\z/m)&.captures
+      fields = type && Wire.ask('resource', nil, type.to_s, title)
+      fields && Resource.new(*fields)
+    end
+
+    #: () -> Array[Resource]
+    def resources
+      Wire.ask('resources', nil).map { |fields| Resource.new(*fields) }
+    end
+  end
+end
