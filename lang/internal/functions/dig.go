@@ -87,6 +87,9 @@ func getvar(c *call.Call) (value.Value, error) {
 	if !variableName.MatchString(name) {
 		return nil, fmt.Errorf("%q does not start with the name of a variable, written without the $", c.Text(0))
 	}
+	if fact, _, _ := strings.Cut(dotted, "."); strings.TrimPrefix(name, "::") == "facts" && variableName.MatchString(fact) {
+		return get(c, c.FactsFor(fact), dotted, c.Arg(1))
+	}
 	data, _ := c.Variable(name)
 	return get(c, data, dotted, c.Arg(1))
 }

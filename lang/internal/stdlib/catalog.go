@@ -136,8 +136,13 @@ func assertPrivate(c *call.Call) (value.Value, error) {
 var factSegment = regexp.MustCompile(`([^."]+)|"([^"]+)"`)
 
 func fact(c *call.Call) (value.Value, error) {
-	found, _ := c.Variable("facts")
-	for _, parts := range factSegment.FindAllStringSubmatch(c.Text(0), -1) {
+	segments := factSegment.FindAllStringSubmatch(c.Text(0), -1)
+	if len(segments) == 0 {
+		all, _ := c.Variable("facts")
+		return all, nil
+	}
+	found := c.FactsFor(segments[0][1] + segments[0][2])
+	for _, parts := range segments {
 		key := parts[1] + parts[2]
 		index, isIndex := value.ParseInteger(key)
 		switch h, isHash := found.(*value.Hash); {

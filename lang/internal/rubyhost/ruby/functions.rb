@@ -16,7 +16,7 @@ module Taut
       { param: [true, false], required_param: [true, false], optional_param: [false, false],
         repeated_param: [false, true], optional_repeated_param: [false, true],
         required_repeated_param: [true, true] }.each do |method, (required, repeated)|
-        define_method(method) { |type, name| @slots << Parameter.new(type.to_s, name, required, repeated) }
+        define_method(method) { |type, name| @slots << Parameter.new(type.to_s, name.to_s, required, repeated) }
       end
 
       { block_param: 'required', required_block_param: 'required', optional_block_param: 'optional' }.each do |method, need|
