@@ -132,6 +132,9 @@ func (c *Compiler) Compile(ctx context.Context, request Request) (*Result, error
 
 func (c *Compiler) compile(ctx context.Context, files *source.Reader, request Request, result *Result) error {
 	n, err := c.openClassified(ctx, files)
+	if err == nil {
+		err = c.needCode(n)
+	}
 	if err != nil {
 		return err
 	}

@@ -75,7 +75,7 @@ func TestGlobalLayerAgreesWithPuppet(t *testing.T) {
 			for _, entry := range logs.All() {
 				fmt.Fprintln(&ours, entry.Message)
 			}
-			notices := regexp.MustCompile(`\): = .*`)
+			notices := regexp.MustCompile(`= .*`)
 			got, want := notices.FindAllString(ours.String(), -1), notices.FindAllString(string(output), -1)
 			if len(want) != 7 || strings.Join(got, "\n") != strings.Join(want, "\n") {
 				t.Errorf("taut:\n%s\nPuppet:\n%s", &ours, output)

@@ -36,6 +36,15 @@ func (n *node) topScope(ctx context.Context) classify.Scope {
 	return eval.TopScope(ctx, n.config).(classify.Scope)
 }
 
+// needCode keeps an environment that is absent, perhaps in mid-deploy, from giving an empty catalog.
+func (c *Compiler) needCode(n *node) error {
+	if env := n.config.Environment; env.Dir == "" && env.Manifest == "" && c.options.Code == "" && n.classified == nil {
+		return fmt.Errorf("there is no environment '%s' in the environment path (%s); name a manifest, or set --environmentpath",
+			env.Name, strings.Join(c.options.EnvironmentPath, ":"))
+	}
+	return nil
+}
+
 // openClassified opens the node in the environment that its classifier chooses.
 func (c *Compiler) openClassified(ctx context.Context, files *source.Reader) (*node, error) {
 	n, err := c.open(ctx, files, c.options.Environment)
