@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -11,15 +10,15 @@ import (
 
 // enforceFlags are the flags that apply and run share.
 type enforceFlags struct {
-	config     daemon.Config
-	modulepath string
-	cluster    *clusterFlags
+	config  daemon.Config
+	code    *codeFlags
+	cluster *clusterFlags
 }
 
 func addEnforceFlags(cmd *cobra.Command) *enforceFlags {
 	f, flags := &enforceFlags{}, cmd.Flags()
 	flags.StringVar(&f.config.Input.CatalogFile, "catalog", "", "enforce this catalog `file` that Puppet or taut compiled; - is standard input")
-	flags.StringVar(&f.modulepath, "modulepath", "", "")
+	f.code = addInputFlags(cmd)
 	switchFlag(flags, &f.config.Selection.Noop, "noop", "report what differs, and change nothing")
 	listFlag(flags, &f.config.Selection.Tags, "tags", "apply only resources that have one of these `tags`")
 	listFlag(flags, &f.config.Selection.SkipTags, "skip_tags", "leave out resources that have one of these `tags`")
@@ -38,9 +37,10 @@ func (f *enforceFlags) daemonConfig(a *app, args []string) (config daemon.Config
 	config.PuppetRunLock = a.setting("agent_catalog_run_lockfile", &err)
 	config.PuppetDisableLock = a.setting("agent_disabled_lockfile", &err)
 	config.Vardir, config.Log = a.vardir, a.log
-	config.Input.Modulepath = filepath.SplitList(f.modulepath)
-	if len(args) > 0 || config.Input.CatalogFile == "" {
-		return config, errors.New("give a compiled catalog with --catalog")
+	options, codeErr := f.code.options(a, args)
+	if options.Noop = config.Selection.Noop; config.Input.CatalogFile != "" && options.Manifest+options.Code != "" {
+		return config, errors.New("give either --catalog or code to compile, not both")
 	}
-	return config, err
+	config.Input.Code = options
+	return config, errors.Join(err, codeErr)
 }

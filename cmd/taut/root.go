@@ -47,6 +47,8 @@ func newRootCommand() *cobra.Command {
 		newApplyCommand(a),
 		newRunCommand(a),
 		newWaitCommand(a),
+		newCompileCommand(a),
+		newValidateCommand(a),
 		newReceiveCommand(a),
 		newBusCommand(a),
 		newExportsCommand(a),

@@ -15,7 +15,6 @@ import (
 type Config struct {
 	Input     Input
 	Vardir    string
-	Certname  string
 	Selection engine.Selection
 	Cluster   ClusterConfig
 	ShowDiff  bool

@@ -9,6 +9,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/tautcm/taut/engine"
+	"github.com/tautcm/taut/internal/plural"
 )
 
 // closeGrace bounds the last step of a shutdown, after the engine's own four seconds at most.
@@ -89,10 +90,29 @@ func (d *daemon) faults(snapshot engine.Snapshot) []string {
 	if err := d.journal.Fault(); err != nil {
 		faults = append(faults, "cannot write the journal: "+err.Error())
 	}
+	if fault := blindness(snapshot); fault != "" {
+		faults = append(faults, fault)
+	}
 	for _, status := range snapshot.Resources {
 		if status.Fault {
 			faults = append(faults, status.Declaration.Ref.String()+": "+string(status.State)+": "+status.Reason)
 		}
 	}
 	return faults
+}
+
+// blindness says in one line which watchers cannot see, or is empty.
+func blindness(snapshot engine.Snapshot) string {
+	count, first := 0, ""
+	for _, status := range snapshot.Resources {
+		if _, blind := status.Watching(); blind != nil {
+			if count++; count == 1 {
+				first = status.Declaration.Ref.String() + ": " + blind.Error()
+			}
+		}
+	}
+	if count == 0 {
+		return ""
+	}
+	return plural.Count(count, "resource") + " not watched, and left to the periodic check; the first is " + first
 }

@@ -4,13 +4,15 @@ import (
 	"context"
 
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/lang"
 )
 
 // Input is where catalogs come from.
 type Input struct {
 	// CatalogFile is a catalog that is already compiled, or "-" for standard input.
 	CatalogFile string
-	Modulepath  []string
+	// Code says what to compile if there is no CatalogFile. Its module path serves either.
+	Code lang.Options
 }
 
 // A source gives the catalogs of one Input.
@@ -46,4 +48,19 @@ type inputs interface {
 	Listed() []string
 	// Changed names a path that would now read differently.
 	Changed() (what string, changed bool)
+}
+
+// withFile adds one more file to a load's inputs.
+type withFile struct {
+	inputs
+	file fileVersion
+}
+
+func (w withFile) Paths() []string { return append(w.file.Paths(), w.inputs.Paths()...) }
+
+func (w withFile) Changed() (string, bool) {
+	if what, changed := w.file.Changed(); changed {
+		return what, true
+	}
+	return w.inputs.Changed()
 }

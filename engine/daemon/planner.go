@@ -6,6 +6,7 @@ import (
 
 	"github.com/tautcm/taut/engine"
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/lang"
 	"github.com/tautcm/taut/providers"
 	"github.com/tautcm/taut/watchers"
 )
@@ -13,6 +14,7 @@ import (
 // A planner takes an Input all the way to a plan that the engine can run.
 type planner struct {
 	config    Config
+	compiler  *lang.Compiler
 	source    source
 	cluster   *cluster
 	files     *watchers.Files
@@ -20,14 +22,18 @@ type planner struct {
 }
 
 func newPlanner(config Config, live bool) (*planner, error) {
-	source, err := newCatalogFile(config.Input.CatalogFile, config.Input.Modulepath)
-	if err != nil {
-		return nil, err
+	compiler := lang.NewCompiler(config.Input.Code)
+	var source source = code{compiler, config.Input.Code}
+	if config.Input.CatalogFile != "" {
+		var err error
+		if source, err = newCatalogFile(config.Input.CatalogFile, config.Input.Code.Modulepath); err != nil {
+			return nil, err
+		}
 	}
 	files := watchers.NewFiles()
 	registry := providers.NewRegistry(providers.Settings{
 		Vardir:      config.Vardir,
-		Certname:    config.Certname,
+		Certname:    config.Input.Code.Certname,
 		Daemon:      live,
 		ShowDiff:    config.ShowDiff,
 		SyncCommand: config.SyncCommand,
@@ -36,11 +42,15 @@ func newPlanner(config Config, live bool) (*planner, error) {
 		Log:         config.Log,
 		Files:       files,
 	})
-	return &planner{config: config, source: source, cluster: &cluster{config: config}, files: files, providers: registry}, nil
+	return &planner{config: config, compiler: compiler, source: source, cluster: &cluster{config: config}, files: files, providers: registry}, nil
 }
 
 func (p *planner) plan(ctx context.Context, result *loaded) (*engine.Plan, error) {
-	index, err := graph.NewIndex(result.catalog)
+	catalog, err := p.compiler.ResolveDeferred(ctx, result.catalog)
+	if err != nil {
+		return nil, err
+	}
+	index, err := graph.NewIndex(catalog)
 	if err != nil {
 		return nil, err
 	}
@@ -64,5 +74,6 @@ func (p *planner) plan(ctx context.Context, result *loaded) (*engine.Plan, error
 
 func (p *planner) close() error {
 	p.cluster.leave()
+	p.compiler.Close()
 	return errors.Join(p.providers.Close(), p.files.Close())
 }

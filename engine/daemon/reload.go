@@ -74,9 +74,10 @@ func (r *reloader) markStale(why error) {
 }
 
 func (r *reloader) compile(ctx context.Context) {
+	mounts := versionOf(r.config.FileserverConfig)
 	result, err := r.planner.cluster.load(ctx, r.planner.source, loadRequest{gatherFacts: r.due.gatherFacts})
 	r.follower.noteCompile(result, err)
-	r.inputs, r.due.gatherFacts = result.inputs, false
+	r.inputs, r.due.gatherFacts = withFile{result.inputs, mounts}, false
 	r.watch.follow(r.inputs)
 	// Asking only now that the inputs are watched leaves no moment at which an edit could be missed.
 	if r.discards < volatileAfter && r.inputsChanged() {
@@ -136,9 +137,7 @@ func (r *reloader) swap(ctx context.Context, result *loaded, compiledAt time.Tim
 		s.swaps++
 	})
 	r.logSwap(was, difference)
-	if was.swaps == 0 {
-		go r.releaseMemory(ctx)
-	}
+	go r.afterSettling(ctx, was.swaps+1)
 	return nil
 }
 
@@ -160,11 +159,16 @@ func (r *reloader) logSwap(was catalogState, difference engine.Difference) {
 	}
 }
 
-// releaseMemory hands back what the first compile and apply needed, which an idle process would
-// otherwise keep for minutes.
-func (r *reloader) releaseMemory(ctx context.Context) {
-	if r.engine.Settle(ctx) == nil {
-		debug.FreeOSMemory()
+// afterSettling follows the given swap, unless another overtakes it.
+func (r *reloader) afterSettling(ctx context.Context, swap int) {
+	if r.engine.Settle(ctx) != nil || r.state().swaps != swap {
+		return
+	}
+	if fault := blindness(r.engine.Snapshot()); r.wasBlind.Swap(fault != "") != (fault != "") && fault != "" {
+		r.log.Error(fault)
+	}
+	if swap == 1 {
+		debug.FreeOSMemory() // an idle process would keep what the first apply needed for minutes
 	}
 }
 

@@ -16,6 +16,7 @@ type reloader struct {
 	watch *inputWatch
 	// published is what other goroutines may read; it is replaced, never changed.
 	published atomic.Pointer[catalogState]
+	wasBlind  atomic.Bool
 	// asks carries requests to be told once the current inputs have been compiled.
 	asks chan chan<- struct{}
 

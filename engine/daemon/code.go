@@ -1,0 +1,64 @@
+package daemon
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/lang"
+)
+
+// code is the source for Puppet code that is compiled here.
+type code struct {
+	compiler *lang.Compiler
+	options  lang.Options
+}
+
+func (c code) key() string {
+	switch {
+	case c.options.Code != "":
+		return fmt.Sprintf("code %x", sha256.Sum256([]byte(c.options.Code)))
+	case c.options.Manifest != "":
+		path, _ := filepath.Abs(c.options.Manifest) // the compile fails too if there is no working folder
+		return "manifest " + path
+	}
+	return fmt.Sprintf("environment %q in %q", c.options.Environment, c.options.EnvironmentPath)
+}
+
+func (c code) load(ctx context.Context, request loadRequest) (*loaded, error) {
+	result, err := c.compiler.Compile(ctx, lang.Request{Cluster: request.cluster, Accepted: request.accepted, GatherFacts: request.gatherFacts})
+	return &loaded{
+		catalog:     result.Catalog,
+		environment: result.Environment,
+		modulepath:  result.Modulepath,
+		inputs:      result.Inputs,
+		faults:      result.Faults,
+		collected:   collected{collects: result.Collects, stale: result.Stale, accepted: result.Accepted},
+	}, err
+}
+
+// Compile returns the catalog that Apply would enforce. It changes nothing, and publishes nothing.
+func Compile(ctx context.Context, config Config) (*graph.Catalog, error) {
+	config.Selection.Noop = true
+	compiler := lang.NewCompiler(config.Input.Code)
+	defer compiler.Close()
+	cluster := &cluster{config: config}
+	defer cluster.leave()
+	if err := cluster.join(true, false); err != nil {
+		return nil, err
+	}
+	result, err := cluster.load(ctx, code{compiler, config.Input.Code}, loadRequest{gatherFacts: true})
+	if err != nil {
+		return nil, err
+	}
+	if result.incomplete != "" {
+		return nil, errors.New(result.incomplete)
+	}
+	for _, fault := range result.faults {
+		config.Log.Error(fault.Error())
+	}
+	return result.catalog, nil
+}
