@@ -12,8 +12,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// blindRetry is how often a folder that could not be watched is tried again.
-const blindRetry = 2 * time.Second
+const (
+	// blindRetry is how often folders that could not be watched are tried again.
+	blindRetry = 2 * time.Second
+	// maxRefusals ends one round of tries, which takes the folders in random order.
+	maxRefusals = 100
+)
 
 // An inode identifies a folder. The kernel has one watch for each, whatever names it goes by.
 type inode struct{ device, number uint64 }
@@ -107,9 +111,14 @@ func (f *Files) removeWatch(path string) {
 func (f *Files) retryFailed() {
 	f.mutex.Lock()
 	defer f.settle()
+	refusals := 0
 	for n := range f.failed {
+		if refusals == maxRefusals {
+			break
+		}
 		if f.watched[n.folder.inode] == nil {
 			if f.addWatch(n.path()) != nil {
+				refusals++
 				continue
 			}
 			// Removing the trial watch at once would let every failed folder pass with one watch to spare.
@@ -184,6 +193,8 @@ func (f *Files) entryChanged(parent *node, name string, moved bool) {
 		f.stale = append(f.stale, parent.child(name))
 	case n != nil:
 		f.tell(n)
+	case !moved && isNameless(name):
+		return
 	}
 	depth := Entries
 	for n := parent; n != nil; n, depth = n.parent, Tree {
@@ -194,6 +205,11 @@ func (f *Files) entryChanged(parent *node, name string, moved bool) {
 			}
 		}
 	}
+}
+
+// isNameless recognises how the kernel reports writes to a file that is in no folder yet (O_TMPFILE).
+func isNameless(name string) bool {
+	return len(name) > 1 && name[0] == '#' && strings.Trim(name[1:], "0123456789") == ""
 }
 
 func (f *Files) tell(n *node) {

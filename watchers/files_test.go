@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/tautcm/taut/internal/testenv"
 )
 
@@ -141,6 +143,21 @@ func TestFilesReportsWhatConcernsASubscription(t *testing.T) {
 				t.Errorf("%d watches outlive the subscription", n)
 			}
 		})
+	}
+}
+
+func TestFilesSaysNothingOfANamelessFile(t *testing.T) {
+	b := newBench(t)
+	b.sh("mkdir d")
+	b.subscribe("d", Entries)
+	file, err := os.OpenFile(b.root+"/d", os.O_WRONLY|unix.O_TMPFILE, 0o600)
+	if err != nil {
+		testenv.Skip(t, "needs O_TMPFILE: "+err.Error())
+	}
+	defer file.Close()
+	_, err = file.WriteString("draft")
+	if told := b.flush(); len(told) > 0 || err != nil {
+		t.Error(told, err)
 	}
 }
 

@@ -39,6 +39,9 @@ var (
 	// ErrGone is returned for content that has made way for newer.
 	ErrGone = errors.New("the content is no longer kept")
 
+	// turns bounds how many items are in memory at once.
+	turns = make(chan struct{}, 4)
+
 	validKey = regexp.MustCompile(`^([0-9a-f]{64}|` + privatePrefix + `[A-Z2-7]+)$`)
 )
 
@@ -87,6 +90,8 @@ func New(vardir string) *Store { return &Store{vardir: vardir, limit: MaxTotal} 
 
 // Keep stores content and returns its key. It does not sync, so as not to slow a repair.
 func (s *Store) Keep(from io.Reader, private bool) (key string, err error) {
+	turns <- struct{}{}
+	defer func() { <-turns }()
 	content, err := io.ReadAll(io.LimitReader(from, MaxItem+1))
 	if err != nil {
 		return "", err

@@ -3,7 +3,6 @@ package safefile
 import (
 	"errors"
 	"os"
-	"path/filepath"
 	"strconv"
 	"sync"
 
@@ -70,7 +69,7 @@ func (d *draft) publish(mustSync bool) error {
 	if !mustSync && d.temporary == nil {
 		err := d.linkAs(d.target.name)
 		if err == nil {
-			return unsynced.add(d.fd, filepath.Dir(d.target.path))
+			return unsynced.add(d.fd, d.target.path)
 		} else if !errors.Is(err, unix.EEXIST) {
 			return err
 		}

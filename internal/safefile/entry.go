@@ -2,6 +2,7 @@ package safefile
 
 import (
 	"errors"
+	"os"
 
 	"golang.org/x/sys/unix"
 )
@@ -66,6 +67,9 @@ func (p *Place) setAccess(access Access, flags int) error {
 	if err := unix.Fstat(fd, &stat); err != nil {
 		return p.fail("examine", err)
 	}
+	if stat.Nlink > 1 && stat.Mode&unix.S_IFMT != unix.S_IFDIR && p.admitsForeignHardLinks() {
+		return p.fail("change", errHardLink)
+	}
 	if access.UID != Keep || access.GID != Keep {
 		if err := unix.Fchownat(fd, "", access.UID, access.GID, unix.AT_EMPTY_PATH); err != nil {
 			return p.fail("set the owner of", err)
@@ -80,4 +84,16 @@ func (p *Place) setAccess(access Access, flags int) error {
 		err = unix.Chmod(descriptorPath(fd), uint32(access.Mode))
 	}
 	return p.fail("set the mode of", err)
+}
+
+var errHardLink = errors.New("it may be a hard link that another user made; set fs.protected_hardlinks to 1")
+
+// admitsForeignHardLinks reports whether a user could link a file that is not theirs into the place.
+func (p *Place) admitsForeignHardLinks() bool {
+	var folder unix.Stat_t
+	if os.Geteuid() != 0 || unix.Fstat(p.folder, &folder) == nil && folder.Uid == 0 && !isShared(&folder) {
+		return false
+	}
+	setting, _ := os.ReadFile("/proc/sys/fs/protected_hardlinks")
+	return string(setting) == "0\n"
 }

@@ -3,46 +3,75 @@ package safefile
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"sync"
 
 	"golang.org/x/sys/unix"
 )
 
-// A backlog remembers the file systems that were given new files, which are not synced one by one.
+// Up to fewFiles are synced one by one, since syncing their file system waits for everyone's writes.
+const fewFiles = 32
+
+// A backlog remembers new files, which are not synced as they are made.
 type backlog struct {
 	mutex sync.Mutex
-	// paths holds a folder of each device. A descriptor would keep the device from being unmounted.
-	paths map[uint64]string
+	// paths holds the first few of each device. Descriptors would keep it from being unmounted.
+	paths map[uint64][]string
 }
 
-var unsynced = backlog{paths: map[uint64]string{}}
+var unsynced = backlog{paths: map[uint64][]string{}}
 
-func (b *backlog) add(fd int, folder string) error {
+func (b *backlog) add(fd int, path string) error {
 	var stat unix.Stat_t
 	if err := unix.Fstat(fd, &stat); err != nil {
 		return err
 	}
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	b.paths[stat.Dev] = folder
+	if len(b.paths[stat.Dev]) <= fewFiles {
+		b.paths[stat.Dev] = append(b.paths[stat.Dev], path)
+	}
 	return nil
 }
 
-// Flush makes every file that was newly made so far survive a power cut.
-func Flush() error {
+// Flush makes the content of every file that was newly made so far survive a power cut.
+func Flush() (err error) {
 	unsynced.mutex.Lock()
 	defer unsynced.mutex.Unlock()
-	var failures error
-	for _, folder := range unsynced.paths {
-		fd, err := openAt(unix.AT_FDCWD, folder, unix.O_RDONLY|unix.O_DIRECTORY, 0)
-		if err != nil {
-			unix.Sync() // The folder has gone since, and with it the way to name its file system.
+	for _, paths := range unsynced.paths {
+		if len(paths) > fewFiles {
+			err = errors.Join(err, syncFileSystem(filepath.Dir(paths[0])))
 			continue
 		}
-		if err := errors.Join(unix.Syncfs(fd), unix.Close(fd)); err != nil {
-			failures = errors.Join(failures, fmt.Errorf("cannot sync the file system of %s: %w", folder, err))
+		for _, path := range paths {
+			err = errors.Join(err, syncFile(path))
 		}
 	}
 	clear(unsynced.paths)
-	return failures
+	return err
+}
+
+func syncFile(path string) error {
+	place, err := Locate(path)
+	if err != nil {
+		return nil //nolint:nilerr // What has been removed or replaced since is no longer ours to sync.
+	}
+	defer place.Close()
+	file, err := place.Open()
+	if err != nil {
+		return nil //nolint:nilerr // As above.
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
+func syncFileSystem(folder string) error {
+	fd, err := openAt(unix.AT_FDCWD, folder, unix.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		unix.Sync()
+		return nil //nolint:nilerr // The folder has gone, and with it the way to name just its file system.
+	}
+	if err := errors.Join(unix.Syncfs(fd), unix.Close(fd)); err != nil {
+		return fmt.Errorf("cannot sync the file system of %s: %w", folder, err)
+	}
+	return nil
 }

@@ -125,12 +125,16 @@ func (w *walk) follow(p *Place) error {
 	return nil
 }
 
+// isShared reports whether users besides its owner and root can write to a folder.
+func isShared(folder *unix.Stat_t) bool {
+	return folder.Mode&unix.S_IWOTH != 0 || folder.Mode&unix.S_IWGRP != 0 && folder.Gid != 0
+}
+
 func distrust(link, folder *unix.Stat_t) (reason string) {
-	shared := folder.Mode&unix.S_IWOTH != 0 || folder.Mode&unix.S_IWGRP != 0 && folder.Gid != 0
 	switch {
 	case link.Uid != 0:
 		return fmt.Sprintf("user %d owns it", link.Uid)
-	case shared && (folder.Mode&unix.S_ISVTX == 0 || link.Nlink > 1):
+	case isShared(folder) && (folder.Mode&unix.S_ISVTX == 0 || link.Nlink > 1):
 		return "other users can write to its folder"
 	}
 	return ""

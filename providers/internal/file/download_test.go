@@ -40,11 +40,14 @@ func (o *origin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	case "/broken":
 		w.WriteHeader(http.StatusBadGateway)
+		return
 	case "/missing":
 		w.WriteHeader(http.StatusNotFound)
+		return
 	case "/get-only":
 		if r.Method == http.MethodHead {
 			w.WriteHeader(http.StatusForbidden)
+			return
 		}
 	}
 	http.ServeContent(w, r, "", modified, strings.NewReader(o.text))

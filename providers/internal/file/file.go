@@ -31,8 +31,10 @@ type file struct {
 // Check implements resource.Resource.
 func (f *file) Check(ctx context.Context, scope resource.Scope) ([]resource.Change, error) {
 	var noticed *tree.Scope
-	if w := f.watch.Load(); w != nil && f.recursion != nil {
-		noticed = w.noticed.Take()
+	if w := f.watch.Load(); w != nil {
+		if w.awaitSources(ctx); f.recursion != nil {
+			noticed = w.noticed.Take()
+		}
 	}
 	if !f.settled || f.recursion != nil && f.blind() != nil {
 		scope = resource.Everything

@@ -156,6 +156,12 @@ func (r *reader) refuseTheRest() {
 }
 
 func (c *Catalog) parse(path string, params graph.Params) (spec, error) {
+	// Modules pass false for these two to mean that they are not set, and Puppet takes it so.
+	for _, name := range []string{"owner", "validate_cmd"} {
+		if value, isBool := params.Get(name).(graph.Bool); isBool && !bool(value) {
+			params = slices.DeleteFunc(slices.Clone(params), func(p graph.Param) bool { return p.Name == name })
+		}
+	}
 	r := &reader{Params: params}
 	s := spec{
 		path:                filepath.Clean(path),

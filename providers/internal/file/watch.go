@@ -1,17 +1,39 @@
 package file
 
 import (
+	"context"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/internal/tree"
 	"github.com/tautcm/taut/watchers"
 )
 
+// A source is read once it has been left alone for sourceQuiet, or after sourcePatience in any case, so
+// that what a deploy has half written or briefly removed is not copied.
+const (
+	sourceQuiet    = 100 * time.Millisecond
+	sourcePatience = 2 * time.Second
+)
+
 type watch struct {
 	subscriptions []*watchers.Subscription
 	noticed       tree.Noticed
+	// stirred is set by each change to a source.
+	stirred atomic.Bool
+}
+
+func (w *watch) awaitSources(ctx context.Context) {
+	for waited := time.Duration(0); waited < sourcePatience && w.stirred.Swap(false); waited += sourceQuiet {
+		select {
+		case <-time.After(sourceQuiet):
+		case <-ctx.Done():
+			return
+		}
+	}
 }
 
 func (f *file) depth() watchers.Depth {
@@ -38,7 +60,7 @@ func (f *file) inputs() []string {
 // Watch implements resource.Watcher.
 func (f *file) Watch(wake func()) {
 	w := &watch{}
-	for _, root := range append([]string{f.path}, f.inputs()...) {
+	for i, root := range append([]string{f.path}, f.inputs()...) {
 		root = filepath.Clean(root)
 		changed := func(path string, beneath bool) {
 			if f.recursion != nil {
@@ -46,6 +68,9 @@ func (f *file) Watch(wake func()) {
 					return
 				}
 				w.noticed.Add(root, path, beneath)
+			}
+			if i > 0 {
+				w.stirred.Store(true)
 			}
 			wake()
 		}
@@ -59,8 +84,8 @@ func (f *file) covers(root, path string) bool {
 	if path == root {
 		return true
 	}
-	// Purging a backup would back it up in turn, without end.
-	if f.recursion.purge && f.backup.suffix != "" && strings.HasSuffix(path, f.backup.suffix) {
+	// Heeding our own backups would go on without end: a purge would back each one up in turn.
+	if f.backup.suffix != "" && strings.HasSuffix(path, f.backup.suffix) {
 		return false
 	}
 	entry, depth := f.path, 0
