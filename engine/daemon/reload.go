@@ -124,7 +124,7 @@ func (r *reloader) enforce(ctx context.Context, result *loaded) error {
 }
 
 func (r *reloader) swap(ctx context.Context, result *loaded, compiledAt time.Time) error {
-	plan, err := r.planner.plan(ctx, result)
+	plan, err := r.planner.planSparingGood(ctx, result)
 	if err != nil {
 		return err
 	}
