@@ -21,6 +21,7 @@ type Hiera struct {
 	globalConfig string
 
 	layers   map[layerID]*config // nil for a layer that has no data
+	located  map[*level]resolved
 	backends map[backendID]*backend
 	options  map[optionsID]*optionTable
 	confined map[string]string
@@ -32,6 +33,7 @@ func New(files *source.Reader, env *environment.Environment, globalConfig string
 	return &Hiera{
 		files: files, env: env, globalConfig: globalConfig,
 		layers:   map[layerID]*config{},
+		located:  map[*level]resolved{},
 		backends: map[backendID]*backend{},
 		options:  map[optionsID]*optionTable{},
 	}
@@ -52,8 +54,9 @@ type search struct {
 	legacy      bool     // called as hiera(), hiera_array() and so on
 	extraLevels []string // their third argument
 	globalOnly  bool
-	version3    bool   // inside a version 3 hierarchy, which has variables of its own
-	itemOf      string // the collection of mapped_paths whose item is the only override
+	version3    bool       // inside a version 3 hierarchy, which has variables of its own
+	readings    *[]reading // collects the variables that are read, unless nil
+	itemOf      string     // the collection of mapped_paths whose item is the only override
 }
 
 func (s search) find(text string, merge value.Value) (value.Value, bool, error) {

@@ -183,6 +183,13 @@ func (s search) variable(name string) (v value.Value, defined bool, err error) {
 	if err != nil {
 		return nil, false, err
 	}
+	if v, defined, err = s.variableAt(k); s.readings != nil {
+		*s.readings = append(*s.readings, reading{k, v})
+	}
+	return v, defined, err
+}
+
+func (s search) variableAt(k key) (v value.Value, defined bool, err error) {
 	if v, defined = s.overrides.Get(value.String(k.root)); !defined {
 		v, defined = s.scopeVariable(k)
 	}

@@ -17,7 +17,44 @@ type location struct {
 	missing  bool
 }
 
+// resolved is a level's locations, which hold for as long as its variables keep their values.
+type resolved struct {
+	places   []location
+	readings []reading
+}
+
+type reading struct {
+	key   key
+	value value.Value
+}
+
 func (s search) locate(l *level) ([]location, error) {
+	if s.why != nil || len(s.extraLevels) > 0 || l.locator == byMapped {
+		return s.locateAfresh(l)
+	}
+	s.overrides, s.defaults = nil, nil
+	r, known := s.located[l]
+	if known && !slices.ContainsFunc(r.readings, s.differs) {
+		return r.places, nil
+	}
+	readings := []reading{}
+	s.readings = &readings
+	places, err := s.locateAfresh(l)
+	if err == nil {
+		s.located[l] = resolved{places, readings}
+	}
+	return places, err
+}
+
+func (s search) differs(r reading) bool {
+	if name := strings.TrimPrefix(r.key.root, "::"); name == "facts" || name == "trusted" {
+		return false
+	}
+	now, _, err := s.variableAt(r.key)
+	return err != nil || !value.Same(now, r.value)
+}
+
+func (s search) locateAfresh(l *level) ([]location, error) {
 	if l.kind == version3Class {
 		return nil, fmt.Errorf("%s: the Hiera 3 backend '%s' is not supported; use a data_hash, lookup_key or data_dig function", l.config, l.function)
 	}
@@ -139,6 +176,7 @@ func (h *Hiera) Confine(origins map[string]string) {
 	h.confined = origins
 	// They were read from the hierarchy as earlier values shaped it.
 	clear(h.options)
+	clear(h.located)
 }
 
 func checkConfined(name, text, origin string) error {

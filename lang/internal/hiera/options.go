@@ -50,7 +50,15 @@ func (s search) optionTable(module string) (*optionTable, error) {
 	}
 	s.why, s.overrides, s.defaults = nil, nil, nil
 	var merged *value.Hash
-	for _, layer := range s.layersFor(module) {
+	layers := s.layersFor(module)
+	if module != "" && !s.globalOnly {
+		shared, err := s.optionTable("")
+		if err != nil {
+			return nil, err
+		}
+		merged, layers = shared.entries, layers[moduleLayer:]
+	}
+	for _, layer := range layers {
 		v, _, err := s.inLayer(layer, lookupOptionsKey, strategy{kind: mergeHash})
 		if err != nil {
 			return nil, err
@@ -59,7 +67,9 @@ func (s search) optionTable(module string) (*optionTable, error) {
 		if err != nil {
 			return nil, err
 		}
-		merged = entries.Merge(merged)
+		if entries.Len() > 0 {
+			merged = entries.Merge(merged)
+		}
 	}
 	return s.storeOptions(id, merged)
 }
