@@ -16,7 +16,7 @@ func (m *Machine) Wake(n *Node) {
 
 func (m *Machine) notice(n *Node) {
 	cause := Cause{Kind: Drifted}
-	if n.failed() && n.work == nil && m.now.Sub(n.trouble.lastAt) > echoWindow {
+	if n.backingOff() && n.work == nil && m.now.Sub(n.trouble.lastAt) > echoWindow {
 		m.retry(n, cause)
 		return
 	}
@@ -52,7 +52,6 @@ func (m *Machine) Retry(chosen Selector) int {
 		} else {
 			m.markDirty(n, resource.Everything, cause)
 		}
-		m.touch(n)
 	}
 	return troubled
 }
@@ -60,12 +59,15 @@ func (m *Machine) Retry(chosen Selector) int {
 // Hold stops new work while another program is at work on the host.
 func (m *Machine) Hold(reason string) { m.hold = reason }
 
-// Release ends a hold, and has everything checked: first whatever was found busy.
+// Release ends a hold, and has everything checked. Whatever was found busy goes first, and so does
+// Lengthy work, which the other program is the likeliest to have undone and repairs must wait for.
 func (m *Machine) Release() {
 	m.hold = ""
 	for n := range m.each {
 		if n.trouble != nil && !n.failed() && n.work == nil {
 			m.retry(n, n.cause)
+		} else if n.traits().Lengthy && !n.fresh {
+			m.markDirty(n, resource.Everything, Cause{Kind: Drifted})
 		}
 	}
 	m.Sweep(false)
@@ -91,7 +93,6 @@ func (m *Machine) applyPause(n *Node) {
 		m.retry(n, Cause{Kind: Resumed})
 	default:
 		m.markDirty(n, resource.Everything, Cause{Kind: Resumed})
-		m.touch(n)
 	}
 }
 

@@ -37,9 +37,9 @@ type Node struct {
 	opensAt time.Time // zero if the schedule never opens again
 	applied time.Time
 	ran     string
-	// commandDue has the sweep run a once-a-boot command again.
-	commandDue bool
-	saved      Record
+	// due is set while a once-a-boot command has to run, and dueAtSweep until the sweep makes it so.
+	due, dueAtSweep bool
+	saved           Record
 
 	own             signals
 	alarm           time.Time
@@ -139,9 +139,10 @@ func (m *Machine) consider(n *Node) {
 	}
 }
 
-// markDirty asks for a Check. A once-a-boot command is checked only while it is due, that is, fresh.
+// markDirty asks for a Check. A once-a-boot command is checked only while it is due.
 func (m *Machine) markDirty(n *Node, scope resource.Scope, cause Cause) {
-	if n.traits().Once && !n.fresh {
+	if n.traits().Once && !n.due {
+		m.touch(n)
 		return
 	}
 	if !n.dirty {

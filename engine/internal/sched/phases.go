@@ -21,9 +21,6 @@ func (m *Machine) checked(n *Node, result resource.Result, apply *Job) {
 		m.end(n)
 	default:
 		n.noise.checks = 0
-		if !n.fresh {
-			m.countRepair(n)
-		}
 		m.enlist(apply, n, result.Changes)
 	}
 }
@@ -72,18 +69,18 @@ func (m *Machine) applied(n *Node, result resource.Result, interrupted bool) {
 		m.end(n)
 		return
 	}
+	if !n.fresh && !isBusy(result.Err) && (result.Err != nil || len(result.Changes) > 0) {
+		m.countRepair(n)
+	}
 	if slices.ContainsFunc(result.Changes, refreshes) {
 		m.payRefresh(n)
-		if n.trouble != nil {
-			n.trouble.inRefresh = false
-		}
 	}
 	if result.Err != nil {
 		m.fail(n, Apply, result.Err)
 		return
 	}
 	if n.traits().Once {
-		n.ran, n.dirty = m.runKey(n), false
+		n.ran, n.due, n.dirty = m.runKey(n), false, false
 	}
 	m.succeed(n)
 }
@@ -91,7 +88,7 @@ func (m *Machine) applied(n *Node, result resource.Result, interrupted bool) {
 // succeed follows a Check or Apply that left n in sync.
 func (m *Machine) succeed(n *Node) {
 	n.drift, n.upstreamChecked = nil, false
-	if n.trouble != nil && (!n.trouble.inRefresh || !n.refresh.owed) {
+	if n.trouble != nil && (n.trouble.phase != Refresh || !n.refresh.owed) {
 		m.recover(n)
 	}
 	if n.paused == "" {

@@ -66,7 +66,8 @@ func (m *Machine) adopt(step *Step, cause Cause, difference *Difference) *Node {
 		return n
 	}
 	n.fresh, n.cause, n.noticed, n.scope = true, cause, m.now, resource.Everything
-	n.dirty = !n.traits().Once || n.ran != m.runKey(n)
+	n.due = n.traits().Once && n.ran != m.runKey(n)
+	n.dirty = !n.traits().Once || n.due
 	n.refresh.owed = n.refresh.owed && n.isRefresher()
 	return n
 }

@@ -24,7 +24,7 @@ func (m *Machine) Sweep(commands bool) {
 	}
 	if commands {
 		for n := range m.each {
-			n.commandDue = n.traits().Once
+			n.dueAtSweep = n.traits().Once
 		}
 	}
 }
@@ -49,13 +49,13 @@ func (m *Machine) advanceSweep() {
 
 func (m *Machine) visit(n *Node) {
 	cause := Cause{Kind: Periodic}
-	due := n.commandDue
-	n.commandDue = false
+	due := n.dueAtSweep
+	n.dueAtSweep = false
 	if n.fresh && n.paused == "" {
 		return
 	}
 	if due && n.work == nil {
-		n.fresh, n.cause = true, cause
+		n.fresh, n.due, n.cause = true, true, cause
 	}
 	m.markDirty(n, resource.Everything, cause)
 	m.advanceCursor()

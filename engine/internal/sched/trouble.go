@@ -30,16 +30,18 @@ type trouble struct {
 	lastAt  time.Time
 	backoff time.Duration
 	retryAt time.Time // zero if the next attempt may be made, or none ever will
-	// inRefresh is set if it was the refresh that failed, which a clean Check does not cure.
-	inRefresh bool
+	// phase is the one that stumbled. A clean Check does not cure a Refresh.
+	phase Phase
 }
 
 // backingOff reports whether n may be checked but must not be changed yet.
-func (n *Node) backingOff() bool { return n.failed() && !n.trouble.retryAt.IsZero() }
+func (n *Node) backingOff() bool {
+	return n.trouble != nil && !n.trouble.retryAt.IsZero() && (n.failed() || n.trouble.phase == Apply)
+}
 
 // stumble records that a phase ended in an error.
 func (m *Machine) stumble(n *Node, phase Phase, err error) {
-	if busy := (*resource.BusyError)(nil); errors.As(err, &busy) {
+	if busy, ok := errors.AsType[*resource.BusyError](err); ok {
 		if n.failed() || n.trouble == nil {
 			n.trouble = &trouble{since: m.now}
 		}
@@ -49,14 +51,15 @@ func (m *Machine) stumble(n *Node, phase Phase, err error) {
 		}
 		err = fmt.Errorf("gave up waiting after %v: %s", busyPatience, busy.Reason)
 	}
-	if n.backingOff() && n.trouble.err.Error() == err.Error() {
+	if n.failed() && n.backingOff() && n.trouble.err.Error() == err.Error() {
 		return
 	}
 	if !n.failed() {
 		n.trouble = &trouble{since: m.now}
 	}
 	t := n.trouble
-	t.err, t.lastAt, t.inRefresh = err, m.now, phase == Refresh
+	t.err, t.lastAt, t.phase = err, m.now, phase
+	n.refresh.ordered = n.refresh.ordered && phase != Refresh // it has had its turn
 	t.backoff = min(max(2*t.backoff, firstBackoff), longestBackoff)
 	if ranAndFailed(err) {
 		t.backoff = max(t.backoff, firstCommandBackoff)
@@ -68,8 +71,13 @@ func (m *Machine) stumble(n *Node, phase Phase, err error) {
 }
 
 func ranAndFailed(err error) bool {
-	command := (*resource.CommandError)(nil)
-	return errors.As(err, &command)
+	_, ok := errors.AsType[*resource.CommandError](err)
+	return ok
+}
+
+func isBusy(err error) bool {
+	_, ok := errors.AsType[*resource.BusyError](err)
+	return ok
 }
 
 func (m *Machine) wait(n *Node, phase Phase, reason string) {
@@ -77,7 +85,7 @@ func (m *Machine) wait(n *Node, phase Phase, reason string) {
 	if t.busy != reason {
 		m.emit(n, Event{Kind: Waiting, Reason: reason})
 	}
-	t.busy, t.inRefresh = reason, phase == Refresh
+	t.busy, t.lastAt, t.phase = reason, m.now, phase
 	t.backoff = min(max(2*t.backoff, firstBusyWait), longestBusyWait)
 	t.retryAt = m.now.Add(t.backoff)
 }
@@ -85,10 +93,5 @@ func (m *Machine) wait(n *Node, phase Phase, reason string) {
 // retry lets a node in trouble make its next attempt now.
 func (m *Machine) retry(n *Node, cause Cause) {
 	n.trouble.retryAt = time.Time{}
-	if n.trouble.inRefresh && n.traits().Once {
-		n.trouble = &trouble{backoff: n.trouble.backoff, since: n.trouble.since, inRefresh: true}
-		m.touch(n) // the command itself is not due: only the refresh is tried again
-		return
-	}
 	m.markDirty(n, resource.Everything, cause)
 }
