@@ -18,6 +18,7 @@ import (
 	"github.com/tautcm/taut/lang/internal/functions"
 	"github.com/tautcm/taut/lang/internal/hiera"
 	"github.com/tautcm/taut/lang/internal/source"
+	"github.com/tautcm/taut/lang/internal/stdlib"
 	"github.com/tautcm/taut/lang/internal/subprocess"
 	"github.com/tautcm/taut/lang/internal/value"
 )
@@ -93,12 +94,12 @@ func (c *Compiler) open(ctx context.Context, files *source.Reader, environmentNa
 		Files: files, Environment: env, Code: o.Code, LastWins: o.Conflicts == "last-wins", Log: c.log,
 		Functions: []call.Registry{functions.Core, data.Functions(), ruby.Functions()},
 		Lookup:    data.Lookup, RubyType: ruby.Schema,
-		RubyFunction: func(_ call.Context, name string) (call.Function, error) {
+		RubyFunction: func(at call.Context, name string) (call.Function, error) {
 			path, err := ruby.FindFunction(name)
 			if path == "" {
 				return nil, err
 			}
-			return ruby.Function(name, path), nil
+			return stdlib.Prefer(at, name, path, ruby.Function(name, path)), nil
 		},
 	}
 	var known *value.Hash
