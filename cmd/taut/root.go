@@ -53,6 +53,8 @@ func newRootCommand() *cobra.Command {
 		newBusCommand(a),
 		newExportsCommand(a),
 		newNodesCommand(a),
+		newLookupCommand(a),
+		newFactsCommand(a),
 		newVersionCommand(),
 	)
 	return root

@@ -1,0 +1,1 @@
+app1_version: '3.0'

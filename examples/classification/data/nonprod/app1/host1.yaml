@@ -1,0 +1,2 @@
+classes: [basic, app1]
+env: dev

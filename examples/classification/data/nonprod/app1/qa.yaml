@@ -1,0 +1,1 @@
+app1_version: '2.1'

@@ -1,0 +1,3 @@
+class basic {
+  notify { 'basic': message => "${facts['hostname']} belongs to ${application}" }
+}

@@ -1,0 +1,1 @@
+# No node definitions: the data says which classes a node has.
