@@ -78,6 +78,9 @@ func (p *pass) publishedParams(r *resource, title string) graph.Params {
 			}
 		}
 	}
+	if r.number != nil && findParam(r.params, namevar) == nil && len(params) == 0 {
+		params = append(params, graph.Param{Name: namevar, Value: graph.String(r.ref.Title)})
+	}
 	for _, given := range r.params {
 		if given.value == nil {
 			continue

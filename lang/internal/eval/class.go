@@ -105,7 +105,10 @@ func (p *pass) open(r *resource) *scope {
 		}
 		s.outer, s.global = s.declarer, s.declarer.global
 	}
-	title, name := value.String(r.ref.Title), r.get("name")
+	title, name := value.Value(value.String(r.ref.Title)), r.get("name")
+	if r.number != nil {
+		title = r.number
+	}
 	if r.resourceType == classType {
 		title = value.String(d.name)
 	}

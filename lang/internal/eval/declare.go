@@ -12,6 +12,8 @@ type form struct {
 	typeName          string
 	virtual, exported bool
 	pos               syntax.Pos
+	// number is the title, if create_resources was given a number as one.
+	number value.Value
 }
 
 type evaluatedBody struct {
@@ -20,7 +22,7 @@ type evaluatedBody struct {
 }
 
 func (s *scope) declaration(node *syntax.Resource) value.Value {
-	how := form{s.declaredType(node.Type), node.Virtual, node.Exported, node.Pos}
+	how := form{typeName: s.declaredType(node.Type), virtual: node.Virtual, exported: node.Exported, pos: node.Pos}
 	bodies := make([]evaluatedBody, len(node.Bodies))
 	var shared []param
 	hasShared := false
@@ -158,7 +160,12 @@ func (s *scope) declare(how form, titles []string, params []param) value.Array {
 	t, module := s.needResourceType(how.typeName, how.pos), s.moduleAt(how.pos)
 	for i, title := range titles {
 		r := s.newResource(t, title, slices.Clone(params), how.pos)
-		r.virtual, r.exported = how.virtual, how.exported
+		r.virtual, r.exported, r.number = how.virtual, how.exported, how.number
+		if r.number != nil {
+			// Only a string can be a tag.
+			r.tags = tagSet{}
+			s.tagByType(r, how.pos)
+		}
 		s.add(r)
 		references[i] = value.ResourceType{TypeName: t.name, Title: title, Module: module}
 	}

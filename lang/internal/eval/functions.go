@@ -161,21 +161,21 @@ func tagged(at *site, c *call.Call) value.Value {
 
 func createResources(at *site, c *call.Call) value.Value {
 	name := c.Text(0)
-	how := form{strings.TrimLeft(name, "@"), strings.HasPrefix(name, "@"), strings.HasPrefix(name, "@@"), at.pos}
+	how := form{typeName: strings.TrimLeft(name, "@"), virtual: strings.HasPrefix(name, "@"), exported: strings.HasPrefix(name, "@@"), pos: at.pos}
 	var shared []param
 	if defaults := c.Hash(2); defaults != nil {
 		shared = at.paramsFromHash(defaults, at.pos)
 	}
 	references := value.Array{}
 	for key, attributes := range c.Hash(1).All() {
-		var titles []string
+		params := overlay(shared, at.paramsFromHash(attributes, at.pos))
 		for _, title := range asArray(key) {
-			if _, isNumber := title.(value.Int); isNumber {
-				title = value.String(value.ToString(title))
+			how.number = nil
+			if value.NumericType.IsInstance(title) {
+				how.number, title = title, value.String(value.ToString(title))
 			}
-			titles = append(titles, at.title(title, at.pos))
+			references = append(references, at.declare(how, []string{at.title(title, at.pos)}, params)...)
 		}
-		references = append(references, at.declare(how, titles, overlay(shared, at.paramsFromHash(attributes, at.pos)))...)
 	}
 	return references
 }

@@ -22,6 +22,8 @@ type resource struct {
 	tags        tagSet
 	members     []*resource
 	containedBy []*resource // through contain()
+	// number is the title as it was given, if that was as a number.
+	number value.Value
 	// key tells which real thing it manages.
 	key string
 
@@ -160,17 +162,22 @@ func (s *scope) newResource(t *resourceType, title string, params []param, pos s
 			r.params = append(r.params, fallback)
 		}
 	}
-	if tags := findParam(r.params, "tag"); tags != nil {
-		s.addTags(r, tags.value, pos)
-	}
-	r.tags.list = slices.Grow(r.tags.list, len(t.typeTags)+3)
-	for _, tag := range t.typeTags {
-		r.tags.add(tag)
-	}
+	s.tagByType(r, pos)
 	if isValidTag(title) {
 		r.tags.addQualified(strings.ToLower(title))
 	}
 	return r
+}
+
+// tagByType gives a resource the tags of its tag attribute and its type.
+func (s *scope) tagByType(r *resource, pos syntax.Pos) {
+	if tags := findParam(r.params, "tag"); tags != nil {
+		s.addTags(r, tags.value, pos)
+	}
+	r.tags.list = slices.Grow(r.tags.list, len(r.typeTags)+3)
+	for _, tag := range r.typeTags {
+		r.tags.add(tag)
+	}
 }
 
 // add puts a resource in the catalog.

@@ -123,6 +123,15 @@ func (at *site) Parameters(ref graph.Ref) (*value.Hash, bool) {
 	return parameters, true
 }
 
+// Defaults returns the resource defaults that are in force for a type.
+func (at *site) Defaults(typeName string) *value.Hash {
+	defaults := value.NewHash(0)
+	for _, p := range at.defaultsFor(graph.Capitalize(typeName)) {
+		defaults.Set(value.String(p.name), p.value)
+	}
+	return defaults
+}
+
 func (at *site) Resources() []graph.Ref {
 	refs := make([]graph.Ref, len(at.resources))
 	for i, r := range at.resources {

@@ -24,6 +24,8 @@ type Scope interface {
 	// ReplaceVariable gives the variable that Variable finds another value, as it does the parameter of that
 	// name of the class or defined type that holds it.
 	ReplaceVariable(name string, v value.Value)
+	// Defaults returns the resource defaults that are in force for a type.
+	Defaults(typeName string) *value.Hash
 	Classes() []string
 	CatalogTags() []string
 	Resources() []graph.Ref
@@ -110,6 +112,8 @@ func (s *Session) serveInScope(name string, scope Scope, c *call.Call) (value.Va
 			v, _, err := lookup.CallMethod(&call.Call{Context: scope, Args: c.Array(2), Block: lambda(c.Arg(3))}, c.Text(1))
 			return v, err
 		}
+	case "defaults":
+		return scope.Defaults(c.Text(0)), nil
 	case "classes":
 		return value.Strings(scope.Classes()), nil
 	case "tags":

@@ -114,7 +114,7 @@ func TestErrorsNameTheirPlaceAndKeepTheProcess(t *testing.T) {
 	s.wantError(`m::f()`, "'count'")
 	s.wantError(`m::f(1)`, "return type")
 	s.wantError(`m::typo()`, "typo.rb must end with")
-	s.wantError(`inline_template('<% scope.lookupdefaults %>')`, "lookupdefaults")
+	s.wantError(`inline_template('<% scope.newscope %>')`, "newscope")
 	s.want(pid, before)
 }
 

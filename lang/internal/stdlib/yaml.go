@@ -60,7 +60,6 @@ func (w *yamlWriter) node(v value.Value, indent int, behindDash bool) {
 			w.node(entry.Value, indent+2, false)
 		}
 	case nil:
-		w.write(" ")
 	default:
 		if w.write(" "); str.IsInstance(v) && yamlBlock.MatchString(text(v)) {
 			w.block(text(v), indent)

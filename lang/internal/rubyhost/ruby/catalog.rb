@@ -29,6 +29,9 @@ module Taut
   # The class or defined type whose body is being evaluated.
   Source = Struct.new(:type, :name, :module_name)
 
+  # One attribute's resource default.
+  Default = Struct.new(:name, :value)
+
   # The catalog so far.
   class Catalog
     #: () -> Array[String]

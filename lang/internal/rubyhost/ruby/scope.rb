@@ -101,6 +101,11 @@ module Taut
       end
     end
 
+    #: (String) -> Hash[Symbol, Default]
+    def lookupdefaults(type)
+      Wire.ask('defaults', @number, type).to_h { |name, value| [name.to_sym, Default.new(name.to_sym, value)] }
+    end
+
     #: () -> Catalog
     def catalog
       Catalog.new
