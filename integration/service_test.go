@@ -125,7 +125,8 @@ func TestServiceIsLeftAloneDuringShutdown(t *testing.T) {
 	shell(t, "mkdir /etc/systemd/system/shutdown.target.wants; ln -s ../linger.service $_; systemctl daemon-reload")
 	daemon := startDaemon(t, t.TempDir(), "-e", `service { 'app': ensure => running }`)
 	daemon.wait()
-	shell(t, "systemctl start --no-block shutdown.target || systemctl start --no-block systemd-exit.service")
+	shell(t, "systemctl start --no-block shutdown.target")
+	daemon.waitForLog("the machine is shutting down")
 	eventually(t, "app to stop", func() bool { return mainPID(t, "app") == 0 })
 	time.Sleep(quietSpell)
 	if state := run(t, "systemctl", "is-system-running").stdout; state != "stopping\n" || startsOf("app") != 1 {

@@ -167,10 +167,14 @@ func (c Command) wait(ctx context.Context, cmd *exec.Cmd) (Result, error) {
 		ctx, cancel = context.WithTimeoutCause(ctx, c.Timeout, fmt.Errorf("%w after %s", ErrTimeout, c.Timeout))
 		defer cancel()
 	}
-	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
+	var err error
+	exited := make(chan struct{})
+	go func() {
+		defer close(exited)
+		err = cmd.Wait()
+	}()
 	select {
-	case err := <-exited:
+	case <-exited:
 		if cmd.ProcessState == nil {
 			return Result{Status: -1}, err
 		}
@@ -188,17 +192,12 @@ func (c Command) wait(ctx context.Context, cmd *exec.Cmd) (Result, error) {
 }
 
 // killGroup gives up on a process that is stuck in the kernel, which no signal can end.
-func killGroup(leader int, exited <-chan error) {
-	_ = syscall.Kill(-leader, syscall.SIGTERM)
-	select {
-	case <-exited:
-		_ = syscall.Kill(-leader, syscall.SIGKILL)
-		return
-	case <-time.After(killGrace):
-	}
-	_ = syscall.Kill(-leader, syscall.SIGKILL)
-	select {
-	case <-exited:
-	case <-time.After(killGrace):
+func killGroup(leader int, exited <-chan struct{}) {
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
+		_ = syscall.Kill(-leader, signal)
+		select {
+		case <-exited:
+		case <-time.After(killGrace):
+		}
 	}
 }

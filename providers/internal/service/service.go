@@ -116,7 +116,8 @@ func (s *service) busy(ctx context.Context) error {
 	} else if stopping {
 		return &resource.BusyError{Reason: "the machine is shutting down"}
 	}
-	reason, patience := "", jobPatience
+	var reason string
+	patience := jobPatience
 	switch {
 	case s.unit.Job != "":
 		reason = fmt.Sprintf("systemd has a %s job for %s", s.unit.Job, s.name)
