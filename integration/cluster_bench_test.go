@@ -1,0 +1,136 @@
+package integration
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/tautcm/taut/internal/safefile"
+)
+
+// bareDelivery returns a function that has the broker sync and deliver one message, and then syncs it to a file.
+func bareDelivery(f *fleet) func(content string) {
+	const subject = "taut.node.bare.bare.bare"
+	var conns [2]*nats.Conn
+	for i := range conns {
+		conn, err := nats.Connect(f.url)
+		if err != nil {
+			f.Fatal(err)
+		}
+		f.Cleanup(conn.Close)
+		conns[i] = conn
+	}
+	js, _ := jetstream.NewWithAPIPrefix(conns[0], "TAUT.API")
+	consumer, err := js.CreateConsumer(f.Context(), "TAUT", jetstream.ConsumerConfig{
+		FilterSubject: subject, AckPolicy: jetstream.AckNonePolicy, MemoryStorage: true,
+	})
+	if err != nil {
+		f.Fatal(err)
+	}
+	messages, err := consumer.Messages()
+	if err != nil {
+		f.Fatal(err)
+	}
+	return func(content string) {
+		sent := conns[1].Publish(subject, []byte(content))
+		message, err := messages.Next()
+		if err = errors.Join(sent, err); err == nil {
+			err = safefile.Replace(f.path("bare"), message.Data(), safefile.Options{})
+		}
+		if err != nil {
+			f.Fatal(err)
+		}
+	}
+}
+
+// BenchmarkExportToCollectedFile gives the median time from a node publishing to the changed file on a
+// collector, beside a bare synced delivery through the same broker plus a synced file write.
+func BenchmarkExportToCollectedFile(b *testing.B) {
+	const samples = 21
+	f := newFleet(b)
+	f.broker()
+	web := f.simulate("web")
+	web.Publish(memberCatalog("web", "production", "first"))
+	f.node("lb", "production", pool(ownEnvironment)).wait()
+	bare := bareDelivery(f)
+	bare("first")
+	events, err := fsnotify.NewWatcher()
+	if err != nil || events.Add(f.path("lb")) != nil {
+		b.Fatal("cannot watch the pool: ", err)
+	}
+	defer events.Close()
+
+	var ours, peers []float64
+	for b.Loop() {
+		for range samples {
+			line := fmt.Sprint(len(ours))
+			// A collector takes changes that are closer than a second together.
+			time.Sleep(1200 * time.Millisecond)
+			began := time.Now()
+			web.Publish(memberCatalog("web", "production", line))
+			for contentOf(f.path("lb", "pool")) != line+"\n" {
+				select {
+				case <-events.Events:
+				case <-time.After(patience):
+					b.Fatal("the pool did not change")
+				}
+			}
+			ours = append(ours, time.Since(began).Seconds())
+
+			time.Sleep(300 * time.Millisecond)
+			began = time.Now()
+			bare(line)
+			peers = append(peers, time.Since(began).Seconds())
+		}
+	}
+	slices.Sort(ours)
+	slices.Sort(peers)
+	middle := len(ours) / 2
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(ours[middle]*1000, "taut-ms")
+	b.ReportMetric(peers[middle]*1000, "bare-ms")
+	b.ReportMetric(ours[middle]/peers[middle], "x-bare")
+}
+
+// BenchmarkThousandNodes gives the time from 1,000 nodes starting to connect until ten daemons each have
+// all of them in a file, and the broker's peak memory.
+func BenchmarkThousandNodes(b *testing.B) {
+	const nodes, collectors = 1000, 10
+	for b.Loop() {
+		f := newFleet(b)
+		broker := f.broker()
+		var daemons []*process
+		for i := range collectors {
+			daemons = append(daemons, f.node(fmt.Sprint("lb", i), "production", pool(ownEnvironment)))
+		}
+		for _, daemon := range daemons {
+			daemon.wait()
+		}
+		time.Sleep(time.Second)
+
+		began := time.Now()
+		for i := range nodes {
+			name := fmt.Sprintf("web%04d.example.com", i)
+			f.simulate(name).Publish(memberCatalog(name, "production", name))
+		}
+		for i := range collectors {
+			eventually(b, "a full view", func() bool { return strings.Count(contentOf(f.path(fmt.Sprint("lb", i), "pool")), "\n") == nodes })
+		}
+		b.ReportMetric(time.Since(began).Seconds(), "full-view-s")
+
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", broker.pid()))
+		peak, _ := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 64)
+		b.ReportMetric(peak/1024, "broker-MB")
+	}
+	b.ReportMetric(0, "ns/op")
+}
