@@ -75,7 +75,7 @@ func (c *Client) runSession(ctx context.Context) error {
 // checkStream also sets up a lone external server that lets nodes do so.
 func checkStream(ctx context.Context, conn *link.Conn) (time.Duration, error) {
 	age, err := conn.CheckStream(ctx)
-	if errors.Is(err, link.ErrNoStream) && !conn.Clustered() && conn.CreateStream(ctx, 1) == nil {
+	if errors.Is(err, link.ErrNoStream) && conn.Open() && !conn.Clustered() && conn.CreateStream(ctx, 1) == nil {
 		return 0, nil
 	}
 	return age, err

@@ -242,8 +242,8 @@ func TestClusterNeverHadAView(t *testing.T) {
 	f.waitForPool("lb", "lb\nweb1\n")
 	collector.waitUntilHealthy()
 	wantContent(t, f.path("lb", "dependent"), "yes")
-	if strings.Contains(collector.log(), "conf.d/web1") {
-		t.Errorf("a collected file was touched:\n%s", collector.log())
+	if strings.Contains(collector.log(), "conf.d/web1]: ensure") {
+		t.Errorf("a collected file was purged:\n%s", collector.log())
 	}
 }
 

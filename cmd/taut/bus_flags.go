@@ -1,11 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"errors"
-	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,6 +10,7 @@ import (
 
 	"github.com/tautcm/taut/bus"
 	"github.com/tautcm/taut/engine/daemon"
+	"github.com/tautcm/taut/lang"
 )
 
 // addIdentityFlags adds the flags that say who connects, unless the command has them.
@@ -31,16 +29,11 @@ func (a *app) identity(cmd *cobra.Command, addresses []string) (certname, ssldir
 	if cmd.Flags().Changed("ssldir") || bus.NeedsTLS(addresses) {
 		ssldir = a.setting("ssldir", &err)
 	}
-	certname, nameErr := a.certname(cmd)
-	return certname, ssldir, errors.Join(err, nameErr)
-}
-
-func (a *app) certname(cmd *cobra.Command) (string, error) {
-	if name := cmd.Flags().Lookup("certname").Value.String(); name != "" {
-		return name, nil
+	if certname = a.setting("certname", &err); certname == "" && err == nil {
+		factsFile, _ := cmd.Flags().GetString("facts") // empty for a command that has no such flag
+		certname, err = lang.DefaultCertname(factsFile)
 	}
-	name, err := os.Hostname()
-	return strings.ToLower(name), err
+	return certname, ssldir, err
 }
 
 // brokerFlags are those of `bus serve`, and with a prefix those of a broker inside `run`.
@@ -82,7 +75,8 @@ func addClusterFlags(cmd *cobra.Command) *clusterFlags {
 	return f
 }
 
-func (f *clusterFlags) config(a *app) (config daemon.ClusterConfig, err error) {
+// config also fixes the name in code, so that the node compiles under the name that it has on the bus.
+func (f *clusterFlags) config(a *app, code *lang.Options) (config daemon.ClusterConfig, err error) {
 	addresses := f.urls
 	if f.broker != nil && f.broker.options.Listen != "" {
 		config.Broker, addresses = &f.broker.options, slices.Concat(f.urls, f.broker.addresses())
@@ -100,7 +94,7 @@ func (f *clusterFlags) config(a *app) (config daemon.ClusterConfig, err error) {
 	}
 	config.Bus = &bus.Options{Access: bus.Access{URLs: f.urls}, CollectFrom: f.collectFrom, ExpireAfter: f.expireAfter}
 	config.Bus.Certname, config.Bus.SSLDir, err = a.identity(f.cmd, addresses)
-	config.Environment = cmp.Or(a.setting("environment", &err), "production")
+	code.Certname = config.Bus.Certname
 	if config.Broker != nil {
 		config.Broker.Certname, config.Broker.SSLDir = config.Bus.Certname, config.Bus.SSLDir
 	}

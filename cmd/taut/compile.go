@@ -25,7 +25,7 @@ stand in it in full.`,
 		config := daemon.Config{Vardir: a.vardir, Log: a.log}
 		var codeErr, clusterErr error
 		config.Input.Code, codeErr = code.options(a, args)
-		config.Cluster, clusterErr = cluster.config(a)
+		config.Cluster, clusterErr = cluster.config(a, &config.Input.Code)
 		if err := errors.Join(codeErr, clusterErr); err != nil {
 			return err
 		}

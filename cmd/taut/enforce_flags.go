@@ -32,7 +32,6 @@ func addEnforceFlags(cmd *cobra.Command) *enforceFlags {
 
 func (f *enforceFlags) daemonConfig(a *app, args []string) (config daemon.Config, err error) {
 	config = f.config
-	config.Cluster, err = f.cluster.config(a)
 	config.FileserverConfig = a.setting("fileserverconfig", &err)
 	config.PuppetRunLock = a.setting("agent_catalog_run_lockfile", &err)
 	config.PuppetDisableLock = a.setting("agent_disabled_lockfile", &err)
@@ -42,5 +41,7 @@ func (f *enforceFlags) daemonConfig(a *app, args []string) (config daemon.Config
 		return config, errors.New("give either --catalog or code to compile, not both")
 	}
 	config.Input.Code = options
-	return config, errors.Join(err, codeErr)
+	var clusterErr error
+	config.Cluster, clusterErr = f.cluster.config(a, &config.Input.Code)
+	return config, errors.Join(err, codeErr, clusterErr)
 }

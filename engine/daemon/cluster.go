@@ -22,8 +22,6 @@ type ClusterConfig struct {
 	Broker *bus.BrokerOptions
 	// Alone says that the node has no bus on purpose, so its own exports are all that there are.
 	Alone bool
-	// Environment is where the node reports itself until it has a catalog.
-	Environment string
 }
 
 // BrokerDir is where an embedded broker keeps its records.
@@ -86,6 +84,13 @@ func (c *cluster) leave() {
 
 func (c *cluster) publishes() bool { return c.client != nil && !c.config.Selection.Noop }
 
+// environment is where the node is until a catalog says otherwise.
+func (c *cluster) environment() string { return cmp.Or(c.config.Input.Code.Environment, "production") }
+
+func (c *cluster) report(state string, faults []string) {
+	c.client.Report(c.environment(), state, faults)
+}
+
 // load compiles against one snapshot of the other nodes' exports.
 func (c *cluster) load(ctx context.Context, from source, request loadRequest) (*loaded, error) {
 	if c.client == nil {
@@ -113,7 +118,7 @@ func (c *cluster) permit(result *loaded, plan *engine.Plan) error {
 func (c *cluster) adopt(result *loaded) {
 	if c.publishes() {
 		catalog := *result.catalog
-		catalog.Environment = cmp.Or(catalog.Environment, "production")
+		catalog.Environment = cmp.Or(catalog.Environment, c.environment())
 		c.client.Publish(&catalog)
 	}
 	if result.snapshot != nil {
@@ -139,7 +144,7 @@ func (c *cluster) signOff(ctx context.Context, patience time.Duration, state str
 	if c.publishes() {
 		ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("the broker did not take this node's exports in time"))
 		defer cancel()
-		c.client.Report(c.config.Cluster.Environment, state, faults)
+		c.report(state, faults)
 		late = c.client.Flush(ctx)
 	}
 	troubles := c.client.Health().Faults

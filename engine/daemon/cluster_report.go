@@ -48,7 +48,7 @@ func (d *daemon) report(ctx context.Context) {
 			if !snapshot.Settled {
 				due = time.After(time.Second) // coming to rest makes no event
 			}
-			cluster.client.Report(d.config.Cluster.Environment, string(nodeState(snapshot, faults)), faults)
+			cluster.report(string(nodeState(snapshot, faults)), faults)
 		}
 	}
 }

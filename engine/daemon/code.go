@@ -55,9 +55,9 @@ func Compile(ctx context.Context, config Config) (*graph.Catalog, error) {
 		return nil, err
 	}
 	if result.incomplete != "" {
-		return nil, errors.New(result.incomplete)
+		return nil, errors.Join(append([]error{errors.New(result.incomplete)}, cluster.client.Health().Faults...)...)
 	}
-	for _, fault := range result.faults {
+	for _, fault := range append(result.faults, cluster.signOff(ctx, 0, "", nil)...) {
 		config.Log.Error(fault.Error())
 	}
 	return result.catalog, nil

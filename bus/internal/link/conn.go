@@ -92,6 +92,8 @@ func explain(err error, target Target) string {
 	switch {
 	case errors.Is(err, nats.ErrAuthorization):
 		return fmt.Sprintf("it refuses %s: the certificate is revoked, or the broker's policy does not list it", target.Client)
+	case errors.Is(err, nats.ErrNoServers):
+		return "connection refused"
 	case errors.Is(err, nats.ErrSecureConnWanted):
 		return "it does not offer TLS; start it with --ssldir"
 	case target.TLS == nil && (errors.Is(err, nats.ErrTLS) || errors.As(err, &certificate)):

@@ -100,6 +100,9 @@ func (c *Conn) CheckStream(ctx context.Context) (time.Duration, error) {
 	return info.Now.Sub(info.Created), err
 }
 
+// Open reports whether the client shares the stream's account, as on a server that has no accounts.
+func (c *Conn) Open() bool { return c.direct.Load() }
+
 // Clustered reports whether the broker is one of several.
 func (c *Conn) Clustered() bool { return c.nats.ConnectedClusterName() != "" }
 
