@@ -12,8 +12,9 @@ import (
 var sectionsUsed = []string{"main", "agent", "user"}
 
 var (
-	sectionLine = regexp.MustCompile(`\A\[\s*([\w.-]+)\s*\]\s*(#.*)?\z`)
-	settingLine = regexp.MustCompile(`\A(\w+)\s*=\s*(.*)\z`)
+	sectionLine     = regexp.MustCompile(`\A\[\s*([\w.-]+)\s*\]\s*(#.*)?\z`)
+	settingLine     = regexp.MustCompile(`\A(\w+)\s*=\s*(.*)\z`)
+	trailingComment = regexp.MustCompile(`\s#`)
 	// A path may be followed by {owner = root, mode = 640}, for Puppet to manage it.
 	fileOptions = regexp.MustCompile(`\s*\{\s*(owner|group|mode)\s*=[^}]*\}`)
 )
@@ -48,6 +49,7 @@ func parse(path, text string) (map[string]setting, error) {
 }
 
 func cleanValue(text string) string {
+	text = strings.TrimSpace(text)
 	if lower := strings.ToLower(text); lower == "true" || lower == "false" {
 		return lower
 	}

@@ -92,6 +92,9 @@ func (s *Settings) expand(name string, outer []string) (text string, err error) 
 		text = given
 	} else if set, ok := s.file[name]; ok {
 		text, place = set.text, fmt.Sprintf("%s:%d: %s", s.Path, set.line, name)
+		if trailingComment.MatchString(text) {
+			return "", fmt.Errorf("%s is followed by a comment, which Puppet would take as part of the value; put it on a line of its own", place)
+		}
 	} else {
 		text = s.defaults[name]
 	}

@@ -96,6 +96,7 @@ func TestVendorLayout(t *testing.T) {
 func TestFaults(t *testing.T) {
 	for text, want := range map[string]string{
 		"[main]\nnoop\n":                     "puppet.conf:2: expected 'setting = value'",
+		"ssldir = /ssl # ours":               "puppet.conf:1: ssldir is followed by a comment",
 		"[production]\n":                     "puppet.conf:1: there is no section [production]",
 		"\nssldir = $vardr/ssl":              "puppet.conf:2: ssldir uses $vardr, which is not set; did you mean 'vardir'?",
 		"ssldir = $vardir\nvardir = $ssldir": "refers to itself: $ssldir -> $vardir -> $ssldir",

@@ -79,8 +79,8 @@ func TestYAMLAgreesWithRuby(t *testing.T) {
 }
 
 func TestJSON(t *testing.T) {
-	v, err := ParseJSON("f", []byte("\ufeff{\"z\": [1, 1.0, 1e2, null, true],\r\n \"a\": {}, \"big\": 123456789012345678901234}"))
-	if got, want := value.Describe(v), "{'z' => [1, 1.0, 100.0, undef, true], 'a' => {}, 'big' => '123456789012345678901234'}"; err != nil || got != want {
+	v, err := ParseJSON("f", []byte("\ufeff{\"z\": [1, 1.0, 1e2, null, true], // one \"\r\n \"a//\": /* two */ {}, \"big\": 123456789012345678901234}"))
+	if got, want := value.Describe(v), "{'z' => [1, 1.0, 100.0, undef, true], 'a//' => {}, 'big' => '123456789012345678901234'}"; err != nil || got != want {
 		t.Errorf("got %s, %v", got, err)
 	}
 }
@@ -89,6 +89,16 @@ func TestFactsKeepDatesAndSymbolsAsText(t *testing.T) {
 	v, err := ParseFactsYAML("f", []byte("--- !ruby/object:Puppet::Node::Facts\n:day: 2024-01-31\nip: ::1"))
 	if got := value.Describe(v); err != nil || got != "{'day' => '2024-01-31', 'ip' => '::1'}" {
 		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestFormatYAMLReadsBack(t *testing.T) {
+	texts := value.Strings(append(strings.Fields(scalars), "", " a", "two\nlines\n", "2024-01-31 10:00:00"))
+	for _, v := range append(value.Array{texts, value.HashFrom(texts[:40]...), nil, value.Float(1), value.Array{}}, texts...) {
+		text, err := FormatYAML(v)
+		if back, parseErr := ParseYAML("f", []byte(text)); err != nil || parseErr != nil || !value.Same(v, back) {
+			t.Errorf("%s became %q: %v, %v", value.Describe(v), text, err, parseErr)
+		}
 	}
 }
 
@@ -104,6 +114,7 @@ func TestFaults(t *testing.T) {
 		{"f.yaml", "a: 1\nb: %{x}", "f.yaml:2: not valid YAML"},
 		{"f.yaml", "a: 1\nb: 2\n c: 3\n", "f.yaml:3: not valid YAML"},
 		{"f.yaml", "a:\n  - 1\n  - 2\n b: 3\n", "f.yaml:4: not valid YAML"},
+		{"f.yaml", "a: 1\nb:\u00a02\nc: 3", "no-break space"},
 		{"f.yaml", "a: caf\xe9", "save the file as UTF-8"},
 		{"f.yaml", "a: &a [*a]", "f.yaml:1:8: the alias *a is inside"},
 		{"f.yaml", laughs, "the aliases expand to more than"},

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -13,7 +14,9 @@ import (
 
 // ParseJSON reads one JSON value, keeping the order of keys. The name is for errors.
 func ParseJSON(name string, data []byte) (value.Value, error) {
-	data = source.TrimBOM(data)
+	if data = source.TrimBOM(data); !json.Valid(data) {
+		data = blankComments(data)
+	}
 	// The token stream reports some faults late and vaguely, so check the whole first.
 	var syntax *json.SyntaxError
 	if err := json.Unmarshal(data, new(json.RawMessage)); errors.As(err, &syntax) {
@@ -26,6 +29,23 @@ func ParseJSON(name string, data []byte) (value.Value, error) {
 		return nil, jsonError(name, data[:decoder.InputOffset()], err.Error())
 	}
 	return v, nil
+}
+
+var stringOrComment = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|//[^\n]*|/\*.*?\*/`)
+
+// blankComments keeps positions as they are. Ruby's JSON allows comments.
+func blankComments(data []byte) []byte {
+	return stringOrComment.ReplaceAllFunc(data, func(match []byte) []byte {
+		if match[0] == '"' {
+			return match
+		}
+		return bytes.Map(func(r rune) rune {
+			if r == '\n' {
+				return r
+			}
+			return ' '
+		}, match)
+	})
 }
 
 func jsonError(name string, before []byte, message string) error {

@@ -51,7 +51,7 @@ type anchored struct {
 func (r *yamlReader) parse(data []byte) (value.Value, error) {
 	document, err := parseTree(source.TrimBOM(data))
 	if err != nil {
-		return nil, syntaxError(r.name, err)
+		return nil, syntaxError(r.name, data, err)
 	}
 	if len(document.Content) == 0 {
 		return nil, nil

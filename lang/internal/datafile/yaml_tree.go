@@ -52,7 +52,7 @@ var (
 	parserFault  = regexp.MustCompile(`did not find expected (key|node content|'-'|','|<document)`)
 )
 
-func syntaxError(name string, err error) error {
+func syntaxError(name string, data []byte, err error) error {
 	parts := libraryError.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1])
 	message := "not valid YAML: " + parts[2]
@@ -69,6 +69,9 @@ func syntaxError(name string, err error) error {
 		message += "; save the file as UTF-8"
 	case strings.Contains(message, "max depth"):
 		message = tooDeep
+	}
+	if bytes.ContainsRune(data, '\u00a0') {
+		message += "; the file has a no-break space (U+00A0), which YAML does not count as a space"
 	}
 	if !strings.Contains(message, "UTF-") && !strings.Contains(message, "unknown anchor") {
 		line = max(line, 1)

@@ -99,11 +99,9 @@ func (g *Gatherer) externalFile(ctx context.Context, files *source.Reader, path 
 
 func parseAssignments(data []byte) *value.Hash {
 	facts := value.NewHash(0)
-	for line := range strings.Lines(string(source.TrimBOM(data))) {
-		name, text, _ := strings.Cut(strings.TrimRight(line, "\r\n"), "=")
-		if trimmed := strings.TrimSpace(name); trimmed != name {
-			name, text = trimmed, strings.TrimSpace(text)
-		}
+	for line := range strings.FieldsFuncSeq(string(source.TrimBOM(data)), func(r rune) bool { return r == '\r' || r == '\n' }) {
+		name, text, _ := strings.Cut(line, "=")
+		name, text = strings.TrimSpace(name), strings.TrimSpace(text)
 		if name != "" && name[0] != '#' && text != "" {
 			facts.Set(value.String(name), value.String(text))
 		}

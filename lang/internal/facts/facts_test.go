@@ -26,7 +26,7 @@ func external(t *testing.T, dirs ...string) (facts *value.Hash, warnings []strin
 
 func TestExternalFactsAsPeopleSaveThem(t *testing.T) {
 	dir := testenv.WriteFiles(t, t.TempDir(), map[string]string{
-		"good/a.txt": "\ufeffrole=web\r\n# site=old\r\nsite = north\r\n", "good/b.yaml": "\ufeffsince: 2024-01-31\r\n", "good/c.yml": "c: 1",
+		"good/a.txt": "\ufeffrole=web \r# site=old\r\nsite = north\r\n", "good/b.yaml": "\ufeffsince: 2024-01-31\r\n", "good/c.yml": "c: 1",
 		"yaml/a.yaml": "role: a: b", "crlf/run": "#!/bin/sh\r\necho a=1\r\n",
 	})
 	facts, warnings, err := external(t, dir+"/good")

@@ -137,14 +137,16 @@ func (m machine) virtual(t tree) {
 }
 
 func (m machine) container() string {
+	// Facter sees the marker files only through virt-what, and code must take the branches that it took under Puppet.
+	seesMarkers := m.exists("/usr/sbin/virt-what") || m.exists("/opt/puppetlabs/puppet/bin/virt-what")
 	switch manager := m.read("/run/systemd/container"); {
 	case manager == "systemd-nspawn":
 		return "systemd_nspawn"
 	case strings.HasPrefix(manager, "lxc"), m.exists("/dev/.lxc"), m.exists("/dev/lxd"):
 		return "lxc"
-	case m.exists("/run/.containerenv"):
+	case seesMarkers && m.exists("/run/.containerenv"):
 		return "podman"
-	case m.exists("/.dockerenv"), strings.Contains(m.read("/proc/self/cgroup"), "/docker/"):
+	case seesMarkers && m.exists("/.dockerenv"), strings.Contains(m.read("/proc/self/cgroup"), "/docker/"):
 		return "docker"
 	case m.exists("/proc/vz") && m.exists("/proc/bc"):
 		return "openvzhn"
