@@ -24,6 +24,8 @@ type Kind[D Document] struct {
 	Name     string
 	Parse    func(text string) D
 	Settings kit.Settings
+	// CountsAttempts marks the types for which Puppet's exit status counts a change that it then could not write.
+	CountsAttempts bool
 
 	// applying spares the kind's own batches from racing each other.
 	applying sync.Mutex
@@ -104,7 +106,7 @@ func (r *Resource[D]) ApplyBatch(ctx context.Context, members []resource.Resourc
 		r.kind.applying.Unlock()
 		pending = slices.DeleteFunc(pending, func(i int) bool {
 			if failures[i] != nil {
-				results[i] = resource.Result{Err: failures[i]}
+				results[i] = resource.Result{Changes: r.kind.attempted(results[i].Changes), Err: failures[i]}
 			}
 			return !errors.Is(failures[i], ErrOvertaken)
 		})
@@ -112,4 +114,11 @@ func (r *Resource[D]) ApplyBatch(ctx context.Context, members []resource.Resourc
 			return results
 		}
 	}
+}
+
+func (k *Kind[D]) attempted(changes []resource.Change) []resource.Change {
+	if !k.CountsAttempts || k.Settings.Daemon || len(changes) == 0 {
+		return nil
+	}
+	return []resource.Change{{Subject: changes[0].Subject, Property: changes[0].Property, Message: "was to change, but could not be written"}}
 }

@@ -27,7 +27,7 @@ type provider struct{ kind *entries.Kind[*entries.Table] }
 func New(settings kit.Settings) kit.Provider { return provider{newKind(settings)} }
 
 func newKind(settings kit.Settings) *entries.Kind[*entries.Table] {
-	return &entries.Kind[*entries.Table]{Name: "ssh_authorized_key", Parse: layout.ParseTable, Settings: settings}
+	return &entries.Kind[*entries.Table]{Name: "ssh_authorized_key", Parse: layout.ParseTable, Settings: settings, CountsAttempts: true}
 }
 
 func (p provider) Prepare(ctx context.Context, site *kit.Site, declarations []*graph.Resource) []kit.Prepared {

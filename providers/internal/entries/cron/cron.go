@@ -21,7 +21,7 @@ type provider struct{ kind *entries.Kind[*crontab] }
 
 // New returns the provider.
 func New(settings kit.Settings) kit.Provider {
-	return provider{&entries.Kind[*crontab]{Name: "cron", Parse: parse, Settings: settings}}
+	return provider{&entries.Kind[*crontab]{Name: "cron", Parse: parse, Settings: settings, CountsAttempts: true}}
 }
 
 func (p provider) Prepare(ctx context.Context, site *kit.Site, declarations []*graph.Resource) []kit.Prepared {

@@ -45,7 +45,7 @@ type provider struct{ kind *entries.Kind[*entries.Table] }
 
 // New returns the provider.
 func New(settings kit.Settings) kit.Provider {
-	return provider{&entries.Kind[*entries.Table]{Name: "host", Parse: layout.ParseTable, Settings: settings}}
+	return provider{&entries.Kind[*entries.Table]{Name: "host", Parse: layout.ParseTable, Settings: settings, CountsAttempts: true}}
 }
 
 func (p provider) Prepare(ctx context.Context, site *kit.Site, declarations []*graph.Resource) []kit.Prepared {

@@ -1,0 +1,2 @@
+mkdir /srv/t
+printf "old: nobody\n" >/srv/t/aliases

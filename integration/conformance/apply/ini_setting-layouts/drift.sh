@@ -1,0 +1,1 @@
+sed -i 's/^x=10/x=11/' /srv/t/sections

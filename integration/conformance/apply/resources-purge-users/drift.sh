@@ -1,0 +1,1 @@
+useradd -u 42004 tt-late

@@ -1,0 +1,1 @@
+grep -o '^tt-[^:]*' /etc/passwd /etc/group
