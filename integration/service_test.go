@@ -125,7 +125,7 @@ func TestServiceIsLeftAloneDuringShutdown(t *testing.T) {
 	shell(t, "mkdir /etc/systemd/system/shutdown.target.wants; ln -s ../linger.service $_; systemctl daemon-reload")
 	daemon := startDaemon(t, t.TempDir(), "-e", `service { 'app': ensure => running }`)
 	daemon.wait()
-	shell(t, "systemctl start --no-block shutdown.target")
+	shell(t, "systemctl start --no-block exit.target")
 	daemon.waitForLog("the machine is shutting down")
 	eventually(t, "app to stop", func() bool { return mainPID(t, "app") == 0 })
 	time.Sleep(quietSpell)

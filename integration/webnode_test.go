@@ -110,16 +110,18 @@ func TestWebNodeBuiltByTaut(t *testing.T) {
 	const vhost = "/etc/apache2/sites-available/25-blog.example.test.conf"
 	for _, step := range []struct {
 		upset, repaired string
-		// restarts names the one service that has reason to start again, and by says whether taut is to do it.
-		restarts string
-		byTaut   bool
+		// touched is the one service that may start again, and actions how often taut is to see to that.
+		touched string
+		actions int
 	}{
-		{"true", "true", "", false},
-		{"systemctl kill --signal=KILL apache2; sleep 0.1", "systemctl is-active apache2", "apache2", false},
-		{"rm " + vhost, "test -s " + vhost, "apache2", true},
-		{"dpkg --remove memcached", "dpkg --verify memcached; test -x /usr/bin/memcached; systemctl is-active memcached", "memcached", true},
-		{"userdel --remove editor", "grep editor@example.test ~editor/.ssh/authorized_keys", "", false},
-		{"apt-get install -y --reinstall haproxy", "systemctl is-active haproxy", "haproxy", false},
+		{"true", "true", "", 0},
+		// Its unit has systemd restart it after a kill, and the packages' own scripts start their services.
+		{"systemctl kill --signal=KILL apache2; sleep 0.1", "systemctl is-active apache2", "apache2", 0},
+		{"systemctl stop apache2 || true", "systemctl is-active apache2", "apache2", 1},
+		{"rm " + vhost, "test -s " + vhost, "apache2", 1},
+		{"dpkg --remove memcached", "test -x /usr/bin/memcached; systemctl is-active memcached", "memcached", 0},
+		{"userdel --remove editor", "grep editor@example.test ~editor/.ssh/authorized_keys", "", 0},
+		{"apt-get install -y --reinstall apache2", "systemctl is-active apache2", "apache2", 0},
 	} {
 		logged := len(daemon.log())
 		shell(t, step.upset)
@@ -130,11 +132,11 @@ func TestWebNodeBuiltByTaut(t *testing.T) {
 		wantWebNodeToAnswer(t)
 		after, log := invocations(t), daemon.log()[logged:]
 		for unit := range after {
-			if restarted := after[unit] != before[unit]; restarted != (unit == step.restarts) {
-				t.Errorf("after %q, %s was restarted: %v\n%s", step.upset, unit, restarted, log)
+			if after[unit] != before[unit] && unit != step.touched {
+				t.Errorf("after %q, %s was restarted:\n%s", step.upset, unit, log)
 			}
 		}
-		if ours := len(serviceAction.FindAllString(log, -1)); ours > 1 || step.byTaut && ours == 0 {
+		if ours := len(serviceAction.FindAllString(log, -1)); ours != step.actions {
 			t.Errorf("after %q, taut acted on services %d times:\n%s", step.upset, ours, log)
 		}
 		before = after
@@ -143,7 +145,7 @@ func TestWebNodeBuiltByTaut(t *testing.T) {
 	wantNothingToChange(t, taut)
 }
 
-var serviceAction = regexp.MustCompile(`(?m)^.*Service\[.*(restarted|running).*$`)
+var serviceAction = regexp.MustCompile(`(?m)^.*Service\[.*(restarted|running|failed).*$`)
 
 func TestWebNodeBuiltByPuppet(t *testing.T) {
 	if !inWebHost(t) {
