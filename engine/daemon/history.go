@@ -1,0 +1,117 @@
+package daemon
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+)
+
+const (
+	historyVersion = 1
+	// The history is two files, the newer of which replaces the older when it reaches this size.
+	historyFileSize = 4 << 20
+	// historyDelay gathers a burst of events into one write, away from the repairs that made them.
+	historyDelay = 50 * time.Millisecond
+)
+
+// A history keeps recent events on disk, one to a line. Each line has its version, so one that is
+// damaged or from a newer taut costs only itself.
+type history struct {
+	path string
+	log  *zap.Logger
+
+	mu      sync.Mutex
+	pending []Event
+
+	disk    sync.Mutex // taken before mu
+	failing bool
+}
+
+type historyLine struct {
+	Version int `json:"version"`
+	Event
+}
+
+func newHistory(vardir string, log *zap.Logger) *history {
+	return &history{path: filepath.Join(vardir, "history.jsonl"), log: log}
+}
+
+func (h *history) add(event Event) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.pending = append(h.pending, event); len(h.pending) == 1 {
+		time.AfterFunc(historyDelay, h.flush)
+	}
+}
+
+func (h *history) flush() {
+	h.disk.Lock()
+	defer h.disk.Unlock()
+	h.mu.Lock()
+	events := h.pending
+	h.pending = nil
+	h.mu.Unlock()
+	const eventsPerWrite = 500 // keeps a file close to its size
+	for chunk := range slices.Chunk(events, eventsPerWrite) {
+		err := h.append(chunk)
+		if err != nil && !h.failing {
+			h.log.Warn("cannot write the history", zap.Error(err))
+		}
+		h.failing = err != nil
+	}
+}
+
+func (h *history) append(events []Event) error {
+	if info, err := os.Stat(h.path); err == nil && info.Size() >= historyFileSize {
+		if err := os.Rename(h.path, h.path+".1"); err != nil {
+			return err
+		}
+	}
+	// The newline ends any line that a crash or a full disk cut short.
+	data := bytes.NewBufferString("\n")
+	encoder := json.NewEncoder(data)
+	for _, event := range events {
+		if err := encoder.Encode(historyLine{historyVersion, event}); err != nil {
+			return err
+		}
+	}
+	file, err := os.OpenFile(h.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = data.WriteTo(file)
+	return errors.Join(err, file.Close())
+}
+
+// last returns the most recent events that match, oldest first.
+func (h *history) last(most int, matches func(Event) bool) []Event {
+	h.flush()
+	h.disk.Lock()
+	defer h.disk.Unlock()
+	var found []Event
+	for _, path := range []string{h.path, h.path + ".1"} {
+		if len(found) >= most {
+			break
+		}
+		data, err := os.ReadFile(path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			h.log.Warn("cannot read the history", zap.Error(err))
+		}
+		for _, text := range slices.Backward(bytes.Split(data, []byte("\n"))) {
+			var line historyLine
+			if len(found) < most && json.Unmarshal(text, &line) == nil && line.Version == historyVersion && matches(line.Event) {
+				found = append(found, line.Event)
+			}
+		}
+	}
+	slices.Reverse(found)
+	return found
+}
