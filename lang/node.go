@@ -70,11 +70,30 @@ func (c *Compiler) openClassified(ctx context.Context, files *source.Reader) (*n
 		if n, err = c.open(ctx, files, name); err != nil {
 			return nil, err
 		}
+		if classified, err = c.reclassify(ctx, n, classified); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range classified.Unbound {
+		c.log(call.Warning, "the hierarchy uses %{"+name+"}, which is not a fact, and no data sets it for this node")
 	}
 	n.classified = classified
 	n.config.Node.Classes, n.config.Node.Variables, n.config.Node.Bound = classified.Classes, classified.Parameters, classified.Variables()
 	n.data.Confine(classified.Origins())
 	return n, nil
+}
+
+// reclassify lets the environment that the data picked speak for the node, if its data agrees that the
+// node is there. So a branch can change its nodes' classes, and an environment needs no data of its own.
+func (c *Compiler) reclassify(ctx context.Context, n *node, first *classify.Node) (*classify.Node, error) {
+	if c.options.NodeTerminus != "hiera" {
+		return first, nil
+	}
+	second, err := classify.FromData(n.topScope(ctx), n.data)
+	if err != nil || second.Environment == first.Environment {
+		return second, err
+	}
+	return first, nil
 }
 
 func (c *Compiler) open(ctx context.Context, files *source.Reader, environmentName string) (*node, error) {

@@ -19,6 +19,8 @@ type Node struct {
 	Parameters *value.Hash
 	// Bindings are top-scope variables that it can.
 	Bindings []Binding
+	// Unbound lists the variables of the hierarchy that neither facts nor data give.
+	Unbound []string
 	// Story tells a reader how the data led to all this.
 	Story string
 }

@@ -15,14 +15,9 @@ import (
 )
 
 // topScope is that of host1, with only what data files need.
-type topScope struct {
-	call.Context
-	warnings *[]string
-}
+type topScope struct{ call.Context }
 
-func (topScope) Ctx() context.Context               { return context.Background() }
-func (topScope) Once(string) bool                   { return true }
-func (s topScope) Log(_ call.Level, message string) { *s.warnings = append(*s.warnings, message) }
+func (topScope) Ctx() context.Context { return context.Background() }
 
 func (topScope) Fact(name string) (value.Value, bool) {
 	text, ok := map[string]value.String{"hostname": "host1", "osfamily": "Debian"}[name]
@@ -41,7 +36,7 @@ const stages = `basic prod/%{application}/%{hostname} prod/%{application}/%{env}
 
 type files = map[string]string
 
-// classifyWith gives "bindings | classes | environment | warnings", or the error.
+// classifyWith gives "bindings | classes | environment | unbound variables", or the error.
 func classifyWith(t *testing.T, config string, data files) string {
 	t.Helper()
 	dir := t.TempDir()
@@ -52,12 +47,11 @@ func classifyWith(t *testing.T, config string, data files) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var warnings []string
-	node, err := FromData(topScope{warnings: &warnings}, hiera.New(reader, env, dir+"/hiera.yaml"))
+	node, err := FromData(topScope{}, hiera.New(reader, env, dir+"/hiera.yaml"))
 	if err != nil {
 		return strings.ReplaceAll(err.Error(), dir+"/data/", "")
 	}
-	return fmt.Sprintf("%s | %s | %s | %d", value.ToString(node.Variables()), value.ToString(node.Classes.Keys()), node.Environment, len(warnings))
+	return fmt.Sprintf("%s | %s | %s | %d", value.ToString(node.Variables()), value.ToString(node.Classes.Keys()), node.Environment, len(node.Unbound))
 }
 
 func TestFromData(t *testing.T) {

@@ -35,11 +35,9 @@ func FromData(ctx Scope, data *hiera.Hiera) (*Node, error) {
 	for _, b := range node.Bindings {
 		fmt.Fprintf(&story, "  %s\n", b)
 	}
-	for _, name := range c.free {
-		if !isBound(node.Bindings, name) {
-			fmt.Fprintf(&story, "  %s is not bound\n", name)
-			ctx.Log(call.Warning, fmt.Sprintf("the hierarchy uses %%{%s}, which is not a fact, and no data sets it for this node", name))
-		}
+	node.Unbound = unbound(c.free, node.Bindings)
+	for _, name := range node.Unbound {
+		fmt.Fprintf(&story, "  %s is not bound\n", name)
 	}
 	if err := c.readClassesAndEnvironment(node, &story); err != nil {
 		return nil, err
