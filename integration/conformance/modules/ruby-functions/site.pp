@@ -15,7 +15,7 @@ class user ($second, $third = 'default') {
     old_statement('direct'),
     [lookup('first'), $second, $third, lookup('absent', undef, undef, 'none')],
     demo::made().map |$made| { [type($made, 'generalized'), "${made}"] },
-    same([Stdlib::Port, File['/a'], SemVer('1.0.0'), Deferred('join', [[1]])]),
+    same([Integer[1, 5], File['/a'], SemVer('1.0.0'), Deferred('join', [[1]])]),
     old_inspect(File['/a'], Class['user'], SemVer('1.0.0')),
     to_python({ 'a' => [true, undef] }),
     to_toml({ 'a' => { 'b' => 1 } }),

@@ -35,6 +35,7 @@ module Taut
         return if @loaded
 
         @loaded = true
+        Wire.tell('log', 'debug', "loading Puppet's library for #{caller.find { |frame| user_code?(frame) } || caller(1, 2).last}")
         Taut.require_puppet
         Puppet.initialize_settings([])
         Puppet.push_context(environments: Puppet::Environments::Static.new(environment), current_environment: environment)
