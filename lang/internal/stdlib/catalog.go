@@ -18,7 +18,7 @@ var resources = call.Registry{
 	}),
 	"ensure_resource": oldOrRuby(call.Takes(value.NonEmptyString, anything).Maybe(hash), func(c *call.Call) (value.Value, error) {
 		titles := value.Flatten(c.Args[1])
-		if !value.ArrayOf(value.NonEmptyString).IsInstance(titles) {
+		if !value.ArrayOf(value.Variant(value.NonEmptyString, value.IntegerType)).IsInstance(titles) {
 			return nil, errDeclined
 		}
 		return nil, ensureEach(c, c.Text(0), value.SetOf(titles), c.Hash(2))

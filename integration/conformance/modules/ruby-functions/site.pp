@@ -1,4 +1,5 @@
 $where = 'top'
+Exec { path => '/bin' }
 class user ($second, $third = 'default') {
   $where = 'class'
   [
@@ -20,6 +21,9 @@ class user ($second, $third = 'default') {
     to_python({ 'a' => [true, undef] }),
     to_toml({ 'a' => { 'b' => 1 } }),
     stdlib::ip_in_range('192.0.2.1', '192.0.2.0/24'),
+    [defined_with_params(Notify, {}), defined_with_params(User, {})],
+    inline_template('<% scope.function_ensure_resource(["notify", [7, "seven"]]) %><%= scope.function_getparam(["Notify[seven]", "x"]) %>'),
+    inline_template('<%= scope.lookupdefaults("Exec").transform_values(&:value) %>'),
     shell_split('a "b c"'),
   ].each |$index, $result| {
     notify { "result ${index}": message => String($result) }

@@ -34,6 +34,15 @@ module Taut
 
   # The catalog so far.
   class Catalog
+    # Code that asks Puppet's compiler for a type, to find resources of it, gets the name, which serves as well.
+    module TypeNames
+      %i[find_resource_type find_resource_type_or_class].each do |method|
+        define_method(method) do |scope, name|
+          scope.is_a?(Scope) ? name.split('::').map(&:capitalize).join('::') : super(scope, name)
+        end
+      end
+    end
+
     #: () -> Array[String]
     def classes
       Wire.ask('classes', nil)

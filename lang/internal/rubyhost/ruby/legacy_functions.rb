@@ -41,9 +41,6 @@ module Taut
     # Values that this older interface hands over as text.
     TEXTUAL = /\A(SemanticPuppet::Version|Puppet::Pops::Time::|Puppet::Pops::Types::PBinaryType::Binary)/.freeze
 
-    # stdlib's versions of these reach into Puppet's compiler, so ours have to answer.
-    NATIVE = %w[defined_with_params getparam].freeze
-
     @defined = {}
     @by_path = {}
 
@@ -51,8 +48,6 @@ module Taut
       # A module's function of this name, or nil.
       #: (String) -> Function?
       def find(name)
-        return if NATIVE.include?(name)
-
         path = Wire.ask('legacy_function', nil, name) or return
         @by_path[path] ||= begin
           @defined.delete(name)

@@ -39,6 +39,7 @@ module Taut
         Taut.require_puppet
         Puppet.initialize_settings([])
         Puppet.push_context(environments: Puppet::Environments::Static.new(environment), current_environment: environment)
+        Puppet::Pops::Evaluator::Runtime3ResourceSupport.singleton_class.prepend(Catalog::TypeNames)
         Puppet::Util::Log.newdesttype(:taut) do
           define_method(:handle) { |entry| Wire.tell('log', entry.level, entry.message) }
         end

@@ -34,7 +34,7 @@ module Taut
 
       #: (Integer, String, Array[untyped]) -> untyped
       def legacy_function(scope, name, args)
-        Scope.new(scope).send("function_#{name}", LegacyFunctions.arguments(args))
+        LegacyFunctions.find(name).call(Scope.new(scope), LegacyFunctions.arguments(args))
       end
 
       #: (Proc, Array[untyped]) -> untyped

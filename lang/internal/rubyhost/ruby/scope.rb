@@ -4,6 +4,9 @@ module Taut
   class Scope
     include Shim::Logging
 
+    # stdlib's versions of these would load Puppet's library, so the compiler's are asked first.
+    NATIVE = %w[defined_with_params ensure_resource getparam].freeze
+
     # Stands in for a hash that is only ever asked for single keys, and fetches just those.
     Keyed = Struct.new(:read) do
       #: (untyped, *untyped) -> untyped
@@ -185,7 +188,7 @@ module Taut
       name = method.to_s.delete_prefix('function_')
       raise ArgumentError, "#{method} takes its arguments in one array: #{method}([...])" unless args.first.is_a?(Array)
 
-      function = LegacyFunctions.find(name)
+      function = LegacyFunctions.find(name) unless NATIVE.include?(name)
       function ? function.call(keyed([]), args.first) : call_function(name, args.first, &block)
     end
 
