@@ -89,10 +89,13 @@ func (e *Engine) Hold(reason string) {
 // Release ends a hold, and has everything checked.
 func (e *Engine) Release() { e.call(e.machine.Release) }
 
-// Pause replaces the rule for which resources only report their drift. It returns once none of them is
-// being changed.
-func (e *Engine) Pause(ctx context.Context, pauses Pauses) error {
+// Pause replaces the rule for which resources only report their drift.
+func (e *Engine) Pause(pauses Pauses) {
 	e.call(func() { e.machine.Pause(pauses) })
+}
+
+// AwaitPaused returns once no paused resource is still being changed.
+func (e *Engine) AwaitPaused(ctx context.Context) error {
 	return e.await(ctx, e.machine.PausedAreStill)
 }
 

@@ -210,7 +210,7 @@ func TestRandomHistoriesEndConvergedAndQuiet(t *testing.T) {
 		for name := range w.things {
 			w.with(name, func(t *thing) { t.applyErr, t.refreshErr, t.checkErr = nil, nil, nil })
 		}
-		_ = w.engine.Pause(w.t.Context(), nil)
+		w.engine.Pause(nil)
 		w.after(time.Hour)
 
 		checks := 0
@@ -258,7 +258,7 @@ func disturb(w *world, l *ledger, r *rand.Rand) {
 	case 7:
 		w.engine.CheckAll()
 	case 8:
-		_ = w.engine.Pause(w.t.Context(), func(_ *graph.Index, declaration *graph.Resource) string {
+		w.engine.Pause(func(_ *graph.Index, declaration *graph.Resource) string {
 			return map[bool]string{true: "paused"}[declaration.Ref.Title == name]
 		})
 	case 9:

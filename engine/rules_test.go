@@ -370,7 +370,8 @@ func TestAPauseReportsDriftAndResumes(t *testing.T) {
 		w.drift("conf")
 		w.after(0)
 		start := time.Now()
-		err := w.engine.Pause(context.Background(), func(*graph.Index, *graph.Resource) string { return "debugging" })
+		w.engine.Pause(func(*graph.Index, *graph.Resource) string { return "debugging" })
+		err := w.engine.AwaitPaused(context.Background())
 		if err != nil || time.Since(start) != time.Second {
 			t.Fatalf("the pause returned after %v with %v", time.Since(start), err)
 		}
@@ -379,9 +380,7 @@ func TestAPauseReportsDriftAndResumes(t *testing.T) {
 		if last := w.events[len(w.events)-1]; last.Kind != WouldChange || last.Reason != "debugging" {
 			t.Fatalf("the last event is %+v", last)
 		}
-		if err := w.engine.Pause(context.Background(), nil); err != nil {
-			t.Fatal(err)
-		}
+		w.engine.Pause(nil)
 		w.want(w.settle(), "apply conf", "refresh web")
 	})
 }

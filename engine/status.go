@@ -33,7 +33,7 @@ func (s Status) Watching() (what string, blind error) {
 
 // Snapshot describes every resource. After Stop it is empty.
 func (e *Engine) Snapshot() Snapshot {
-	var snapshot Snapshot
+	snapshot := Snapshot{DAG: &graph.DAG{}}
 	e.call(func() {
 		snapshot = Snapshot{DAG: e.machine.Plan().DAG, Settled: e.machine.Settled(), Hold: e.machine.Held()}
 		for node, standing := range e.machine.Standings {
@@ -47,6 +47,13 @@ func (e *Engine) Snapshot() Snapshot {
 		}
 	})
 	return snapshot
+}
+
+// DAG returns the graph in force, which has no Index until there is a plan.
+func (e *Engine) DAG() *graph.DAG {
+	dag := &graph.DAG{}
+	e.call(func() { dag = e.machine.Plan().DAG })
+	return dag
 }
 
 // Progress counts the resources whose first apply is over, and all of them.

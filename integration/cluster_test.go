@@ -42,7 +42,7 @@ func TestClusterQueriesAndEnvironments(t *testing.T) {
 
 	wantMatch(t, f.admin("exports", "--environment", "test,unknown", "--tag", "env_test"),
 		`^RESOURCE.*\nConcat_fragment\[old2\] +old2 +unknown +\S+ ago, imported\nConcat_fragment\[web2\] +web2 +test +\S+ ago\n$`)
-	eventually(t, "the nodes to be in sync", func() bool { return strings.Count(f.admin("nodes", "--class", "web"), "in_sync") == 2 })
+	eventually(t, "the nodes to be in sync", func() bool { return strings.Count(f.admin("nodes", "--class", "web"), "converged") == 2 })
 
 	// A node's own record replaces its import, and a retired node leaves every view.
 	f.node("old1", "test", member("old1 itself"))

@@ -1,13 +1,7 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
-	"strings"
-	"text/tabwriter"
-	"time"
 
 	"github.com/spf13/cobra"
 )
@@ -40,29 +34,5 @@ func (f *listingFlags) print(items any, rows [][]string, faults []error) error {
 	if !f.json {
 		return errors.Join(printTable(out, rows), errors.Join(faults...))
 	}
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return errors.Join(encoder.Encode(items), errors.Join(faults...))
-}
-
-// printTable keeps each cell, which another node may have written, on its line and in its column.
-func printTable(out io.Writer, rows [][]string) error {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	oneLine := strings.NewReplacer("\n", `\n`, "\t", `\t`)
-	for _, row := range rows {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			cells[i] = oneLine.Replace(printable(strings.ToValidUTF8(cell, "?")))
-		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
-	}
-	return table.Flush()
-}
-
-func ago(when time.Time) string {
-	if when.IsZero() {
-		return "-"
-	}
-	return max(time.Since(when), 0).Round(time.Second).String() + " ago"
+	return errors.Join(printJSON(out, items), errors.Join(faults...))
 }

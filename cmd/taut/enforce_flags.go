@@ -15,18 +15,24 @@ type enforceFlags struct {
 	cluster *clusterFlags
 }
 
-func addEnforceFlags(cmd *cobra.Command) *enforceFlags {
+// addPlanFlags adds those that decide what the plan is, but not how it is enforced.
+func addPlanFlags(cmd *cobra.Command) *enforceFlags {
 	f, flags := &enforceFlags{}, cmd.Flags()
 	flags.StringVar(&f.config.Input.CatalogFile, "catalog", "", "enforce this catalog `file` that Puppet or taut compiled; - is standard input")
 	f.code = addInputFlags(cmd)
-	switchFlag(flags, &f.config.Selection.Noop, "noop", "report what differs, and change nothing")
-	listFlag(flags, &f.config.Selection.Tags, "tags", "apply only resources that have one of these `tags`")
-	listFlag(flags, &f.config.Selection.SkipTags, "skip_tags", "leave out resources that have one of these `tags`")
-	switchFlag(flags, &f.config.ShowDiff, "show_diff", "log the diff of each file whose content changes")
 	flags.String("fileserverconfig", "", "the `file` that defines mounts for puppet:/// sources")
 	flags.StringVar(&f.config.SyncCommand, "sync-command", "", "sync types that have no native provider through this `command`, which speaks the line protocol")
 	durationFlag(flags, &f.config.SyncTimeout, "sync-timeout", 0, "how long Puppet may take over one resource (default 15m)")
 	f.cluster = addClusterFlags(cmd)
+	return f
+}
+
+func addEnforceFlags(cmd *cobra.Command) *enforceFlags {
+	f, flags := addPlanFlags(cmd), cmd.Flags()
+	switchFlag(flags, &f.config.Selection.Noop, "noop", "report what differs, and change nothing")
+	listFlag(flags, &f.config.Selection.Tags, "tags", "apply only resources that have one of these `tags`")
+	listFlag(flags, &f.config.Selection.SkipTags, "skip_tags", "leave out resources that have one of these `tags`")
+	switchFlag(flags, &f.config.ShowDiff, "show_diff", "log the diff of each file whose content changes")
 	return f
 }
 

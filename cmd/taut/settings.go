@@ -18,11 +18,24 @@ var puppetSettings = []string{
 	"node_terminus", "noop", "runinterval", "show_diff", "skip_tags", "ssldir", "tags",
 }
 
+const commandLineOnlyMark = "command-line-only"
+
+// commandLineOnly keeps variables and puppet.conf from setting the flags.
+func commandLineOnly(flags *pflag.FlagSet, names ...string) {
+	for _, name := range names {
+		flags.Lookup(name).Annotations = map[string][]string{commandLineOnlyMark: {}}
+	}
+}
+
+func takesDefaults(flag *pflag.Flag) bool {
+	return flag != nil && flag.Annotations[commandLineOnlyMark] == nil && flag.Name != "help" && flag.Name != "version"
+}
+
 // fillFromEnvironment gives each flag that is not on the command line the value of TAUT_<NAME>.
 func fillFromEnvironment(flags *pflag.FlagSet) (err error) {
 	flags.VisitAll(func(flag *pflag.Flag) {
 		variable := "TAUT_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
-		if value := os.Getenv(variable); value != "" && !flag.Changed && flag.Name != "help" && flag.Name != "version" {
+		if value := os.Getenv(variable); value != "" && !flag.Changed && takesDefaults(flag) {
 			if setErr := flags.Set(flag.Name, value); setErr != nil {
 				err = errors.Join(err, fmt.Errorf("%s: %w", variable, setErr))
 			}
@@ -34,7 +47,7 @@ func fillFromEnvironment(flags *pflag.FlagSet) (err error) {
 // fillFromPuppetConf gives each of Puppet's settings that is still unset its value in puppet.conf. It
 // reads nothing for a command that takes none of them.
 func fillFromPuppetConf(flags *pflag.FlagSet, path string) (*puppetconf.Settings, error) {
-	names := slices.DeleteFunc(slices.Clone(puppetSettings), func(name string) bool { return flags.Lookup(name) == nil })
+	names := slices.DeleteFunc(slices.Clone(puppetSettings), func(name string) bool { return !takesDefaults(flags.Lookup(name)) })
 	if len(names) == 0 {
 		return &puppetconf.Settings{}, nil
 	}

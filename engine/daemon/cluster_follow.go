@@ -38,6 +38,7 @@ func (r *reloader) followCluster(ctx context.Context) {
 		return
 	}
 	r.logClusterFaults()
+	r.pauses.followBus(r.state().environment)
 	if f.owed || f.checked == nil || !f.checked.Outdated() {
 		return
 	}

@@ -3,8 +3,6 @@ package daemon
 import (
 	"context"
 	"time"
-
-	"github.com/tautcm/taut/engine"
 )
 
 const (
@@ -48,21 +46,7 @@ func (d *daemon) report(ctx context.Context) {
 			if !snapshot.Settled {
 				due = time.After(time.Second) // coming to rest makes no event
 			}
-			cluster.report(string(nodeState(snapshot, faults)), faults)
+			cluster.report(string(d.status(snapshot).State), faults)
 		}
 	}
-}
-
-// nodeState sums up the states of the resources.
-func nodeState(snapshot engine.Snapshot, faults []string) engine.State {
-	present := map[engine.State]bool{engine.StateFailed: len(faults) > 0, engine.StateConverging: !snapshot.Settled}
-	for _, status := range snapshot.Resources {
-		present[status.State] = true
-	}
-	for _, state := range []engine.State{engine.StateFailed, engine.StatePaused, engine.StateConverging, engine.StateDrifted} {
-		if present[state] {
-			return state
-		}
-	}
-	return engine.StateInSync
 }

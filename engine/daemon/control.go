@@ -33,7 +33,14 @@ func withSocketPath[T any](vardir string, use func(path string) (T, error)) (res
 
 func (d *daemon) controlRoutes() http.Handler {
 	routes := http.NewServeMux()
-	routes.HandleFunc("GET /v1/wait", d.handleWait)
+	routes.Handle("GET /v1/wait", jsonRoute(d.handleWait))
+	routes.Handle("GET /v1/status", jsonRoute(d.handleStatus))
+	routes.Handle("GET /v1/why", jsonRoute(d.handleWhy))
+	routes.Handle("GET /v1/graph", jsonRoute(d.handleGraph))
+	routes.HandleFunc("GET /v1/events", d.handleEvents)
+	routes.Handle("POST /v1/pause", jsonRoute(d.handlePause))
+	routes.Handle("POST /v1/resume", jsonRoute(d.handleResume))
+	routes.Handle("POST /v1/retry", jsonRoute(d.handleRetry))
 	return routes
 }
 
@@ -63,8 +70,15 @@ func (d *daemon) serveControl(ctx context.Context) (stop func(), err error) {
 	}, nil
 }
 
-// respond sends a result as JSON. If that fails, the client has gone.
-func respond(w http.ResponseWriter, result any) {
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(result)
+// jsonRoute sends a handler's result as JSON, or its error as text.
+func jsonRoute[T any](handle func(*http.Request) (T, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		result, err := handle(r)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(result) // if this fails, the client has gone
+	}
 }

@@ -9,7 +9,6 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/tautcm/taut/engine"
-	"github.com/tautcm/taut/internal/plural"
 )
 
 // closeGrace bounds the last step of a shutdown, after the engine's own four seconds at most.
@@ -24,6 +23,8 @@ type daemon struct {
 	reloader *reloader
 	others   *othersWork
 	reporter reporter
+	pauses   *pauses
+	feed     *feed
 }
 
 // Run converges the machine and keeps it so until the context ends. It returns an error only if it
@@ -37,12 +38,18 @@ func Run(ctx context.Context, config Config) error {
 	if err != nil {
 		return errors.Join(err, planner.close())
 	}
-	if err := planner.cluster.join(false, true); err != nil {
+	savedPauses, err := loadPauses(config.Vardir, config.Log)
+	if err == nil {
+		err = planner.cluster.join(false, true)
+	}
+	if err != nil {
 		return errors.Join(err, planner.close(), closeVardir())
 	}
 	d := &daemon{config: config, log: config.Log, planner: planner, journal: journal, reporter: make(reporter, 1)}
-	d.others = &othersWork{daemon: d}
+	d.others, d.pauses = &othersWork{daemon: d}, &pauses{daemon: d}
+	d.feed = &feed{history: newHistory(config.Vardir, config.Log), followers: map[chan Event]bool{}}
 	d.engine = engine.Start(engine.Config{Live: true, Journal: journal, OnEvent: d.onEvent, Gate: d.others.gate})
+	d.pauses.restore(savedPauses)
 	d.others.start()
 	d.reloader = newReloader(d)
 
@@ -56,6 +63,8 @@ func Run(ctx context.Context, config Config) error {
 	}
 	d.engine.Stop()
 	d.others.stop()
+	d.pauses.stop()
+	d.feed.history.flush()
 	if err := closeWithin(closeGrace, &background, planner.close); err != nil {
 		d.log.Warn("did not shut down cleanly", zap.Error(err))
 	}
@@ -81,38 +90,13 @@ func closeWithin(limit time.Duration, background *sync.WaitGroup, closeAll func(
 
 func (d *daemon) onEvent(event engine.Event) {
 	logEvent(d.log, event)
+	d.feed.publishEngineEvent(event)
 	d.reporter.wake()
 }
 
-// faults lists everything that keeps the machine from being as the current inputs declare.
-func (d *daemon) faults(snapshot engine.Snapshot) []string {
-	faults := append(d.reloader.state().faults(), d.clusterFaults()...)
-	if err := d.journal.Fault(); err != nil {
-		faults = append(faults, "cannot write the journal: "+err.Error())
-	}
-	if fault := blindness(snapshot); fault != "" {
-		faults = append(faults, fault)
-	}
-	for _, status := range snapshot.Resources {
-		if status.Fault {
-			faults = append(faults, status.Declaration.Ref.String()+": "+string(status.State)+": "+status.Reason)
-		}
-	}
-	return faults
-}
-
-// blindness says in one line which watchers cannot see, or is empty.
-func blindness(snapshot engine.Snapshot) string {
-	count, first := 0, ""
-	for _, status := range snapshot.Resources {
-		if _, blind := status.Watching(); blind != nil {
-			if count++; count == 1 {
-				first = status.Declaration.Ref.String() + ": " + blind.Error()
-			}
-		}
-	}
-	if count == 0 {
-		return ""
-	}
-	return plural.Count(count, "resource") + " not watched, and left to the periodic check; the first is " + first
+// announce tells of something that concerns the node as a whole.
+func (d *daemon) announce(event Event) {
+	d.log.Info(event.Message)
+	d.feed.publish(event)
+	d.reporter.wake()
 }

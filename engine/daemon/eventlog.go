@@ -36,20 +36,24 @@ func (e LogEntry) MarshalLogObject(encoder zapcore.ObjectEncoder) error {
 	return nil
 }
 
-// logEvent writes one line for each change of an event, or one for the event if it has none.
+// logEvent writes one line for each change of an event.
 func logEvent(log *zap.Logger, event engine.Event) {
-	changes := event.Changes
-	if len(changes) == 0 {
-		changes = []resource.Change{{}}
-	}
 	ref := event.Declaration.Ref.String()
-	for _, change := range changes {
+	for _, change := range changesOf(event) {
 		message := cmp.Or(change.Subject, ref) + ": " + describeEvent(event, change) + describeCause(event)
 		log.Log(eventLevel(event), message, zap.Inline(LogEntry{event.Kind, ref, event.Cause.String(), change}))
 	}
 	if bug, ok := errors.AsType[*engine.PanicError](event.Err); ok {
 		log.Debug(bug.Stack)
 	}
+}
+
+// changesOf gives an event that has no changes an empty one, so that it still makes a line.
+func changesOf(event engine.Event) []resource.Change {
+	if len(event.Changes) == 0 {
+		return []resource.Change{{}}
+	}
+	return event.Changes
 }
 
 func describeEvent(event engine.Event, change resource.Change) string {

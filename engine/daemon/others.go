@@ -1,12 +1,10 @@
 package daemon
 
 import (
-	"context"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers"
 )
 
@@ -33,9 +31,7 @@ func (o *othersWork) start() {
 		Working:     o.working,
 		Disabled:    o.disabled,
 	})
-	if reason, held := o.watch.Disabled(); held {
-		o.pauseAll(reason) // before there is a plan, so that nothing slips through
-	}
+	o.disabled(o.watch.Disabled()) // before there is a plan, so that nothing slips through
 }
 
 func (o *othersWork) stop() { _ = o.watch.Close() }
@@ -76,17 +72,5 @@ func (o *othersWork) giveUp() {
 }
 
 func (o *othersWork) disabled(reason string, held bool) {
-	if held {
-		o.log.Info("paused: " + reason)
-		o.pauseAll(reason)
-	} else {
-		o.log.Info("resumed: Puppet is no longer disabled")
-		o.pauseAll("")
-	}
-}
-
-func (o *othersWork) pauseAll(reason string) {
-	noWait, cancel := context.WithCancel(context.Background())
-	cancel()
-	_ = o.engine.Pause(noWait, func(*graph.Index, *graph.Resource) string { return reason })
+	o.pauses.mirror(Pause{Source: PausedByPuppet, Reason: reason}, held)
 }

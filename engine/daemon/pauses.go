@@ -55,7 +55,9 @@ func (p Pause) String() string {
 	return text
 }
 
-func (p Pause) sameScope(other Pause) bool { return p.Source == other.Source && p.Target == other.Target }
+func (p Pause) sameScope(other Pause) bool {
+	return p.Source == other.Source && p.Target == other.Target
+}
 
 func (p Pause) same(other Pause) bool {
 	return p.sameScope(other) && p.Reason == other.Reason && p.Until.Equal(other.Until)
@@ -68,6 +70,17 @@ type pauses struct {
 	mu      sync.Mutex
 	inForce []Pause
 	expiry  *time.Timer
+}
+
+// restore puts the pauses of an earlier process back in force.
+func (p *pauses) restore(saved []Pause) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.inForce = saved
+	p.enforce()
+	for _, pause := range saved {
+		p.log.Info(pause.String())
+	}
 }
 
 func (p *pauses) list() []Pause {
@@ -167,7 +180,7 @@ func (p *pauses) stop() {
 // followBus mirrors the pause, if any, that an admin has set for the environment or the fleet.
 func (p *pauses) followBus(environment string) {
 	if client := p.planner.cluster.client; client != nil {
-		pause, paused := client.Pause(cmp.Or(environment, p.config.Cluster.Environment))
+		pause, paused := client.Pause(cmp.Or(environment, p.planner.cluster.environment()))
 		p.mirror(Pause{Source: PausedByBus, Reason: pause.Reason, Until: pause.Until}, paused)
 	}
 }

@@ -69,6 +69,7 @@ func (r *reloader) waitsForGit() bool {
 func (r *reloader) markStale(why error) {
 	if was := r.state().stale; was == nil || was.Error() != why.Error() {
 		r.log.Warn(why.Error())
+		r.feed.publish(Event{Kind: EventStale, Message: why.Error()})
 	}
 	r.update(func(s *catalogState) { s.stale = why })
 }
@@ -128,8 +129,12 @@ func (r *reloader) swap(ctx context.Context, result *loaded, compiledAt time.Tim
 	if err != nil {
 		return err
 	}
-	r.planner.cluster.adopt(result)
 	was := r.state()
+	if was.swaps == 0 {
+		r.pauses.awaitBus(ctx)
+	}
+	r.pauses.followBus(result.environment)
+	r.planner.cluster.adopt(result)
 	difference := r.engine.Swap(plan)
 	r.update(func(s *catalogState) {
 		s.version, s.environment, s.compiledAt = result.catalog.Version, result.environment, compiledAt
@@ -144,9 +149,10 @@ func (r *reloader) swap(ctx context.Context, result *loaded, compiledAt time.Tim
 func (r *reloader) logSwap(was catalogState, difference engine.Difference) {
 	switch {
 	case was.swaps == 0:
-		r.log.Info("managing " + plural.Count(difference.Added, "resource"))
+		r.announce(Event{Kind: EventReloaded, Message: "managing " + plural.Count(difference.Added, "resource")})
 	case difference != engine.Difference{} || was.stale != nil || r.due.signalled:
-		r.log.Info(fmt.Sprintf("reloaded: %d added, %d changed, %d removed", difference.Added, difference.Changed, difference.Removed))
+		counts := fmt.Sprintf("%d added, %d changed, %d removed", difference.Added, difference.Changed, difference.Removed)
+		r.announce(Event{Kind: EventReloaded, Message: "reloaded: " + counts})
 	}
 	known := map[string]bool{}
 	for _, flaw := range was.flaws {
@@ -175,6 +181,7 @@ func (r *reloader) afterSettling(ctx context.Context, swap int) {
 func (r *reloader) keepLastGood(ctx context.Context, cause error) {
 	if was := r.compileError; was == nil || was.Error() != cause.Error() {
 		r.log.Error(cause.Error())
+		r.feed.publish(Event{Kind: EventStale, Message: cause.Error()})
 		if r.state().swaps > 0 {
 			r.log.Warn("the last good catalog stays in force")
 		}

@@ -80,7 +80,9 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 	return ask[Status](ctx, c, http.MethodGet, "/v1/status", nil)
 }
 
-func (d *daemon) handleStatus(*http.Request) (Status, error) { return d.status(d.engine.Snapshot()), nil }
+func (d *daemon) handleStatus(*http.Request) (Status, error) {
+	return d.status(d.engine.Snapshot()), nil
+}
 
 func (d *daemon) status(snapshot engine.Snapshot) Status {
 	catalog := d.reloader.state()

@@ -34,11 +34,10 @@ func (c *Client) Wait(ctx context.Context, timeout time.Duration) (Outcome, erro
 	}
 }
 
-func (d *daemon) handleWait(w http.ResponseWriter, r *http.Request) {
+func (d *daemon) handleWait(r *http.Request) (Outcome, error) {
 	timeout, err := time.ParseDuration(r.FormValue("timeout"))
 	if err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
-		return
+		return Outcome{}, err
 	}
 	const leastTime = 200 * time.Millisecond // lets a settled daemon say so even with no timeout
 	ctx, cancel := context.WithTimeout(r.Context(), max(timeout, leastTime))
@@ -49,7 +48,7 @@ func (d *daemon) handleWait(w http.ResponseWriter, r *http.Request) {
 	if !outcome.Settled {
 		outcome.Pending = d.pending(snapshot)
 	}
-	respond(w, outcome)
+	return outcome, nil
 }
 
 // settle returns once the engine is at rest on the catalog of the current inputs.

@@ -1,0 +1,30 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tautcm/taut/engine/daemon"
+	"github.com/tautcm/taut/internal/plural"
+)
+
+func newRetryCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "retry [REF]",
+		Short: "Try again now whatever is failing or backing off",
+		Long: `End the back-off of a resource, of all that a class holds or, with no REF, of every
+resource, and check them now. A refresh command that failed is run again.`,
+		Example: "  taut retry 'Exec[migrate]' && taut wait",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	show := addJSONFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		retried, err := daemon.NewClient(a.vardir).Retry(cmd.Context(), strings.Join(args, ""))
+		if err != nil {
+			return err
+		}
+		return show(retried, "retrying "+plural.Count(retried.Troubled, "resource")+"\n")
+	}
+	return cmd
+}

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tautcm/taut/engine/daemon"
+)
+
+// The exit statuses of a monitoring plugin.
+const (
+	checkWarning  exitStatus = 1
+	checkCritical exitStatus = 2
+	checkUnknown  exitStatus = 3
+)
+
+// statusPatience makes a frozen daemon an unknown, not a check that hangs.
+const statusPatience = 10 * time.Second
+
+func newStatusCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Show how the daemon stands",
+		Long: `Show the daemon's state, its catalog, and each resource that needs attention.
+
+The exit status is that of a monitoring plugin:
+  0  converged
+  1  converging, paused, or drifted under noop
+  2  failed, or stale: the catalog is not that of the current code and data
+  3  no daemon answered`,
+		Example: `  taut status
+  taut status --json | jq -r '.resources[] | select(.state == "failed") | .ref'`,
+		Args: cobra.NoArgs,
+	}
+	show := addJSONFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx, cancel := context.WithTimeout(cmd.Context(), statusPatience)
+		defer cancel()
+		status, err := daemon.NewClient(a.vardir).Status(ctx)
+		if err == nil {
+			err = show(status, describeStatus(status))
+		}
+		switch {
+		case err != nil:
+			a.log.Error(err.Error())
+			return checkUnknown
+		case status.State == daemon.Converged:
+			return nil
+		case status.State == daemon.Failed || status.State == daemon.Stale:
+			return checkCritical
+		}
+		return checkWarning
+	}
+	return cmd
+}
+
+func describeStatus(status daemon.Status) string {
+	var counts []string
+	for _, state := range slices.Sorted(maps.Keys(status.Counts)) {
+		counts = append(counts, fmt.Sprintf("%d %s", status.Counts[state], spaced(string(state))))
+	}
+	if counts == nil {
+		counts = []string{"no resources"}
+	}
+	var p page
+	p.line(0, string(status.State), strings.Join(counts, ", "))
+	if catalog := status.Catalog; catalog != nil {
+		p.line(0, "catalog", fmt.Sprintf("version %s of %s, compiled %s", catalog.Version, catalog.Environment, ago(catalog.CompiledAt)))
+	} else {
+		p.line(0, "catalog", "none yet")
+	}
+	if status.Noop {
+		p.line(0, "mode", "noop: drift is reported, not repaired")
+	}
+	if status.Bus != nil {
+		p.line(0, "bus", status.Bus.State)
+	}
+	p.line(0, "repairs wait", status.Hold)
+	for _, pause := range status.Pauses {
+		p.line(0, "pause", pause.String())
+	}
+	for _, fault := range status.Faults {
+		p.line(0, "fault", fault)
+	}
+	for _, r := range status.Resources {
+		p.WriteString("\n")
+		p.line(0, "", r.Ref)
+		p.standing(r)
+	}
+	return p.String()
+}
+
+// standing adds how a resource stands.
+func (p *page) standing(r daemon.ResourceStatus) {
+	p.line(1, "state", spaced(string(r.State)))
+	p.line(1, "reason", r.Reason)
+	if wait := time.Until(r.RetryAt); wait > 0 {
+		p.line(1, "next try", "in "+(wait+time.Second-1).Truncate(time.Second).String())
+	}
+	for _, drift := range r.Drift {
+		p.line(1, "drift", drift)
+	}
+	if r.RefreshOwed {
+		p.line(1, "refresh", "owed")
+	}
+	p.line(1, "unwatched", r.Unwatched)
+}
+
+func spaced(word string) string { return strings.ReplaceAll(word, "_", " ") }
