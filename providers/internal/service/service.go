@@ -33,29 +33,25 @@ type service struct {
 	watch watch
 }
 
+// Check reports a wrong state alone, as Puppet does. Apply then sees to enable as well.
 func (s *service) Check(ctx context.Context, scope resource.Scope) ([]resource.Change, error) {
-	var changes []resource.Change
-	if s.ensure != "" {
-		state, err := s.state(ctx)
-		if err != nil {
-			return nil, err
-		}
-		s.spent = s.spent && scope == resource.Noticed && s.unit.ActiveState == "inactive"
-		if state == s.ensure || s.spent {
-			s.busySince = time.Time{}
-			s.watch.muted.Store(false)
-		} else {
-			if err := s.busy(ctx); err != nil {
-				return nil, err
-			}
-			changes = append(changes, ensureChange(state, s.ensure))
-		}
+	if s.ensure == "" {
+		return s.checkEnable(ctx)
 	}
-	enabling, err := s.checkEnable(ctx)
+	state, err := s.state(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return append(changes, enabling...), nil
+	s.spent = s.spent && scope == resource.Noticed && s.unit.ActiveState == "inactive"
+	if state == s.ensure || s.spent {
+		s.busySince = time.Time{}
+		s.watch.muted.Store(false)
+		return s.checkEnable(ctx)
+	}
+	if err := s.busy(ctx); err != nil {
+		return nil, err
+	}
+	return []resource.Change{ensureChange(state, s.ensure)}, nil
 }
 
 func (s *service) Apply(ctx context.Context, changes []resource.Change) ([]resource.Change, error) {
@@ -70,7 +66,6 @@ func (s *service) Apply(ctx context.Context, changes []resource.Change) ([]resou
 		}
 		made = append(made, changes[0])
 	}
-	// Starting unmasks, so what Check saw may be out of date.
 	enabling, err := s.checkEnable(ctx)
 	if err != nil || len(enabling) == 0 {
 		return made, err
