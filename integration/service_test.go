@@ -134,6 +134,16 @@ func TestServiceIsLeftAloneDuringShutdown(t *testing.T) {
 	}
 }
 
+func TestDaemonRestartsItsOwnServiceOnce(t *testing.T) {
+	if !testenv.InHost(t) {
+		return
+	}
+	writeFile(t, "/srv/site.pp", `file { '/srv/taut.conf': content => 'good' } ~> service { 'own': ensure => running }`)
+	countedUnit(t, "own", "ExecStart=", "ExecStart="+taut+" run --vardir /srv/vardir /srv/site.pp")
+	shell(t, "systemctl start own")
+	wantStarts(t, &process{tb: t, vardir: "/srv/vardir"}, "own", 2)
+}
+
 func TestServiceWithoutSystemdFailsAlone(t *testing.T) {
 	if !testenv.InHost(t, "--no-systemd") {
 		return

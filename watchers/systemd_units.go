@@ -106,6 +106,10 @@ func (s *Systemd) runJob(ctx context.Context, name string, job enqueue, starts b
 		return err
 	}
 	outcome, err := s.awaitJob(ctx, name, uint32(id), result, starts)
+	if ctx.Err() != nil {
+		// systemd has the job and will see it through. If it is our own restart, calling it undone would repeat it for ever.
+		return nil
+	}
 	if err == nil && outcome != "done" && outcome != "skipped" {
 		return fmt.Errorf("its job ended with the result %q", outcome)
 	}

@@ -105,19 +105,26 @@ func Shadow(ctx context.Context, name string) ([]string, error) { return shadow.
 
 // Memberships lists the groups that name a user as a member.
 func Memberships(ctx context.Context, name string) ([]Group, error) {
-	groups, err := Groups(ctx, true)
-	groups = slices.DeleteFunc(groups, func(g Group) bool { return !slices.Contains(g.Members, name) })
-	if _, remote := group.sources(); err != nil || !remote {
+	local, err := group.local()
+	if err != nil {
+		return nil, err
+	}
+	var groups []Group
+	for _, row := range local.rows {
+		if strings.Contains(row[3], name) && slices.Contains(toGroup(row).Members, name) {
+			groups = append(groups, toGroup(row))
+		}
+	}
+	// Debian lists systemd by default, and asking it would cost a process for each user of /etc/passwd.
+	users, err := passwd.local()
+	isDirectory := func(source string) bool { return isRemote(source) && (source != "systemd" || users.byName[name] == nil) }
+	if err != nil || !local.includes && !slices.ContainsFunc(group.sources(), isDirectory) {
 		return groups, err
 	}
 	// Directories often refuse to enumerate, but do answer this.
 	answer, err := getent(ctx, "initgroups", name)
 	if err != nil {
 		return nil, fmt.Errorf("listing the groups of %s: %w", name, err)
-	}
-	local, err := group.local()
-	if err != nil {
-		return nil, err
 	}
 	for _, gid := range strings.Fields(strings.TrimPrefix(answer, name)) {
 		if local.byID[gid] != nil {

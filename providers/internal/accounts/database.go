@@ -100,8 +100,8 @@ func (db *database) search(ctx context.Context, key string, field int) ([]string
 	if field == idField {
 		row = t.byID[key]
 	}
-	filesFirst, remote := db.sources()
-	if (remote || t.includes) && (row == nil || !filesFirst) && key != "" {
+	firstRemote := slices.IndexFunc(db.sources(), isRemote)
+	if (firstRemote >= 0 || t.includes) && (row == nil || firstRemote == 0) && key != "" {
 		answer, err := getent(ctx, db.title, key)
 		if err != nil {
 			return nil, fmt.Errorf("looking up the %s %s: %w", db.noun, key, err)
@@ -128,7 +128,7 @@ func (db *database) name(ctx context.Context, id int) string {
 
 func (db *database) list(ctx context.Context, local bool) ([][]string, error) {
 	t, err := db.local()
-	if _, remote := db.sources(); err != nil || local || !remote && !t.includes {
+	if err != nil || local || !t.includes && !slices.ContainsFunc(db.sources(), isRemote) {
 		return t.rows, err
 	}
 	answer, err := getent(ctx, db.title)
@@ -155,13 +155,13 @@ var nsswitch = parsed.New("/etc/nsswitch.conf", func(text string) map[string][]s
 	return sources
 })
 
-// sources says whether the file is asked first, and whether anything else is asked at all.
-func (db *database) sources() (filesFirst, remote bool) {
+// sources lists what the name service asks, in order.
+func (db *database) sources() []string {
 	all, _ := nsswitch.Get() // With no such file, only the account files count.
-	isRemote := func(source string) bool { return source != "files" && source != "compat" }
-	list := all[db.title]
-	return len(list) == 0 || !isRemote(list[0]), slices.ContainsFunc(list, isRemote)
+	return all[db.title]
 }
+
+func isRemote(source string) bool { return source != "files" && source != "compat" }
 
 var answers struct {
 	sync.Mutex

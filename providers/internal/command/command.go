@@ -101,7 +101,7 @@ func (c Command) run(ctx context.Context, cmd *exec.Cmd) (Result, error) {
 	cmd.Stdout, cmd.Stderr = output.writer, stderr.writer
 
 	result := failed
-	if err = cmd.Start(); err == nil {
+	if err = start(cmd); err == nil {
 		result, err = c.wait(ctx, cmd)
 		accounts.Forget()
 	}

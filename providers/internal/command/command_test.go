@@ -36,9 +36,13 @@ func TestSurroundings(t *testing.T) {
 
 func TestUserAndGroup(t *testing.T) {
 	testenv.Root(t)
-	output, err := Command{Argv: []string{"id", "-Gn"}, User: "daemon", Group: "bin", Dir: "/"}.Output(t.Context())
-	if err != nil || output != "bin daemon\n" {
-		t.Errorf("got %q, %v", output, err)
+	closed := t.TempDir()
+	if err := os.Chmod(closed, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	output, err := Command{Argv: Shell("id -Gn; readlink /proc/self/cwd"), User: "daemon", Group: "bin", Dir: closed}.Output(t.Context())
+	if ours, _ := syscall.Getwd(); err != nil || output != "bin daemon\n"+closed+"\n" || ours == closed {
+		t.Errorf("got %q, %v, and we are in %s", output, err, ours)
 	}
 }
 

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -98,4 +100,21 @@ func (c Command) credential(ctx context.Context) (*syscall.Credential, error) {
 		return nil, nil
 	}
 	return nil, errors.New("only root can run a command as another user or group")
+}
+
+// start enters the working folder before giving up root, as Puppet does, so that it may be one that the
+// user could not enter. Go does the reverse, so the child inherits the folder from a thread of its own.
+func start(cmd *exec.Cmd) error {
+	if cmd.Dir == "" || cmd.SysProcAttr.Credential == nil {
+		return cmd.Start()
+	}
+	started := make(chan error)
+	go func() {
+		runtime.LockOSThread() // Never unlocked, so the thread ends with this goroutine.
+		if syscall.Unshare(syscall.CLONE_FS) == nil && syscall.Chdir(cmd.Dir) == nil {
+			cmd.Dir = ""
+		}
+		started <- cmd.Start()
+	}()
+	return <-started
 }
