@@ -38,7 +38,7 @@ stream goes on.`,
 			for _, folder := range filepath.SplitList(a.setting("environmentpath", &err)) {
 				site.Modulepath = append(site.Modulepath, filepath.Join(folder, site.Environment, "modules"))
 			}
-			site.Modulepath = append(site.Modulepath, filepath.SplitList(a.setting("basemodulepath", &err))...)
+			site.Modulepath = append(site.Modulepath, filepath.SplitList(a.setting("basemodulepath", &err)+":"+a.setting("vendormoduledir", &err))...)
 		}
 		if err != nil {
 			return err

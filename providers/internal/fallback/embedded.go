@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
@@ -24,11 +25,14 @@ type embedded struct {
 	settings kit.Settings
 	process  *rubyproc.Process
 	latest   atomic.Pointer[snapshot]
+	// prepared is when a catalog was last prepared, in Unix seconds.
+	prepared atomic.Int64
 	warner   *kit.Warner
 
 	// What the process was last told. They are used only within an exchange.
 	started string
 	loaded  string
+	born    time.Time
 
 	// The last catalog that was described, which spares an unchanged reload the process's turn.
 	describing  sync.Mutex
@@ -38,12 +42,13 @@ type embedded struct {
 
 // A description is what Puppet's type says of one declaration.
 type description struct {
-	Exception string   `json:"exception"`
-	Key       string   `json:"key"`
-	Refreshes bool     `json:"refreshes"`
-	Generates bool     `json:"generates"`
-	Paths     []string `json:"paths"`
-	Automatic []struct {
+	Exception  string   `json:"exception"`
+	Key        string   `json:"key"`
+	Refreshes  bool     `json:"refreshes"`
+	Generates  bool     `json:"generates"`
+	Prefetches bool     `json:"prefetches"`
+	Paths      []string `json:"paths"`
+	Automatic  []struct {
 		Before  graph.Ref `json:"before"`
 		After   graph.Ref `json:"after"`
 		Refresh bool      `json:"refresh"`
@@ -77,6 +82,7 @@ func (e *embedded) Prepare(ctx context.Context, site *kit.Site, declarations []*
 	if len(declarations) == 0 {
 		return nil
 	}
+	e.prepared.Store(time.Now().Unix())
 	s := takeSnapshot(e.settings, site, declarations)
 	descriptions, err := e.describe(ctx, s, declarations[0].Ref)
 	if err != nil {
@@ -111,6 +117,10 @@ func (e *embedded) unit(site *kit.Site, s *snapshot, declaration *graph.Resource
 		unit.Traits.Aggregates = editors != nil || isTrue(declaration, "purge") || declaration.Ref.Type == "Concat_file"
 		r.secrets = s.secrets
 	}
+	if d.Prefetches && !d.Generates && editors == nil {
+		unit.Traits.Group = "fallback " + declaration.Ref.Type
+	}
+	r.noop, _ = declaration.Params.Bool("noop", e.settings.Noop) // The engine refuses a bad value.
 	s.versions[r.ref] += unit.Context
 	for _, edge := range d.Automatic {
 		unit.Automatic = append(unit.Automatic, graph.Dependency{Before: site.Find(edge.Before), After: site.Find(edge.After), Refresh: edge.Refresh})
@@ -156,24 +166,28 @@ func (e *embedded) describe(ctx context.Context, s *snapshot, first graph.Ref) (
 	return reply.Resources, nil
 }
 
-var errOtherCode = errors.New("the sync process has loaded other code")
+// longestLife is under the usual run interval, so that each periodic reload renews the facts and the
+// choice of providers, which Puppet makes once in a process.
+const longestLife = 20 * time.Minute
+
+var errOutdated = errors.New("the sync process is out of date")
 
 // exchange talks to a process that runs the snapshot's code, replacing one that does not.
 func (e *embedded) exchange(ctx context.Context, s *snapshot, neededBy graph.Ref, talk func(*rubyproc.Conn) error) error {
 	for {
 		err := e.process.Exchange(ctx, fmt.Sprintf("the type of %s", neededBy), func(conn *rubyproc.Conn) error {
 			if conn.Fresh {
-				e.started, e.loaded = s.start, ""
+				e.started, e.loaded, e.born = s.start, "", time.Now()
 				if err := conn.Send([]byte(s.start)); err != nil {
 					return err
 				}
 			}
-			if e.started != s.start {
-				return errOtherCode
+			if e.started != s.start || time.Unix(e.prepared.Load(), 0).Sub(e.born) > longestLife {
+				return errOutdated
 			}
 			return talk(conn)
 		})
-		if !errors.Is(err, errOtherCode) {
+		if !errors.Is(err, errOutdated) {
 			return err
 		}
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
-	"github.com/tautcm/taut/internal/rubyproc"
 	"github.com/tautcm/taut/providers/internal/kit"
 )
 
@@ -23,21 +22,14 @@ type rubyResource struct {
 	editors  []graph.Ref
 	timeout  time.Duration
 	secrets  secrets
+	noop     bool
 }
 
 type refreshing struct{ *rubyResource }
 
-type syncRequest struct {
-	Action  string      `json:"action"`
-	Type    string      `json:"type"`
-	Title   string      `json:"title"`
-	Editors []graph.Ref `json:"editors,omitempty"`
-}
-
 type syncReply struct {
-	Failed    bool   `json:"failed"`
-	Exception string `json:"exception"`
-	Changes   []struct {
+	Failed  bool `json:"failed"`
+	Changes []struct {
 		Subject   string `json:"subject"`
 		Property  string `json:"property"`
 		Message   string `json:"message"`
@@ -48,61 +40,51 @@ type syncReply struct {
 }
 
 func (r *rubyResource) Check(ctx context.Context, _ resource.Scope) ([]resource.Change, error) {
-	return r.sync(ctx, "check")
+	return r.alone(ctx, "check")
 }
 
 func (r *rubyResource) Apply(ctx context.Context, _ []resource.Change) ([]resource.Change, error) {
-	changes, err := r.sync(ctx, "apply")
+	changes, err := r.alone(ctx, "apply")
 	return changes, failure(r.ref, err)
 }
 
 func (r refreshing) Refresh(ctx context.Context) ([]resource.Change, error) {
-	changes, err := r.sync(ctx, "refresh")
+	changes, err := r.alone(ctx, "refresh")
 	return changes, failure(r.ref, err)
 }
 
-func (r *rubyResource) sync(ctx context.Context, action string) ([]resource.Change, error) {
-	// A resource outlives the catalog that it came with. It moves on to the newest unless that says
-	// something else of it, which is so only while it is being replaced or if that catalog was refused.
+func (r *rubyResource) alone(ctx context.Context, action string) ([]resource.Change, error) {
+	r.catchUp()
+	result := r.provider.sync(ctx, action, []*rubyResource{r})[0]
+	return result.Changes, result.Err
+}
+
+// catchUp moves a resource on from the catalog that it came with to the newest, unless that says something
+// else of it, which is so only while it is being replaced or if that catalog was refused.
+func (r *rubyResource) catchUp() {
 	if latest := r.provider.latest.Load(); latest.versions[r.ref] == r.snapshot.versions[r.ref] {
 		r.snapshot = latest
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	var reply syncReply
-	err := r.provider.exchange(ctx, r.snapshot, r.ref, func(conn *rubyproc.Conn) error {
-		defer startClock(r.timeout, cancel)()
-		if r.provider.loaded != r.snapshot.digest {
-			if _, err := r.provider.load(conn, r.snapshot); err != nil {
-				return err
-			}
-		}
-		return ask(conn, syncRequest{action, r.ref.Type, r.ref.Title, r.editors}, &reply)
-	})
-	if err != nil {
-		return nil, r.snapshot.secrets.hideError(err)
-	}
-	return r.changes(reply), r.report(reply)
 }
 
-func (r *rubyResource) changes(reply syncReply) (changes []resource.Change) {
+func (reply syncReply) changes(secrets secrets) (changes []resource.Change) {
 	for _, c := range reply.Changes {
 		changes = append(changes, resource.Change{
-			Subject: r.secrets.hide(c.Subject), Property: c.Property, Message: r.secrets.hide(c.Message), Refreshes: c.Refreshes,
+			Subject: secrets.hide(c.Subject), Property: c.Property, Message: secrets.hide(c.Message), Refreshes: c.Refreshes,
 		})
 	}
 	if len(changes) > 0 && !reply.Failed {
-		changes[0].Output = r.secrets.hide(reply.Output)
+		changes[0].Output = secrets.hide(reply.Output)
 	}
 	return changes
 }
 
 // report turns Puppet's errors into the reason for a failure, and logs the rest.
-func (r *rubyResource) report(reply syncReply) error {
+func (r *rubyResource) report(reply syncReply, secrets secrets) error {
 	var reasons []string
 	for _, line := range reply.Logs {
 		if !reply.Failed || line.Level == "warning" || line.Level == "notice" {
-			r.provider.warner.Warn(r.ref, r.secrets.hide(line.Message))
+			r.provider.warner.Warn(r.ref, secrets.hide(line.Message))
 			continue
 		}
 		// Puppet logs an error bare, and then again with what it was doing.
@@ -114,6 +96,6 @@ func (r *rubyResource) report(reply syncReply) error {
 	if !reply.Failed {
 		return nil
 	}
-	reason := cmp.Or(reply.Exception, strings.Join(reasons, "; "), "Puppet reported a failure and no reason")
-	return errors.New(r.secrets.hide(strings.TrimSpace(reason + "\n" + reply.Output)))
+	reason := cmp.Or(strings.Join(reasons, "; "), "Puppet reported a failure and no reason")
+	return errors.New(secrets.hide(strings.TrimSpace(reason + "\n" + reply.Output)))
 }

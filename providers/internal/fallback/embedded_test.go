@@ -79,6 +79,7 @@ func TestEmbedded(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, *bench, string){
 		"life cycle": lifeCycle, "refusals": refusals, "secrets": secretsStayHidden, "generated": generated,
 		"purge": purgeSparesTheCatalog, "neighbours": neighbours, "refused catalog": refusedCatalog, "parsed file": parsedFile,
+		"batch": batch,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, b, t.TempDir()) })
 	}
@@ -194,6 +195,31 @@ func parsedFile(t *testing.T, b *bench, dir string) {
 		wantChanges(t, unit.Resource, 1)
 		wantChanges(t, unit.Resource, 0)
 	}
+}
+
+func batch(t *testing.T, b *bench, dir string) {
+	Write(t, dir+"/aliases", "a: root\nc: root\n")
+	var catalog []*graph.Resource
+	for _, name := range []string{"a", "b", "c"} {
+		catalog = append(catalog, Declare(t, "mailalias", name, fmt.Sprintf(`{"recipient": "root", "target": "%s/aliases"}`, dir)))
+	}
+	catalog = append(catalog, Declare(t, "mailalias", "d", fmt.Sprintf(`{"recipient": "root", "target": "%s/no/folder"}`, dir)))
+	var members []resource.Resource
+	for _, prepared := range b.prepare(t, len(catalog), catalog...) {
+		if members = append(members, prepared.Unit.Resource); prepared.Unit.Traits.Group == "" {
+			t.Error("a provider that prefetches has no group")
+		}
+	}
+	batcher := members[0].(resource.Batcher)
+	if checked := batcher.CheckBatch(t.Context(), members, resource.Everything); checked[0].Changes != nil || checked[1].Changes == nil || checked[2].Changes == nil {
+		t.Errorf("checked: %+v", checked)
+	}
+	applied := batcher.ApplyBatch(t.Context(), members[1:], nil)
+	if len(applied[0].Changes) != 1 || applied[0].Err != nil || applied[1].Changes != nil || applied[1].Err != nil {
+		t.Errorf("applied: %+v", applied)
+	}
+	wantError(t, applied[2].Err, "No such file or directory")
+	wantChanges(t, members[1], 0)
 }
 
 func TestMishapCostsOneRequest(t *testing.T) {

@@ -4,6 +4,7 @@ require 'json'
 require 'fileutils'
 Taut.load('ruby/node.rb')
 Taut.load('ruby/site.rb')
+Taut.load('ruby/transaction.rb')
 Taut.load('ruby/sync.rb')
 
 module Taut

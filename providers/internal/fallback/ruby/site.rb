@@ -108,6 +108,7 @@ module Taut
         key: resource.isomorphic? ? resource.uniqueness_key.compact.join('/') : resource.title,
         refreshes: resource.respond_to?(:refresh),
         generates: generates?(resource),
+        prefetches: resource.provider.class.respond_to?(:prefetch),
         paths: paths(resource).grep(String).select { |path| path.start_with?('/') }.uniq,
         automatic: automatic(resource)
       }

@@ -1,0 +1,120 @@
+package integration
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/tautcm/taut/internal/testenv"
+)
+
+func receiveCommand(tb testing.TB, args ...string) *exec.Cmd {
+	tb.Helper()
+	return exec.Command(taut, append([]string{"receive", "--vardir", tb.TempDir(), "--config", "/dev/null"}, args...)...)
+}
+
+// startSpeaker starts a speaker of the protocol, and returns it with a function that sends a request and awaits its reply.
+func startSpeaker(tb testing.TB, command *exec.Cmd) (*process, func(request string) string) {
+	tb.Helper()
+	requests, err := command.StdinPipe()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	stdout, err := command.StdoutPipe()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	p := &process{tb: tb, command: command, exited: make(chan struct{})}
+	command.Stderr = p
+	if err := command.Start(); err != nil {
+		tb.Fatal(err)
+	}
+	go func() {
+		_ = command.Wait()
+		close(p.exited)
+	}()
+	tb.Cleanup(p.kill)
+	replies := bufio.NewReader(stdout)
+	return p, func(request string) string {
+		_, _ = io.WriteString(requests, request+"\n")
+		reply, err := replies.ReadString('\n')
+		if err != nil {
+			tb.Fatalf("no reply to %s: %v\n%s", request, err, p.log())
+		}
+		return reply
+	}
+}
+
+func TestReceiveServesRubyTypes(t *testing.T) {
+	testenv.Programs(t, "puppet")
+	p, ask := startSpeaker(t, receiveCommand(t, "--modulepath", testenv.Path("integration", "conformance", "apply", "custom-type-refresh", "modules")))
+	path := t.TempDir() + "/tally"
+	for _, step := range [][2]string{
+		{"starship enterprise { warp: 9 }", `"error":true,"exception":"Starship[enterprise]: no module`},
+		{"tally " + path + " { ensure: present, value: ONE }", `"failed":false,"changed":true`},
+		{"tally " + path + " { ensure: present, value: ONE }", `"failed":false,"changed":false`},
+		{"tally " + path + " { value: two }", `"failed":false,"changed":true`},
+	} {
+		if reply := ask(step[0]); !strings.Contains(reply, step[1]) {
+			t.Errorf("%s: got %s, want %s", step[0], reply, step[1])
+		}
+	}
+	wantContent(t, path, "two\n")
+	p.signal(syscall.SIGTERM)
+	eventually(t, "SIGTERM to end the wait for input", func() bool { return p.command.Process.Signal(syscall.Signal(0)) != nil })
+}
+
+func TestSyncCommandMayBeReceive(t *testing.T) {
+	testenv.Programs(t, "puppet")
+	dir := t.TempDir()
+	writeFile(t, dir+"/catalog.json", fmt.Sprintf(`{"resources": [{"type": "Mailalias", "title": "ops",
+		"parameters": {"recipient": "root", "target": "%s/aliases"}}]}`, dir))
+	testenv.Modules(t, "mailalias")
+	shell(t, "cd "+dir+"; mkdir modules; ln -s "+testenv.SystemModules+"/mailalias modules")
+	modulepath := "--modulepath=" + dir + "/modules"
+	result := run(t, taut, "apply", "--detailed-exitcodes", "--vardir", dir+"/var", modulepath, "--catalog", dir+"/catalog.json",
+		"--sync-command", taut+" receive --vardir "+dir+"/var "+modulepath)
+	if result.status != 2 || !strings.Contains(contentOf(dir+"/aliases"), "ops: root\n") {
+		t.Errorf("%v\nthe aliases are %q", result, contentOf(dir+"/aliases"))
+	}
+}
+
+// puppetLoop does for each request what `puppet yamlresource receive` does: it saves one resource through Puppet.
+const puppetLoop = `
+require 'puppet'; require 'json'
+Puppet.initialize_settings(['--confdir', ARGV[0], '--vardir', ARGV[0], '--statettl', '1'])
+FileUtils.mkdir_p(Puppet[:statedir])
+Puppet.push_context(current_environment: Puppet::Node::Environment.create(:production, []))
+$stdout.sync = true
+$stdin.each_line do |line|
+  request = JSON.parse(line)
+  resource = Puppet::Resource.new(request['type'], request['title'], parameters: YAML.safe_load(request['params']))
+  _, report = Puppet::Resource.indirection.save(resource, "#{request['type']}/#{request['title']}")
+  status = report.resource_statuses[resource.ref]
+  puts({ failed: status.failed, changed: status.changed }.to_json)
+end`
+
+// BenchmarkReceive times the round trip for a file that is in sync, beside a long-lived Puppet process.
+func BenchmarkReceive(b *testing.B) {
+	testenv.Programs(b, "puppet")
+	dir := b.TempDir()
+	writeFile(b, dir+"/file", "text")
+	request := fmt.Sprintf(`{"type": "file", "title": "%s/file", "params": "{ensure: file, content: text, mode: \"0644\"}"}`, dir)
+	each := func(count int, command *exec.Cmd) time.Duration {
+		_, ask := startSpeaker(b, command)
+		ask(request)
+		began := time.Now()
+		for range count {
+			if reply := ask(request); !strings.Contains(reply, `"failed":false,"changed":false`) {
+				b.Fatalf("%s answered %s", command.Path, reply)
+			}
+		}
+		return time.Since(began) / time.Duration(count)
+	}
+	reportBeside(b, "request", each(10_000, receiveCommand(b)), "puppet", each(300, exec.Command("ruby", "-e", puppetLoop, dir)))
+}
