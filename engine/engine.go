@@ -39,6 +39,8 @@ type Engine struct {
 	jobContext context.Context
 	cancelJobs context.CancelFunc
 	inbox      inbox
+	// spare reaches the idle goroutines of a one-off apply.
+	spare      chan task
 	quit       chan struct{}
 	done       chan struct{}
 	goroutines sync.WaitGroup
@@ -54,6 +56,7 @@ func Start(config Config) *Engine {
 	e := &Engine{
 		config:  config,
 		inbox:   inbox{arrived: make(chan struct{}, 1)},
+		spare:   make(chan task),
 		quit:    make(chan struct{}),
 		done:    make(chan struct{}),
 		machine: sched.New(sched.Config{Live: config.Live, Boot: bootID(), Records: config.Journal.snapshot()}),

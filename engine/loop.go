@@ -47,6 +47,7 @@ func (e *Engine) schedule() {
 		case <-e.inbox.arrived:
 		case <-alarm.C:
 		case <-e.quit:
+			close(e.spare)
 			for _, w := range e.workers {
 				w.retire()
 			}

@@ -30,8 +30,7 @@ type task struct {
 // assign gives a job to the goroutine of its first member.
 func (e *Engine) assign(job *sched.Job) {
 	if !e.config.Live {
-		// With nothing to watch, a resource needs its goroutine only while it is at work.
-		e.goroutines.Go(func() { e.perform(task{job: job}) })
+		e.lend(task{job: job})
 		return
 	}
 	workers := make([]*worker, len(job.Members))
@@ -43,6 +42,20 @@ func (e *Engine) assign(job *sched.Job) {
 		}
 	}
 	workers[0].tasks <- task{job, workers}
+}
+
+// lend serves a one-off apply. With nothing to watch, a resource needs a goroutine only while it is at
+// work, and one that has worked before need not grow its stack again.
+func (e *Engine) lend(t task) {
+	select {
+	case e.spare <- t:
+	default:
+		e.goroutines.Go(func() {
+			for more := true; more; t, more = <-e.spare {
+				e.perform(t)
+			}
+		})
+	}
 }
 
 func (w *worker) serve() {
