@@ -1,0 +1,40 @@
+package integration
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tautcm/taut/internal/testenv"
+)
+
+// TestApplyCases compares what taut does to a machine with what Puppet did: from the manifest and from
+// Puppet's own catalog, once and as a daemon.
+func TestApplyCases(t *testing.T) {
+	testenv.Root(t)
+	testenv.Programs(t, "python3", "puppet", "systemctl", "dbus-daemon", "crontab")
+	cases, _ := filepath.Glob(testenv.Path("integration", "conformance", "apply", "*"))
+	// All but these must do without Ruby, so they run where it cannot be found.
+	needsRuby := func(dir string) bool {
+		name := filepath.Base(dir)
+		return strings.HasPrefix(name, "augeas-") || strings.HasPrefix(name, "custom-type-")
+	}
+	native := slices.DeleteFunc(slices.Clone(cases), needsRuby)
+	withRuby := slices.DeleteFunc(cases, func(dir string) bool { return !needsRuby(dir) })
+	withoutRuby := filepath.Join(t.TempDir(), "taut")
+	script := "#!/bin/sh\nls /run/throwaway-host.* >/dev/null && rm -rf /usr/bin/ruby* /opt/puppetlabs && exec '" + taut + "' \"$@\"\n"
+	if err := os.WriteFile(withoutRuby, []byte(script), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	converge := testenv.Path("integration", "tools", "converge")
+	for name, modes := range map[string][]string{
+		"once": nil, "live": {"--live"}, "catalog": {"--catalog"}, "catalog live": {"--catalog", "--live"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			must(t, converge, slices.Concat(modes, []string{"--jobs", "4", withoutRuby}, native)...)
+			must(t, converge, slices.Concat(modes, []string{"--jobs", "2", taut}, withRuby)...)
+		})
+	}
+}
