@@ -17,6 +17,8 @@ const (
 	blindRetry = 2 * time.Second
 	// maxRefusals ends one round of tries, which takes the folders in random order.
 	maxRefusals = 100
+	// noisePause is the most by which a stream of unwatched writes delays a report.
+	noisePause = time.Millisecond
 )
 
 // An inode identifies a folder. The kernel has one watch for each, whatever names it goes by.
@@ -145,22 +147,32 @@ func (f *Files) startReading() {
 			}
 		}
 	})
-	f.readers.Go(func() {
-		for {
-			select {
-			case event, open := <-inotify.Events:
-				if !open {
-					return
-				}
-				f.mutex.Lock()
-				f.dispatch(event)
-			case <-overflowed:
-				f.mutex.Lock()
-				f.stale = append(f.stale, f.root)
+	f.readers.Go(func() { f.readEvents(inotify.Events, overflowed) })
+}
+
+func (f *Files) readEvents(events <-chan fsnotify.Event, overflowed <-chan struct{}) {
+	var previous fsnotify.Event
+	for {
+		isNoise := false
+		select {
+		case event, open := <-events:
+			if !open {
+				return
 			}
-			f.settle()
+			f.mutex.Lock()
+			f.dispatch(event)
+			isNoise, previous = event == previous && event.Op == fsnotify.Write && len(f.notices) == 0, event
+		case <-overflowed:
+			f.mutex.Lock()
+			f.stale = append(f.stale, f.root)
 		}
-	})
+		f.settle()
+		if isNoise {
+			// fsnotify cannot leave out writes, so a busy log beside a watched name would cost an event
+			// for each. The kernel merges the repeats that arrive during a pause.
+			time.Sleep(noisePause)
+		}
+	}
 }
 
 func (f *Files) dispatch(event fsnotify.Event) {

@@ -27,7 +27,9 @@ func (p *Place) copyXattrs(to int, withACL bool) error {
 		return err
 	}
 	// The folder's default ACL must not widen access to a file that did not have it.
-	_ = unix.Fremovexattr(to, aclName)
+	if _, err := unix.Fgetxattr(to, aclName, nil); err == nil {
+		_ = unix.Fremovexattr(to, aclName)
+	}
 	for name := range strings.SplitSeq(string(names), "\x00") {
 		// IMA and EVM attributes vouch for the old content.
 		if name == "" || name == "security.ima" || name == "security.evm" || name == aclName && !withACL {

@@ -189,6 +189,10 @@ var (
 func (f *file) planAccount(ctx context.Context, s *step, a *account, names []string, current int) (int, error) {
 	ids := make([]int, 0, 4)
 	for _, name := range names {
+		if name == "root" {
+			ids = append(ids, 0) // Most files are root's, and a look-up costs as much as the rest of the check.
+			continue
+		}
 		id, err := a.id(ctx, name)
 		if errors.Is(err, accounts.ErrUnknown) {
 			s.unknown = &unknownAccount{

@@ -64,6 +64,8 @@ type Catalog struct {
 	// managers finds the file or joined file for a path.
 	managers map[string]*graph.Resource
 	sorted   func() []string
+	// nearest remembers, for a folder, the manager of it or of its closest managed ancestor.
+	nearest map[string]*graph.Resource
 }
 
 // For indexes a site's files.
@@ -72,6 +74,7 @@ func (p *Provider) For(site *kit.Site) *Catalog {
 		Sources:  sources.NewResolver(site, p.settings.Certname),
 		provider: p,
 		site:     site,
+		nearest:  map[string]*graph.Resource{},
 		managers: make(map[string]*graph.Resource, len(site.OfType("File"))),
 	}
 	for _, typeName := range []string{"Concat_file", "File"} {
@@ -155,17 +158,12 @@ func (s *spec) traits(inputs sources.List) resource.Traits {
 
 // requirements are the nearest managed ancestor, a link's target, the owner and the group.
 func (c *Catalog) requirements(declaration *graph.Resource, s *spec) (edges []graph.Dependency) {
-	require := func(before *graph.Resource) bool {
+	require := func(before *graph.Resource) {
 		if before != nil && before != declaration {
 			edges = append(edges, graph.Dependency{Before: before, After: declaration})
 		}
-		return before != nil
 	}
-	for path := s.path; path != "/"; {
-		if path = filepath.Dir(path); require(c.findFile(path)) {
-			break
-		}
-	}
+	require(c.nearestAbove(s.path))
 	if s.target != "" {
 		require(c.findFile(s.target))
 	}
@@ -180,6 +178,21 @@ func (c *Catalog) requirements(declaration *graph.Resource, s *spec) (edges []gr
 	requireAccount("User", s.owners)
 	requireAccount("Group", s.groups)
 	return edges
+}
+
+func (c *Catalog) nearestAbove(path string) *graph.Resource {
+	if path == "/" {
+		return nil
+	}
+	parent := filepath.Dir(path)
+	nearest, known := c.nearest[parent]
+	if !known {
+		if nearest = c.findFile(parent); nearest == nil {
+			nearest = c.nearestAbove(parent)
+		}
+		c.nearest[parent] = nearest
+	}
+	return nearest
 }
 
 func (c *Catalog) findFile(name string) *graph.Resource {
