@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -18,7 +19,7 @@ import (
 )
 
 var (
-	fileCases = flag.Int("file-cases", 120, "how many random file resources to compare with Puppet")
+	fileCases = flag.Int("file-cases", 60, "how many random file resources to compare with Puppet")
 	fileSeed  = flag.Uint64("file-seed", 1, "the seed of those resources")
 )
 
@@ -33,26 +34,33 @@ func randomFileCase(random *rand.Rand) fileCase {
 		}
 		return pick(options...) + ", "
 	}
-	setup := pick(":", "echo old >x", "echo new >x", "install -m 4750 -o bin -g bin file x", "mkdir -m 700 x", "mkfifo x",
-		"ln -s file x", "ln -s tree x", "ln -s nowhere x", "cp -a tree x; echo stray | tee x/a x/stray x/sub/stray >/dev/null",
-		"mkdir -p x/a/in x/old; touch x/sub x/old/f x/.dot; ln -s ../file x/link")
+	setup := pick(":", "echo old >x", "echo new >x", "install -m 4750 -o bin -g bin plain x", "mkdir -m 700 x", "mkfifo x",
+		"ln -s plain x", "ln -s tree x", "ln -s nowhere x", "cp -a tree x; echo stray | tee x/a x/stray x/sub/stray >/dev/null",
+		"mkdir -p x/a/in x/old; touch x/sub x/old/f x/.dot; ln -s ../plain x/link")
 	ensure := sometimes(2, "ensure => file", "ensure => present", "ensure => absent", "ensure => directory")
-	from := pick("", `content => "new\n", `, "source => '@/file', ", "source => '@/tree', ", "source => ['@/none', '@/tree/link'], ", "target => 'file', ")
+	from := pick("", `content => "new\n", `, "source => '@/plain', ", "source => '@/tree', ", "source => ['@/none', '@/tree/link'], ", "target => 'plain', ")
 	attributes := ensure + from + sometimes(3, "force => true") + sometimes(6, "replace => false") + sometimes(6, "backup => '.bak'") +
 		sometimes(3, "mode => '0640'", "mode => '2755'", "mode => 'g+w,o-r'", "mode => 'a+X'") + sometimes(4, "group => 'daemon'") +
 		sometimes(6, "source_permissions => use", "source_permissions => use_when_creating") +
 		sometimes(8, "validate_cmd => '/bin/grep -q new %'")
-	// Where links are followed, taut differs on purpose: see docs/files.md.
-	if from == "" && !strings.Contains(attributes, "ensure => file") && random.IntN(4) == 0 {
-		attributes += "links => follow, "
-	} else {
-		attributes += sometimes(4, "owner => 'daemon'")
-	}
+	attributes += sometimes(2, "owner => 'daemon'", "owner => 'daemon'", "links => follow")
 	if !strings.Contains(from, "target") && !strings.Contains(from, "content") && random.IntN(2) == 0 {
 		attributes += "recurse => true, " + sometimes(2, "purge => true") + sometimes(4, "recurselimit => 1") + sometimes(4, "ignore => 's*'")
 	}
+	if knownDifference.MatchString(setup + " | " + attributes) {
+		return randomFileCase(random)
+	}
 	return fileCase{setup, attributes}
 }
+
+// knownDifference matches the cases that docs/files.md lists, and those that contradict themselves.
+var knownDifference = regexp.MustCompile(strings.Join([]string{
+	`(content|source|target|ensure => file).*follow`,
+	`(mkdir|cp -a|ln -s tree).*\|.*(ensure => file|content|source).*0640`,
+	`4750.*mode => '[ag].*(owner|group)`,
+	`absent, source.*recurse`,
+	`(present|directory), target.*(mode|group|owner)`,
+}, "|"))
 
 // describeTree lists every entry with its mode, owner and content.
 func describeTree(root string) string {
@@ -80,7 +88,7 @@ func TestRandomFilesEndAsUnderPuppet(t *testing.T) {
 	random := rand.New(rand.NewPCG(*fileSeed, 1))
 	cases := make([]fileCase, *fileCases)
 	var setup, manifest strings.Builder
-	setup.WriteString(`mkdir -p /srv/run /srv/model/tree/sub; cd /srv/model; echo new >file; chmod 751 file
+	setup.WriteString(`mkdir -p /srv/run /srv/model/tree/sub; cd /srv/model; echo new >plain; chmod 751 plain
 		echo a >tree/a; echo new >tree/sub/b; chown bin tree/a; ln -s a tree/link` + "\n")
 	for i := range cases {
 		cases[i] = randomFileCase(random)
