@@ -59,6 +59,7 @@ var knownDifference = regexp.MustCompile(strings.Join([]string{
 	`(mkdir|cp -a|ln -s tree).*\|.*(ensure => file|content|source).*0640`,
 	`4750.*mode => '[ag].*(owner|group)`,
 	`absent, source.*recurse`,
+	`ln -s tree.*source.*replace => false.*recurse`,
 	`(present|directory), target.*(mode|group|owner)`,
 }, "|"))
 

@@ -54,12 +54,12 @@ func Flush() (err error) {
 func syncFile(path string) error {
 	place, err := Locate(path)
 	if err != nil {
-		return nil //nolint:nilerr // What has been removed or replaced since is no longer ours to sync.
+		return nil // What has been removed or replaced since is no longer ours to sync.
 	}
 	defer place.Close()
 	file, err := place.Open()
 	if err != nil {
-		return nil //nolint:nilerr // As above.
+		return nil // As above.
 	}
 	return errors.Join(file.Sync(), file.Close())
 }
@@ -68,7 +68,7 @@ func syncFileSystem(folder string) error {
 	fd, err := openAt(unix.AT_FDCWD, folder, unix.O_RDONLY|unix.O_DIRECTORY, 0)
 	if err != nil {
 		unix.Sync()
-		return nil //nolint:nilerr // The folder has gone, and with it the way to name just its file system.
+		return nil // The folder has gone, and with it the way to name just its file system.
 	}
 	if err := errors.Join(unix.Syncfs(fd), unix.Close(fd)); err != nil {
 		return fmt.Errorf("cannot sync the file system of %s: %w", folder, err)

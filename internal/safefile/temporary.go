@@ -114,7 +114,7 @@ func removeLeftover(path string) error {
 		return nil
 	}
 	if _, err := os.Lstat(path); err != nil {
-		return nil //nolint:nilerr // Nearly every name noted has long been renamed.
+		return nil // Nearly every name noted has long been renamed.
 	}
 	place, err := Locate(path)
 	if err != nil {

@@ -3,8 +3,8 @@ package file
 import (
 	"bytes"
 	"context"
-	"crypto/md5"  //nolint:gosec // Manifests name the algorithm.
-	"crypto/sha1" //nolint:gosec // As above.
+	"crypto/md5"
+	"crypto/sha1"
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/hex"
@@ -184,7 +184,7 @@ func expect(algorithm, wanted string) func(sum string) error {
 
 // An interruptible lets the copying of a large file stop when the daemon does.
 type interruptible struct {
-	ctx  context.Context //nolint:containedctx // Read has no other way to get it.
+	ctx  context.Context
 	from io.Reader
 }
 

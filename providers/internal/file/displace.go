@@ -48,7 +48,10 @@ func (h *held) release(ctx context.Context, path string, next content, wasDispla
 	h.awaitWriters()
 	settings := &h.owner.provider.settings
 	displaced := &resource.Displaced{Path: h.owner.redact(path), Private: h.owner.isPrivate()}
-	var err error
+	info, err := h.old.Stat()
+	if next == nil && (err != nil || info.Mode()&0o004 == 0) {
+		displaced.Private = true // No declaration says whether it was a secret, but its mode suggests so.
+	}
 	if displaced.Old, err = settings.Displaced.Keep(h.old, displaced.Private); err != nil {
 		settings.Log.Warn("the displaced content was not kept", zap.String("path", displaced.Path), zap.Error(err))
 		return nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 
 	"github.com/tautcm/taut/engine/resource"
@@ -58,21 +59,42 @@ func (f *file) Check(ctx context.Context, scope resource.Scope) ([]resource.Chan
 	return nil, f.redactError(f.failures.err())
 }
 
+// maxRewrites is how many files of a tree are rewritten at once, so that they share the disk's syncs.
+const maxRewrites = 16
+
 // Apply implements resource.Resource.
 func (f *file) Apply(ctx context.Context, _ []resource.Change) ([]resource.Change, error) {
 	var made []resource.Change
 	steps := f.steps
-	f.steps = nil
-	for i, step := range steps {
+	for f.steps = nil; len(steps) > 0; {
 		if err := ctx.Err(); err != nil {
 			return f.redactAll(made, err)
 		}
-		changes, err := f.perform(ctx, step)
-		made, steps[i] = append(made, changes...), nil
-		f.failures.add(err)
+		results := make([]resource.Result, f.countIndependent(steps))
+		var others sync.WaitGroup
+		for i, other := range steps[1:len(results)] {
+			others.Go(func() { results[i+1].Changes, results[i+1].Err = f.perform(ctx, other) })
+		}
+		results[0].Changes, results[0].Err = f.perform(ctx, steps[0])
+		others.Wait()
+		for i, result := range results {
+			made, steps[i] = append(made, result.Changes...), nil
+			f.failures.add(result.Err)
+		}
+		steps = steps[len(results):]
 	}
 	f.settled = f.failures.count == 0
 	return f.redactAll(made, f.failures.err())
+}
+
+// countIndependent says how many of the next steps can be taken at once.
+func (f *file) countIndependent(steps []*step) (n int) {
+	if f.validateCommand == "" && f.backup == (backup{}) {
+		for n < min(len(steps), maxRewrites) && steps[n].action == rewrite {
+			n++
+		}
+	}
+	return max(n, 1)
 }
 
 // failures keeps the first few errors of a tree, in which one entry's failure does not stop the others.

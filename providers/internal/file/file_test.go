@@ -3,6 +3,7 @@ package file
 import (
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -263,6 +264,38 @@ func TestOneBadEntryDoesNotStopATree(t *testing.T) {
 		t.Error(err)
 	}
 	s.want("cat t/a t/b", "mine\nb")
+}
+
+func TestEveryFileOfATreeIsRewritten(t *testing.T) {
+	s := newScratch(t, "mkdir source t; for i in {1..40}; do echo new $i >source/$i; echo old $i >t/$i; done; rm t/2*")
+	if changes := s.sync(s.file("t", `{"source": "@/source", "recurse": true}`)); len(changes) != 40 {
+		t.Errorf("%d changes", len(changes))
+	}
+	s.sh("diff -r source t")
+}
+
+func TestAnEditUnderWayIsKeptWhole(t *testing.T) {
+	s := newScratch(t, "")
+	editor, err := os.Create(s.dir + "/f")
+	if err != nil {
+		t.Fatal(err)
+	}
+	f := s.file("f", `{"content": "right"}`)
+	// Only a machine that stalls for all of the grace may miss it, and then rarely three times over.
+	for range 3 {
+		go func(editor *os.File) {
+			for text, _ := os.ReadFile(editor.Name()); string(text) != "right"; text, _ = os.ReadFile(editor.Name()) {
+				time.Sleep(time.Millisecond)
+			}
+			_, _ = editor.WriteString("late")
+			_ = editor.Close()
+		}(editor)
+		if old, _ := displaced.Read(s.settings.Vardir, s.sync(f)[0].Displaced.Old); string(old) == "late" {
+			return
+		}
+		editor, _ = os.Create(s.dir + "/f")
+	}
+	t.Error("what was written after the repair was not kept")
 }
 
 func TestLoopsEnd(t *testing.T) {

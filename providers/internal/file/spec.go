@@ -4,54 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/internal/sources"
 	"github.com/tautcm/taut/providers/internal/tree"
 )
-
-// A kind is what stands at a path, or should.
-type kind uint8
-
-const (
-	unmanaged kind = iota
-	absent
-	present
-	regular
-	folder
-	link
-	// pipe is a named pipe or a socket, which may be removed, and device is never.
-	pipe
-	device
-)
-
-func (k kind) String() string {
-	return [...]string{"unmanaged", "absent", "present", "file", "directory", "link", "pipe or socket", "device"}[k]
-}
-
-func kindOf(mode uint32) kind {
-	switch mode & unix.S_IFMT {
-	case unix.S_IFREG:
-		return regular
-	case unix.S_IFDIR:
-		return folder
-	case unix.S_IFLNK:
-		return link
-	case unix.S_IFIFO, unix.S_IFSOCK:
-		return pipe
-	}
-	return device
-}
 
 // A spec is one declaration, validated.
 type spec struct {
@@ -84,75 +46,6 @@ type recursion struct {
 	ignore                    tree.Patterns
 	// spared holds the paths beneath that other resources manage, sorted.
 	spared []string
-}
-
-// A reader takes attributes one by one, and keeps the first complaint.
-type reader struct {
-	graph.Params
-	err error
-}
-
-func (r *reader) fail(err error) {
-	if r.err == nil {
-		r.err = err
-	}
-}
-
-func (r *reader) flag(name string, fallback bool) bool {
-	value, err := r.Bool(name, fallback)
-	r.fail(err)
-	return value
-}
-
-// choice defaults to the first option.
-func (r *reader) choice(name string, options ...string) string {
-	value, err := kit.Choice(r.Params, name, options[0], options...)
-	r.fail(err)
-	return value
-}
-
-func (r *reader) number(name string, least, fallback int) int {
-	if !r.Has(name) {
-		return fallback
-	}
-	n, err := strconv.Atoi(r.Text(name))
-	if err != nil || n < least {
-		r.fail(fmt.Errorf("%s must be a whole number, at least %d, not %s", name, least, graph.Describe(r.Get(name))))
-	}
-	return n
-}
-
-// first reads an attribute of which Puppet takes the first value if it is given several.
-func (r *reader) first(name string) string {
-	if values := r.Texts(name); len(values) > 0 {
-		return values[0]
-	}
-	return ""
-}
-
-// selinuxEnabled decides whether contexts matter: where it is off, Puppet too does nothing with them.
-var selinuxEnabled = sync.OnceValue(func() bool {
-	_, err := os.Stat("/sys/fs/selinux/enforce")
-	return err == nil
-})
-
-func (r *reader) refuseTheRest() {
-	for _, param := range r.Params {
-		switch param.Name {
-		case "type", "ctime", "mtime":
-			r.fail(fmt.Errorf("%s can only be read, not set", param.Name))
-		case "seluser", "selrole", "seltype", "selrange":
-			if selinuxEnabled() {
-				r.fail(kit.Unsupported("%s", param.Name))
-			}
-		case "staging_location":
-			r.fail(kit.Unsupported("%s", param.Name))
-		case "provider":
-			if provider := r.Text("provider"); provider != "posix" {
-				r.fail(kit.Unsupported("the provider %s", provider))
-			}
-		}
-	}
 }
 
 func (c *Catalog) parse(path string, params graph.Params) (spec, error) {
