@@ -17,6 +17,8 @@ import (
 	"github.com/tautcm/taut/bus/internal/record"
 )
 
+const maxSlack = 45 * time.Second
+
 // A Client is one node's place on the bus. It stays connected, and keeps trying when it cannot be.
 type Client struct {
 	options Options
@@ -124,10 +126,18 @@ func (c *Client) await(ctx context.Context, done func() bool) error {
 }
 
 func (c *Client) stayConnected(ctx context.Context) {
-	for {
-		err := c.runSession(ctx)
+	for target := c.target; ; {
+		began := time.Now()
+		err := c.runSession(ctx, target)
 		if ctx.Err() != nil {
 			return
+		}
+		// A broker may be silent because a whole fleet is connecting. If all gave up and tried again
+		// at the same pace, it would never catch up.
+		if errors.Is(err, link.ErrSilent) && time.Since(began) < 2*maxSlack {
+			target.Slack = min(2*target.Slack+4*time.Second, maxSlack)
+		} else {
+			target.Slack = 0
 		}
 		c.noteOutage(err)
 		// The jitter spreads a fleet's return; the whole wait stays well under rejoinTime.

@@ -28,8 +28,10 @@ type outbox struct {
 	// version counts changes that readers or Flush are waiting for; delivered is the last that was tried
 	// on this connection.
 	version, delivered uint64
-	oversized          []error
-	failure            error
+	// flushed is the last version that Flush made, for which the status cannot wait.
+	flushed   uint64
+	oversized []error
+	failure   error
 }
 
 func (o *outbox) pending() bool { return o.delivered < o.version }
@@ -98,6 +100,7 @@ func (c *Client) Flush(ctx context.Context) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.outbox.version++
+	c.outbox.flushed = c.outbox.version
 	signal(c.offered)
 	if err := c.await(ctx, func() bool { return !c.outbox.pending() || c.outage != nil }); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/tautcm/taut/bus/internal/link"
@@ -14,7 +15,7 @@ import (
 )
 
 const (
-	// statusPace is the least time between two writes that only report the node's state.
+	// statusPace keeps news of the node's state from delaying its exports, or taking much of the broker's time.
 	statusPace   = time.Second
 	publishRetry = time.Second
 	nudgePace    = 100 * time.Millisecond
@@ -25,9 +26,26 @@ type publisher struct {
 	writer
 	node      record.Token
 	connected time.Time
-	// reported is the status that was last written, and reportedAt when.
-	reported   record.Status
-	reportedAt time.Time
+	interval  time.Duration
+	// reported is the status that was last written.
+	reported                       record.Status
+	reportedAt, syncedAt, nudgedAt time.Time
+	// retryAt is zero unless the last attempt failed.
+	retryAt time.Time
+}
+
+// statusDue is when the status should next be written, if nothing else is.
+func (p *publisher) statusDue(status record.Status) time.Time {
+	heartbeat, paced := p.reportedAt.Add(p.interval), p.syncedAt.Add(statusPace)
+	switch {
+	case !p.retryAt.IsZero():
+		return p.retryAt
+	case p.nudgedAt.After(p.reportedAt):
+		return p.reportedAt.Add(nudgePace)
+	case paced.Before(heartbeat) && !reflect.DeepEqual(status, p.reported):
+		return paced
+	}
+	return heartbeat
 }
 
 func (s *session) publish(ctx context.Context) error {
@@ -37,29 +55,18 @@ func (s *session) publish(ctx context.Context) error {
 	}
 	p := &publisher{writer: writer{conn: s.conn}, node: s.self, connected: s.started}
 	// Heartbeats drift apart, though the whole fleet connected at once.
-	interval := heartbeatInterval - rand.N(heartbeatInterval/10)
-	var asked, retryAt time.Time
+	p.interval = heartbeatInterval - rand.N(heartbeatInterval/10)
 	for {
 		s.mu.Lock()
 		want := s.outbox
 		s.mu.Unlock()
-		pace := interval
-		if asked.After(p.reportedAt) {
-			pace = nudgePace
-		} else if !reflect.DeepEqual(want.status, p.reported) {
-			pace = statusPace
-		}
-		wait := time.Until(p.reportedAt.Add(pace))
-		if !retryAt.IsZero() {
-			wait = time.Until(retryAt)
-		}
+		wait := time.Until(p.statusDue(want.status))
 		var due <-chan time.Time
 		switch {
 		case want.status.Environment == "": // a reader only, so far
 			s.noteDelivered(want.version, nil)
 		case want.pending() || wait <= 0:
-			var err error
-			if retryAt, err = s.deliver(ctx, p, want); err != nil {
+			if err := s.deliver(ctx, p, want, wait <= 0 || want.flushed > want.delivered); err != nil {
 				return err
 			}
 			continue
@@ -72,33 +79,34 @@ func (s *session) publish(ctx context.Context) error {
 		case <-s.offered:
 		case <-due:
 		case <-nudged:
-			asked = time.Now()
+			p.nudgedAt = time.Now()
 		}
 	}
 }
 
-// deliver returns when to try again after a failure, and an error only if the connection is useless.
-func (s *session) deliver(ctx context.Context, p *publisher, want outbox) (retryAt time.Time, _ error) {
-	err := p.sync(ctx, want)
+// deliver returns an error only if the connection is useless.
+func (s *session) deliver(ctx context.Context, p *publisher, want outbox, withStatus bool) error {
+	err := p.sync(ctx, want, withStatus)
 	if errors.Is(err, link.ErrConflict) { // a wipe, or a retirement
 		p.stored = nil
-		err = p.sync(ctx, want)
+		err = p.sync(ctx, want, withStatus)
 	}
+	p.syncedAt, p.retryAt = time.Now(), time.Time{}
 	switch {
 	case errors.Is(err, link.ErrDenied):
 		err = fmt.Errorf("the broker's policy does not let %s publish in environment %s", s.options.Certname, want.status.Environment)
-		retryAt = time.Now().Add(heartbeatInterval)
+		p.retryAt = time.Now().Add(heartbeatInterval)
 	case errors.Is(err, link.ErrTooLarge):
-		retryAt = time.Now().Add(heartbeatInterval)
+		p.retryAt = time.Now().Add(heartbeatInterval)
 	case err != nil:
 		if _, err := s.conn.CheckStream(ctx); err != nil {
-			return retryAt, err
+			return err
 		}
 		err = fmt.Errorf("cannot publish: %w", err)
-		p.stored, retryAt = nil, time.Now().Add(publishRetry)
+		p.stored, p.retryAt = nil, time.Now().Add(publishRetry)
 	}
 	s.noteDelivered(want.version, err)
-	return retryAt, nil
+	return nil
 }
 
 func (s *session) noteDelivered(version uint64, failure error) {
@@ -111,8 +119,9 @@ func (s *session) noteDelivered(version uint64, failure error) {
 }
 
 // sync writes the records, then the home that makes them count, then clears those that no longer do.
-func (p *publisher) sync(ctx context.Context, want outbox) (err error) {
+func (p *publisher) sync(ctx context.Context, want outbox, withStatus bool) (err error) {
 	if p.stored == nil {
+		withStatus = true
 		if p.stored, err = p.conn.Read(ctx, record.OwnKeys(p.node)); err != nil {
 			return err
 		}
@@ -133,8 +142,10 @@ func (p *publisher) sync(ctx context.Context, want outbox) (err error) {
 			return err
 		}
 	}
-	if err := p.report(ctx, want.status, want.status); err != nil {
-		return err
+	if withStatus || home.Environment != p.reported.Environment || !slices.Equal(want.status.Classes, p.reported.Classes) {
+		if err := p.report(ctx, want.status, want.status); err != nil {
+			return err
+		}
 	}
 	if err := p.putBody(ctx, record.HomeKey(p.node), home); err != nil {
 		return err

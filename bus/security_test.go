@@ -115,11 +115,11 @@ func TestANodeCannotWriteAnothersRecord(t *testing.T) {
 		}
 
 		filter := "taut.*.test.host.*"
-		for i, reply := range []string{other.String(), record.API + "STREAM.DELETE.TAUT"} {
+		for i, reply := range []string{other.String(), record.API + "STREAM.DELETE.TAUT", record.Pull + "TAUT.c0"} {
 			name := fmt.Sprint("c", i)
 			subject, request := consumerRequest(name, filter, `"filter_subject":"`+filter+`"`)
 			must(conn.Request(subject, request, time.Minute))
-			check(t, conn.PublishRequest(record.API+"CONSUMER.MSG.NEXT.TAUT."+name, reply, []byte(`{"batch":9,"no_wait":true}`)))
+			check(t, conn.PublishRequest(record.Pull+"TAUT."+name, reply, []byte(`{"batch":9,"no_wait":true}`)))
 			check(t, conn.PublishRequest(record.API+"STREAM.INFO.TAUT", reply, nil))
 			check(t, conn.PublishRequest(own.String(), reply, payload))
 			subject, request = consumerRequest("push"+name, filter, `"filter_subject":"`+filter+`","deliver_subject":"`+reply+`"`)

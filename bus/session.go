@@ -39,8 +39,8 @@ type feed struct {
 	complete bool
 }
 
-func (c *Client) runSession(ctx context.Context) error {
-	conn, err := link.Dial(ctx, c.target)
+func (c *Client) runSession(ctx context.Context, target link.Target) error {
+	conn, err := link.Dial(ctx, target)
 	if err != nil {
 		return err
 	}

@@ -110,7 +110,7 @@ func readSubject(filter record.Key) string {
 func commonSubjects() []string {
 	return []string{
 		record.API + "STREAM.INFO." + record.Stream,
-		record.API + "CONSUMER.MSG.NEXT." + record.Stream + ".*",
+		record.Pull + record.Stream + ".*",
 		record.API + "CONSUMER.DELETE." + record.Stream + ".*",
 		record.NudgeSubject(record.Any),
 	}

@@ -16,8 +16,10 @@ func lastHeartbeat(records []*Record) time.Time {
 }
 
 // canExpire leaves out imported nodes, which have no heartbeat.
-func (n *node) canExpire() bool {
-	return n.home != nil && n.home.State == record.Active && len(n.held) > 0 && n.expiredAt == nil
+func (n *node) canExpire() bool { return publishesForItself(n.held) && n.expiredAt == nil }
+
+func publishesForItself(records []*Record) bool {
+	return len(records) > 0 && records[0].Key.Writer == record.ByNode
 }
 
 // SilentSince lists the nodes in the view from which nothing has come since a time on this machine's clock.

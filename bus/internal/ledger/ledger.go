@@ -237,14 +237,30 @@ func find(records []*Record, key record.Key) *Record {
 // claims lists the wanted records that count for a node, and whether this connection said so.
 func (l *Ledger) claims(name record.Token) (keys []record.Key, heard bool) {
 	n := l.nodes[name]
-	if n.home == nil || n.home.State == record.Imported {
+	switch {
+	case n.home == nil && n.homeFault == nil && n.imports == nil:
+		keys = n.firstExports()
+	case n.home == nil || n.home.State == record.Imported:
 		keys, heard = slices.Clone(n.imports), l.importsHeard
-	} else {
+	default:
 		keys, heard = n.home.Keys(name), n.homeHeard
 	}
 	keys = slices.DeleteFunc(keys, func(key record.Key) bool { return !l.wants(key) })
 	slices.SortFunc(keys, func(a, b record.Key) int { return cmp.Compare(a.String(), b.String()) })
 	return slices.Compact(keys), heard
+}
+
+// firstExports lists what a new node has written. With nothing to replace, that need not wait for its home.
+func (n *node) firstExports() (keys []record.Key) {
+	for _, r := range n.held {
+		keys = append(keys, r.Key)
+	}
+	for key, a := range n.arrived {
+		if a.present() {
+			keys = append(keys, key)
+		}
+	}
+	return slices.DeleteFunc(keys, func(key record.Key) bool { return key.Writer != record.ByNode || key.Type == record.StatusType })
 }
 
 // disagreements lists records that are claimed but have not come, and a node's own that have come but
@@ -258,7 +274,7 @@ func (l *Ledger) disagreements(name record.Token) (missing, unclaimed []record.K
 		}
 	}
 	for key, a := range n.arrived {
-		if a.present() && key.Writer == record.ByNode && !slices.Contains(claims, key) {
+		if a.present() && key.Writer == record.ByNode && n.home != nil && !slices.Contains(claims, key) {
 			unclaimed = append(unclaimed, key)
 		}
 	}
@@ -299,7 +315,7 @@ func (l *Ledger) Commit() (changed, faulty bool) {
 		}
 		claims, _ := l.claims(name)
 		held := n.resolve(claims)
-		revived := n.expiredAt != nil && (n.home == nil || n.home.State != record.Active || lastHeartbeat(held).After(*n.expiredAt))
+		revived := n.expiredAt != nil && (!publishesForItself(held) || lastHeartbeat(held).After(*n.expiredAt))
 		if revived {
 			n.expiredAt = nil
 		}

@@ -40,6 +40,8 @@ type Target struct {
 	Client string
 	// TLS gives the settings for one host. Nil means plain text.
 	TLS func(host string) (*tls.Config, error)
+	// Slack is added to every timeout in the connection's first minute.
+	Slack time.Duration
 }
 
 // A Conn is a live connection.
@@ -50,7 +52,9 @@ type Conn struct {
 	// received counts bytes, which shows progress within one large message.
 	received atomic.Int64
 	// direct is set on finding that the client shares the stream's account.
-	direct atomic.Bool
+	direct  atomic.Bool
+	target  Target
+	dialled time.Time
 
 	mu       sync.Mutex
 	requests map[*nats.Msg]context.CancelCauseFunc
@@ -59,18 +63,22 @@ type Conn struct {
 // Dial connects to any one of the brokers.
 func Dial(ctx context.Context, target Target) (*Conn, error) {
 	if target.Local != nil {
-		return connect(ctx, target.Client, "", nats.InProcessServer(target.Local))
+		return connect(ctx, target, "", nats.InProcessServer(target.Local))
 	}
-	var failures []string
+	var failures []error
 	for _, i := range rand.Perm(len(target.Addresses)) {
 		conn, err := dialOne(ctx, target, target.Addresses[i])
 		if err == nil {
 			return conn, nil
 		}
-		failures = append(failures, fmt.Sprintf("%s: %s", target.Addresses[i], explain(err, target)))
+		failures = append(failures, fmt.Errorf("%s: %w", target.Addresses[i], explain(err, target)))
 	}
-	slices.Sort(failures)
-	return nil, fmt.Errorf("cannot reach the bus at %s", strings.Join(failures, "; "))
+	slices.SortFunc(failures, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
+	err := fmt.Errorf("cannot reach the bus at %w", failures[0])
+	for _, failure := range failures[1:] {
+		err = fmt.Errorf("%w; %w", err, failure)
+	}
+	return nil, err
 }
 
 func dialOne(ctx context.Context, target Target, address Address) (*Conn, error) {
@@ -82,40 +90,42 @@ func dialOne(ctx context.Context, target Target, address Address) (*Conn, error)
 		}
 		options = append(options, nats.Secure(config))
 	}
-	return connect(ctx, target.Client, "nats://"+address.String(), options...)
+	return connect(ctx, target, "nats://"+address.String(), options...)
 }
 
 // explain words a failure to connect the same way each time, so that it is logged once.
-func explain(err error, target Target) string {
+func explain(err error, target Target) error {
 	var network *net.OpError
 	var certificate *tls.CertificateVerificationError
 	switch {
 	case errors.Is(err, nats.ErrAuthorization):
-		return fmt.Sprintf("it refuses %s: the certificate is revoked, or the broker's policy does not list it", target.Client)
+		return fmt.Errorf("it refuses %s: the certificate is revoked, or the broker's policy does not list it", target.Client)
 	case errors.Is(err, nats.ErrNoServers):
-		return "connection refused"
+		return errors.New("connection refused")
 	case errors.Is(err, nats.ErrSecureConnWanted):
-		return "it does not offer TLS; start it with --ssldir"
+		return errors.New("it does not offer TLS; start it with --ssldir")
 	case target.TLS == nil && (errors.Is(err, nats.ErrTLS) || errors.As(err, &certificate)):
-		return "it needs TLS; give --ssldir"
-	case errors.As(err, &network) && network.Op == "remote error":
-		return fmt.Sprintf("it refuses the certificate of %s (%v)", target.Client, network.Err)
-	case errors.As(err, &network):
-		return network.Err.Error()
+		return errors.New("it needs TLS; give --ssldir")
+	case !errors.As(err, &network):
+		return errors.New(strings.TrimPrefix(err.Error(), "nats: "))
+	case network.Op == "remote error":
+		return fmt.Errorf("it refuses the certificate of %s: %w", target.Client, network.Err)
+	case network.Op != "dial" && network.Timeout():
+		return ErrSilent
 	}
-	return strings.TrimPrefix(err.Error(), "nats: ")
+	return network.Err
 }
 
-func connect(ctx context.Context, client, url string, options ...nats.Option) (*Conn, error) {
+func connect(ctx context.Context, target Target, url string, options ...nats.Option) (*Conn, error) {
 	lost, lose := context.WithCancelCause(context.WithoutCancel(ctx))
-	c := &Conn{lost: lost, requests: map[*nats.Msg]context.CancelCauseFunc{}}
+	c := &Conn{target: target, dialled: time.Now(), lost: lost, requests: map[*nats.Msg]context.CancelCauseFunc{}}
 	dialer := &dialer{ctx: ctx, received: &c.received}
 	defer dialer.release()
 	var err error
 	c.nats, err = nats.Connect(url, append(options,
 		nats.SetCustomDialer(dialer), nats.SkipHostLookup(),
-		nats.Name(client), nats.NoReconnect(), nats.IgnoreDiscoveredServers(), nats.Timeout(dialTimeout),
-		nats.CustomInboxPrefix(record.InboxPrefix(record.Name(client))),
+		nats.Name(target.Client), nats.NoReconnect(), nats.IgnoreDiscoveredServers(), nats.Timeout(dialTimeout+target.Slack),
+		nats.CustomInboxPrefix(record.InboxPrefix(record.Name(target.Client))),
 		nats.ClosedHandler(func(*nats.Conn) { lose(errors.New("the connection to the broker was lost")) }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
 			// A malformed header is one record's affair, and the record is still delivered.
@@ -133,6 +143,13 @@ func connect(ctx context.Context, client, url string, options ...nats.Option) (*
 		return nil, err
 	}
 	return c, nil
+}
+
+func (c *Conn) slack() time.Duration {
+	if time.Since(c.dialled) > time.Minute {
+		return 0
+	}
+	return c.target.Slack
 }
 
 // checkServer refuses old servers, which ignore the settings that they do not know.

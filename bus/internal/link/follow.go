@@ -79,6 +79,13 @@ func (f *Feed) subject(verb string) string {
 	return f.conn.api() + "CONSUMER." + verb + "." + record.Stream + "." + f.name
 }
 
+func (f *Feed) pullSubject() string {
+	if f.conn.direct.Load() {
+		return f.subject("MSG.NEXT")
+	}
+	return record.Pull + record.Stream + "." + f.name
+}
+
 // Complete reports whether every record that existed at the start has been delivered.
 func (f *Feed) Complete() bool { return len(f.awaited) == 0 }
 
@@ -92,7 +99,7 @@ func (f *Feed) Close() {
 func (f *Feed) Next(ctx context.Context) (Message, error) {
 	for {
 		if f.credit == 0 {
-			if err := f.conn.nats.PublishRequest(f.subject("MSG.NEXT"), f.subscription.Subject, pullBody()); err != nil {
+			if err := f.conn.nats.PublishRequest(f.pullSubject(), f.subscription.Subject, pullBody()); err != nil {
 				return Message{}, err
 			}
 			f.credit = pullBatch
@@ -122,9 +129,9 @@ func (f *Feed) receive(ctx context.Context) (*nats.Msg, error) {
 			return nil, context.Cause(ctx)
 		case <-f.conn.lost.Done():
 			return nil, context.Cause(f.conn.lost)
-		case <-time.After(pullPatience):
+		case <-time.After(pullPatience + f.conn.slack()):
 			if len(f.inbox) == 0 && f.conn.received.Load()-before < slowestLink {
-				return nil, errSilent
+				return nil, ErrSilent
 			}
 		}
 	}

@@ -37,15 +37,16 @@ func hasCode(err error, codes ...int) bool {
 }
 
 var (
-	errSilent      = errors.New("the broker does not answer")
+	// ErrSilent means that the broker is frozen, cut off or overloaded.
+	ErrSilent      = errors.New("the broker does not answer")
 	errNoJetStream = errors.New("the broker's JetStream is off, or has no leader")
 )
 
 // request sends a message and reads JetStream's JSON answer into result.
 func (c *Conn) request(ctx context.Context, message *nats.Msg, result any) error {
 	ctx, cancel := c.bind(ctx)
-	timeout := requestTimeout + time.Duration(len(message.Data)/slowestLink)*time.Second
-	timer := time.AfterFunc(timeout, func() { cancel(errSilent) })
+	timeout := requestTimeout + c.slack() + time.Duration(len(message.Data)/slowestLink)*time.Second
+	timer := time.AfterFunc(timeout, func() { cancel(ErrSilent) })
 	c.mu.Lock()
 	c.requests[message] = cancel
 	c.mu.Unlock()

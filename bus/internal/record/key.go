@@ -13,6 +13,10 @@ const Stream = "TAUT"
 // API is the prefix under which the nodes' account reaches JetStream in the stream's account.
 const API = "TAUT.API."
 
+// Pull is the same for pulling on a consumer. It is apart because it alone gets many replies, and the
+// server keeps the way back for such a request for minutes, at a cost to every disconnect.
+const Pull = "TAUT.PULL."
+
 // AllSubjects matches the subject of every record.
 const AllSubjects = "taut.*.*.*.*"
 
