@@ -161,8 +161,8 @@ func (s *scope) bindArguments(parameters []*syntax.Parameter, args value.Array) 
 	}
 	s.frame.bindings = make([]binding, 0, len(parameters)+2)
 	for i, parameter := range parameters {
-		if i < least && parameter.Default != nil {
-			s.fail(parameter.Pos, "$%s has a default, so the parameters after it need one too", parameter.Name)
+		if i > 0 && parameter.Default == nil && !parameter.TakesRest && (parameters[i-1].Default != nil || parameters[i-1].TakesRest) {
+			s.fail(parameter.Pos, "$%s follows an optional parameter, so it needs a default", parameter.Name)
 		}
 		var v value.Value
 		switch {
@@ -201,10 +201,10 @@ func (s *scope) checkParameter(parameter *syntax.Parameter, v value.Value) error
 	if parameter.TakesRest && !strings.HasPrefix(wanted.String(), "Array") {
 		wanted = value.ArrayOf(wanted)
 	}
-	if wanted.IsInstance(v) {
-		return nil
+	if mismatch := value.Mismatch(wanted, v); mismatch != "" {
+		return fmt.Errorf("parameter '%s' %s", parameter.Name, mismatch)
 	}
-	return fmt.Errorf("parameter '%s' %s", parameter.Name, value.Mismatch(wanted, v))
+	return nil
 }
 
 func (s *scope) checkReturn(lambda *syntax.Lambda, result value.Value) error {

@@ -17,7 +17,7 @@ func (s *scope) overrideExpression(node *syntax.Override) value.Value {
 	params := s.attributes(node.Attributes)
 	s.checkDistinct(params, node.Pos)
 	for _, target := range value.Flatten(targets) {
-		if _, ok := target.(value.ResourceType); !ok {
+		if t, ok := target.(value.ResourceType); !ok || t.Title == "" {
 			s.fail(node.Pos, "only a resource's attributes can be overridden, not those of %s", value.Describe(target))
 		}
 		o := override{s.reference(target, node.Pos), params, s}

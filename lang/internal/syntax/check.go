@@ -199,6 +199,11 @@ func (c *checker) call(call *Call) {
 	}
 	c.nodes(call.Arguments)
 	if call.Lambda != nil {
+		for i, parameter := range call.Lambda.Parameters {
+			if parameter.TakesRest && i < len(call.Lambda.Parameters)-1 {
+				refuse(parameter.Pos, "*$%s takes the remaining arguments, so it must come last", parameter.Name)
+			}
+		}
 		c.lambda(call.Lambda)
 	}
 }

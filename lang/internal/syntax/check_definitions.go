@@ -79,10 +79,7 @@ func (c *checker) valuelessBlock(body []Node, where place) {
 
 func (c *checker) lambda(lambda *Lambda) {
 	outer := c.inDefault
-	for i, parameter := range lambda.Parameters {
-		if parameter.TakesRest && i < len(lambda.Parameters)-1 {
-			refuse(parameter.Pos, "*$%s takes the remaining arguments, so it must come last", parameter.Name)
-		}
+	for _, parameter := range lambda.Parameters {
 		c.parameter(parameter)
 	}
 	c.inDefault = false

@@ -189,7 +189,7 @@ func (l *lexer) scanHeredoc() {
 		l.src, l.at, l.afterHeredoc = whole, start+len(header[0]), resume
 		return
 	}
-	refuse(l.pos(start), "this heredoc never ends; add a line that says %s", tag)
+	refuse(l.pos(min(textStart, len(l.src))), "the heredoc opened at %s never ends; add a line that says %s", l.pos(start), tag)
 }
 
 func (l *lexer) heredocEscapes(flags string) string {

@@ -45,9 +45,6 @@ func untitled(left Node, attributes []Attribute) Node {
 	case *TypeName:
 		return &Defaults{pos, left, attributes}
 	case *Index:
-		if name, ok := left.Target.(*TypeName); ok && name.Value == "Resource" && len(left.Keys) == 1 {
-			return &Defaults{pos, left, attributes}
-		}
 		return &Override{pos, left, attributes}
 	case *Name:
 		if !takesBareArguments(left.Value) {

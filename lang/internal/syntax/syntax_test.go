@@ -47,7 +47,7 @@ func TestErrorsNameThePlaceAndTheCause(t *testing.T) {
 		{"$a = 'é' 09", "m.pp:1:10: 09 starts with 0"},
 		{"\uFEFF$a = 1", "byte order mark"},
 		{"$a = '\xe9'", "m.pp:1:7: this byte is not valid UTF-8"},
-		{"$a = @(END)\ntext\n", "m.pp:1:6: this heredoc never ends"},
+		{"$a = @(END)\ntext\n", "m.pp:2:1: the heredoc opened at m.pp:1:6 never ends"},
 		{"$a = @(\"END\")\n  one\n  ${1 +}\n  | END\n", "m.pp:3:8: syntax error"},
 		{"$a = @(END:json)\n{\nEND\n", "not valid json"},
 		{"if true {", "expected '}', found the end of the file"},

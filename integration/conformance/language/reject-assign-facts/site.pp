@@ -1,0 +1,4 @@
+class c {
+  $facts = 1
+}
+include c

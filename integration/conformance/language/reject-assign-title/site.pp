@@ -1,0 +1,4 @@
+define d() {
+  $title = 1
+}
+d { 'x': }

@@ -1,0 +1,4 @@
+class c {
+  break()
+}
+include c

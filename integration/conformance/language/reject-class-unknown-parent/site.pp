@@ -1,0 +1,2 @@
+class a inherits b {}
+include a

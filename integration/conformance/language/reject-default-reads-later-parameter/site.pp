@@ -1,0 +1,5 @@
+class c(
+  $a = $b,
+  $b = 1,
+) {}
+include c

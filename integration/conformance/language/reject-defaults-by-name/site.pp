@@ -1,0 +1,1 @@
+Resource['notify'] { loglevel => info }

@@ -1,0 +1,3 @@
+define d() {}
+d { 'a': name => 'x' }
+d { 'b': name => 'x' }

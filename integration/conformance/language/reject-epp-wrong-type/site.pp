@@ -1,0 +1,1 @@
+notice(inline_epp('<% |String $a| %>', { a => 1 }))

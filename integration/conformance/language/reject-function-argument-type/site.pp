@@ -1,0 +1,3 @@
+function f(String $a) {}
+
+f(1)

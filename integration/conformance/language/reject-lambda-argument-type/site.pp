@@ -1,0 +1,3 @@
+[1].each |String $a| {
+  notice($a)
+}

@@ -1,0 +1,2 @@
+class m::a {}
+class m::b {}

@@ -1,0 +1,3 @@
+file { '/a': mode => '1' }
+File['/a'] {
+  mode => '2' }

@@ -1,0 +1,3 @@
+define a() {
+  define b() {}
+}

@@ -1,0 +1,4 @@
+class c {
+  notice(1)
+  function f() {}
+}

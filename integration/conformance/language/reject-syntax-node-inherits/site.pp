@@ -1,0 +1,2 @@
+node a {}
+node default inherits a {}

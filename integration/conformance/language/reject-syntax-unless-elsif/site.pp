@@ -1,0 +1,2 @@
+unless true { notice(1) }
+elsif true { notice(2) }
