@@ -123,7 +123,7 @@ func (p *pass) trail() []string {
 	active := p.calls
 	for r := p.current; r != nil && len(steps) <= longest; r = r.declarer() {
 		for ; active != nil && active.within == r && len(steps) <= longest; active = active.outer {
-			steps = append(steps, fmt.Sprintf("in %s, called at %s", active.name, active.pos))
+			steps = append(steps, fmt.Sprintf("in %s, used at %s", active.name, active.pos))
 		}
 		if r.pos.File != nil {
 			steps = append(steps, fmt.Sprintf("in %s, declared at %s", r.ref, r.pos))

@@ -125,9 +125,7 @@ func (p *pass) alias(name string, pos syntax.Pos) value.Type {
 	alias := value.NewAlias(node.Name)
 	p.aliases[name] = alias
 	err := p.try(func() {
-		p.descend(node.Pos)
-		p.check(node.Pos, alias.Resolve(p.top.typeOf(node.Type)))
-		p.depth--
+		p.within("the type "+node.Name, pos, func() { p.check(node.Pos, alias.Resolve(p.top.typeOf(node.Type))) })
 	})
 	if err != nil {
 		// Types that were made meanwhile may hold the unresolved alias.

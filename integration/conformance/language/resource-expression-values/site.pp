@@ -7,4 +7,4 @@ $i = include(k)
 $v = @notify { 'v': }
 Notify { 'typed': }
 Resource[Notify] { 'resource': }
-notify { 'check 1': message => String([$r, $c, $d, $o, $i, $v]) }
+notify { 'check 1': message => String([$r, $c.length, $d, $o, $i, $v]) }

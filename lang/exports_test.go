@@ -1,0 +1,186 @@
+package lang
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tautcm/taut/graph"
+)
+
+type cluster struct {
+	exports []*graph.Resource
+	nodes   []graph.Node
+	asked   [][]string
+}
+
+func (c *cluster) Exports(typeName string, environments []string) ([]*graph.Resource, error) {
+	c.asked = append(c.asked, environments)
+	return slices.DeleteFunc(slices.Clone(c.exports), func(r *graph.Resource) bool { return r.Ref.Type != typeName }), nil
+}
+
+func (c *cluster) Nodes() ([]graph.Node, error) {
+	if c.nodes == nil {
+		return nil, errors.New("no view yet")
+	}
+	return c.nodes, nil
+}
+
+// offers gives what nodes export, each written as "name/environment: code".
+func offers(t *testing.T, nodes ...string) *cluster {
+	t.Helper()
+	c := &cluster{}
+	for _, node := range nodes {
+		who, code, _ := strings.Cut(node, ": ")
+		name, environment, _ := strings.Cut(who, "/")
+		for _, export := range (program{"site": code}).compile(t, Request{}).Catalog.Exports {
+			export.Origin, export.Position = &graph.Origin{Node: name, Environment: environment}, graph.Position{}
+			c.exports = append(c.exports, export)
+		}
+	}
+	return c
+}
+
+func TestExportQueries(t *testing.T) {
+	others := offers(t,
+		"p1/production: @@notify { 'p1': tag => [web, x] }", "t1/test: @@notify { 't1': tag => web }",
+		"old/: @@notify { 'old': }", "tagged/: @@notify { 'tagged': tag => env_test }", "me/production: @@notify { 'stale': }")
+	for query, want := range map[string]string{
+		``:                            "old own p1 t1 tagged",
+		`tag == "env_${environment}"`: "old own p1",
+		`tag == 'env_test'`:           "old t1 tagged",
+		`tag != 'env_test'`:           "old own p1",
+		`tag != 'x'`:                  "old own t1 tagged",
+		`tag == web and catalog_environment == 'TEST'`:             "t1",
+		`catalog_environment == 'production'`:                      "old own p1",
+		`catalog_environment != 'production'`:                      "old t1 tagged",
+		`catalog_environment == '*'`:                               "old own p1 t1 tagged",
+		`catalog_certname != 'me' and catalog_certname != 'old'`:   "p1 t1 tagged",
+		`catalog_certname == 'me' or catalog_environment == 'dev'`: "old own",
+		`environment == 'production'`:                              "",
+	} {
+		result := program{"site": "@@notify { 'own': } Notify <<| " + query + " |>>"}.compile(t, Request{Cluster: others})
+		var titles []string
+		for _, r := range result.Catalog.Resources[3:] {
+			titles = append(titles, r.Ref.Title)
+		}
+		if got := strings.Join(slices.Sorted(slices.Values(titles)), " "); got != want || !result.Collects {
+			t.Errorf("<<| %s |>> collects %q, want %q", query, got, want)
+		}
+	}
+}
+
+func TestOnlyAnEnvironmentTestNarrowsWhatIsAskedFor(t *testing.T) {
+	c := &cluster{}
+	program{"site": `Notify <<| tag == a and (catalog_environment == b or catalog_environment == a) |>>
+		Notify <<| tag == env_a |>> Notify <<| catalog_environment == a or title == b |>>`}.compile(t, Request{Cluster: c})
+	if want := [][]string{{"a", "b"}, nil, nil}; !slices.EqualFunc(c.asked, want, slices.Equal) {
+		t.Errorf("asked for %q", c.asked)
+	}
+}
+
+const member = "define member(Integer $port = 80, $extra = []) { notify { \"m ${title}\": message => [$port, $extra] } }\n"
+
+func TestCollectedResourcesTakeOverridesAndChains(t *testing.T) {
+	result := program{"site": member + `notify { 'after': } Member <<| |>> { extra +> 'x' } ~> Notify['after']`}.
+		compile(t, Request{Cluster: offers(t, "a/production: "+member+"@@member { 'a': port => 1, extra => [own] }")})
+	wantResources(t, result, "Member", "Member[a] extra=['own', 'x'] notify=['Notify[after]'] port=1")
+	wantResources(t, result, "Notify", "Notify[after]", "Notify[m a] message=[1, ['own', 'x']]")
+	for _, r := range result.Catalog.Resources {
+		if fromA := r.Origin != nil && r.Origin.Node == "a"; fromA != strings.HasSuffix(r.Ref.Title, " a") && r.Ref.Type != "Member" || r.Exported {
+			t.Errorf("%s: origin %v, exported %v", r.Ref, r.Origin, r.Exported)
+		}
+	}
+}
+
+func TestEqualExportsAreOne(t *testing.T) {
+	const host = "@@host { 'h': ip => '10.0.0.1' }"
+	others := offers(t, "a/production: "+host, "b/test: "+host)
+	for _, site := range []string{"Host <<| |>> Host <<| |>>", host + " Host <<| |>>", "Host <<| |>> define d() { " + host + " } d { 'd': }"} {
+		result := program{"site": site}.compile(t, Request{Cluster: others})
+		wantResources(t, result, "Host", "Host[h] ip='10.0.0.1'")
+		if len(result.Faults) > 0 {
+			t.Error(result.Faults)
+		}
+	}
+}
+
+func TestABadExportHarmsOnlyItself(t *testing.T) {
+	const loose = "define member($port = 0, $nope = 0, $extra = []) {} "
+	collector := program{"site": member + "Member <<| |>> notify { 'm taken': }"}
+	good := offers(t, "a/production: "+loose+"@@member { 'a': port => 1 }", "b/test: "+loose+"@@member { 'b': port => 2 }")
+	accepted := collector.compile(t, Request{Cluster: good}).Accepted
+	for code, cause := range map[string]string{
+		"@@member { 'b': port => 'text' }":                                 "expects an Integer",
+		"@@member { 'b': nope => 1 }":                                      "has no attribute 'nope'",
+		"@@member { 'b': require => File['/absent'] }":                     "never declared",
+		"@@member { 'b': extra => [Deferred('generate', ['/bin/true'])] }": "Deferred",
+	} {
+		bad := offers(t, "a/production: "+loose+"@@member { 'a': port => 3 }", "b/test: "+loose+code)
+		cold := collector.compile(t, Request{Cluster: bad})
+		wantResources(t, cold, "Notify", "Notify[m a] message=[3, []]", "Notify[m taken]")
+		mentions(t, errors.Join(cold.Faults...), "Member[b], exported by b (environment test)", cause)
+
+		warm := collector.compile(t, Request{Cluster: bad, Accepted: accepted})
+		warm = collector.compile(t, Request{Cluster: bad, Accepted: warm.Accepted})
+		wantResources(t, warm, "Notify", "Notify[m a] message=[3, []]", "Notify[m b] message=[2, []]", "Notify[m taken]")
+		if len(warm.Faults) != 1 || warm.Stale(bad) || !warm.Stale(good) {
+			t.Errorf("%s: faults %v, stale %v and %v", code, warm.Faults, warm.Stale(bad), warm.Stale(good))
+		}
+	}
+	inside := collector.compile(t, Request{Cluster: offers(t, "c/test: "+loose+"@@member { ['taken', 'fine']: }"), Accepted: accepted})
+	wantResources(t, inside, "Member", "Member[fine] extra=[] port=80")
+	mentions(t, errors.Join(inside.Faults...), "Member[taken], exported by c", "duplicate declaration")
+}
+
+func TestExportsThatClash(t *testing.T) {
+	collector := program{"site": "Host <<| |>>"}
+	a, b, c := "a/production: @@host { 'h': ip => '1' }", "b/test: @@host { 'h': ip => '2' }", "c/test: @@host { 'other': }"
+	cold := collector.compile(t, Request{Cluster: offers(t, a, b, c)})
+	wantResources(t, cold, "Host", "Host[other]")
+	mentions(t, errors.Join(cold.Faults...), "a (environment production)", "b (environment test)", "clashes")
+
+	for first, want := range map[string]string{a: "Host[h] ip='1'", b: "Host[h] ip='2'"} {
+		accepted := collector.compile(t, Request{Cluster: offers(t, first)}).Accepted
+		warm := collector.compile(t, Request{Cluster: offers(t, a, b, c), Accepted: accepted})
+		wantResources(t, warm, "Host", want, "Host[other]")
+		mentions(t, errors.Join(warm.Faults...), "a (environment production)", "b (environment test)")
+	}
+	for _, own := range []string{"host { 'own': name => 'h' }", "define d() { host { 'own': name => 'h' } } d { 'd': }"} {
+		result := program{"site": "Host <<| |>> " + own}.compile(t, Request{Cluster: offers(t, a)})
+		wantResources(t, result, "Host", "Host[own] name='h'")
+		mentions(t, errors.Join(result.Faults...), "exported by a", "clashes with Host[own]")
+	}
+}
+
+func TestOnlyAChangedAnswerIsStale(t *testing.T) {
+	web := "a/production: @@host { 'a': tag => web }"
+	result := program{"site": "Host <<| tag == web |>>"}.compile(t, Request{Cluster: offers(t, web)})
+	if result.Stale(offers(t, web, "b/production: @@host { 'b': } @@notify { 'n': tag => web }")) {
+		t.Error("exports that do not match make it stale")
+	}
+	if !result.Stale(offers(t)) || !result.Stale(offers(t, "a/production: @@host { 'a': tag => web, ip => '1' }")) {
+		t.Error("a withdrawal or a change goes unnoticed")
+	}
+}
+
+func TestNodes(t *testing.T) {
+	c := &cluster{nodes: []graph.Node{
+		{Name: "b", Environment: "production", Classes: []string{"role::web"}},
+		{Name: "a", Environment: "test", Classes: []string{"role::web"}}, {Name: "c", Environment: "test"},
+	}}
+	p := program{"site": `notify { 'n': message => [taut::nodes(), taut::nodes(class => 'Role::Web'), taut::nodes(class => 'role::web', environment => test)] }`}
+	result := p.compile(t, Request{Cluster: c})
+	wantResources(t, result, "Notify", "Notify[n] message=[['a', 'b', 'c'], ['a', 'b'], ['a']]")
+	if !result.Collects || result.Stale(c) || !result.Stale(&cluster{nodes: c.nodes[1:]}) || result.Stale(&cluster{}) {
+		t.Error("staleness does not follow the list of nodes")
+	}
+	blind, err := p.try(t, Request{Cluster: &cluster{}})
+	mentions(t, err, "no view yet")
+	if !blind.Stale(c) {
+		t.Error("a first view does not make the failed compile stale")
+	}
+	program{"site": "taut::nodes(role => web)"}.fails(t, "not by 'role'")
+	program{"site": "puppetdb_query('nodes {}')"}.fails(t, "puppetdb_query", "taut::nodes")
+}
