@@ -34,7 +34,7 @@ func TestRunawayCodeMeetsALimit(t *testing.T) {
 		"function f() { " + strings.Repeat("[", 900) + "f()" + strings.Repeat("]", 900) + " } f()",
 		"function f($a = f()) {} f()",
 		"$t = '<%= inline_epp($t) %>' inline_epp($t)",
-		"$t = '<% |$a = inline_epp($t)| %>' inline_epp($t)",
+		"$t = '<% |$a = (inline_epp($t))| %>' inline_epp($t)",
 		`define d() { d { "${title}x": } } d { 'x': }`,
 		"class a inherits b {} class b inherits a {} include a",
 		"notify { 'n': message => Integer[1, 5000].reduce([]) |$all, $i| { [$all] } }",

@@ -169,10 +169,11 @@ func TestNodes(t *testing.T) {
 	c := &cluster{nodes: []graph.Node{
 		{Name: "b", Environment: "production", Classes: []string{"role::web"}},
 		{Name: "a", Environment: "test", Classes: []string{"role::web"}}, {Name: "c", Environment: "test"},
+		{Name: "me", Environment: "test", Classes: []string{"role::web"}},
 	}}
 	p := program{"site": `notify { 'n': message => [taut::nodes(), taut::nodes(class => 'Role::Web'), taut::nodes(class => 'role::web', environment => test)] }`}
 	result := p.compile(t, Request{Cluster: c})
-	wantResources(t, result, "Notify", "Notify[n] message=[['a', 'b', 'c'], ['a', 'b'], ['a']]")
+	wantResources(t, result, "Notify", "Notify[n] message=[['a', 'b', 'c', 'me'], ['a', 'b'], ['a']]")
 	if !result.Collects || result.Stale(c) || !result.Stale(&cluster{nodes: c.nodes[1:]}) || result.Stale(&cluster{}) {
 		t.Error("staleness does not follow the list of nodes")
 	}
@@ -181,6 +182,9 @@ func TestNodes(t *testing.T) {
 	if !blind.Stale(c) {
 		t.Error("a first view does not make the failed compile stale")
 	}
+	alone := program{"site": "class web {} notify { 'n': message => taut::nodes(class => web) } include web"}
+	wantResources(t, alone.compile(t, Request{}), "Notify", "Notify[n] message=['me']")
+	program{"site": "class web {} if taut::nodes(class => web).empty { include web }"}.fails(t, "depends on what this call returns")
 	program{"site": "taut::nodes(role => web)"}.fails(t, "not by 'role'")
 	program{"site": "puppetdb_query('nodes {}')"}.fails(t, "puppetdb_query", "taut::nodes")
 }

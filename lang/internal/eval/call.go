@@ -65,20 +65,13 @@ func (s *scope) invoke(name string, args value.Array, block call.Lambda, pos syn
 		site site
 	}{call.Call{Args: args, Block: block}, site{s, pos}}
 	both.call.Context = &both.site
-	// Functions in Ruby or Go can recurse too, as a template that renders itself does.
-	if s.nesting += nestingOfCall; s.nesting > maxNesting {
-		s.exceed(pos, "calls nest deeper than the limit; look for a function or template that calls itself")
-	}
 	result, err := function(&both.call)
-	s.nesting -= nestingOfCall
 	if err != nil && name != "fail" {
 		err = &functionError{name, err}
 	}
 	s.check(pos, err)
 	return result
 }
-
-const nestingOfCall = 10
 
 type functionError struct {
 	name string

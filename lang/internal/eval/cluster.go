@@ -6,6 +6,7 @@ import (
 
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/lang/internal/call"
+	"github.com/tautcm/taut/lang/internal/syntax"
 	"github.com/tautcm/taut/lang/internal/value"
 )
 
@@ -46,9 +47,31 @@ func (q *exportQuestion) hasChanged(cluster graph.Cluster) bool {
 }
 
 type nodesQuestion struct {
-	class, environment string
-	answered           bool
-	answer             []string
+	class, environment, self string
+	pos                      syntax.Pos
+	// countsSelf is whether this node was taken to match. The answer holds only the others.
+	countsSelf bool
+	answered   bool
+	answer     []string
+}
+
+func (q *nodesQuestion) selects(node graph.Node) bool {
+	inEnvironment := q.environment == "" || q.environment == "*" || strings.EqualFold(node.Environment, q.environment)
+	return inEnvironment && (q.class == "" || slices.Contains(node.Classes, q.class))
+}
+
+func (p *pass) self(classes []string) graph.Node {
+	return graph.Node{Name: p.Node.Name, Environment: p.Environment.Name, Classes: classes}
+}
+
+// misjudgedSelf finds a taut::nodes call whose answer about this node the rest of the pass proved wrong.
+func (p *pass) misjudgedSelf() *nodesQuestion {
+	for _, asked := range p.questions {
+		if q, ok := asked.(*nodesQuestion); ok && q.answered && q.countsSelf != q.selects(p.self(p.classes)) {
+			return q
+		}
+	}
+	return nil
 }
 
 func (q *nodesQuestion) ask(cluster graph.Cluster) ([]string, error) {
@@ -58,8 +81,7 @@ func (q *nodesQuestion) ask(cluster graph.Cluster) ([]string, error) {
 	nodes, err := cluster.Nodes()
 	var names []string
 	for _, node := range nodes {
-		inEnvironment := q.environment == "" || q.environment == "*" || strings.EqualFold(node.Environment, q.environment)
-		if inEnvironment && (q.class == "" || slices.Contains(node.Classes, q.class)) {
+		if node.Name != q.self && q.selects(node) {
 			names = append(names, node.Name)
 		}
 	}
@@ -73,7 +95,7 @@ func (q *nodesQuestion) hasChanged(cluster graph.Cluster) bool {
 }
 
 func clusterNodes(at *site, c *call.Call) value.Value {
-	q := &nodesQuestion{}
+	q := &nodesQuestion{self: at.Node.Name, pos: at.pos}
 	for key, v := range c.Hash(0).All() {
 		switch name := value.ToString(key); {
 		case name != "class" && name != "environment":
@@ -93,5 +115,9 @@ func clusterNodes(at *site, c *call.Call) value.Value {
 		at.fail(at.pos, "cannot list the nodes: %w", err)
 	}
 	q.answered = true
+	q.countsSelf = q.selects(at.self(at.classes)) || q.selects(at.self(at.expectedClasses))
+	if q.countsSelf {
+		return value.Strings(slices.Sorted(slices.Values(append(slices.Clone(q.answer), q.self))))
+	}
 	return value.Strings(q.answer)
 }

@@ -76,22 +76,25 @@ const maxPasses = 10
 // Compile evaluates the main manifest for the node. The Result is never nil.
 func Compile(ctx context.Context, config *Config) (*Result, error) {
 	j := newJob(ctx, config)
-	var history []*pass
-	for {
+	var previous *pass
+	for passes := 1; ; {
 		p := j.newPass()
 		catalog, err := p.run()
 		result := &Result{Collects: p.collects, Faults: j.faults(), questions: p.questions}
-		late := p.lateContributions()
+		late, misjudged := p.lateContributions(), p.misjudgedSelf()
 		switch {
 		case p.hopeless:
 		case p.rejectBadExports():
 			continue
+		case len(late) == 0 && misjudged == nil:
+		case passes < maxPasses:
+			passes, previous = passes+1, p
+			j.expected, j.expectedClasses = p.contributions(), p.classes
+			continue
 		case len(late) > 0:
-			if history = append(history, p); len(history) < maxPasses {
-				j.expected = p.contributions()
-				continue
-			}
-			err = contributionLoop(history[len(history)-2:])
+			err = contributionLoop([]*pass{previous, p})
+		case err == nil:
+			err = syntax.Errorf(misjudged.pos, "whether this node has the class %s depends on what this call returns", misjudged.class)
 		}
 		p.flushLog()
 		if err == nil {
@@ -114,9 +117,10 @@ type job struct {
 	library
 	ctx    context.Context
 	origin graph.Origin
-	// expected holds the contributions that the previous pass found.
-	expected map[graph.Ref][]*amendedAttribute
-	rejected rejections
+	// The contributions and classes that the previous pass found are known from the start of the next.
+	expectedClasses []string
+	expected        map[graph.Ref][]*amendedAttribute
+	rejected        rejections
 }
 
 func newJob(ctx context.Context, config *Config) *job {

@@ -40,7 +40,11 @@ func (at *site) Classes() []string                    { return slices.Clone(at.c
 func (at *site) CatalogTags() []string                { return slices.Clone(at.catalogTags.list) }
 
 func (at *site) Invoke(name string, args []value.Value, block call.Lambda) (result value.Value, err error) {
-	err = at.try(func() { result = at.invoke(name, args, block, at.pos) })
+	err = at.try(func() {
+		at.descend(at.pos)
+		result = at.invoke(name, args, block, at.pos)
+		at.depth--
+	})
 	return result, err
 }
 

@@ -87,8 +87,13 @@ func (s *scope) render(file *syntax.File, outer *frame, args *value.Hash, pos sy
 	}
 	output := &templateOutput{}
 	s.inFrame(&frame{parent: outer, output: output}, func() {
-		s.check(pos, prefixed("the template ", s.bindTemplateArguments(file, args, pos)))
-		s.within("a template", pos, func() { s.untilJump(file.Body, false) })
+		var mismatch error
+		s.within("a template", pos, func() {
+			if mismatch = s.bindTemplateArguments(file, args, pos); mismatch == nil {
+				s.untilJump(file.Body, false)
+			}
+		})
+		s.check(pos, prefixed("the template ", mismatch))
 	})
 	text := value.String(output.text.String())
 	if output.sensitive {

@@ -93,9 +93,10 @@ func (p *parser) arguments(closing Kind) []Node {
 	return items
 }
 
-// entry is an item of a collection, where the keywords type and function are plain words.
+// entry is an item of a collection, where the keywords type and function are plain words. Unlike in
+// Puppet, class may be a key too, as taut::nodes needs.
 func (p *parser) entry() Node {
-	if p.tok.kind == tokType || p.tok.kind == tokFunction {
+	if p.tok.kind == tokType || p.tok.kind == tokFunction || p.tok.kind == tokClass && p.ahead.kind == tokArrow {
 		switch p.ahead.kind {
 		case tokArrow, tokComma, tokCloseBracket, tokCloseBrace:
 			pos := p.pos()
