@@ -66,6 +66,9 @@ func (t *translator) classItem(m modes) (runeSet, error) {
 	start := t.rest
 	if t.take(`\`) {
 		if set, found, err := t.setEscape(); found {
+			if t.startsRange() {
+				return nil, errors.New(`a range starts at a class of characters; write \- for a hyphen`)
+			}
 			return set, err
 		}
 	}
@@ -76,7 +79,7 @@ func (t *translator) classItem(m modes) (runeSet, error) {
 func (t *translator) classRange(m modes) (runeSet, error) {
 	low, err := t.classRune()
 	high := low
-	if err == nil && len(t.rest) > 1 && t.rest[0] == '-' && t.rest[1] != ']' && t.rest[1] != '[' && !strings.HasPrefix(t.rest, "-&&") {
+	if err == nil && t.startsRange() {
 		t.next()
 		if high, err = t.classRune(); err == nil && high < low {
 			err = fmt.Errorf("the range %c-%c runs backwards", low, high)
@@ -86,6 +89,10 @@ func (t *translator) classRange(m modes) (runeSet, error) {
 		return runeSet{{low, high}}.folded(), err
 	}
 	return runeSet{{low, high}}, err
+}
+
+func (t *translator) startsRange() bool {
+	return len(t.rest) > 1 && t.rest[0] == '-' && t.rest[1] != ']' && t.rest[1] != '[' && !strings.HasPrefix(t.rest, "-&&")
 }
 
 func (t *translator) classRune() (rune, error) {

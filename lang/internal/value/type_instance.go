@@ -41,8 +41,8 @@ func (c *checker) fitsData(t *dataType, v Value, entered []*Alias) bool {
 	case variantFamily:
 		return slices.ContainsFunc(t.parts, func(choice Type) bool { return c.fits(choice, v, entered) })
 	case iterableFamily:
-		items, ok := IteratorOf(v)
-		return ok && (len(t.parts) == 0 || c.yieldsOnly(t.parts[0], v, items))
+		_, ok := IteratorOf(v)
+		return ok && (t.part(0) == Any || Assignable(t, ReducedTypeOf(v)))
 	case initFamily:
 		return c.initializes(t, v, entered)
 	}
@@ -153,19 +153,6 @@ func (c *checker) fitsHash(t *dataType, h *Hash) bool {
 	return len(t.parts) == 0 || !slices.ContainsFunc(h.Entries(), func(entry Entry) bool {
 		return !c.fits(t.parts[0], entry.Key, nil) || !c.fits(t.parts[1], entry.Value, nil)
 	})
-}
-
-func (c *checker) yieldsOnly(element Type, v Value, items *Iterator) bool {
-	if _, isArray := v.(Array); !isArray {
-		return Assignable(element, items.elementType())
-	}
-	for item := range items.All() {
-		// Puppet judges by the array's inferred type, which undef does not widen.
-		if item != nil && !c.fits(element, item, nil) {
-			return false
-		}
-	}
-	return true
 }
 
 // initializes tests for Init[T]: whether T.new would take v.
