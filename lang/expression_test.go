@@ -35,8 +35,8 @@ func TestStdlibStandInsAgreeWithTheModule(t *testing.T) {
 	if output, err := oracle.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	t.Run("through Ruby", func(t *testing.T) { checkExpressions(t, declined) })
-	t.Run("with no Ruby", func(t *testing.T) {
+	t.Run("declined", func(t *testing.T) { checkExpressions(t, declined) })
+	t.Run("native", func(t *testing.T) {
 		t.Setenv("PATH", t.TempDir())
 		checkExpressions(t, native)
 	})

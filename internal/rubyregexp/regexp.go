@@ -183,7 +183,7 @@ func (re *Regexp) toMatch(found *regexp2.Match, offsets []int) Match {
 		}
 	}
 	if keep := found.GroupByName(keepGroup); keep != nil && len(keep.Captures) > 0 {
-		match[0] = offsets[keep.Index]
+		match[0] = min(offsets[keep.Index], match[1])
 	}
 	return match
 }

@@ -66,6 +66,8 @@ type Context interface {
 	Container() graph.Ref
 	// Parameters returns the parameters set so far on a resource or class, if it has been declared.
 	Parameters(ref graph.Ref) (parameters *value.Hash, declared bool)
+	// Resources lists all that has been declared so far.
+	Resources() []graph.Ref
 	// Once is true the first time that a compile passes it this key.
 	Once(key string) bool
 

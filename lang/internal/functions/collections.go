@@ -135,7 +135,7 @@ func index(c *call.Call) (value.Value, error) {
 	items, position := sequence(c), value.Int(0)
 	for item := range items.All() {
 		entry := value.Array{position, item}
-		if position++; hash.IsInstance(c.Args[0]) {
+		if position++; items.YieldsEntries() {
 			entry = value.Splat(item)
 		}
 		var found value.Value

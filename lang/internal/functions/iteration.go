@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/lang/internal/call"
 	"github.com/tautcm/taut/lang/internal/value"
 )
@@ -39,7 +40,7 @@ func sequence(c *call.Call) *value.Iterator {
 // until use returns false. A block of two parameters gets an index and an element, or a key and a value.
 func visit(c *call.Call, use func(item, result value.Value) bool) error {
 	items := sequence(c)
-	takesTwo, isHash := c.BlockTakes(2), hash.IsInstance(c.Args[0])
+	takesTwo, isHash := c.BlockTakes(2), items.YieldsEntries()
 	args := make([]value.Value, 2)
 	var index value.Int
 	for item := range items.All() {
@@ -134,7 +135,12 @@ func partition(c *call.Call) (value.Value, error) {
 
 func reduce(c *call.Call) (value.Value, error) {
 	memo, hasMemo := c.Arg(1), len(c.Args) > 1
+	steps := 0
 	for item := range sequence(c).All() {
+		// A loop can wrap its result deeply enough to overflow the stack of whatever reads it.
+		if steps++; steps%graph.MaxNesting == 0 && value.NestsDeeper(memo, graph.MaxNesting) {
+			return nil, fmt.Errorf("the result nests deeper than the limit of %d levels", graph.MaxNesting)
+		}
 		if hasMemo {
 			var err error
 			if item, err = c.Block.Call(memo, item); err != nil {
@@ -152,7 +158,11 @@ func slice(c *call.Call) (value.Value, error) {
 		return nil, err
 	}
 	size, parts := int(min(c.Int(1), value.MaxItems)), value.Array{}
-	for part := range slices.Chunk(items, size) {
+	chunk := size
+	if _, isNumber := c.Args[0].(value.Int); isNumber || value.TypeOf(integer).IsInstance(c.Args[0]) {
+		chunk = max(min(size, len(items)-1), 1) // Puppet counts a range of integers one short
+	}
+	for part := range slices.Chunk(items, chunk) {
 		parts = append(parts, part)
 	}
 	if c.Block == nil {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tautcm/taut/graph"
@@ -12,10 +13,7 @@ import (
 )
 
 var resources = call.Registry{
-	"defined_with_params": oldOrRuby(call.Takes(anything).Maybe(value.Variant(hash, emptyString)), func(c *call.Call) (value.Value, error) {
-		ref, err := referenceIn(c.Args[0])
-		return value.Bool(err == nil && isDeclaredWith(c, ref, c.Hash(1))), err
-	}),
+	"defined_with_params": old(call.Takes(anything).Maybe(value.Variant(hash, emptyString, value.TypeOf(value.Bool(false)))).Rest(anything), definedWithParams),
 	"ensure_resource": oldOrRuby(call.Takes(value.NonEmptyString, anything).Maybe(hash), func(c *call.Call) (value.Value, error) {
 		titles := value.Flatten(c.Args[1])
 		if !value.ArrayOf(value.Variant(value.NonEmptyString, value.IntegerType)).IsInstance(titles) {
@@ -46,13 +44,22 @@ var lookups = call.Registry{
 	}),
 }
 
-// referenceIn declines a whole type, for which the module searches the catalog.
-func referenceIn(v value.Value) (graph.Ref, error) {
-	ref, err := graph.ParseRef(text(v))
-	if err != nil || ref.Title == "" {
-		return ref, errDeclined
+// definedWithParams searches a whole type if it is given no title.
+func definedWithParams(c *call.Call) (value.Value, error) {
+	written := text(c.Args[0])
+	if kind, ok := c.Args[0].(value.ResourceType); ok && kind.Title == "" {
+		written = kind.TypeName + "[]"
 	}
-	return ref, nil
+	wanted, err := graph.ParseRef(written)
+	if err != nil {
+		return nil, err
+	}
+	if wanted.Title != "" {
+		return value.Bool(isDeclaredWith(c, wanted, c.Hash(1))), nil
+	}
+	return value.Bool(slices.ContainsFunc(c.Resources(), func(ref graph.Ref) bool {
+		return ref.Type == wanted.Type && isDeclaredWith(c, ref, c.Hash(1))
+	})), nil
 }
 
 // isDeclaredWith does not count the resource whose body is asking.
@@ -109,9 +116,9 @@ func ensurePackages(c *call.Call) (value.Value, error) {
 }
 
 func getparam(c *call.Call) (value.Value, error) {
-	ref, err := referenceIn(c.Args[0])
+	ref, err := graph.ParseRef(text(c.Args[0]))
 	if err != nil {
-		return nil, err
+		return nil, errDeclined
 	}
 	if parameters, isDeclared := c.Parameters(ref); isDeclared {
 		if v := parameterOf(ref, parameters, c.Text(1)); v != nil {

@@ -101,8 +101,10 @@ func writeJSON(v value.Value, margin string, depth int) (string, error) {
 	if isHash {
 		items, brackets = h.Values(), "{}"
 	}
-	if len(items) == 0 {
-		return brackets, nil
+	if len(items) == 0 && margin != "" && !isHash {
+		return "[\n" + margin + "]", nil
+	} else if len(items) == 0 {
+		return brackets[:1] + margin + brackets[1:], nil
 	}
 	parts := make([]string, len(items))
 	for i, item := range items {

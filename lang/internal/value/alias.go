@@ -12,6 +12,7 @@ type Alias struct {
 	target Type // nil while its definition is being evaluated
 	// isCircular marks an alias that reaches itself with no collection in between, as in Variant[Self, Integer].
 	isCircular bool
+	isBuiltin  bool
 }
 
 // NewAlias starts an alias, so that its definition can refer to it. Resolve completes it.
@@ -52,7 +53,8 @@ func (a *Alias) reachesRealType(t Type, seen map[*Alias]bool) bool {
 	return true
 }
 
-func (a *Alias) String() string { return a.name }
+// String spells the alias out, as in "Port = Integer[1, 65535]". Within another type it is only named.
+func (a *Alias) String() string { return writeType(a, []*Alias{}) }
 
 // IsInstance tests v against the aliased type.
 func (a *Alias) IsInstance(v Value) bool { return new(checker).fits(a, v, nil) }

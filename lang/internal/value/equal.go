@@ -101,6 +101,8 @@ func appendIdentity(out []byte, v Value) []byte {
 		out = appendIdentity(append(out, v.class.String()...), v.identity())
 	case ResourceType:
 		out = strconv.AppendQuote(append(out, v.TypeName...), v.Title)
+	case *Alias:
+		out = append(out, v.name...)
 	case ClassType:
 		out = append(append(out, "Class "...), v.Name...)
 	case *dataType:

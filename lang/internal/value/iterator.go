@@ -11,6 +11,7 @@ type Iterator struct {
 	length int64
 	at     func(i int64) Value
 	source Value // what it was made from
+	ofHash bool  // only an unchanged view of a hash is iterated by key and value
 }
 
 // IteratorOf views v as a sequence: the elements of an array, the pairs of a hash, the characters of a
@@ -20,23 +21,23 @@ func IteratorOf(v Value) (*Iterator, bool) {
 	case *Iterator:
 		return v, true
 	case Array:
-		return &Iterator{int64(len(v)), func(i int64) Value { return v[i] }, v}, true
+		return &Iterator{int64(len(v)), func(i int64) Value { return v[i] }, v, false}, true
 	case *Hash:
-		return &Iterator{int64(v.Len()), func(i int64) Value { return Array{v.entries[i].Key, v.entries[i].Value} }, v}, true
+		return &Iterator{int64(v.Len()), func(i int64) Value { return Array{v.entries[i].Key, v.entries[i].Value} }, v, true}, true
 	case String:
 		characters := strings.Split(string(v), "")
-		return &Iterator{int64(len(characters)), func(i int64) Value { return String(characters[i]) }, v}, true
+		return &Iterator{int64(len(characters)), func(i int64) Value { return String(characters[i]) }, v, false}, true
 	case Int:
-		return &Iterator{int64(v), func(i int64) Value { return Int(i) }, v}, v >= 0
+		return &Iterator{int64(v), func(i int64) Value { return Int(i) }, v, false}, v >= 0
 	case Type:
 		if names := inFamily(Underlying(v), enumFamily); names != nil {
-			return &Iterator{int64(len(names.literals)), func(i int64) Value { return names.literals[i] }, names}, true
+			return &Iterator{int64(len(names.literals)), func(i int64) Value { return names.literals[i] }, names, false}, true
 		}
 		if numbers := inFamily(Underlying(v), integerFamily); numbers != nil {
 			low, hasLow := numbers.limits.low.(Int)
 			high, hasHigh := numbers.limits.high.(Int)
 			length := int64(min(uint64(high-low), math.MaxInt64-1)) + 1
-			return &Iterator{length, func(i int64) Value { return low + Int(i) }, numbers}, hasLow && hasHigh
+			return &Iterator{length, func(i int64) Value { return low + Int(i) }, numbers, false}, hasLow && hasHigh
 		}
 	}
 	return nil, false
@@ -65,6 +66,9 @@ func (it *Iterator) All() iter.Seq[Value] {
 	}
 }
 
+// YieldsEntries reports whether the elements are the keys and values of a hash.
+func (it *Iterator) YieldsEntries() bool { return it.ofHash }
+
 // CheckLength refuses a sequence that is too long to keep in an array.
 func (it *Iterator) CheckLength() error {
 	if it.length > MaxItems {
@@ -87,12 +91,15 @@ func (it *Iterator) ToArray() (Array, error) {
 
 // Reversed runs from the last element to the first.
 func (it *Iterator) Reversed() *Iterator {
-	return &Iterator{it.length, func(i int64) Value { return it.at(it.length - 1 - i) }, it.source}
+	return &Iterator{it.length, func(i int64) Value { return it.at(it.length - 1 - i) }, it.source, false}
 }
 
 // Stepped takes the first element and each step-th after it.
 func (it *Iterator) Stepped(step int64) *Iterator {
-	return &Iterator{it.length/step + min(it.length%step, 1), func(i int64) Value { return it.at(i * step) }, it.source}
+	if step == 1 {
+		return it
+	}
+	return &Iterator{it.length/step + min(it.length%step, 1), func(i int64) Value { return it.at(i * step) }, it.source, false}
 }
 
 func (it *Iterator) elementType() Type {

@@ -34,7 +34,7 @@ func explain(t Type, v Value, path string) string {
 			return problem
 		}
 	}
-	expected := t.String()
+	expected := nameOf(t)
 	if real := Underlying(t); real != t && t != DataType && t != RichDataType {
 		expected += fmt.Sprintf(" (%.300s)", real)
 	}
@@ -100,7 +100,7 @@ func explainHash(t *dataType, h *Hash, path string) string {
 			}
 			valueType = t.members[at].value
 		} else if !t.part(0).IsInstance(key) {
-			return located(path, fmt.Sprintf("expects each key to be %s, got %s", withArticle(t.part(0).String()), describeFound(key)))
+			return located(path, fmt.Sprintf("expects each key to be %s, got %s", withArticle(nameOf(t.part(0))), describeFound(key)))
 		}
 		if !valueType.IsInstance(v) {
 			return explain(valueType, v, path+"["+Describe(key)+"]")

@@ -20,7 +20,7 @@ func New(t Type, args []Value) (Value, error) {
 	}
 	result, err := construct(Underlying(t), args)
 	if err != nil {
-		return nil, fmt.Errorf("cannot make %s: %w", withArticle(t.String()), err)
+		return nil, fmt.Errorf("cannot make %s: %w", withArticle(nameOf(t)), err)
 	}
 	if !t.IsInstance(result) {
 		return nil, fmt.Errorf("the conversion %s", Mismatch(t, result))

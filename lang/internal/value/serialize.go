@@ -60,7 +60,12 @@ func (t *dataType) fields() *Hash {
 	parts := typeValues(t.parts)
 	switch t.family {
 	case integerFamily, floatFamily, timespanFamily, timestampFamily:
-		return fieldsOf("from to", t.limits.low, t.limits.high)
+		if t.limits.high != nil {
+			return HashFrom(String("from"), t.limits.low, String("to"), t.limits.high)
+		}
+		return fieldsOf("from", t.limits.low)
+	case sensitiveFamily:
+		return nil
 	case stringFamily:
 		return fieldsOf("size_type_or_value", append(slices.Clip(t.literals), size)...)
 	case collectionFamily:

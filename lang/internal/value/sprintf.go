@@ -220,6 +220,9 @@ func (c conversion) integer(n *big.Int) string {
 	if bits > 0 && n.Sign() < 0 && c.sign(false) == "" {
 		// With no sign asked for, Ruby shows the two's complement, with ".." for its endless leading digits.
 		modulus := new(big.Int).Lsh(big.NewInt(1), uint(bits*(len(digits)+1)))
+		if c.letter == 'o' {
+			prefix = ""
+		}
 		lead, filler, precision = prefix+"..", strconv.FormatInt(int64(base-1), base), precision-2
 		digits = filler + strings.TrimLeft(modulus.Add(modulus, n).Text(base), filler)
 	}
@@ -234,6 +237,20 @@ func (c conversion) integer(n *big.Int) string {
 
 var paddedExponent = regexp.MustCompile(`(?i)(p[-+])0(\d)$`)
 
+// breakTie moves a number that reads as exactly halfway, such as 2.675 for %.2f, towards the even digit.
+// Ruby rounds those by how they read, and Go by their binary value.
+func breakTie(f float64, letter byte, precision int) float64 {
+	const mostDigits = 14 // beyond which Ruby is exact too
+	mantissa, exponent, _ := strings.Cut(strconv.FormatFloat(f, 'e', -1, 64), "e")
+	digits := strings.NewReplacer("-", "", ".", "").Replace(mantissa)
+	kept := map[byte]int{'f': int(LeadingInteger(exponent)) + 1 + precision, 'e': precision + 1, 'g': max(precision, 1)}[lowerASCII(letter)]
+	if kept < 1 || kept > mostDigits || len(digits) != kept+1 || digits[kept] != '5' {
+		return f
+	}
+	moved, _ := strconv.ParseFloat(mantissa[:len(mantissa)-1]+string("46"[digits[kept-1]%2])+"e"+exponent, 64)
+	return moved
+}
+
 func (c conversion) float(f float64) string {
 	verb, precision := string(c.letter), c.precision
 	if c.letter == 'a' || c.letter == 'A' {
@@ -242,6 +259,7 @@ func (c conversion) float(f float64) string {
 		precision = 6
 	}
 	if precision >= 0 {
+		f = breakTie(f, c.letter, precision)
 		verb = "." + strconv.Itoa(precision) + verb
 	}
 	if c.has("#") {

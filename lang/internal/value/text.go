@@ -91,7 +91,7 @@ func formatFloat(f float64) string {
 		return "Infinity"
 	case math.IsInf(f, -1):
 		return "-Infinity"
-	case size != 0 && (size < 1e-4 || size >= 1e16):
+	case size != 0 && (size < 1e-4 || size >= 1e15 && size == math.Trunc(size)):
 		digits, exponent, _ := strings.Cut(strconv.FormatFloat(f, 'e', -1, 64), "e")
 		return withFraction(digits) + "e" + exponent
 	}

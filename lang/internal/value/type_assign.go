@@ -201,6 +201,9 @@ func (t *dataType) elementType() Type {
 	case integerFamily:
 		return IntegerType
 	case arrayFamily, collectionFamily, iterableFamily, iteratorFamily:
+		if t.isEmpty() {
+			return plainTypes[unitFamily]
+		}
 		return t.part(0)
 	case tupleFamily:
 		return Variant(t.parts...)

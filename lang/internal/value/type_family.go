@@ -177,7 +177,7 @@ var (
 )
 
 func builtinAlias(name string, choices func(self Type) []Type) Type {
-	alias := &Alias{name: name}
+	alias := &Alias{name: name, isBuiltin: true}
 	alias.target = compose(variantFamily, choices(alias)...)
 	return alias
 }
@@ -187,8 +187,8 @@ var builtinTypes = func() map[string]Type {
 		"class": ClassType{}, "resource": ResourceType{}, "deferred": DeferredType, "error": errorType,
 		"data": DataType, "richdata": RichDataType, "richdatakey": richDataKey,
 		"puppet::lookupcontext": hostType{kind: "Puppet::LookupContext"},
-		"puppet::lookupkey":     &Alias{name: "Puppet::LookupKey", target: richDataKey},
-		"puppet::lookupvalue":   &Alias{name: "Puppet::LookupValue", target: RichDataType},
+		"puppet::lookupkey":     &Alias{name: "Puppet::LookupKey", target: richDataKey, isBuiltin: true},
+		"puppet::lookupvalue":   &Alias{name: "Puppet::LookupValue", target: RichDataType, isBuiltin: true},
 	}
 	for f, name := range familyNames {
 		if family(f) != unitFamily {

@@ -166,7 +166,7 @@ func (l limits) joined(other limits) limits {
 // Generalize drops the limits on sizes and values from a type.
 func Generalize(t Type) Type {
 	data, ok := t.(*dataType)
-	if !ok {
+	if !ok || data == plainTypes[data.family] {
 		return t
 	}
 	switch data.family {

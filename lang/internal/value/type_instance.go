@@ -80,7 +80,7 @@ func (c *checker) fitsRare(t *dataType, v Value) bool {
 	case Sensitive:
 		return t.family == sensitiveFamily && c.fits(t.part(0), v.Value, nil)
 	case Type:
-		return t.family == typeFamily && Assignable(t.part(0), v)
+		return t.family == objectFamily || t.family == typeFamily && Assignable(t.part(0), v)
 	}
 	return Assignable(t, TypeOf(v))
 }

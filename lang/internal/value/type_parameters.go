@@ -33,7 +33,7 @@ func parameterize(t Type, keys Array) (Value, error) {
 	if object, ok := Underlying(t).(*objectType); ok {
 		return parameterize(object, keys)
 	}
-	return nil, fmt.Errorf("the type alias %s takes no parameters", t)
+	return nil, fmt.Errorf("the type alias %s takes no parameters", nameOf(t))
 }
 
 func (t *dataType) simplest() Type {
@@ -181,8 +181,11 @@ func (t *dataType) setMembers(keys Array) error {
 		if m.name, _ = key.(String); m.name == "" {
 			return errors.New("each key must be a name, which may be wrapped in Optional or NotUndef")
 		}
+		if _, isText := v.(String); isText {
+			return fmt.Errorf("the key %s needs a type, not a String", Describe(m.name))
+		}
 		if m.value, ok = v.(Type); !ok {
-			return fmt.Errorf("the key %s needs a type, not %s", Describe(m.name), withArticle(KindOf(v)))
+			m.value = Generalize(ReducedTypeOf(v))
 		}
 		t.members = append(t.members, m)
 	}

@@ -5,13 +5,35 @@ import (
 	"slices"
 )
 
-func (t *dataType) String() string {
-	parameters := t.parameters()
-	if len(parameters) == 0 {
-		return familyNames[t.family]
+func (t *dataType) String() string { return writeType(t, nil) }
+
+// writeType spells aliases out unless spelling is nil. It lists those that are being spelled out already.
+func writeType(v Value, spelling []*Alias) string {
+	nested := func(part Value) string { return writeType(part, spelling) }
+	switch v := v.(type) {
+	case *Alias:
+		if spelling == nil || v.isBuiltin || v.target == nil || slices.Contains(spelling, v) {
+			return v.name
+		}
+		if object, ok := v.target.(*objectType); ok && object.name == v.name {
+			return v.name
+		}
+		return v.name + " = " + writeType(v.target, append(spelling, v))
+	case *dataType:
+		if parameters := v.parameters(); len(parameters) > 0 {
+			return familyNames[v.family] + nested(parameters)
+		}
+		return familyNames[v.family]
+	case Array:
+		return joinArray(v, nested)
+	case *Hash:
+		return joinHash(v, " => ", nested)
 	}
-	return familyNames[t.family] + Describe(parameters)
+	return Describe(v)
 }
+
+// nameOf writes a type briefly, for messages.
+func nameOf(t Type) string { return writeType(t, nil) }
 
 // parameters lists what stands between the type's brackets when it is written out.
 func (t *dataType) parameters() Array {

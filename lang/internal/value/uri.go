@@ -46,6 +46,9 @@ func ParseURI(text string) (URI, error) {
 		opaque, _, _ := strings.Cut(text[len(scheme)+1:], "#")
 		parts = parts.Merge(HashFrom(String("opaque"), String(opaque), String("path"), nil, String("query"), nil))
 	}
+	if parts.At("host") == String("") && scheme != "file" {
+		parts.Set(String("host"), nil)
+	}
 	if port := ToString(parts.At("port")); port != "" {
 		parts.Set(String("port"), Int(LeadingInteger(port)))
 	} else if parts.Set(String("port"), nil); usualPorts[parts.At("scheme")] != 0 {

@@ -5,6 +5,7 @@ package value
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -70,6 +71,31 @@ func withArticle(name string) string {
 		return "an " + name
 	}
 	return "a " + name
+}
+
+// NestsDeeper reports whether v has more than the given levels of values within values.
+func NestsDeeper(v Value, levels int) bool {
+	var inner Array
+	switch v := v.(type) {
+	case Array:
+		inner = v
+	case *Hash:
+		inner = append(v.Keys(), v.Values()...)
+	case Sensitive:
+		inner = Array{v.Value}
+	case Deferred:
+		inner = v.Arguments
+	case *Object:
+		inner = v.attributes.Values()
+	case *dataType:
+		inner = typeValues(v.parts)
+		for _, m := range v.members {
+			inner = append(inner, m.value)
+		}
+	default:
+		return false
+	}
+	return levels == 0 || slices.ContainsFunc(inner, func(item Value) bool { return NestsDeeper(item, levels-1) })
 }
 
 // KindOf is v.Kind, for undef too.
