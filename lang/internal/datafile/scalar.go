@@ -39,7 +39,7 @@ func resolveScalar(text string) (v value.Value, isDate bool) {
 	switch {
 	case text[0] == ':' && len(text) > 1 && !strings.Contains(text, "\n"):
 		return Symbol(strings.Trim(text[1:], `"'`)), false
-	case !strings.Contains("0123456789+-.", text[:1]):
+	case strings.IndexByte("0123456789+-.", text[0]) < 0:
 	case integerForm.MatchString(text):
 		return integer(separators.Replace(text)), false
 	case floatForm.MatchString(text):

@@ -14,7 +14,7 @@ func fixture(t *testing.T) string {
 		"flat/site.pp": "", "loose.pp": "",
 		"envs/production/manifests/site.pp": "", "envs/production/manifests/a/z.pp": "", "envs/production/manifests/a.pp": "",
 		"envs/production/manifests/README": "", "envs/production/modules/ntp/files/conf": "",
-		"envs/production/modules/ntp/metadata.json": "\ufeff{\"version\": \"1.2.3\"}", "envs/production/modules/not-a-module/x": "",
+		"envs/production/modules/ntp/metadata.json": "\ufeff{\"data_provider\": \"hiera\"}", "envs/production/modules/not-a-module/x": "",
 		"envs/staging/environment.conf": "\ufeff# Layout\r\nmodulepath = \"site:$basemodulepath:${codedir}/$environment\"\r\n manifest=main.pp\r\n",
 		"envs/staging/main.pp":          "",
 		"envs/broken/environment.conf":  "\nmodulepath site",
@@ -67,7 +67,7 @@ func TestModules(t *testing.T) {
 	if err != nil || len(modules) != 2 || modules[0].Dir != dir+"/envs/production/modules/ntp" || modules[1].Name != "ssh" {
 		t.Fatalf("Modules() = %v, %v", modules, err)
 	}
-	if metadata, err := modules[0].Metadata(); err != nil || metadata.Version != "1.2.3" {
+	if metadata, err := modules[0].Metadata(); err != nil || metadata.DataProvider != "hiera" {
 		t.Errorf("Metadata() = %v, %v", metadata, err)
 	}
 	if e.Find("files", "ntp/conf") != modules[0].Path("files/conf") || e.Find("files", "ntp/hidden") != "" || e.Module("..") != nil {

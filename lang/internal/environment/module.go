@@ -20,8 +20,6 @@ type Module struct {
 
 // Metadata is the part of metadata.json that compiling uses.
 type Metadata struct {
-	Name         string `json:"name"`
-	Version      string `json:"version"`
 	DataProvider string `json:"data_provider"`
 }
 

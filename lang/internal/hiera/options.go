@@ -101,7 +101,7 @@ func checkOptions(v value.Value, module string) (*value.Hash, error) {
 	}
 	for key := range entries.All() {
 		if name := value.ToString(key); module != "" && !strings.HasPrefix(strings.TrimPrefix(name, "^"), module+"::") {
-			return nil, fmt.Errorf("the lookup_options of module %s name '%s', but may name only keys that start with %s::", module, name, module)
+			return nil, fmt.Errorf("the lookup_options of module %s name '%s', but may name only keys that start with '%s::'", module, name, module)
 		}
 	}
 	return entries, nil
