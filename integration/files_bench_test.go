@@ -99,7 +99,7 @@ func reportBeside(b *testing.B, name string, ours time.Duration, peer string, th
 // procNumber reads the number after a label in one of a process's files.
 func procNumber(pid int, file, label string) float64 {
 	_, rest, _ := strings.Cut(contentOf(fmt.Sprintf("/proc/%d/%s", pid, file)), label)
-	number, _ := strconv.ParseFloat(strings.Fields(rest)[0], 64)
+	number, _ := strconv.ParseFloat(strings.Fields(rest + " 0")[0], 64)
 	return number
 }
 
@@ -154,15 +154,23 @@ func BenchmarkFilesIdle(b *testing.B) {
 	}
 }
 
-// measure runs a program, and returns its time and its peak memory in kB.
-func measure(b *testing.B, command *exec.Cmd) (time.Duration, int64) {
+// measure runs a program, and returns its time and its peak memory in kB. The peak is sampled, since the
+// one that the kernel reports at exit includes this process's own.
+func measure(b *testing.B, command *exec.Cmd) (took time.Duration, peak float64) {
 	syscall.Sync()
 	began := time.Now()
-	if output, err := command.CombinedOutput(); err != nil {
-		b.Fatalf("%v: %v\n%s", command.Args, err, output[max(0, len(output)-2000):])
+	p := startProcess(b, "", command)
+	for {
+		select {
+		case <-time.After(5 * time.Millisecond):
+			peak = max(peak, procNumber(p.pid(), "status", "VmHWM:"))
+		case <-p.exited:
+			if !command.ProcessState.Success() {
+				b.Fatal(command.ProcessState)
+			}
+			return time.Since(began), peak
+		}
 	}
-	usage, _ := command.ProcessState.SysUsage().(*syscall.Rusage)
-	return time.Since(began), usage.Maxrss
 }
 
 // BenchmarkFilesApply runs from a manifest, and cf-agent from the same policy in its own language.
@@ -201,7 +209,7 @@ func BenchmarkFileTree(b *testing.B) {
 		s.declare("", fileAttributes{"ensure": "directory", "recurse": true, "mode": "0600"})
 		for pass := range 2 {
 			took, peak := measure(b, exec.Command(taut, append([]string{"apply", "--vardir", s.vardir}, s.input()...)...))
-			times[pass][size], memory[pass][size] = took.Seconds(), float64(peak)/1024
+			times[pass][size], memory[pass][size] = took.Seconds(), peak/1024
 		}
 	}
 	b.ReportMetric(0, "ns/op")

@@ -272,6 +272,9 @@ func TestEveryFileOfATreeIsRewritten(t *testing.T) {
 		t.Errorf("%d changes", len(changes))
 	}
 	s.sh("diff -r source t")
+	if changes := s.sync(s.file("t", `{"source": "@/source", "recurse": true}`)); changes != nil {
+		t.Errorf("then %v", changes)
+	}
 }
 
 func TestAnEditUnderWayIsKeptWhole(t *testing.T) {

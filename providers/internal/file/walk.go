@@ -115,7 +115,7 @@ func (w *walk) visit(ctx context.Context, g goal, e *entry, here *level, scope *
 		scope = nil
 	case e.kind == folder && (s == nil || s.action == keep || s.action == spare):
 		here.local = e
-	case here.origins != nil && (s == nil || s.action == keep):
+	case len(here.origins) > 0 && (s == nil || s.action == keep):
 		w.failures.add(fmt.Errorf("cannot copy into %s, which is a %s that replace => false leaves in place", g.path, e.kind))
 		return
 	default:

@@ -65,7 +65,7 @@ func (c *mountConfig) read(line string) error {
 	case setting[1] == "allow" || setting[1] == "deny":
 		// These speak of a server's clients, and Puppet 7 heeds them no more than we do.
 	case setting[1] != "path":
-		return fmt.Errorf("a mount has no setting %q; did you mean path?", setting[1]) //nolint:staticcheck // It is a question.
+		return fmt.Errorf("a mount has no setting %q; did you mean path?", setting[1])
 	case !filepath.IsAbs(setting[2]):
 		return fmt.Errorf("a mount's path must be absolute, not %q", setting[2])
 	default:

@@ -71,7 +71,7 @@ func (r *Resolver) resolve(text string) (List, error) {
 
 func (r *Resolver) served(text, path string) (List, error) {
 	if slices.Contains(strings.Split(path, "/"), "..") {
-		return List{{Name: text, refusal: fmt.Errorf("the source %s may not climb out of its mount with ..", text)}}, nil //nolint:staticcheck // The dots are a name.
+		return List{{Name: text, refusal: fmt.Errorf("the source %s may not climb out of its mount: remove the '..'", text)}}, nil
 	}
 	mount, rest, _ := strings.Cut(path, "/")
 	switch mount {

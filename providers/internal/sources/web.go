@@ -40,11 +40,11 @@ func (s Source) findOnWeb(ctx context.Context) (*Found, error) {
 		return nil, err
 	}
 	defer response.Body.Close()
-	switch code := response.StatusCode; {
-	case code == http.StatusOK:
+	switch response.StatusCode {
+	case http.StatusOK:
 		stat := unix.Stat_t{Mode: unix.S_IFREG | 0o644}
 		return &Found{Source: s, Stat: stat, Offer: offerIn(response.Header)}, nil
-	case code == http.StatusNotFound || code == http.StatusGone || code == http.StatusForbidden:
+	case http.StatusNotFound, http.StatusGone, http.StatusForbidden:
 		return nil, nil
 	}
 	return nil, s.fetchError(errors.New(response.Status))
