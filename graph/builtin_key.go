@@ -31,7 +31,7 @@ func (s *Schema) Key(title string, params Params) ([]string, error) {
 		default:
 			if fromTitle == nil {
 				var err error
-				if fromTitle, err = s.splitTitle(title); err != nil {
+				if fromTitle, err = s.SplitTitle(title); err != nil {
 					return nil, err
 				}
 			}
@@ -44,7 +44,8 @@ func (s *Schema) Key(title string, params Params) ([]string, error) {
 	return key, nil
 }
 
-func (s *Schema) splitTitle(title string) (map[string]string, error) {
+// SplitTitle returns the attributes that the first matching title pattern gives.
+func (s *Schema) SplitTitle(title string) (map[string]string, error) {
 	for _, pattern := range s.TitlePatterns {
 		compiled, err := compileTitlePattern(pattern.Pattern)
 		if err != nil {

@@ -77,6 +77,7 @@ func (p *pass) publishedParams(r *resource, title string) graph.Params {
 				params = append(params, graph.Param{Name: name, Value: graph.String(implied)})
 			}
 		}
+		params = append(params, p.otherTitleParts(r)...)
 	}
 	if r.number != nil && findParam(r.params, namevar) == nil && len(params) == 0 {
 		params = append(params, graph.Param{Name: namevar, Value: graph.String(r.ref.Title)})
@@ -94,6 +95,27 @@ func (p *pass) publishedParams(r *resource, title string) graph.Params {
 			continue
 		}
 		params = append(params, graph.Param{Name: name, Value: value.ToGraph(withFlatReferences(given.value))})
+	}
+	return params
+}
+
+// otherTitleParts lists the attributes that a title pattern sets, and that are not namevars.
+func (p *pass) otherTitleParts(r *resource) (params graph.Params) {
+	var parts map[string]string
+	for _, pattern := range r.schema.TitlePatterns {
+		for _, name := range pattern.Attributes {
+			if slices.Contains(r.schema.Namevars, name) || params.Get(name) != nil {
+				continue
+			}
+			if parts == nil {
+				var err error
+				parts, err = r.schema.SplitTitle(r.ref.Title)
+				p.check(r.pos, err)
+			}
+			if parts[name] != "" {
+				params = append(params, graph.Param{Name: name, Value: graph.String(parts[name])})
+			}
+		}
 	}
 	return params
 }

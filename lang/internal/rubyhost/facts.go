@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tautcm/taut/internal/rubyproc"
 	"github.com/tautcm/taut/lang/internal/source"
 	"github.com/tautcm/taut/lang/internal/value"
 )
@@ -121,7 +122,7 @@ func (f *CustomFacts) Get(name string) (v value.Value, found bool, err error) {
 	paths, err := f.session.filesOfFact(name, func(file *factFile) bool {
 		return !file.native() && (!found || slices.Contains(file.exact, name))
 	})
-	if err != nil || len(paths) == 0 {
+	if err != nil || len(paths) == 0 && (found || !onlyInFacter(name)) {
 		return v, found, err
 	}
 	if err := f.recall(); err != nil {
@@ -140,6 +141,15 @@ func (f *CustomFacts) Get(name string) (v value.Value, found bool, err error) {
 		return v, found, nil
 	}
 	return custom, true, nil
+}
+
+// onlyInFacter is true of the core facts that describe Ruby itself, if there is a Ruby.
+func onlyInFacter(name string) bool {
+	if !slices.Contains([]string{"ruby", "rubyversion", "rubyplatform", "rubysitedir", "augeas", "augeasversion"}, name) {
+		return false
+	}
+	_, err := rubyproc.FindRuby(name)
+	return err == nil
 }
 
 // All returns every fact, which runs every custom one.

@@ -142,7 +142,7 @@ func TestWithoutRuby(t *testing.T) {
 		lib + "facter/custom.rb":      "Facter.add(:custom) {}",
 	})
 	t.Setenv("TAUT_RUBY", "/no/such/ruby")
-	s.want(`[$facts['kernel'], $::kernel, $unknown]`, "[Linux, Linux, ]")
+	s.want(`[$facts['kernel'], $::kernel, $unknown, $rubyversion]`, "[Linux, Linux, , ]")
 	s.wantError(`template('m/a.erb')`, "template m/a.erb needs Ruby")
 	s.wantError(`f()`, "function f needs Ruby")
 	s.wantError(`thing { 'a': }`, "type thing needs Ruby")
@@ -244,6 +244,7 @@ func TestCustomFactsRunOnlyWhenRead(t *testing.T) {
 	s.want(`[$facts['first']['a'], $::first['a'], getvar('facts.first.a'), $facts.dig('first', 'a'), $facts.get('first.a')]`, "[[1], [1], [1], [1], [1]]")
 	s.want(`inline_template('<%= @first["a"] %> <%= @facts["first"]["a"] %> <%= scope["facts"]["first"]["a"] %>')`, "[1] [1] [1]")
 	wantRan("first ")
+	s.want(`$::rubyversion == inline_template('<%= RUBY_VERSION %>')`, "true")
 	s.want(`[$second, $facts['disk-a'], $confined, $broken, $timezone]`, "[42, a, , , mine]")
 	wantRan("first second needed disk-a ")
 	s.want(`$facts.filter |$name, $_| { $name =~ /^(disk-|confined)/ }`, "{disk-a => a, disk-b => b}")

@@ -28,6 +28,8 @@ module Taut
       end
     end
 
+    OF_RUBY = %w[ruby rubyversion rubyplatform rubysitedir augeas augeasversion].freeze
+
     @names = {}
     @asked = {}
     @loading = []
@@ -35,16 +37,17 @@ module Taut
     class << self
       #: () -> void
       def reset
-        Facter.clear unless @names.empty?
+        Facter.clear if Facter.respond_to?(:clear)
         @names = {}
         @asked = {}
       end
 
-      # The values of the facts that the files define, or of just one of those.
+      # The values of the facts that the files define, or of just one fact.
       #: (Array[String], String?) -> Hash[String, untyped]
       def resolve(files, name)
         names = files.flat_map { |path| load_file(path) }.uniq
-        (name ? names & [name] : names).to_h { |each_name| [each_name, Facter.value(each_name)] }.compact
+        names = (names | OF_RUBY) & [name] if name
+        names.to_h { |each_name| [each_name, Facter.value(each_name)] }.compact
       end
 
       #: (String) -> void

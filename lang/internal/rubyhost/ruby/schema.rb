@@ -1,6 +1,8 @@
 module Taut
   # Describes a resource type in the JSON form of graph.Schema.
   module Schema
+    SAMPLE = ' Some/Text.1/'.freeze
+
     class << self
       #: (String) -> Hash[Symbol, untyped]
       def describe(name)
@@ -17,12 +19,22 @@ module Taut
 
       private
 
+      # Titles are split without Ruby. The procs that types attach nearly always return what they are given.
+      #: (untyped, Symbol, Proc?) -> void
+      def check_conversion(type, attribute, convert)
+        return if convert.nil? || convert.call(SAMPLE.dup).to_s == SAMPLE
+
+        raise NotImplementedError, "a title pattern of #{type.name} changes '#{attribute}' with a proc, which taut cannot do; " \
+                                   'change the value in a munge block instead'
+      end
+
       #: (untyped) -> Array[Hash[Symbol, untyped]]
       def title_patterns(type)
         return [] if type.method(:title_patterns).owner == Puppet::Type.singleton_class
 
         Array(type.title_patterns).map do |pattern, captures|
-          { pattern: pattern.to_s, attributes: captures.map { |attribute, _convert| attribute } }
+          captures.each { |attribute, convert| check_conversion(type, attribute, convert) }
+          { pattern: pattern.to_s, attributes: captures.map(&:first) }
         end
       end
     end
