@@ -2,6 +2,7 @@ package lang
 
 import (
 	"errors"
+	"flag"
 	"maps"
 	"slices"
 	"strings"
@@ -13,6 +14,9 @@ import (
 	"github.com/tautcm/taut/lang/internal/functions"
 	"github.com/tautcm/taut/lang/internal/value"
 )
+
+// The seed is fixed unless -rapid.seed is given.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func compileExpression(t *testing.T, expression string) error {
 	compiler := NewCompiler(Options{

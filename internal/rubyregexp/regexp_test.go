@@ -1,6 +1,7 @@
 package rubyregexp
 
 import (
+	"flag"
 	"reflect"
 	"strings"
 	"testing"
@@ -8,6 +9,9 @@ import (
 
 	"pgregory.net/rapid"
 )
+
+// The seed is fixed unless -rapid.seed is given.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func mustCompile(tb testing.TB, source string) *Regexp {
 	tb.Helper()

@@ -43,6 +43,9 @@ func (a *assigner) acceptsAll(to Type, from []Type) bool {
 func (a *assigner) acceptsSingle(to, from Type) bool {
 	switch to := to.(type) {
 	case ResourceType:
+		if class, ok := from.(ClassType); ok && class.Passed { // Puppet has made a resource of it
+			return to.TypeName == ""
+		}
 		other, ok := from.(ResourceType)
 		return ok && (to.TypeName == "" || to.TypeName == other.TypeName && (to.Title == "" || to.Title == other.Title))
 	case ClassType:

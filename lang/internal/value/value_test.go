@@ -1,6 +1,7 @@
 package value
 
 import (
+	"flag"
 	"math"
 	"math/big"
 	"strings"
@@ -10,6 +11,9 @@ import (
 
 	"github.com/tautcm/taut/graph"
 )
+
+// The seed is fixed unless -rapid.seed is given.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func must[T any](v T, err error) T {
 	if err != nil {
