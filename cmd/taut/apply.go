@@ -37,7 +37,11 @@ The exit status is 1 if nothing could be applied, and otherwise 0. With
 		if err != nil {
 			return err
 		}
+		if a.console.isTerminal {
+			config.Progress = a.console.showProgress
+		}
 		report, err := daemon.Apply(cmd.Context(), config)
+		a.console.endProgress()
 		if err != nil {
 			return err
 		}

@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"go.uber.org/zap"
@@ -16,7 +15,7 @@ import (
 	"github.com/tautcm/taut/engine/daemon"
 )
 
-func newLogger(out io.Writer, format string, debug, showTime bool) *zap.Logger {
+func newLogger(out *console, format string, debug, showTime bool) *zap.Logger {
 	level := zapcore.InfoLevel
 	if debug {
 		level = zapcore.DebugLevel
@@ -27,18 +26,17 @@ func newLogger(out io.Writer, format string, debug, showTime bool) *zap.Logger {
 			EncodeTime: zapcore.RFC3339NanoTimeEncoder, EncodeLevel: zapcore.LowercaseLevelEncoder,
 			EncodeDuration: zapcore.SecondsDurationEncoder,
 		})
-		return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(out)), level))
+		return zap.New(zapcore.NewCore(encoder, zapcore.AddSync(out), level))
 	}
 	// The journal stamps each line itself.
 	showTime = showTime && os.Getenv("JOURNAL_STREAM") == ""
-	return zap.New(&textCore{LevelEnabler: level, out: out, mu: &sync.Mutex{}, showTime: showTime})
+	return zap.New(&textCore{LevelEnabler: level, out: out, showTime: showTime})
 }
 
 // textCore writes a log for people: a sentence to a line, with anything longer indented beneath it.
 type textCore struct {
 	zapcore.LevelEnabler
-	out      io.Writer
-	mu       *sync.Mutex
+	out      *console
 	showTime bool
 	fields   []zapcore.Field
 }
@@ -62,24 +60,22 @@ func (c *textCore) Write(entry zapcore.Entry, fields []zapcore.Field) error {
 	text, beneath := entry.Message, ""
 	for _, field := range slices.Concat(c.fields, fields) {
 		if change, ok := field.Interface.(daemon.LogEntry); ok {
-			beneath = change.Diff + change.Output
+			beneath = c.out.paintDiff(printable(change.Diff)) + printable(change.Output)
 		} else {
 			text += describeField(field)
 		}
 	}
-	switch {
+	switch text = printable(text); {
 	case entry.Level >= zapcore.ErrorLevel:
-		text = "error: " + text
+		text = c.out.paint(red, "error: ") + text
 	case entry.Level == zapcore.WarnLevel:
-		text = "warning: " + text
+		text = c.out.paint(yellow, "warning: ") + text
 	}
 	if c.showTime {
 		text = entry.Time.Format("15:04:05.000 ") + text
 	}
 	// Indenting keeps a title or a command's output from passing for a line of the log.
-	text = strings.ReplaceAll(printable(strings.TrimRight(text+"\n"+beneath, "\n")), "\n", "\n    ")
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	text = strings.ReplaceAll(strings.TrimRight(text+"\n"+beneath, "\n"), "\n", "\n    ")
 	_, err := io.WriteString(c.out, text+"\n")
 	return err
 }

@@ -18,6 +18,8 @@ type app struct {
 	configFile string
 	logFormat  string
 	debug      bool
+	color      string
+	console    *console
 	log        *zap.Logger
 	// puppet holds Puppet's settings, for a command that has any of them as a flag.
 	puppet *puppetconf.Settings
@@ -41,6 +43,7 @@ func newRootCommand() *cobra.Command {
 	flags.StringVar(&a.vardir, "vardir", defaultVardir(), "taut's own state `folder`, through which commands find their daemon")
 	flags.StringVar(&a.configFile, "config", "", "read Puppet's settings from this `file` instead of the usual puppet.conf")
 	choiceFlag(flags, &a.logFormat, "log-format", "how to write the log", "text", "json")
+	choiceFlag(flags, &a.color, "color", "whether to colour the log; auto does on a terminal, unless NO_COLOR is set", "auto", "true", "false")
 	flags.BoolVar(&a.debug, "debug", false, "log details too")
 
 	root.AddCommand(
@@ -63,7 +66,9 @@ func newRootCommand() *cobra.Command {
 		newLookupCommand(a),
 		newFactsCommand(a),
 		newVersionCommand(),
+		newManualCommand(),
 	)
+	a.addCompletions(root)
 	return root
 }
 
@@ -74,7 +79,8 @@ func (a *app) setUp(cmd *cobra.Command) (err error) {
 	if a.puppet, err = fillFromPuppetConf(cmd.Flags(), a.configFile); err != nil {
 		return err
 	}
-	a.log = newLogger(cmd.ErrOrStderr(), a.logFormat, a.debug, cmd.Annotations[longRunning] != "")
+	a.console = newConsole(os.Stderr, a.logFormat == "text", a.color)
+	a.log = newLogger(a.console, a.logFormat, a.debug, cmd.Annotations[longRunning] != "")
 	a.vardir, err = filepath.Abs(a.vardir)
 	return err
 }

@@ -79,7 +79,7 @@ func describeStatus(status daemon.Status) string {
 		p.line(0, "mode", "noop: drift is reported, not repaired")
 	}
 	if status.Bus != nil {
-		p.line(0, "bus", status.Bus.State)
+		p.line(0, "bus", fmt.Sprintf("%s; exports %d, collects %d", status.Bus.State, status.Bus.Exports, status.Bus.Collected))
 	}
 	p.line(0, "repairs wait", status.Hold)
 	for _, pause := range status.Pauses {

@@ -81,7 +81,7 @@ func converge(ctx context.Context, config Config, plan *engine.Plan, journal *en
 		logEvent(config.Log, event)
 	}})
 	resources := running.Swap(plan).Added
-	err := running.Settle(ctx)
+	err := settleWithProgress(ctx, running, config.Progress)
 	running.Stop()
 	if err != nil {
 		err = errors.New("interrupted before every resource was applied")
@@ -94,4 +94,22 @@ func converge(ctx context.Context, config Config, plan *engine.Plan, journal *en
 		Failed:      len(touched[engine.Failed]),
 		Blocked:     len(touched[engine.Blocked]),
 	}, err
+}
+
+func settleWithProgress(ctx context.Context, running *engine.Engine, progress func(done, total int)) error {
+	const interval = 100 * time.Millisecond
+	settled := make(chan error, 1)
+	go func() { settled <- running.Settle(ctx) }()
+	var ticks <-chan time.Time
+	if progress != nil {
+		ticks = time.Tick(interval)
+	}
+	for {
+		select {
+		case err := <-settled:
+			return err
+		case <-ticks:
+			progress(running.Progress())
+		}
+	}
 }

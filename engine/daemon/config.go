@@ -25,6 +25,9 @@ type Config struct {
 	SyncTimeout time.Duration
 	Log         *zap.Logger
 
+	// Progress, if set, is told from time to time how far Apply has come.
+	Progress func(done, total int)
+
 	// The rest is for Run alone.
 
 	// RunInterval is the time between full checks.
@@ -35,6 +38,10 @@ type Config struct {
 	ReloadOnSignal bool
 	// PuppetRunLock and PuppetDisableLock are heeded besides the usual places of those locks.
 	PuppetRunLock, PuppetDisableLock string
+	// HTTP is the address for metrics, health and the page, if they are wanted. HTTPHosts are further
+	// names by which it may be reached.
+	HTTP      string
+	HTTPHosts []string
 	// Reload asks for a compile, as SIGHUP does.
 	Reload <-chan os.Signal
 }

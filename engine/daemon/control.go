@@ -57,17 +57,23 @@ func (d *daemon) serveControl(ctx context.Context) (stop func(), err error) {
 		return nil, fmt.Errorf("cannot make the control socket: %w", err)
 	}
 	listener.SetUnlinkOnClose(false) // its short name has lapsed
+	stopServer := d.serve(ctx, listener, d.controlRoutes())
+	return func() {
+		stopServer()
+		_ = os.RemoveAll(folder)
+	}, nil
+}
+
+func (d *daemon) serve(ctx context.Context, listener net.Listener, routes http.Handler) (stop func()) {
 	server := &http.Server{
-		Handler:           d.controlRoutes(),
+		Handler:           routes,
 		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       2 * time.Minute,
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ErrorLog:          zap.NewStdLog(d.log),
 	}
 	go func() { _ = server.Serve(listener) }()
-	return func() {
-		_ = server.Close()
-		_ = os.RemoveAll(folder)
-	}, nil
+	return func() { _ = server.Close() }
 }
 
 // jsonRoute sends a handler's result as JSON, or its error as text.

@@ -24,12 +24,14 @@ type daemon struct {
 	others   *othersWork
 	reporter reporter
 	pauses   *pauses
+	metrics  *metrics
 	feed     *feed
 }
 
 // Run converges the machine and keeps it so until the context ends. It returns an error only if it
 // cannot start.
 func Run(ctx context.Context, config Config) error {
+	supervisor := claimSupervisor()
 	planner, err := newPlanner(config, true)
 	if err != nil {
 		return err
@@ -45,7 +47,7 @@ func Run(ctx context.Context, config Config) error {
 	if err != nil {
 		return errors.Join(err, planner.close(), closeVardir())
 	}
-	d := &daemon{config: config, log: config.Log, planner: planner, journal: journal, reporter: make(reporter, 1)}
+	d := &daemon{config: config, log: config.Log, planner: planner, journal: journal, reporter: make(reporter, 1), metrics: newMetrics()}
 	d.others, d.pauses = &othersWork{daemon: d}, &pauses{daemon: d}
 	d.feed = &feed{history: newHistory(config.Vardir, config.Log), followers: map[chan Event]bool{}}
 	d.engine = engine.Start(engine.Config{Live: true, Journal: journal, OnEvent: d.onEvent, Gate: d.others.gate})
@@ -54,13 +56,7 @@ func Run(ctx context.Context, config Config) error {
 	d.reloader = newReloader(d)
 
 	var background sync.WaitGroup
-	stopServing, err := d.serveControl(ctx)
-	if err == nil {
-		background.Go(func() { d.reloader.run(ctx) })
-		background.Go(func() { d.report(ctx) })
-		<-ctx.Done()
-		stopServing()
-	}
+	err = d.attend(ctx, supervisor, &background)
 	d.engine.Stop()
 	d.others.stop()
 	d.pauses.stop()
@@ -72,6 +68,21 @@ func Run(ctx context.Context, config Config) error {
 		d.log.Error("could not write the journal", zap.Error(err))
 	}
 	return err
+}
+
+// attend opens the daemon's doors and sets it going, and returns when the context ends.
+func (d *daemon) attend(ctx context.Context, supervisor supervisor, background *sync.WaitGroup) error {
+	for _, serve := range []func(context.Context) (func(), error){d.serveControl, d.serveHTTP} {
+		stop, err := serve(ctx)
+		if err != nil {
+			return err
+		}
+		defer stop()
+	}
+	background.Go(func() { d.reloader.run(ctx) })
+	background.Go(func() { d.report(ctx) })
+	supervisor.attend(ctx, func() { d.engine.DAG() }) // a scheduler that answers is alive
+	return nil
 }
 
 func closeWithin(limit time.Duration, background *sync.WaitGroup, closeAll func() error) error {
@@ -91,6 +102,7 @@ func closeWithin(limit time.Duration, background *sync.WaitGroup, closeAll func(
 func (d *daemon) onEvent(event engine.Event) {
 	logEvent(d.log, event)
 	d.feed.publishEngineEvent(event)
+	d.metrics.countEvent(event)
 	d.reporter.wake()
 }
 

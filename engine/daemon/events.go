@@ -99,22 +99,28 @@ func (f *feed) follow(ctx context.Context, last int) (past []Event, future <-cha
 	return slices.DeleteFunc(past, func(event Event) bool { return event.Time.After(since) && len(follower) > 0 }), follower
 }
 
-func (d *daemon) handleEvents(w http.ResponseWriter, r *http.Request) {
-	last, _ := strconv.Atoi(r.FormValue("last"))
-	past, future := d.feed.follow(r.Context(), last)
-	encoder, controller := json.NewEncoder(w), http.NewResponseController(w)
+// stream has write send the last few events and, with follow, each new one. A client that has gone ends
+// the context, so errors in writing need no other handling.
+func (f *feed) stream(ctx context.Context, w http.ResponseWriter, last int, follow bool, write func(Event)) {
+	past, future := f.follow(ctx, last)
 	for _, event := range past {
-		_ = encoder.Encode(event) // a client that has gone ends the request's context
+		write(event)
 	}
-	if r.FormValue("follow") != "true" {
-		return
-	}
-	_ = controller.Flush()
-	for event := range future {
-		if _ = encoder.Encode(event); len(future) == 0 {
+	for controller := http.NewResponseController(w); follow; {
+		if len(future) == 0 {
 			_ = controller.Flush()
 		}
+		var event Event
+		if event, follow = <-future; follow {
+			write(event)
+		}
 	}
+}
+
+func (d *daemon) handleEvents(w http.ResponseWriter, r *http.Request) {
+	last, _ := strconv.Atoi(r.FormValue("last"))
+	encoder := json.NewEncoder(w)
+	d.feed.stream(r.Context(), w, last, r.FormValue("follow") == "true", func(event Event) { _ = encoder.Encode(event) })
 }
 
 // Events calls show for the last few events and, with follow, for each new one until the context ends.

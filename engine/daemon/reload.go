@@ -75,8 +75,9 @@ func (r *reloader) markStale(why error) {
 }
 
 func (r *reloader) compile(ctx context.Context) {
-	mounts := versionOf(r.config.FileserverConfig)
+	start, mounts := time.Now(), versionOf(r.config.FileserverConfig)
 	result, err := r.planner.cluster.load(ctx, r.planner.source, loadRequest{gatherFacts: r.due.gatherFacts})
+	r.metrics.countCompile(start, err)
 	r.follower.noteCompile(result, err)
 	r.inputs, r.due.gatherFacts = withFile{result.inputs, mounts}, false
 	r.watch.follow(r.inputs)
@@ -139,6 +140,7 @@ func (r *reloader) swap(ctx context.Context, result *loaded, compiledAt time.Tim
 	r.update(func(s *catalogState) {
 		s.version, s.environment, s.compiledAt = result.catalog.Version, result.environment, compiledAt
 		s.flaws, s.incomplete = result.faults, result.incomplete
+		s.exports, s.collected = len(result.catalog.Exports), len(result.accepted)
 		s.swaps++
 	})
 	r.logSwap(was, difference)

@@ -55,6 +55,8 @@ type catalogState struct {
 	incomplete string
 	// reloading is set from when an edit is seen until its catalog is in force or has failed.
 	reloading bool
+	// exports and collected count the resources that go to other nodes and come from them.
+	exports, collected int
 	// swaps counts the plans that have been put in force.
 	swaps int
 }

@@ -57,8 +57,11 @@ type CatalogStatus struct {
 
 // BusStatus is how the node stands with the bus. What has gone wrong is among the node's faults.
 type BusStatus struct {
-	// State is "ok", "connecting" or "fault".
+	// State is "ok", "syncing" or "fault".
 	State string `json:"state"`
+	// Exports and Collected count the resources that go to other nodes and come from them.
+	Exports   int `json:"exports"`
+	Collected int `json:"collected"`
 }
 
 // ResourceStatus is how one resource stands.
@@ -159,11 +162,12 @@ func (d *daemon) busStatus() *BusStatus {
 	if client == nil {
 		return nil
 	}
-	switch health := client.Health(); {
-	case len(health.Faults) > 0:
-		return &BusStatus{"fault"}
-	case health.Busy:
-		return &BusStatus{"connecting"}
+	catalog := d.reloader.state()
+	status := &BusStatus{"ok", catalog.exports, catalog.collected}
+	if health := client.Health(); len(health.Faults) > 0 {
+		status.State = "fault"
+	} else if health.Busy {
+		status.State = "syncing"
 	}
-	return &BusStatus{"ok"}
+	return status
 }

@@ -18,6 +18,8 @@ type Event struct {
 	Reason string
 	// RetryAt is when the next attempt is due, if one is.
 	RetryAt time.Time
+	// Repair marks a change to a resource that had been in sync.
+	Repair bool
 	// Latency is how long a change took from the moment that the need for it was noticed.
 	Latency time.Duration
 }

@@ -62,7 +62,7 @@ func (m *Machine) mustPutOff(n *Node, changes []resource.Change) bool {
 
 func (m *Machine) applied(n *Node, result resource.Result, interrupted bool) {
 	if len(result.Changes) > 0 {
-		m.emit(n, Event{Kind: Changed, Changes: result.Changes, Latency: m.now.Sub(n.work.noticed)})
+		m.emit(n, Event{Kind: Changed, Changes: result.Changes, Repair: !n.fresh, Latency: m.now.Sub(n.work.noticed)})
 	}
 	m.resolveIntents(n, len(result.Changes) > 0 || interrupted)
 	if n.work.superseded {

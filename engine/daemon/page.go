@@ -1,0 +1,135 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/tautcm/taut/bus"
+	"github.com/tautcm/taut/engine"
+	"github.com/tautcm/taut/graph"
+)
+
+// Anyone who can reach the port can read the page. It therefore gets names, states and causes, but no
+// values and no text of an error, since either may quote a file. These stand in for the errors.
+const (
+	failureOnPage = "failed; `taut why` shows the error"
+	staleOnPage   = "the catalog is not that of the current code and data; `taut status` shows why"
+)
+
+// An overview is all that the page shows but the events and the fleet.
+type overview struct {
+	Node    string               `json:"node"`
+	State   NodeState            `json:"state"`
+	Noop    bool                 `json:"noop"`
+	Catalog *CatalogStatus       `json:"catalog"`
+	Counts  map[engine.State]int `json:"counts"`
+	Notices []notice             `json:"notices"`
+	Reasons map[string]string    `json:"reasons"`
+	Graph   graph.Drawing        `json:"graph"`
+}
+
+type notice struct {
+	State NodeState `json:"state"`
+	Text  string    `json:"text"`
+}
+
+func (d *daemon) handleOverview(*http.Request) (overview, error) {
+	snapshot := d.engine.Snapshot()
+	status := d.status(snapshot)
+	hostname, _ := os.Hostname()
+	view := overview{
+		Node: cmp.Or(d.config.Input.Code.Certname, hostname), State: status.State, Noop: status.Noop, Catalog: status.Catalog,
+		Counts: status.Counts, Notices: noticesOf(status), Reasons: map[string]string{},
+		Graph: graph.Drawing{Nodes: []graph.DrawnNode{}, Edges: []graph.DrawnEdge{}},
+	}
+	if drawing, err := drawSnapshot(snapshot, false); err == nil {
+		view.Graph = drawing
+	}
+	for _, r := range snapshot.Resources {
+		if r.State == engine.StateFailed {
+			view.Reasons[r.Declaration.Ref.String()] = failureOnPage
+		} else if r.Reason != "" {
+			view.Reasons[r.Declaration.Ref.String()] = r.Reason
+		}
+	}
+	return view, nil
+}
+
+func noticesOf(status Status) []notice {
+	notices := []notice{}
+	if status.State == Stale {
+		notices = append(notices, notice{Stale, staleOnPage})
+	} else if len(status.Faults) > 0 {
+		notices = append(notices, notice{Failed, "the node has a fault; `taut status` shows it"})
+	}
+	if status.Hold != "" {
+		notices = append(notices, notice{Converging, "repairs wait: " + status.Hold})
+	}
+	for _, pause := range status.Pauses {
+		notices = append(notices, notice{Paused, pause.String()})
+	}
+	return notices
+}
+
+func eventOnPage(event Event) Event {
+	event.Displaced = nil
+	switch event.Kind {
+	case string(engine.Changed), string(engine.WouldChange), string(engine.Refreshed):
+		event.Message = strings.ReplaceAll(event.Kind, "_", " ")
+		if event.Kind != string(engine.Refreshed) {
+			event.Message = event.Property + " " + event.Message
+		}
+	case string(engine.Failed):
+		event.Message = failureOnPage
+	case EventStale:
+		event.Message = staleOnPage
+	}
+	return event
+}
+
+// handleEventStream sends server-sent events.
+func (d *daemon) handleEventStream(w http.ResponseWriter, r *http.Request) {
+	const recent = 50
+	w.Header().Set("Content-Type", "text/event-stream")
+	d.feed.stream(r.Context(), w, recent, true, func(event Event) {
+		line, _ := json.Marshal(eventOnPage(event)) // an event has only text and times
+		fmt.Fprintf(w, "data: %s\n\n", line)
+	})
+}
+
+type fleetNode struct {
+	Name        string `json:"name"`
+	Environment string `json:"environment"`
+	State       string `json:"state"`
+}
+
+// handleFleet gives null for a node that uses no bus.
+func (d *daemon) handleFleet(r *http.Request) ([]fleetNode, error) {
+	cluster := d.planner.cluster
+	if cluster.client == nil {
+		return nil, nil
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), 5*time.Second)
+	defer cancel()
+	access := d.config.Cluster.Bus.Access
+	if len(access.URLs) == 0 {
+		access.URLs = []string{cluster.broker.Address()}
+	}
+	admin, err := bus.Connect(ctx, access)
+	if err != nil {
+		return nil, err
+	}
+	defer admin.Close()
+	nodes, _, err := admin.Nodes(ctx, d.config.Cluster.Bus.CollectFrom)
+	fleet := []fleetNode{}
+	for _, node := range nodes {
+		fleet = append(fleet, fleetNode{node.Name, node.Environment, node.State})
+	}
+	return fleet, err
+}
