@@ -68,7 +68,7 @@ var cronSchema = &Schema{
 		{Name: "ensure", Doc: "`present` or `absent`."},
 		{Name: "command", Doc: "What to run."},
 		{Name: "user", Doc: "Whose crontab holds the job; the user that taut runs as by default."},
-		{Name: "target", Doc: "The same as `user`, which wins over it."},
+		{Name: "target", Doc: "The same as `user`. If the two differ, the resource is left to Puppet."},
 		{Name: "minute", Doc: "Minutes, from 0 to 59."},
 		{Name: "hour", Doc: "Hours, from 0 to 23."},
 		{Name: "monthday", Doc: "Days of the month, from 1 to 31."},

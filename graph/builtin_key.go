@@ -2,12 +2,10 @@ package graph
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"sync"
-	"time"
 
-	"github.com/dlclark/regexp2"
+	"github.com/tautcm/taut/internal/rubyregexp"
 )
 
 // Key returns the values of a resource's namevars, in the schema's order: each from its attribute, or
@@ -24,7 +22,8 @@ func (s *Schema) Key(title string, params Params) ([]string, error) {
 		switch {
 		case value != nil:
 			key[i] = Text(value)
-		case len(s.TitlePatterns) == 0:
+		// Cleaning an absolute path does all that the file's pattern would, and faster.
+		case len(s.TitlePatterns) == 0, s == fileSchema && strings.HasPrefix(title, "/"):
 			if i == 0 {
 				key[i] = title
 			}
@@ -51,7 +50,7 @@ func (s *Schema) SplitTitle(title string) (map[string]string, error) {
 		if err != nil {
 			return nil, fmt.Errorf("a title pattern of the type %s: %w", s.Name, err)
 		}
-		match, err := compiled.FindStringMatch(title)
+		match, err := compiled.Find(title)
 		if err != nil {
 			return nil, fmt.Errorf("a title pattern of the type %s: %w", s.Name, err)
 		}
@@ -60,39 +59,22 @@ func (s *Schema) SplitTitle(title string) (map[string]string, error) {
 		}
 		parts := make(map[string]string, len(pattern.Attributes))
 		for i, attribute := range pattern.Attributes {
-			if group := match.GroupByNumber(i + 1); group != nil {
-				parts[attribute] = group.String()
-			}
+			parts[attribute], _ = match.Group(title, i+1)
 		}
 		return parts, nil
 	}
 	return nil, fmt.Errorf("the title %q has none of the forms that the type %s allows", title, s.Name)
 }
 
-var (
-	titlePatterns sync.Map
-	rubyOnly      = regexp.MustCompile(`\\.|\(\?[mix-]+[:)]`)
-)
+var titlePatterns sync.Map
 
-func compileTitlePattern(source string) (*regexp2.Regexp, error) {
+func compileTitlePattern(source string) (*rubyregexp.Regexp, error) {
 	if compiled, ok := titlePatterns.Load(source); ok {
-		return compiled.(*regexp2.Regexp), nil
+		return compiled.(*rubyregexp.Regexp), nil
 	}
-	// Ruby's m flag is the usual s, and its ^ and $ always match at line ends.
-	translated := rubyOnly.ReplaceAllStringFunc(source, func(part string) string {
-		switch {
-		case part == `\h`:
-			return `[0-9a-fA-F]`
-		case part[0] == '(':
-			return strings.ReplaceAll(part, "m", "s")
-		}
-		return part
-	})
-	compiled, err := regexp2.Compile(translated, regexp2.Multiline|regexp2.RE2)
-	if err != nil {
-		return nil, err
+	compiled, err := rubyregexp.Compile(source)
+	if err == nil {
+		titlePatterns.Store(source, compiled)
 	}
-	compiled.MatchTimeout = 5 * time.Second
-	titlePatterns.Store(source, compiled)
-	return compiled, nil
+	return compiled, err
 }

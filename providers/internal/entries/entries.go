@@ -91,6 +91,16 @@ const (
 
 // ApplyBatch implements resource.Batcher. It works from the files as they are now, not as they were checked.
 func (r *Resource[D]) ApplyBatch(ctx context.Context, members []resource.Resource, _ [][]resource.Change) []resource.Result {
+	results := r.apply(ctx, members)
+	for i := range results {
+		if len(members) > 1 && errors.Is(results[i].Err, ErrRejected) {
+			results[i] = r.apply(ctx, members[i:i+1])[0]
+		}
+	}
+	return results
+}
+
+func (r *Resource[D]) apply(ctx context.Context, members []resource.Resource) []resource.Result {
 	results := make([]resource.Result, len(members))
 	pending := make([]int, len(members))
 	for i := range pending {

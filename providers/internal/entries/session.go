@@ -35,6 +35,10 @@ type Update struct {
 // ErrOvertaken has an update worked out again.
 var ErrOvertaken = errors.New("another program keeps changing it")
 
+// ErrRejected says that a store would not take a text. The entries are then applied singly, so that
+// one bad entry fails alone.
+var ErrRejected = errors.New("the new text was rejected")
+
 // A Session is one pass of some entries over their stores, each of which is read once.
 type Session[D Document] struct {
 	kind    *Kind[D]

@@ -144,6 +144,16 @@ func TestOnTheMachine(t *testing.T) {
 		t.Errorf("the crontab is %q", got)
 	}
 
+	jobs := []*graph.Resource{
+		Declare(t, "cron", "bad", `{"command": "x", "user": "daemon", "minute": "70-80"}`),
+		Declare(t, "cron", "good", `{"command": "y", "user": "daemon"}`),
+	}
+	units := cron.New(Settings(t)).Prepare(t.Context(), Site(t, jobs...), jobs)
+	results := units[0].Unit.Resource.(resource.Batcher).ApplyBatch(t.Context(), []resource.Resource{units[0].Unit.Resource, units[1].Unit.Resource}, nil)
+	if got := shell("crontab -u daemon -l"); results[0].Err == nil || results[1].Err != nil || got != "# Puppet Name: good\n* * * * * y\n" {
+		t.Errorf("beside a job that crontab rejects: %+v, %q", results, got)
+	}
+
 	shell("mkdir -m 755 /etc/keys && mkdir -m 777 /etc/open")
 	const byRoot = `{"target": "FILE", "user": "daemon", "type": "rsa", "key": "K", "drop_privileges": false}`
 	must(converge(t, "ssh_authorized_key", "a", byRoot, "/etc/keys/daemon"))

@@ -69,9 +69,9 @@ func (r *rubyResource) catchUp() {
 
 func (reply syncReply) changes(secrets secrets) (changes []resource.Change) {
 	for _, c := range reply.Changes {
-		changes = append(changes, resource.Change{
-			Subject: secrets.hide(c.Subject), Property: c.Property, Message: secrets.hide(c.Message), Refreshes: c.Refreshes,
-		})
+		change := reported(c.Property, secrets.hide(c.Message))
+		change.Subject, change.Refreshes = secrets.hide(c.Subject), c.Refreshes
+		changes = append(changes, change)
 	}
 	if len(changes) > 0 && !reply.Failed {
 		changes[0].Output = secrets.hide(reply.Output)

@@ -154,7 +154,7 @@ func purgeSparesTheCatalog(t *testing.T, b *bench, dir string) {
 	joined, fragment := Declare(t, "concat_file", dir+"/joined", `{}`),
 		Declare(t, "concat_fragment", "f", fmt.Sprintf(`{"target": "%s/joined", "content": "piece"}`, dir))
 	unit := b.unit(t, Declare(t, "file", dir, `{"ensure": "directory", "recurse": true, "purge": true}`),
-		Declare(t, "file", dir+"/managed", `{"content": "the engine's to write"}`), joined, fragment)
+		Declare(t, "file", dir+"/managed", `{"content": "the engine's to write", "checksum": "new"}`), joined, fragment)
 	wantChanges(t, unit.Resource, 1)
 	WantFile(t, dir+"/managed", "managed")
 	WantFile(t, dir+"/joined", "joined")

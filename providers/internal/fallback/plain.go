@@ -82,7 +82,7 @@ var errNoRefresh = errors.New("the plain protocol cannot refresh it; leave --syn
 
 // RefuseAlone refuses a declaration that would destroy things if it were applied without its catalog.
 func RefuseAlone(declaration *graph.Resource) error {
-	what := ""
+	var what string
 	switch typeName := declaration.TypeName(); {
 	case typeName == "concat_file", typeName == "concat_fragment", typeName == "resources":
 		what = typeName

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/kit"
 )
 
@@ -36,8 +37,7 @@ func (r *plainResource) Check(ctx context.Context, _ resource.Scope) ([]resource
 	var changes []resource.Change
 	for _, change := range r.changes(reply) {
 		if message, drifted := strings.CutSuffix(change.Message, " (noop)"); drifted {
-			change.Message = message
-			changes = append(changes, change)
+			changes = append(changes, reported(change.Property, message))
 		}
 	}
 	return r.withhold(changes), err
@@ -88,7 +88,7 @@ func (r *plainResource) changes(reply plainReply) (changes []resource.Change) {
 func (r *plainResource) withhold(changes []resource.Change) []resource.Change {
 	if r.sensitive {
 		for i := range changes {
-			changes[i].Message = "differed; the values are withheld"
+			changes[i] = resource.Change{Property: changes[i].Property, From: graph.Redacted, To: graph.Redacted}
 		}
 	}
 	return changes

@@ -5,6 +5,7 @@ package fallback
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strconv"
 	"time"
 
@@ -85,6 +86,16 @@ func failure(ref graph.Ref, err error) error {
 		return &resource.CommandError{Err: err}
 	}
 	return err
+}
+
+var drift = regexp.MustCompile(`(?s)^current_value (.*?), should be (.*)$`)
+
+// reported makes a change of what Puppet said about a property.
+func reported(property, message string) resource.Change {
+	if values := drift.FindStringSubmatch(message); values != nil {
+		return resource.Change{Property: property, From: values[1], To: values[2]}
+	}
+	return resource.Change{Property: property, Message: message}
 }
 
 func failAll(declarations []*graph.Resource, err error) []kit.Prepared {

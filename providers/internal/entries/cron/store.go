@@ -75,7 +75,7 @@ func (u userTab) Write(ctx context.Context, update entries.Update) error {
 	}
 	result, err := u.crontab(ctx, "-", update.New)
 	if err == nil && result.Status != 0 {
-		err = fmt.Errorf("installing the crontab of %s %s: %s", string(u), result.Ending(), strings.TrimSpace(result.Stderr))
+		err = fmt.Errorf("the crontab of %s: %w: %s", string(u), entries.ErrRejected, strings.TrimSpace(result.Stderr))
 	}
 	return err
 }

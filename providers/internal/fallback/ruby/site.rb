@@ -64,9 +64,18 @@ module Taut
         add(resource, ref_of(declaration))
         @built[declaration] = resource
       rescue StandardError, ScriptError => e
-        # A neighbour that taut applies itself need not be one that Puppet can load.
         problems[ref_of(declaration)] = { exception: e.message }
+        add_name_only(declaration)
       end
+    end
+
+    # A neighbour that taut applies itself may have a value that Puppet refuses, and a purge must still spare it.
+    #: (Hash[String, untyped]) -> void
+    def add_name_only(declaration)
+      names = declaration['parameters'].slice('name', 'path', 'type', 'alias')
+      add(build(declaration.merge('parameters' => names, 'sensitive_parameters' => [])), ref_of(declaration))
+    rescue StandardError, ScriptError
+      nil # Puppet lacks the type, and so cannot purge it either.
     end
 
     #: (Hash[String, untyped]) -> Puppet::Type
