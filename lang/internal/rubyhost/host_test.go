@@ -225,13 +225,14 @@ func TestCustomFactsRunOnlyWhenRead(t *testing.T) {
 		return `Facter.add(` + name + `) { setcode { File.write("#{__dir__}/../ran", "#{` + name + `} ", mode: 'a'); ` + code + " } }\n"
 	}
 	s := newSite(t, map[string]string{
-		"modules/m/facts.d/links.txt": "link_br-lan=up",
-		lib + "facter/pair.rb":        fact(":first", "{ 'a' => [1] }") + fact("'second'", "Facter.value(:needed) + 1"),
-		lib + "facter/needed.rb":      fact(":needed", "41"),
-		lib + "facter/computed.rb":    "%w[a b].each { |x| " + fact(`"disk-#{x}"`, "x") + " }",
-		lib + "facter/confined.rb":    "Facter.add(:confined) { confine kernel: 'windows'; setcode { 1 } }",
-		lib + "facter/override.rb":    "Facter.add(:timezone) { has_weight 100; setcode { 'mine' } }",
-		lib + "facter/broken.rb":      "Facter.add(:broken) { setcode { raise 'no' } }\nFacter.add(:worse) {",
+		lib + "puppet/functions/kernel.rb": function("kernel", "def kernel; closure_scope['facts']['kernel'] end"),
+		"modules/m/facts.d/links.txt":      "link_br-lan=up",
+		lib + "facter/pair.rb":             fact(":first", "{ 'a' => [1] }") + fact("'second'", "Facter.value(:needed) + 1"),
+		lib + "facter/needed.rb":           fact(":needed", "41"),
+		lib + "facter/computed.rb":         "%w[a b].each { |x| " + fact(`"disk-#{x}"`, "x") + " }",
+		lib + "facter/confined.rb":         "Facter.add(:confined) { confine kernel: 'windows'; setcode { 1 } }",
+		lib + "facter/override.rb":         "Facter.add(:timezone) { has_weight 100; setcode { 'mine' } }",
+		lib + "facter/broken.rb":           "Facter.add(:broken) { setcode { raise 'no' } }\nFacter.add(:worse) {",
 	})
 	wantRan := func(want string) {
 		t.Helper()
@@ -239,7 +240,7 @@ func TestCustomFactsRunOnlyWhenRead(t *testing.T) {
 			t.Errorf("ran %q, want %q", ran, want)
 		}
 	}
-	s.want(`[inline_template('<%= @kernel %> <%= @link_br_lan %>'), fqdn_rand(1)]`, "[Linux up, 0]")
+	s.want(`[inline_template('<%= @kernel %> <%= @link_br_lan %>'), fqdn_rand(1), kernel()]`, "[Linux up, 0, Linux]")
 	wantRan("")
 	s.want(`[$facts['first']['a'], $::first['a'], getvar('facts.first.a'), $facts.dig('first', 'a'), $facts.get('first.a')]`, "[[1], [1], [1], [1], [1]]")
 	s.want(`inline_template('<%= @first["a"] %> <%= @facts["first"]["a"] %> <%= scope["facts"]["first"]["a"] %>')`, "[1] [1] [1]")

@@ -76,7 +76,7 @@ module Taut
     # The superclass of every function.
     class Function
       class << self
-        attr_accessor :name
+        attr_accessor :name, :keyed
 
         #: () -> Dispatcher
         def dispatcher
@@ -113,12 +113,12 @@ module Taut
 
       #: (Scope, *untyped) -> untyped
       def call(scope, *args, &block)
-        self.class.dispatcher.dispatch(self, scope, args, &block)
+        self.class.dispatcher.dispatch(self, scope.keyed(self.class.keyed), args, &block)
       end
 
       #: () -> Scope
       def closure_scope
-        Scope.new(nil)
+        Scope.new(nil).keyed(self.class.keyed)
       end
 
       #: () -> untyped
@@ -198,10 +198,13 @@ module Taut
           Library.load
           path = File.join(Puppet.method(:initialize_settings).source_location.first.delete_suffix('.rb'), 'functions', "#{name}.rb")
         end
-        function = evaluate(path, Wire.ask('source', nil, path))
-        return function if function.is_a?(Class) && function.name == name
+        code = Wire.ask('source', nil, path)
+        function = evaluate(path, code)
+        unless function.is_a?(Class) && function.name == name
+          raise ArgumentError, "#{path} must end with Puppet::Functions.create_function(:'#{name}')"
+        end
 
-        raise ArgumentError, "#{path} must end with Puppet::Functions.create_function(:'#{name}')"
+        function.tap { function.keyed = Keyed.kinds(code) }
       end
     end
   end

@@ -1,7 +1,7 @@
 module Taut
   # Functions written with Puppet::Parser::Functions.newfunction. Their bodies run as methods of the scope.
   module LegacyFunctions
-    Function = Struct.new(:name, :body, :arity, :rvalue) do
+    Function = Struct.new(:name, :body, :arity, :rvalue, :keyed) do
       #: (Scope, Array[untyped]) -> untyped
       def call(scope, args)
         least = arity.negative? ? -arity - 1 : arity
@@ -9,7 +9,7 @@ module Taut
           raise ArgumentError, "#{name} takes #{'at least ' if arity.negative?}#{least} argument(s), got #{args.size}"
         end
 
-        result = body.bind_call(scope, args)
+        result = body.bind_call(scope.keyed(keyed), args)
         LegacyFunctions.deep_map(result) { |leaf| leaf unless leaf == :undef } if rvalue
       end
     end
@@ -51,8 +51,11 @@ module Taut
         path = Wire.ask('legacy_function', nil, name) or return
         @by_path[path] ||= begin
           @defined.delete(name)
-          Functions.evaluate(path, Wire.ask('source', nil, path))
-          @defined.fetch(name) { raise ArgumentError, "#{path} must call newfunction(:#{name})" }
+          code = Wire.ask('source', nil, path)
+          Functions.evaluate(path, code)
+          raise ArgumentError, "#{path} must call newfunction(:#{name})" unless @defined.key?(name)
+
+          @defined[name].tap { |function| function.keyed = Keyed.kinds(code) }
         end
       end
 

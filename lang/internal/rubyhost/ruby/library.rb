@@ -12,7 +12,8 @@ module Taut
     }.flat_map { |feature, names| names.map { |name| [name, feature] } }.to_h.freeze
     SHIMMED = %w[puppet puppet/parser/functions].freeze
     # Asking whether something exists trips no hook, so code that asks gets the library beforehand.
-    PROBE = /defined\?[ (]*(::)?[A-Z]|const_defined\?|\b(Puppet|Facter)[\w:]*\.respond_to\?|respond_to\?[ (]*:to_pson/.freeze
+    PROBE = /defined\?[ (]*(::)?(?!Facter)[A-Z]|(?<!Facter)\.const_defined\?|\bPuppet[\w:]*\.respond_to\?|respond_to\?[ (]*:to_pson/.freeze
+    FACTER_PROBE = /defined\?[ (]*(::)?Facter|\bFacter[\w:]*\.(respond_to|const_defined)\?/.freeze
 
     @libs = {}
     @sources = { '(erb)' => true }
@@ -56,6 +57,7 @@ module Taut
       #: (String, String) -> void
       def prepare(path, code)
         @sources[path] = true
+        require 'facter' if code.b.match?(FACTER_PROBE) && installed?
         load if code.b.match?(PROBE) && installed?
       end
 

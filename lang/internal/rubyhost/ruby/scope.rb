@@ -7,23 +7,6 @@ module Taut
     # stdlib's versions of these would load Puppet's library, so the compiler's are asked first.
     NATIVE = %w[defined_with_params ensure_resource getparam].freeze
 
-    # Stands in for a hash that is only ever asked for single keys, and fetches just those.
-    Keyed = Struct.new(:read) do
-      #: (untyped, *untyped) -> untyped
-      def dig(key, *rest)
-        value = read.call(key) if key.is_a?(String)
-        rest.empty? ? value : value&.dig(*rest)
-      end
-      alias_method :[], :dig
-
-      #: (untyped) -> bool
-      def key?(key)
-        !self[key].nil?
-      end
-      alias_method :has_key?, :key?
-      alias_method :include?, :key?
-    end
-
     # number is nil for the top scope.
     #: (Integer?) -> void
     def initialize(number)
@@ -55,7 +38,7 @@ module Taut
       facts = @keyed.include?(:facts) ? names & %w[facts ::facts] : []
       unread = (names - facts).reject { |name| @variables.key?(name) }
       Wire.ask(request, @number, unread).each { |name, value| remember(name, value) } unless unread.empty?
-      @variables.slice(*names).merge!(facts.to_h { |name| [name, Keyed.new(->(key) { Wire.ask('fact', @number, key) })] })
+      @variables.slice(*names).merge!(facts.to_h { |name| [name, keyed_facts] })
     end
 
     #: (String, ?untyped) -> untyped
@@ -89,9 +72,12 @@ module Taut
 
     #: (?bool, ?bool) -> Hash[String, untyped]
     def to_hash(_recursive = true, include_undef = false)
-      return Keyed.new(->(name) { variables([name])[name] unless name.include?('::') }) if @keyed.include?(:scope)
+      whole = keyed([])
+      if @keyed.include?(:scope) && !include_undef
+        return Keyed.new(whole.method(:to_hash)) { |name| whole.variables([name])[name] unless name.include?('::') }
+      end
 
-      all = keyed([]).then { |whole| whole.variables(Wire.ask('variable_names', @number) | whole['facts'].keys | ['facts']) }
+      all = whole.variables(Wire.ask('variable_names', @number) | whole['facts'].keys | ['facts'])
       include_undef ? all : all.compact
     end
 
@@ -170,6 +156,11 @@ module Taut
 
     private
 
+    #: () -> Keyed
+    def keyed_facts
+      Keyed.new(-> { keyed([])['facts'] }) { |name| Wire.ask('fact', @number, name) }
+    end
+
     #: (String, untyped) -> untyped
     def remember(name, value)
       @fingerprints[name] = value.hash
@@ -189,7 +180,7 @@ module Taut
       raise ArgumentError, "#{method} takes its arguments in one array: #{method}([...])" unless args.first.is_a?(Array)
 
       function = LegacyFunctions.find(name) unless NATIVE.include?(name)
-      function ? function.call(keyed([]), args.first) : call_function(name, args.first, &block)
+      function ? function.call(self, args.first) : call_function(name, args.first, &block)
     end
 
     #: (Symbol, bool) -> bool

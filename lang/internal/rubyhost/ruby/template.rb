@@ -6,8 +6,6 @@ module Taut
     # Sending a whole scope is slow and would run every custom fact, so a template gets the variables that
     # it names, unless it may reach others.
     REFLECTION = /instance_variable|\bbinding\b|\b(instance_)?eval\b/.freeze
-    WHOLE_HASH = /\bto_hash(?!\[|\.(has_key|key|include)\?)/.freeze
-    WHOLE_FACTS = /\bfacts\b(?!(['"][\])])?(\[|\.dig\())/.freeze
     MAX_NESTING = 1000
     MAX_COMPILED = 5000
 
@@ -47,10 +45,7 @@ module Taut
         @shared_names |= names if code.match?(/\bdef\s/)
         return Compiled.new(define(path, source), nil, []) if code.match?(REFLECTION)
 
-        keyed = { facts: ['facts', WHOLE_FACTS], scope: ['to_hash', WHOLE_HASH] }.select do |_, (word, whole)|
-          code.include?(word) && !code.match?(whole)
-        end
-        Compiled.new(define(path, source), names, keyed.keys)
+        Compiled.new(define(path, source), names, Keyed.kinds(code))
       end
 
       # The locals are those that Puppet's binding has, which a block in a template can assign to. ERB's source
