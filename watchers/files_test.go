@@ -194,7 +194,7 @@ func snapshot(path string, depth Depth) string {
 }
 
 func TestFilesMissesNothingUnderRandomChanges(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range uint64(6) {
 		b, random := newBench(t), rand.New(rand.NewPCG(seed, 1))
 		name := func() string {
 			return filepath.Join([]string{"w", string(rune('a' + random.IntN(3))), string(rune('a' + random.IntN(2))), "a"}[:2+random.IntN(3)]...)

@@ -3,7 +3,6 @@ package concat
 
 import (
 	"context"
-	"errors"
 	"path/filepath"
 	"slices"
 
@@ -42,7 +41,7 @@ func (p *Provider) Prepare(_ context.Context, site *kit.Site, declarations []*gr
 			p.warner.Warn(declaration.Ref, "is not used: no concat has its target as a title or path")
 		}
 		// It is the joined file that goes to the fallback for a source that only Puppet can read.
-		if _, unsupported := errors.AsType[*kit.UnsupportedError](piece.err); !unsupported {
+		if !piece.isUnsupported() {
 			results[i].Err = piece.err
 		}
 		results[i].Unit = file.Inert()

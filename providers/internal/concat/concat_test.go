@@ -1,6 +1,7 @@
 package concat
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -17,7 +18,11 @@ func prepare(t *testing.T, path, attributes string, fragments ...string) kit.Pre
 	for i, fragment := range fragments {
 		declarations = append(declarations, providertest.Declare(t, "concat_fragment", fmt.Sprint("part", i), `{"target": "`+path+`", `+fragment+`}`))
 	}
-	return New(providertest.Settings(t)).Prepare(t.Context(), providertest.Site(t, declarations...), declarations)[0]
+	results := New(providertest.Settings(t)).Prepare(t.Context(), providertest.Site(t, declarations...), declarations)
+	for _, result := range results[1:] {
+		results[0].Err = errors.Join(results[0].Err, result.Err)
+	}
+	return results[0]
 }
 
 func TestAFileThatCannotBeJoinedIsLeftAlone(t *testing.T) {

@@ -44,6 +44,11 @@ func parseFragment(declaration *graph.Resource, resolver *sources.Resolver) *fra
 	return f
 }
 
+func (f *fragment) isUnsupported() bool {
+	_, unsupported := errors.AsType[*kit.UnsupportedError](f.err)
+	return unsupported
+}
+
 // A pool holds all of a catalog's fragments.
 type pool struct {
 	byDeclaration   map[*graph.Resource]*fragment

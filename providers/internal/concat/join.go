@@ -48,7 +48,8 @@ func newJoin(params graph.Params, fragments []*fragment) (*join, error) {
 		slices.SortStableFunc(fragments, compareNumeric)
 	}
 	for _, f := range fragments {
-		if f.err != nil {
+		// Any other error is the fragment's to report, so that a bad export is not blamed on the file.
+		if f.isUnsupported() {
 			return nil, fmt.Errorf("in its fragment %q: %w", f.name, f.err)
 		}
 		j.inputs, j.sensitive = append(j.inputs, f.sources...), j.sensitive || f.sensitive
@@ -109,7 +110,7 @@ func (j *join) blame(f *fragment, err error) error {
 
 func (j *join) read(ctx context.Context, f *fragment) (string, error) {
 	if f.sources == nil {
-		return f.content, nil
+		return f.content, f.err
 	} else if text, ok := j.fetched[f]; ok {
 		return text, nil
 	}
