@@ -355,7 +355,8 @@ func TestAStuckRepairDelaysAnUnrelatedFirstApplyOnlyBriefly(t *testing.T) {
 		w.drift("stuck")
 		w.after(0)
 		w.swap(Selection{}, guarded("stuck"), file("dependent").requiring("stuck"), file("unrelated"))
-		w.want(w.after(2*time.Second), "apply unrelated")
+		w.want(w.after(29 * time.Second))
+		w.want(w.after(time.Second), "apply unrelated")
 		start := time.Now()
 		if w.stop(); time.Since(start) > 4*time.Second {
 			t.Fatalf("stopping took %v", time.Since(start))

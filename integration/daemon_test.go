@@ -221,3 +221,22 @@ func TestAPauseOverTheBusReachesOnlyItsEnvironment(t *testing.T) {
 	wantContent(t, production.path("conf"), "edited")
 	paused.waitForLog("paused over the bus")
 }
+
+func TestACatalogFromANoopTrialIsNeverEnforced(t *testing.T) {
+	s := newScratch(t, `file { "${dir}/pool": content => 'no members' } File <<| |>>`)
+	writeFile(t, s.path("pool"), "members")
+	trial := s.run("--noop")
+	trial.wait()
+	trial.stop()
+	s.run().waitForFault("--bus none")
+	wantContent(t, s.path("pool"), "members")
+}
+
+func TestAFailedCompileIsTriedAgainUnaided(t *testing.T) {
+	s := newScratch(t, `if generate('/bin/cat', "${dir}/unwatched") == 'ready' { file { "${dir}/conf": content => 'right' } }`)
+	daemon := s.run()
+	daemon.waitForFault("site.pp:3")
+	writeFile(t, s.path("unwatched"), "ready")
+	waitForContent(t, s.path("conf"), "right")
+	daemon.wait()
+}

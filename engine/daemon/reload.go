@@ -101,9 +101,19 @@ func (r *reloader) compile(ctx context.Context) {
 	if err != nil {
 		r.keepLastGood(ctx, err)
 	}
-	r.compileError = err
+	r.noteOutcome(err)
 	r.update(func(s *catalogState) { s.stale = err })
 	r.finish()
+}
+
+func (r *reloader) noteOutcome(err error) {
+	const firstBackoff, longestBackoff = 5 * time.Second, 5 * time.Minute
+	if r.compileError, r.discards = err, 0; err == nil {
+		r.retry, r.backoff = nil, 0
+		return
+	}
+	r.backoff = min(max(2*r.backoff, firstBackoff), longestBackoff)
+	r.retry = time.After(r.backoff)
 }
 
 // finish ends a reload, whatever came of it.
@@ -118,10 +128,14 @@ func (r *reloader) enforce(ctx context.Context, result *loaded) error {
 	if err := r.swap(ctx, result, time.Now()); err != nil {
 		return err
 	}
+	r.planner.cluster.remember(result)
+	// A catalog that is only watched may lack other nodes' exports, and must never come to be enforced.
+	if r.config.Selection.Noop {
+		return nil
+	}
 	if err := saveLastGood(r.config.Vardir, r.planner.source.key(), result); err != nil {
 		r.log.Warn("could not keep the catalog on disk", zap.Error(err))
 	}
-	r.planner.cluster.remember(result)
 	return nil
 }
 

@@ -27,6 +27,9 @@ type reloader struct {
 	inputs inputs
 	// compileError is that of the last compile.
 	compileError error
+	// retry is nil unless that compile failed, perhaps for a cause that passes with no edit.
+	retry   <-chan time.Time
+	backoff time.Duration
 	// discards counts compiles in a row that were thrown away although no watcher saw an edit.
 	discards int
 	follower clusterFollower
@@ -114,6 +117,8 @@ func (r *reloader) run(ctx context.Context) {
 			r.attempt(ctx)
 		case <-periodic:
 			r.due.gatherFacts, r.due.fullCheck = true, true
+			r.recompile(ctx)
+		case <-r.retry:
 			r.recompile(ctx)
 		case <-r.timer.C:
 			r.attempt(ctx)

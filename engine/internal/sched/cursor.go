@@ -2,6 +2,9 @@ package sched
 
 import "time"
 
+// cursorPatience is how long first applies keep their order behind work that is not one of them.
+const cursorPatience = 30 * time.Second
+
 // The cursor walks the plan in Puppet's order and gives each first apply its turn. It is no edge: it
 // passes over what is stuck, and comes back when that is free again.
 type cursor struct {
@@ -9,9 +12,8 @@ type cursor struct {
 	// running counts the turns under way, which all belong to group.
 	running int
 	group   string
-	// The cursor waits until giveUpAt for the node at waitingAt, which work outside the order holds up.
-	waitingAt *Node
-	giveUpAt  time.Time
+	// giveUpAt is set while the cursor waits at a node that work outside the order holds up.
+	giveUpAt time.Time
 }
 
 func (c *cursor) rewind(position int32) { c.position = min(c.position, position) }
@@ -27,7 +29,7 @@ func (m *Machine) advanceCursor() {
 			continue
 		}
 		if !m.readyForTurn(n) {
-			if c.running > 0 || !m.giveUpOn(n) {
+			if c.running > 0 || !m.runsOutOfPatience() {
 				return
 			}
 			c.position++
@@ -37,10 +39,11 @@ func (m *Machine) advanceCursor() {
 		if c.running > 0 && (group == "" || group != c.group || n.isBatcher() || c.running >= passiveLimit/2) {
 			return
 		}
-		c.group, c.waitingAt, c.giveUpAt = group, nil, time.Time{}
+		c.group, c.giveUpAt = group, time.Time{}
 		c.position++
 		m.begin(m.gatherBatch(n), true)
 	}
+	c.giveUpAt = time.Time{}
 }
 
 // passOver reports whether the cursor has nothing to wait for at n.
@@ -63,14 +66,14 @@ func (m *Machine) readyForTurn(n *Node) bool {
 	return n.idle() && !waitsForOthers && !m.upstream(n, unsettled)
 }
 
-// giveUpOn keeps a slow repair, or someone else's work, from holding up unrelated first applies for long.
-func (m *Machine) giveUpOn(n *Node) bool {
+// runsOutOfPatience keeps a slow repair, or someone else's work, from holding up unrelated first applies for long.
+func (m *Machine) runsOutOfPatience() bool {
 	c := &m.cursor
 	if !m.config.Live {
 		return false
 	}
-	if c.waitingAt == nil {
-		c.waitingAt, c.giveUpAt = n, m.now.Add(upstreamPatience)
+	if c.giveUpAt.IsZero() {
+		c.giveUpAt = m.now.Add(cursorPatience)
 	}
 	return m.due(c.giveUpAt)
 }

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// upstreamPatience is how long a repair waits for work upstream, and the cursor or a sweep for one resource.
+	// upstreamPatience is how long a repair waits for work upstream, and a sweep for one resource.
 	upstreamPatience = 2 * time.Second
 	// A refresh waits for refreshQuiet after the last notification, and refreshPatience at most after the first.
 	refreshQuiet    = 200 * time.Millisecond
