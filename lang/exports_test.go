@@ -131,7 +131,7 @@ func TestABadExportHarmsOnlyItself(t *testing.T) {
 	}
 	inside := collector.compile(t, Request{Cluster: offers(t, "c/test: "+loose+"@@member { ['taken', 'fine']: }"), Accepted: accepted})
 	wantResources(t, inside, "Member", "Member[fine] extra=[] port=80")
-	mentions(t, errors.Join(inside.Faults...), "Member[taken], exported by c", "duplicate declaration")
+	mentions(t, errors.Join(inside.Faults...), "Member[taken], exported by c", "is already declared")
 }
 
 func TestExportsThatClash(t *testing.T) {
@@ -187,4 +187,28 @@ func TestNodes(t *testing.T) {
 	program{"site": "class web {} if taut::nodes(class => web).empty { include web }"}.fails(t, "depends on what this call returns")
 	program{"site": "taut::nodes(role => web)"}.fails(t, "not by 'role'")
 	program{"site": "puppetdb_query('nodes {}')"}.fails(t, "puppetdb_query", "taut::nodes")
+}
+
+func TestBrokenCodeHereNeverEmptiesAPool(t *testing.T) {
+	others := offers(t, "a/production: "+member+"@@member { 'a': }")
+	accepted := program{"site": member + "Member <<| |>>"}.compile(t, Request{Cluster: others}).Accepted
+	_, err := program{"site": "define member() { fial('typo') } Member <<| |>>"}.try(t, Request{Cluster: others, Accepted: accepted})
+	mentions(t, err, "Member[a], exported by a", "unknown function 'fial'")
+}
+
+func TestAnEstablishedExportOutlastsANewcomerThatClashesInsideIt(t *testing.T) {
+	const slot = "define slot($n) { notify { $n: message => $title } } "
+	collector, old := program{"site": slot + "Slot <<| |>>"}, "z/production: "+slot+"@@slot { 'z': n => one }"
+	accepted := collector.compile(t, Request{Cluster: offers(t, old)}).Accepted
+	result := collector.compile(t, Request{Cluster: offers(t, "a/test: "+slot+"@@slot { 'a': n => one }", old), Accepted: accepted})
+	wantResources(t, result, "Notify", "Notify[one] message='z'")
+	mentions(t, errors.Join(result.Faults...), "Slot[a], exported by a")
+}
+
+func TestAnExportThatNeedsAWithdrawnOneHarmsOnlyItself(t *testing.T) {
+	collector, needy := program{"site": "Host <<| |>>"}, "a/test: @@host { 'a': require => Host['b']; 'c': }"
+	accepted := collector.compile(t, Request{Cluster: offers(t, needy, "b/test: @@host { 'b': }")}).Accepted
+	result := collector.compile(t, Request{Cluster: offers(t, needy), Accepted: accepted})
+	wantResources(t, result, "Host", "Host[c]")
+	mentions(t, errors.Join(result.Faults...), "Host[b], which is no longer collected")
 }

@@ -4,6 +4,7 @@ package eval
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/lang/internal/call"
@@ -191,6 +192,8 @@ func (p *pass) run() (*graph.Catalog, error) {
 	})
 	if len(p.failures) > 0 {
 		err = p.failures[0]
+	} else if i := slices.IndexFunc(p.imported, (*importedResource).isBad); i >= 0 && err == nil {
+		err = p.imported[i].describeFault()
 	}
 	return catalog, err
 }

@@ -23,12 +23,12 @@ type evaluatedBody struct {
 
 func (s *scope) declaration(node *syntax.Resource) value.Value {
 	how := form{typeName: s.declaredType(node.Type), virtual: node.Virtual, exported: node.Exported, pos: node.Pos}
-	bodies := make([]evaluatedBody, len(node.Bodies))
+	bodies := make([]evaluatedBody, 0, 4)
 	var shared []param
 	hasShared := false
 	for i, body := range node.Bodies {
 		titles, isShared := s.titles(body.Title)
-		bodies[i] = evaluatedBody{titles, s.attributes(body.Attributes)}
+		bodies = append(bodies, evaluatedBody{titles, s.attributes(body.Attributes)})
 		s.checkDistinct(bodies[i].params, node.Pos)
 		if isShared {
 			if hasShared {
@@ -37,8 +37,8 @@ func (s *scope) declaration(node *syntax.Resource) value.Value {
 			shared, hasShared = bodies[i].params, true
 		}
 	}
-	var references value.Array
-	for _, body := range bodies {
+	references := s.declare(how, bodies[0].titles, overlay(shared, bodies[0].params))
+	for _, body := range bodies[1:] {
 		references = append(references, s.declare(how, body.titles, overlay(shared, body.params))...)
 	}
 	return references
@@ -144,7 +144,7 @@ func (p *pass) checkDistinct(params []param, pos syntax.Pos) {
 	}
 }
 
-// declare returns a reference to each new resource.
+// declare returns a reference to each new resource. It keeps params.
 func (s *scope) declare(how form, titles []string, params []param) value.Array {
 	references := make(value.Array, len(titles))
 	if normalName(how.typeName) == "class" {
@@ -159,7 +159,11 @@ func (s *scope) declare(how form, titles []string, params []param) value.Array {
 	}
 	t, module := s.needResourceType(how.typeName, how.pos), s.moduleAt(how.pos)
 	for i, title := range titles {
-		r := s.newResource(t, title, slices.Clone(params), how.pos)
+		own := params
+		if i < len(titles)-1 {
+			own = slices.Clone(params)
+		}
+		r := s.newResource(t, title, own, how.pos)
 		r.virtual, r.exported, r.number = how.virtual, how.exported, how.number
 		if r.number != nil {
 			// Only a string can be a tag.

@@ -9,8 +9,6 @@ import (
 	"strings"
 
 	"github.com/tautcm/taut/graph"
-	"github.com/tautcm/taut/lang/internal/syntax"
-	"github.com/tautcm/taut/lang/internal/value"
 )
 
 // An export that fails is blamed while the pass goes on. The compile then starts again with its last
@@ -23,8 +21,14 @@ type importedResource struct {
 	fault    error
 }
 
-// errRedundant rejects an export without a fault: this node declares the very same resource.
-var errRedundant = errors.New("the export equals a resource of this node")
+var (
+	errClash     = errors.New("it clashes")
+	errWithdrawn = errors.New("is no longer collected")
+	// errRedundant rejects an export without a fault: this node declares the very same resource.
+	errRedundant = errors.New("the export equals a resource of this node")
+	// errTryAgain leaves an export out of this pass only, since what is in its way is being rejected.
+	errTryAgain = errors.New("another export is in the way")
+)
 
 func (i *importedResource) blame(err error) {
 	if i.fault == nil {
@@ -100,23 +104,48 @@ func origins(exports []*graph.Resource) string {
 	return strings.Join(names, ", ")
 }
 
-// rejectBadExports reports whether there were any.
+// isEstablished reports whether the last good compile used the export as it is now.
+func (p *pass) isEstablished(imported *importedResource) bool {
+	return slices.ContainsFunc(imported.exports, p.rejected.isUnchanged)
+}
+
+// rejectBadExports reports whether there were any. An established export is given up only for a clash or
+// when an export that it needs has gone. Otherwise it is this node's code that has broken, and leaving out
+// all that it cannot evaluate could empty a pool.
 func (p *pass) rejectBadExports() bool {
 	found := false
 	for _, imported := range p.imported {
-		if !imported.isBad() {
+		redundant := errors.Is(imported.fault, errRedundant)
+		othersFault := redundant || errors.Is(imported.fault, errClash) || errors.Is(imported.fault, errWithdrawn)
+		if !imported.isBad() || p.isEstablished(imported) && !othersFault {
 			continue
 		}
 		found = true
 		for _, export := range imported.exports {
 			id := idOf(export)
-			p.rejected.byValue[id] = append(p.rejected.byValue[id], export)
+			if p.rejected.byValue[id] = append(p.rejected.byValue[id], export); redundant {
+				delete(p.rejected.lastGood, id)
+			}
 		}
-		if id := idOf(imported.exports[0]); p.rejected.faults[id] == nil && !errors.Is(imported.fault, errRedundant) {
-			p.rejected.faults[id] = fmt.Errorf("%s, exported by %s, cannot be used: %w", id.ref, origins(imported.exports), imported.fault)
+		if id := idOf(imported.exports[0]); p.rejected.faults[id] == nil && !redundant {
+			p.rejected.faults[id] = imported.describeFault()
 		}
 	}
 	return found
+}
+
+func (i *importedResource) describeFault() error {
+	return fmt.Errorf("%s, exported by %s, cannot be used: %w", i.exports[0].Ref, origins(i.exports), i.fault)
+}
+
+// wasCollected reports whether the last good compile had the resource from another node.
+func (r *rejections) wasCollected(ref graph.Ref) bool {
+	for id := range r.lastGood {
+		if id.ref == ref {
+			return true
+		}
+	}
+	return false
 }
 
 func (j *job) faults() []error {
@@ -129,111 +158,4 @@ func (p *pass) acceptedExports() []*graph.Resource {
 		accepted = append(accepted, imported.exports...)
 	}
 	return accepted
-}
-
-// importMatches adds the other nodes' exports that a collector asks for, and reports whether there were any.
-func (p *pass) importMatches(c *collector) bool {
-	q := &exportQuestion{typeName: c.resourceType.name, query: c.query, self: p.Node.Name}
-	p.questions = append(p.questions, q)
-	var err error
-	if q.answer, err = q.ask(p.Cluster); err != nil {
-		p.hopeless = true
-		p.fail(c.pos, "cannot collect from other nodes: %w", err)
-	}
-	q.answered = true
-	for _, offered := range q.answer {
-		p.step(c.pos)
-		export := p.rejected.usable(offered)
-		if export == nil {
-			continue
-		}
-		imported := &importedResource{exports: []*graph.Resource{export}}
-		var r *resource
-		if err := p.try(func() { r = c.scope.importExport(c, imported) }); err != nil {
-			if p.hopeless {
-				p.check(c.pos, err)
-			}
-			if placed, ok := errors.AsType[*syntax.Error](err); ok && placed.Pos == c.pos {
-				err = placed.Err
-			}
-			if !errors.Is(err, errTryAgain) {
-				imported.blame(err)
-				p.imported = append(p.imported, imported)
-			}
-		} else {
-			p.take(c, r)
-		}
-	}
-	return len(q.answer) > 0
-}
-
-func (s *scope) importExport(c *collector, imported *importedResource) *resource {
-	export := imported.exports[0]
-	if export.Ref.Title == "" {
-		s.fail(c.pos, "it has no title")
-	}
-	params := make([]param, len(export.Params))
-	for i, given := range export.Params {
-		if graph.HasDeferred(given.Value) {
-			s.fail(c.pos, "its attribute '%s' is Deferred, and nothing from another node is evaluated", given.Name)
-		}
-		params[i] = param{name: given.Name, value: value.FromGraph(given.Value), pos: c.pos, source: s.source}
-	}
-	r := s.newResource(c.resourceType, export.Ref.Title, params, c.pos)
-	r.cause, imported.resource = imported, r
-	for _, name := range []string{r.ref.Title, s.keyOf(r.resourceType, r.ref.Title, r.params, c.pos)} {
-		for _, other := range s.named(graph.Ref{Type: r.ref.Type, Title: name}) {
-			if s.absorb(other, export) {
-				return other
-			}
-			s.clash(other, r)
-		}
-	}
-	s.add(r)
-	s.imported = append(s.imported, imported)
-	return r
-}
-
-// absorb reports whether a resource of this compile already is what the export describes.
-func (p *pass) absorb(r *resource, export *graph.Resource) bool {
-	if r.ref != export.Ref {
-		return false
-	}
-	if r.cause == nil || r.cause.resource != r {
-		declared := *r
-		declared.params = slices.DeleteFunc(r.declaredParams(), func(given param) bool { return given.fromSignature })
-		return equalParams(p.publishedParams(&declared, r.ref.Title), export.Params)
-	}
-	exports := r.cause.exports
-	if !equalParams(exports[0].Params, export.Params) {
-		return false
-	}
-	if !slices.ContainsFunc(exports, func(known *graph.Resource) bool { return idOf(known) == idOf(export) }) {
-		r.cause.exports = append(exports, export)
-	}
-	return true
-}
-
-// clash fails for the newcomer, unless it was in use before and the other export was not. Where
-// neither was, both are at fault.
-func (p *pass) clash(other, r *resource) {
-	if other.cause != nil && !slices.ContainsFunc(other.cause.exports, p.rejected.isUnchanged) {
-		other.cause.blame(fmt.Errorf("it clashes with %s", r))
-		if p.rejected.isUnchanged(r.cause.exports[0]) {
-			panic(&syntax.Error{Err: errTryAgain})
-		}
-	}
-	p.fail(r.pos, "it clashes with %s", other)
-}
-
-// errTryAgain leaves an export out of this pass only, since what is in its way is being rejected.
-var errTryAgain = errors.New("another export is in the way")
-
-// yield settles a clash between something collected and a later declaration of this node, which wins.
-func (p *pass) yield(collected, own *resource) {
-	if collected.cause.resource == collected && p.absorb(own, collected.cause.exports[0]) {
-		collected.cause.blame(errRedundant)
-	} else {
-		collected.cause.blame(fmt.Errorf("it clashes with %s", own))
-	}
 }

@@ -105,7 +105,9 @@ func (p *pass) check(pos syntax.Pos, err error) {
 // a defined type that fails for want of a contribution is tried again with it.
 func (p *pass) isolate(r *resource, work func()) {
 	const maxFailures = 100
+	outer := p.current
 	err := p.try(work)
+	p.current = outer
 	switch {
 	case err == nil:
 	case p.hopeless || len(p.failures) >= maxFailures:

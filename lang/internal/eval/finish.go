@@ -107,6 +107,9 @@ func (p *pass) resolveRelationships(r *resource) {
 		}
 		for _, target := range targets {
 			if wanted := p.reference(target, pos); p.find(wanted) == nil {
+				if p.rejected.wasCollected(wanted.Ref) {
+					p.fail(pos, "'%s' of %s names %s, which %w", given.name, r.ref, wanted.Ref, errWithdrawn)
+				}
 				p.fail(pos, "'%s' of %s names %s, which is never declared%s", given.name, r.ref, wanted.Ref, p.titleHint(wanted.Ref))
 			}
 		}

@@ -174,7 +174,7 @@ func createResources(at *site, c *call.Call) value.Value {
 			if value.NumericType.IsInstance(title) {
 				how.number, title = title, value.String(value.ToString(title))
 			}
-			references = append(references, at.declare(how, []string{at.title(title, at.pos)}, params)...)
+			references = append(references, at.declare(how, []string{at.title(title, at.pos)}, slices.Clone(params))...)
 		}
 	}
 	return references

@@ -58,6 +58,7 @@ func inlineEPP(at *site, c *call.Call) value.Value {
 		at.checkTemplate(err)
 		at.inlineTemplates[c.Text(0)] = file
 	}
+	at.fileModules[file] = at.moduleAt(at.pos)
 	return at.render(file, at.frame, c.Hash(1), at.pos)
 }
 

@@ -35,8 +35,10 @@ func (r *resource) String() string {
 func (p *pass) reconcile(earlier, r *resource, name string) {
 	sameTitle := earlier.ref.Title == r.ref.Title
 	switch {
-	case earlier.cause != nil && r.cause == nil && earlier.resourceType != classType:
+	case earlier.cause != nil && earlier.resourceType != classType && (r.cause == nil || p.isEstablished(r.cause) && !p.isEstablished(earlier.cause)):
 		p.yield(earlier, r)
+	case r.cause != nil && r.cause != earlier.cause:
+		p.fail(r.pos, "%w: %s is already declared", errClash, earlier)
 	case r.schema == nil || r.cause != nil || earlier == p.mainStage || sameTitle && earlier.module() == r.module():
 		if r.resourceType == classType {
 			p.fail(r.pos, "duplicate declaration: %s is already declared; a class with parameters must be declared once, before any include of it", earlier)
@@ -120,7 +122,7 @@ func (p *pass) checkAgreement(a, b *resource) {
 	}
 	for _, given := range slices.Concat(first, second) {
 		one, other := valueIn(first, given.name), valueIn(second, given.name)
-		if isAdditive(given.name) || agree(one, other) {
+		if isAdditive(given.name) || agree(one, other) || a.ref.Type == "Package" && given.name == "ensure" && meansInstalled(one) && meansInstalled(other) {
 			continue
 		}
 		// What removes or reaches other things must be wanted by both.
@@ -131,6 +133,10 @@ func (p *pass) checkAgreement(a, b *resource) {
 		}
 	}
 	p.current = nil
+}
+
+func meansInstalled(v value.Value) bool {
+	return agree(v, value.String("present")) || agree(v, value.String("installed"))
 }
 
 func describeSetting(v value.Value) string {

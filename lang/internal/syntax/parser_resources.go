@@ -85,7 +85,7 @@ func (p *parser) closeAttributes(wanted string) {
 }
 
 func (p *parser) attributes() []Attribute {
-	var attributes []Attribute
+	attributes := make([]Attribute, 0, 16) // on the stack, so that the tree's copy is the only allocation
 	p.accept(tokComma)
 	for p.tok.kind != tokCloseBrace && p.tok.kind != tokSemicolon {
 		if kind := p.tok.kind; kind != tokName && kind != Times && (!kind.isKeyword() || kind == tokBoolean) {
@@ -102,7 +102,7 @@ func (p *parser) attributes() []Attribute {
 			break
 		}
 	}
-	return attributes
+	return append([]Attribute(nil), attributes...)
 }
 
 func (p *parser) collector(left Node, exported bool) Node {

@@ -1,0 +1,3 @@
+class backup {
+  @backup::plan { 'nightly': dirs => ['/etc'] }
+}

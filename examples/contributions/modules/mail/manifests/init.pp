@@ -1,0 +1,3 @@
+class mail {
+  mail::domain { ['example.org', 'example.com']: }
+}

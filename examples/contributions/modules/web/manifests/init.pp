@@ -1,0 +1,3 @@
+class web {
+  Backup::Plan <| title == 'nightly' |> { dirs +> ['/srv/www'], days => 30 }
+}

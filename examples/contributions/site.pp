@@ -1,0 +1,2 @@
+# Any order gives the same plan.
+include backup, web, mail

@@ -1,0 +1,5 @@
+$root = '/tmp/taut-titles'
+
+file { $root: ensure => directory }
+
+include web, mail

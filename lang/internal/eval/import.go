@@ -1,0 +1,115 @@
+package eval
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/lang/internal/syntax"
+	"github.com/tautcm/taut/lang/internal/value"
+)
+
+// importMatches adds the other nodes' exports that a collector asks for, and reports whether there were any.
+func (p *pass) importMatches(c *collector) bool {
+	q := &exportQuestion{typeName: c.resourceType.name, query: c.query, self: p.Node.Name}
+	p.questions = append(p.questions, q)
+	var err error
+	if q.answer, err = q.ask(p.Cluster); err != nil {
+		p.hopeless = true
+		p.fail(c.pos, "cannot collect from other nodes: %w", err)
+	}
+	q.answered = true
+	for _, offered := range q.answer {
+		p.step(c.pos)
+		export := p.rejected.usable(offered)
+		if export == nil {
+			continue
+		}
+		imported := &importedResource{exports: []*graph.Resource{export}}
+		var r *resource
+		if err := p.try(func() { r = c.scope.importExport(c, imported) }); err != nil {
+			if p.hopeless {
+				p.check(c.pos, err)
+			}
+			if placed, ok := errors.AsType[*syntax.Error](err); ok && placed.Pos == c.pos {
+				err = placed.Err
+			}
+			if !errors.Is(err, errTryAgain) {
+				imported.blame(err)
+				p.imported = append(p.imported, imported)
+			}
+		} else {
+			p.take(c, r)
+		}
+	}
+	return len(q.answer) > 0
+}
+
+func (s *scope) importExport(c *collector, imported *importedResource) *resource {
+	export := imported.exports[0]
+	if export.Ref.Title == "" {
+		s.fail(c.pos, "it has no title")
+	}
+	params := make([]param, len(export.Params))
+	for i, given := range export.Params {
+		if graph.HasDeferred(given.Value) {
+			s.fail(c.pos, "its attribute '%s' is Deferred, and nothing from another node is evaluated", given.Name)
+		}
+		params[i] = param{name: given.Name, value: value.FromGraph(given.Value), pos: c.pos, source: s.source}
+	}
+	r := s.newResource(c.resourceType, export.Ref.Title, params, c.pos)
+	r.cause, imported.resource = imported, r
+	for _, name := range []string{r.ref.Title, s.keyOf(r.resourceType, r.ref.Title, r.params, c.pos)} {
+		for _, other := range s.named(graph.Ref{Type: r.ref.Type, Title: name}) {
+			if s.absorb(other, export) {
+				return other
+			}
+			s.clash(other, r)
+		}
+	}
+	s.add(r)
+	s.imported = append(s.imported, imported)
+	return r
+}
+
+// absorb reports whether a resource of this compile already is what the export describes.
+func (p *pass) absorb(r *resource, export *graph.Resource) bool {
+	if r.ref != export.Ref {
+		return false
+	}
+	if r.cause == nil || r.cause.resource != r {
+		declared := *r
+		declared.params = slices.DeleteFunc(r.declaredParams(), func(given param) bool { return given.fromSignature })
+		return equalParams(p.publishedParams(&declared, r.ref.Title), export.Params)
+	}
+	exports := r.cause.exports
+	if !equalParams(exports[0].Params, export.Params) {
+		return false
+	}
+	if !slices.ContainsFunc(exports, func(known *graph.Resource) bool { return idOf(known) == idOf(export) }) {
+		r.cause.exports = append(exports, export)
+	}
+	return true
+}
+
+// clash fails for the newcomer, unless it was in use before and the other export was not. Where
+// neither was, both are at fault.
+func (p *pass) clash(other, r *resource) {
+	if other.cause != nil && !p.isEstablished(other.cause) {
+		other.cause.blame(fmt.Errorf("%w with %s", errClash, r))
+		if p.isEstablished(r.cause) {
+			panic(&syntax.Error{Err: errTryAgain})
+		}
+	}
+	p.fail(r.pos, "%w with %s", errClash, other)
+}
+
+// yield settles a clash between something collected and a later declaration with a better claim.
+func (p *pass) yield(collected, own *resource) {
+	if own.cause == nil && collected.cause.resource == collected && p.absorb(own, collected.cause.exports[0]) {
+		collected.cause.blame(errRedundant)
+	} else {
+		collected.cause.blame(fmt.Errorf("%w with %s", errClash, own))
+	}
+}
