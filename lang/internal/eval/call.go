@@ -92,14 +92,19 @@ func (c *closure) Arity() (least, most int) { return arity(c.lambda.Parameters) 
 
 func (c *closure) Call(args ...value.Value) (result value.Value, err error) {
 	s := c.scope
+	var mismatch error
 	err = s.try(func() {
 		s.step(c.lambda.Pos)
 		s.inFrame(&frame{parent: c.frame}, func() {
-			s.check(c.lambda.Pos, prefixed("the block ", s.bindArguments(c.lambda.Parameters, args)))
-			result = s.untilJump(c.lambda.Body, false)
-			s.check(c.lambda.Pos, prefixed("the block ", s.checkReturn(c.lambda, result)))
+			if mismatch = s.bindArguments(c.lambda.Parameters, args); mismatch == nil {
+				result = s.untilJump(c.lambda.Body, false)
+				mismatch = s.checkReturn(c.lambda, result)
+			}
 		})
 	})
+	if mismatch != nil {
+		return nil, fmt.Errorf("the block at %s %w", c.lambda.Pos, mismatch)
+	}
 	return result, err
 }
 

@@ -143,7 +143,6 @@ func (s *scope) bindParameters(r *resource) {
 	if d.isClass {
 		s.lookUpParameters(r)
 	}
-	// Until all are bound, the parameters stay out of reach of other classes.
 	bound := &frame{parent: &s.own}
 	s.inFrame(bound, func() {
 		for _, given := range r.params {
@@ -202,7 +201,9 @@ func (p *pass) checkParameters(r *resource) {
 		given := findParam(r.params, parameter.Name)
 		switch {
 		case given != nil:
-			p.check(r.pos, prefixed(r.ref.Type+"["+r.ref.Title+"]: ", p.top.checkParameter(parameter, given.value)))
+			if err := p.top.checkParameter(parameter, given.value); err != nil {
+				p.fail(r.pos, "%s: %w", r.ref, err)
+			}
 		case parameter.Default != nil:
 		case r.definition.isClass:
 			p.fail(r.pos, "%s needs a value for '%s'; pass one, or set %s::%[2]s in Hiera", r.ref, parameter.Name, r.definition.name)

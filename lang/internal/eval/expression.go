@@ -186,12 +186,22 @@ func (s *scope) binary(node *syntax.Binary) value.Value {
 		s.check(node.Pos, err)
 		return value.Bool(holds)
 	case syntax.Match, syntax.NotMatch:
-		return value.Bool(s.matches(value.Match, left, right, node.Pos) == (node.Op == syntax.Match))
+		suspect := node.Left
+		if _, isText := left.(value.String); isText {
+			suspect = node.Right
+		}
+		return value.Bool(s.matches(value.Match, left, right, suspect.Position()) == (node.Op == syntax.Match))
 	case syntax.In:
 		return value.Bool(s.matches(value.In, left, right, node.Pos))
 	}
 	result, err := value.Arithmetic(node.Op.String(), left, right)
-	s.check(node.Pos, err)
+	if err != nil {
+		suspect := node.Right
+		if _, unfit := value.Arithmetic(node.Op.String(), left, value.Int(1)); unfit != nil {
+			suspect = node.Left
+		}
+		s.check(suspect.Position(), err)
+	}
 	return result
 }
 

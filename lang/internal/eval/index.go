@@ -40,7 +40,12 @@ func (s *scope) index(node *syntax.Index) value.Value {
 		return s.readAttributes(target, keys, node.Pos)
 	}
 	result, err := value.Access(target, keys)
-	s.check(node.Pos, err)
+	switch target.(type) {
+	case value.Array, value.String, value.Type:
+		s.check(node.Keys[0].Position(), err)
+	default:
+		s.check(node.Pos, err)
+	}
 	if _, makesReferences := target.(value.ResourceType); makesReferences {
 		return signed(result, s.moduleAt(node.Pos))
 	}

@@ -133,13 +133,8 @@ func (s *scope) lookup(name string, pos syntax.Pos) (value.Value, bool) {
 		return s.lookupQualified(strings.TrimPrefix(name[:cut], "::"), name[cut+2:], pos)
 	}
 	for holder := s; holder != nil; holder = holder.outer {
-		for f := holder.frame; f != nil; f = f.parent {
-			if v, ok := f.get(name); ok {
-				return v, true
-			}
-			if holder == s && slices.ContainsFunc(f.pending, func(p *syntax.Parameter) bool { return p.Name == name }) {
-				s.fail(pos, "$%s has no value yet; a default can only use the parameters that are given or stand before it", name)
-			}
+		if v, ok := holder.local(name, pos); ok {
+			return v, true
 		}
 	}
 	return s.nodeVariable(name, pos)
@@ -169,6 +164,22 @@ func (p *pass) lookupQualified(class, name string, pos syntax.Pos) (value.Value,
 	for s := p.classScopes[class]; s != nil && s.resource.ref.Type == "Class" && s != p.top; s = s.outer {
 		if v, ok := s.own.get(name); ok {
 			return v, true
+		}
+		if v, ok := s.local(name, pos); ok {
+			return v, true
+		}
+	}
+	return nil, false
+}
+
+// local reads a variable of this scope alone, as the code that is running in it would.
+func (s *scope) local(name string, pos syntax.Pos) (value.Value, bool) {
+	for f := s.frame; f != nil; f = f.parent {
+		if v, ok := f.get(name); ok {
+			return v, true
+		}
+		if slices.ContainsFunc(f.pending, func(p *syntax.Parameter) bool { return p.Name == name }) {
+			s.fail(pos, "$%s has no value yet; a default can only use the parameters that are given or stand before it", name)
 		}
 	}
 	return nil, false

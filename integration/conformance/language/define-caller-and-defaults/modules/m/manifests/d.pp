@@ -1,0 +1,1 @@
+define m::d() { notify { $title: message => [$module_name, $caller_module_name] } }

@@ -1,0 +1,3 @@
+include m
+Notify { withpath => true }
+m::d { 'top': }

@@ -1,0 +1,1 @@
+function environment::f() { 'in a folder' }

@@ -1,0 +1,4 @@
+class c {
+  contain nope
+}
+include c

@@ -1,0 +1,6 @@
+define d(
+  String $a
+) {}
+d { 'x':
+  a => 1,
+}

@@ -1,0 +1,4 @@
+define d(
+  String $a = 1
+) {}
+d { 'x': }

@@ -1,0 +1,5 @@
+file { '/a': }
+define d() {
+  File['/a'] { mode => '1' }
+}
+d { 'x': }

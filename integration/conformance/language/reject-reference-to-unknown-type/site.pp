@@ -1,0 +1,2 @@
+notify { 'a':
+  require => Resource['nope', 'x'] }

@@ -1,0 +1,3 @@
+class c {
+  notice(1)
+

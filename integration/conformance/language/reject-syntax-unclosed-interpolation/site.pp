@@ -1,0 +1,3 @@
+$a = "one
+${b"
+notice(1)

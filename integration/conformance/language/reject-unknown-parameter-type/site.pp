@@ -1,0 +1,4 @@
+class c(
+  Strng $a = 1
+) {}
+include c
