@@ -98,7 +98,7 @@ var fileLineSchema = &Schema{
 		{Name: "append_on_no_match", Doc: "Whether the line is added when nothing matches."},
 		{Name: "after", Doc: "A regular expression for the line after which a new one goes."},
 		{Name: "match_for_absence", Doc: "Whether `absent` removes what `match` finds, and not just `line`."},
-		{Name: "encoding", Doc: "The file's encoding. Any but UTF-8 is left to Puppet."},
+		{Name: "encoding", Doc: "The file's encoding. If the line would have to be converted, the resource is left to Puppet."},
 		{Name: "provider", Doc: "The implementation. Any but `ruby` is left to Puppet."},
 	},
 }

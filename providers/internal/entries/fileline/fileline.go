@@ -4,7 +4,9 @@ package fileline
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
@@ -46,8 +48,8 @@ func read(params graph.Params, noop bool) (d *declared, err error) {
 	if err := entries.Native(params, "ruby", "line"); err != nil {
 		return nil, err
 	}
-	if encoding := params.Text("encoding"); encoding != "" && !strings.EqualFold(encoding, "UTF-8") {
-		return nil, kit.Unsupported("the encoding %s", encoding)
+	if !needsNoConversion(params) {
+		return nil, kit.Unsupported("the encoding %s", params.Text("encoding"))
 	}
 	d = &declared{text: entries.Scalar(params, "line"), hasText: params.Has("line")}
 	flag := func(name string, fallback bool) bool {
@@ -83,6 +85,15 @@ func read(params graph.Params, noop bool) (d *declared, err error) {
 		return nil, errors.New("line is required, unless match and match_for_absence say what is to be absent")
 	}
 	return d, nil
+}
+
+var extendsASCII = regexp.MustCompile(`(?i)^(iso-?8859-\d+|windows-125\d|(us-)?ascii(-8bit)?|binary)$`)
+
+// needsNoConversion reports whether the declared text has the same bytes in the file's encoding.
+func needsNoConversion(params graph.Params) bool {
+	encoding, text := params.Text("encoding"), params.Text("line")+params.Text("match")+params.Text("after")
+	isASCII := !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII })
+	return encoding == "" || strings.EqualFold(encoding, "UTF-8") || isASCII && extendsASCII.MatchString(encoding)
 }
 
 // source takes a pattern from a string or a Regexp value.
