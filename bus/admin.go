@@ -44,7 +44,10 @@ func (a *Admin) Init(ctx context.Context, replicas int) error {
 	if replicas == 0 && a.conn.Clustered() {
 		replicas = 3
 	}
-	return a.asAdmin("create the stream", a.conn.CreateStream(ctx, max(replicas, 1)))
+	if err := a.conn.CreateStream(ctx, max(replicas, 1)); err != nil {
+		return a.asAdmin("create the stream", err)
+	}
+	return a.conn.Notify()
 }
 
 func (a *Admin) asAdmin(action string, err error) error {

@@ -42,13 +42,16 @@ func (a *Admin) writePause(ctx context.Context, environment string, payload []by
 		if err == nil {
 			_, err = a.conn.Put(ctx, key, payload, stored[key].Sequence)
 		}
-		return err
+		if err != nil {
+			return err
+		}
+		return a.conn.Notify()
 	}))
 }
 
 // Pauses lists the pauses in force, the fleet's first. The faults are of records that cannot be read.
 func (a *Admin) Pauses(ctx context.Context) (pauses []Pause, faults []error, err error) {
-	messages, err := a.conn.Read(ctx, record.Pauses)
+	messages, err := a.conn.Pauses(ctx)
 	view := ledger.New()
 	for _, message := range messages {
 		view.Receive(message, time.Now())

@@ -122,6 +122,7 @@ func TestANodeCannotWriteAnothersRecord(t *testing.T) {
 			check(t, conn.PublishRequest(record.Pull+"TAUT."+name, reply, []byte(`{"batch":9,"no_wait":true}`)))
 			check(t, conn.PublishRequest(record.API+"STREAM.INFO.TAUT", reply, nil))
 			check(t, conn.PublishRequest(own.String(), reply, payload))
+			check(t, conn.PublishRequest(record.API+"DIRECT.GET.TAUT."+record.PauseKey("").String(), reply, nil))
 			subject, request = consumerRequest("push"+name, filter, `"filter_subject":"`+filter+`","deliver_subject":"`+reply+`"`)
 			must(conn.Request(subject, request, time.Minute))
 		}
@@ -162,9 +163,17 @@ func TestANodeIsHeldToItsEnvironments(t *testing.T) {
 			must(conn.SubscribeSync(subject))
 			wantRefusal(t, refusals, subject)
 		}
-		for _, subject := range []string{"STREAM.MSG.GET.TAUT", "CONSUMER.CREATE.TAUT", "CONSUMER.CREATE.TAUT.c", "CONSUMER.NAMES.TAUT"} {
+		for _, subject := range []string{"DIRECT.GET.TAUT", "DIRECT.GET.TAUT." + hostKey("production", "web.prod").String(), "STREAM.MSG.GET.TAUT", "CONSUMER.CREATE.TAUT", "CONSUMER.CREATE.TAUT.c", "CONSUMER.NAMES.TAUT"} {
 			check(t, conn.Publish(record.API+subject, nil))
 			wantRefusal(t, refusals, subject)
+		}
+		check(t, s.admin("ops").SetPause(t.Context(), "", "freeze", time.Time{}))
+		eventually(t, "freeze", func() string { pause, _ := tester.Pause("test"); return pause.Reason })
+		getPause := record.API + "DIRECT.GET.TAUT." + record.PauseKey("").String()
+		for _, body := range []string{`{"seq":1}`, `{"last_by_subj":"taut.node.production.host.*"}`, `{"multi_last":["taut.>"]}`} {
+			if got := must(conn.Request(getPause, []byte(body), time.Minute)).Header.Get(nats.JSSubject); strings.HasPrefix(got, "taut.node") {
+				t.Errorf("%s read %s", body, got)
+			}
 		}
 		for _, wider := range []string{`"filter_subject":"taut.>"`, `"filter_subjects":["taut.>"]`, `"filter_subject":""`} {
 			subject, request := consumerRequest("c", "taut.*.test.host.*", wider)

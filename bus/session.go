@@ -28,6 +28,8 @@ type session struct {
 
 	// The client's mutex guards the rest.
 	feeds map[record.Key]*feed
+	// pauses holds the sequence number of each pause record that has been read.
+	pauses map[record.Key]uint64
 	// live is set once the present feeds have been committed.
 	live     bool
 	deadline *time.Timer
@@ -49,18 +51,30 @@ func (c *Client) runSession(ctx context.Context, target link.Target) error {
 	if err != nil {
 		return err
 	}
+	noticed := newSignal()
+	if err := conn.OnNotice(func() { signal(noticed) }); err != nil {
+		return err
+	}
 	group, ctx := errgroup.WithContext(ctx)
+	context.AfterFunc(ctx, func() { conn.Abort() })
 	s := &session{
-		Client: c, conn: conn, group: group, feeds: map[record.Key]*feed{},
+		Client: c, conn: conn, group: group, feeds: map[record.Key]*feed{}, pauses: map[record.Key]uint64{},
 		started: time.Now(), trusted: time.Now().Add(rejoinTime - max(age, 0)),
 	}
 	c.mu.Lock()
 	c.ledger.Reconnect()
 	c.outbox.delivered = 0
-	s.adjustFeeds(ctx)
 	c.mu.Unlock()
 
-	group.Go(func() error { return s.followScopes(ctx) })
+	group.Go(func() error { return conn.KeepAlive(ctx) })
+	group.Go(func() error {
+		// The node counts as connected only once it knows whether it is paused.
+		if err := s.readPauses(ctx); err != nil {
+			return err
+		}
+		group.Go(func() error { return s.followScopes(ctx) })
+		return s.followPauses(ctx, noticed)
+	})
 	group.Go(func() error { return s.publish(ctx) })
 	if c.options.ExpireAfter > 0 {
 		group.Go(func() error { return s.expire(ctx) })
@@ -84,25 +98,24 @@ func checkStream(ctx context.Context, conn *link.Conn) (time.Duration, error) {
 func (s *session) followScopes(ctx context.Context) error {
 	trusted := time.After(time.Until(s.trusted))
 	for {
+		s.mu.Lock()
+		s.adjustFeeds(ctx)
+		s.mu.Unlock()
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-s.rescoped:
 		case <-trusted:
 		}
-		s.mu.Lock()
-		s.adjustFeeds(ctx)
-		s.mu.Unlock()
 	}
 }
 
-// filters needs s.mu. Every node follows the pauses, so every node notices a silent broker.
-func (s *session) filters() []record.Key {
-	filters := []record.Key{record.Pauses}
+// filters needs s.mu.
+func (s *session) filters() (filters []record.Key) {
 	for scope := range s.ledger.Scopes() {
 		filters = append(filters, scope.Filter())
 	}
-	if len(filters) > 1 {
+	if len(filters) > 0 {
 		filters = append(filters, record.Homes)
 	}
 	return filters
@@ -161,9 +174,6 @@ func (s *session) follow(ctx context.Context, filter record.Key, f *feed) error 
 		s.update(ctx, func() {
 			s.ledger.Receive(message, time.Now())
 			f.complete = source.Complete()
-			if filter == record.Pauses {
-				s.viewChanged()
-			}
 		})
 	}
 }

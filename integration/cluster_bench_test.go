@@ -103,7 +103,7 @@ func BenchmarkExportToCollectedFile(b *testing.B) {
 }
 
 // BenchmarkThousandNodes gives the time from 1,000 nodes starting to connect until ten daemons each have
-// all of them in a file, and the broker's peak memory.
+// all of them in a file, and the broker's peak memory and CPU time.
 func BenchmarkThousandNodes(b *testing.B) {
 	const nodes, collectors = 1000, 10
 	for b.Loop() {
@@ -124,13 +124,19 @@ func BenchmarkThousandNodes(b *testing.B) {
 			f.simulate(name).Publish(memberCatalog(name, "production", name))
 		}
 		for i := range collectors {
-			eventually(b, "a full view", func() bool { return strings.Count(contentOf(f.path(fmt.Sprint("lb", i), "pool")), "\n") == nodes })
+			for strings.Count(contentOf(f.path(fmt.Sprint("lb", i), "pool")), "\n") < nodes {
+				if time.Sleep(20 * time.Millisecond); time.Since(began) > 3*time.Minute {
+					b.Fatal("no full view")
+				}
+			}
 		}
 		b.ReportMetric(time.Since(began).Seconds(), "full-view-s")
 
 		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", broker.pid()))
 		peak, _ := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 64)
 		b.ReportMetric(peak/1024, "broker-MB")
+		broker.kill()
+		b.ReportMetric((broker.command.ProcessState.UserTime() + broker.command.ProcessState.SystemTime()).Seconds(), "broker-cpu-s")
 	}
 	b.ReportMetric(0, "ns/op")
 }

@@ -112,6 +112,7 @@ func commonSubjects() []string {
 		record.API + "STREAM.INFO." + record.Stream,
 		record.Pull + record.Stream + ".*",
 		record.API + "CONSUMER.DELETE." + record.Stream + ".*",
+		record.API + "DIRECT.GET." + record.Stream + "." + record.Pauses.String(),
 		record.NudgeSubject(record.Any),
 	}
 }
@@ -119,7 +120,7 @@ func commonSubjects() []string {
 func adminPermissions() *server.Permissions {
 	everything := record.Key{Writer: record.Any, Environment: record.Any, Type: record.Any, Node: record.Any}
 	return &server.Permissions{
-		Publish: &server.SubjectPermission{Allow: append(commonSubjects(), everything.String(), readSubject(everything))},
+		Publish: &server.SubjectPermission{Allow: append(commonSubjects(), record.NoticeSubject, everything.String(), readSubject(everything))},
 	}
 }
 
@@ -140,7 +141,7 @@ func (r rule) permissions(node record.Token) *server.Permissions {
 	}
 	return &server.Permissions{
 		Publish:   &server.SubjectPermission{Allow: allowed},
-		Subscribe: &server.SubjectPermission{Allow: []string{record.InboxPrefix(node) + ".>", record.NudgeSubject(node)}},
+		Subscribe: &server.SubjectPermission{Allow: []string{record.InboxPrefix(node) + ".>", record.NudgeSubject(node), record.NoticeSubject}},
 	}
 }
 

@@ -52,7 +52,10 @@ type Conn struct {
 	// received counts bytes, which shows progress within one large message.
 	received atomic.Int64
 	// direct is set on finding that the client shares the stream's account.
-	direct  atomic.Bool
+	direct atomic.Bool
+	// created is when the stream was made, in nanoseconds, as first seen.
+	created atomic.Int64
+	socket  *dialer
 	target  Target
 	dialled time.Time
 
@@ -121,6 +124,7 @@ func connect(ctx context.Context, target Target, url string, options ...nats.Opt
 	c := &Conn{target: target, dialled: time.Now(), lost: lost, requests: map[*nats.Msg]context.CancelCauseFunc{}}
 	dialer := &dialer{ctx: ctx, received: &c.received}
 	defer dialer.release()
+	c.socket = dialer
 	var err error
 	c.nats, err = nats.Connect(url, append(options,
 		nats.SetCustomDialer(dialer), nats.SkipHostLookup(),
@@ -181,13 +185,9 @@ func (c *Conn) failDenied(err error) bool {
 // Close ends the connection.
 func (c *Conn) Close() {
 	// Closing flushes first, which can block on a frozen server.
-	closed := make(chan struct{})
-	go func() {
-		c.nats.Close()
-		close(closed)
-	}()
-	select {
-	case <-closed:
-	case <-time.After(500 * time.Millisecond):
-	}
+	defer c.Abort().Stop()
+	c.nats.Close()
 }
+
+// Abort cuts the socket after a moment, which frees any call that is stuck writing to it.
+func (c *Conn) Abort() *time.Timer { return time.AfterFunc(300*time.Millisecond, c.socket.cut) }

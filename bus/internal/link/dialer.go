@@ -11,6 +11,7 @@ type dialer struct {
 	ctx      context.Context
 	received *atomic.Int64
 	stop     func() bool
+	conn     net.Conn
 }
 
 func (d *dialer) Dial(network, address string) (net.Conn, error) {
@@ -18,8 +19,15 @@ func (d *dialer) Dial(network, address string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.stop = context.AfterFunc(d.ctx, func() { _ = conn.Close() })
+	d.conn = conn
+	d.stop = context.AfterFunc(d.ctx, d.cut)
 	return countingConn{conn, d.received}, nil
+}
+
+func (d *dialer) cut() {
+	if d.conn != nil {
+		_ = d.conn.Close() // nothing that was written matters any more
+	}
 }
 
 // release frees the connection from the context, once the handshake is over.

@@ -9,8 +9,6 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
-
-	"github.com/tautcm/taut/bus/internal/record"
 )
 
 // bind gives a context that also ends with the connection.
@@ -42,8 +40,7 @@ var (
 	errNoJetStream = errors.New("the broker's JetStream is off, or has no leader")
 )
 
-// request sends a message and reads JetStream's JSON answer into result.
-func (c *Conn) request(ctx context.Context, message *nats.Msg, result any) error {
+func (c *Conn) exchange(ctx context.Context, message *nats.Msg) (*nats.Msg, error) {
 	ctx, cancel := c.bind(ctx)
 	timeout := requestTimeout + c.slack() + time.Duration(len(message.Data)/slowestLink)*time.Second
 	timer := time.AfterFunc(timeout, func() { cancel(ErrSilent) })
@@ -61,10 +58,17 @@ func (c *Conn) request(ctx context.Context, message *nats.Msg, result any) error
 	reply, err := c.nats.RequestMsgWithContext(ctx, message)
 	switch {
 	case errors.Is(err, nats.ErrNoResponders):
-		return errNoJetStream
+		return nil, errNoJetStream
 	case err != nil && ctx.Err() != nil:
-		return context.Cause(ctx)
-	case err != nil:
+		return nil, context.Cause(ctx)
+	}
+	return reply, err
+}
+
+// request sends a message and reads JetStream's JSON answer into result.
+func (c *Conn) request(ctx context.Context, message *nats.Msg, result any) error {
+	reply, err := c.exchange(ctx, message)
+	if err != nil {
 		return err
 	}
 	var answer struct{ Error *apiError }
@@ -83,13 +87,4 @@ func (c *Conn) call(ctx context.Context, subject string, arguments, result any) 
 		return err
 	}
 	return c.request(ctx, &nats.Msg{Subject: subject, Data: data}, result)
-}
-
-// Nudge asks a node for a heartbeat. If the request is lost, the node stays silent, as it was.
-func (c *Conn) Nudge(node record.Token) { _ = c.nats.Publish(record.NudgeSubject(node), nil) }
-
-// OnNudge calls nudged whenever another node asks for this one's heartbeat.
-func (c *Conn) OnNudge(node record.Token, nudged func()) error {
-	_, err := c.nats.Subscribe(record.NudgeSubject(node), func(*nats.Msg) { nudged() })
-	return err
 }

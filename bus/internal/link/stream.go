@@ -40,15 +40,16 @@ type streamConfig struct {
 	MaxAge        time.Duration `json:"max_age"`
 	DenyDelete    bool          `json:"deny_delete"`
 	DenyPurge     bool          `json:"deny_purge"`
+	AllowDirect   bool          `json:"allow_direct"`
 	AllowRollup   bool          `json:"allow_rollup_hdrs"`
 	AllowTTL      bool          `json:"allow_msg_ttl"`
 	AllowSchedule bool          `json:"allow_msg_schedules"`
 }
 
-// losesRecords reports whether the stream could drop a record, or let a header touch another's.
-func (s streamConfig) losesRecords() bool {
+// isUnfit reports whether the stream could drop a record, let a header touch another's, or hide the pauses.
+func (s streamConfig) isUnfit() bool {
 	return s.Retention != "limits" || s.Discard != "new" || s.MaxPerSubject != 1 || s.MaxAge != 0 ||
-		s.AllowRollup || s.AllowTTL || s.AllowSchedule
+		s.AllowRollup || s.AllowTTL || s.AllowSchedule || !s.AllowDirect
 }
 
 type streamInfo struct {
@@ -87,6 +88,8 @@ func (c *Conn) streamInfo(ctx context.Context, filter string, offset int) (strea
 		return info, ErrNoStream
 	case err == nil && info.Cluster != nil && info.Cluster.Leader == "":
 		return info, errors.New("the brokers have no leader")
+	case err == nil && !c.created.CompareAndSwap(0, info.Created.UnixNano()) && c.created.Load() != info.Created.UnixNano():
+		return info, errors.New("the broker's stream has been replaced")
 	}
 	return info, err
 }
@@ -94,8 +97,8 @@ func (c *Conn) streamInfo(ctx context.Context, filter string, offset int) (strea
 // CheckStream makes sure that the stream is fit for use, and returns its age by the broker's clock.
 func (c *Conn) CheckStream(ctx context.Context) (time.Duration, error) {
 	info, err := c.streamInfo(ctx, "", 0)
-	if err == nil && info.Config.losesRecords() {
-		err = errors.New("the broker's " + record.Stream + " stream has settings that can lose records; remove it and run `taut bus init`")
+	if err == nil && info.Config.isUnfit() {
+		err = errors.New("the broker's " + record.Stream + " stream has other settings than taut needs; remove it and run `taut bus init`")
 	}
 	return info.Now.Sub(info.Created), err
 }
@@ -113,7 +116,7 @@ func (c *Conn) CreateStream(ctx context.Context, replicas int) error {
 	}
 	return c.call(ctx, c.api()+"STREAM.CREATE."+record.Stream, streamConfig{
 		Name: record.Stream, Subjects: []string{record.AllSubjects}, Replicas: replicas,
-		Retention: "limits", Storage: "file", Discard: "new", MaxPerSubject: 1, DenyDelete: true, DenyPurge: true,
+		Retention: "limits", Storage: "file", Discard: "new", MaxPerSubject: 1, DenyDelete: true, DenyPurge: true, AllowDirect: true,
 		MaxConsumers: 1_000_000, // -1 would leave the server's default of 1,000 in force
 	}, &struct{}{})
 }
@@ -134,6 +137,23 @@ func (c *Conn) list(ctx context.Context, filter record.Key) (map[string]bool, er
 			return subjects, nil
 		}
 	}
+}
+
+// Pauses returns the pause records, cleared ones too. It needs no consumer.
+func (c *Conn) Pauses(ctx context.Context) (messages []Message, err error) {
+	subjects, err := c.list(ctx, record.Pauses)
+	for subject := range subjects {
+		reply, err := c.exchange(ctx, &nats.Msg{Subject: c.api() + "DIRECT.GET." + record.Stream + "." + subject})
+		if err != nil {
+			return nil, err
+		}
+		key, _ := record.ParseKey(subject)
+		// Only an admin could have set these headers itself. With none, a replica has yet to get the record.
+		if sequence, err := strconv.ParseUint(reply.Header.Get(nats.JSSequence), 10, 64); err == nil {
+			messages = append(messages, Message{Key: key, Payload: reply.Data, Sequence: sequence})
+		}
+	}
+	return messages, err
 }
 
 // Put replaces the record that has the given sequence number, 0 for none, and returns the new one's.

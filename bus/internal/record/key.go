@@ -68,6 +68,9 @@ func OwnKeys(node Token) Key { return Key{ByNode, Any, Any, node} }
 // NudgeSubject asks a node for a heartbeat. It is outside the stream.
 func NudgeSubject(node Token) string { return "taut.nudge." + string(node) }
 
+// NoticeSubject tells all nodes to read the pauses again. It is outside the stream too.
+const NoticeSubject = "taut.notice"
+
 // InboxPrefix starts every subject on which a client receives replies.
 func InboxPrefix(client Token) string { return "_INBOX." + string(client) }
 
