@@ -87,7 +87,10 @@ func (f *file) planAction(ctx context.Context, s *step, e *entry) error {
 	g := &s.goal
 	kindIsRight := g.ensure == unmanaged || g.ensure == e.kind || g.ensure == present && e.kind != absent
 	switch {
-	case e.kind != absent && !f.replace && (g.ensure != link || !e.dangles()): // Puppet takes a broken link for none.
+	case e.kind != absent && !f.replace:
+		if g.target != "" && e.dangles() { // Puppet takes a broken link for none.
+			return f.planTarget(s, e)
+		}
 	case !kindIsRight && g.ensure == absent:
 		f.planRemoval(s, e)
 	case !kindIsRight:
