@@ -3,8 +3,6 @@ package rubyhost
 import (
 	"errors"
 	"fmt"
-	"regexp"
-	"strings"
 
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/lang/internal/call"
@@ -48,12 +46,18 @@ func (s *Session) serve(name string, scopeNumber graph.Value, wireArgs graph.Arr
 		text, err := s.files.Read(c.Text(0))
 		return value.String(text), err
 	case "template":
-		return s.template(c.Arg(0))
+		t, err := s.templateFile(c.Arg(0))
+		return value.Array{t.path, t.key}, err
+	case "template_text":
+		text, err := s.files.Read(c.Text(0))
+		return value.String(text), err
 	case "legacy_function":
 		if err := s.indexFunctions(); err != nil || s.legacyFiles[c.Text(0)] == "" {
 			return nil, err
 		}
 		return value.String(s.legacyFiles[c.Text(0)]), nil
+	case "gathered_fact":
+		return s.gatheredFact(c.Text(0))
 	case "fact_files":
 		paths, err := s.filesOfFact(c.Text(0), func(*factFile) bool { return true })
 		return value.Strings(paths), err
@@ -85,6 +89,8 @@ func (s *Session) serveInScope(name string, scope Scope, c *call.Call) (value.Va
 		return variables(scope, c.Array(0)), nil
 	case "instance_variables":
 		return s.withRespeltFacts(scope, c.Array(0)), nil
+	case "scalar_variables":
+		return variables(scope, value.Strings(scope.VariableNames())).Filter(func(_, v value.Value) bool { return isScalar(v) }), nil
 	case "fact":
 		v, _ := scope.Fact(c.Text(0))
 		return v, nil
@@ -137,7 +143,7 @@ func lambda(v value.Value) call.Lambda {
 	return block
 }
 
-func variables(scope Scope, names value.Array) *value.Hash {
+func variables(scope call.Context, names value.Array) *value.Hash {
 	found := value.NewHash(len(names))
 	for _, name := range names {
 		if v, ok := scope.Variable(value.ToString(name)); ok {
@@ -147,25 +153,12 @@ func variables(scope Scope, names value.Array) *value.Hash {
 	return found
 }
 
-var notInName = regexp.MustCompile(`\W`)
-
-// withRespeltFacts is variables for ERB, where the fact ipaddress_br-lan is @ipaddress_br_lan.
-func (s *Session) withRespeltFacts(scope Scope, names value.Array) *value.Hash {
-	if s.respelt == nil {
-		s.respelt = value.NewHash(0)
-		for name, v := range s.Facts.All() {
-			if text := value.ToString(name); notInName.MatchString(text) {
-				s.respelt.Set(value.String(notInName.ReplaceAllString(text, "_")), v)
-			}
-		}
+func isScalar(v value.Value) bool {
+	switch v.(type) {
+	case nil, value.String, value.Int, value.Float, value.Bool:
+		return true
 	}
-	found := variables(scope, names)
-	for _, name := range names {
-		if v, ok := s.respelt.Get(name); ok && !found.Has(name) {
-			found.Set(name, v)
-		}
-	}
-	return found
+	return false
 }
 
 func describeResource(scope Scope, ref graph.Ref) value.Value {
@@ -174,21 +167,4 @@ func describeResource(scope Scope, ref graph.Ref) value.Value {
 		return nil
 	}
 	return value.Array{value.String(ref.Type), value.String(ref.Title), parameters, value.Strings(scope.ResourceTags(ref))}
-}
-
-// template returns a template's path and text.
-func (s *Session) template(name value.Value) (value.Value, error) {
-	text, isText := name.(value.String)
-	if !isText {
-		return nil, fmt.Errorf("a template's name must be a String, not %s", value.KindOf(name))
-	}
-	path := s.env.Find("templates", string(text))
-	if path == "" {
-		if module, rest, _ := strings.Cut(string(text), "/"); s.env.Module(module) != nil {
-			return nil, fmt.Errorf("the template '%s' is not at %s", text, s.env.Module(module).Path("templates", rest))
-		}
-		return nil, fmt.Errorf("there is no template '%s': give MODULE/FILE for a module on the module path, or an absolute path", text)
-	}
-	content, err := s.files.Read(path)
-	return value.Array{value.String(path), value.String(content)}, err
 }

@@ -153,6 +153,8 @@ func (s *Session) hear(name string, args graph.Array) {
 		if variable := graph.Text(args[0]); caller != nil && caller.Once("undefined in Ruby: "+variable) {
 			log(call.Warning, fmt.Sprintf("Ruby code read the variable $%s, which is not set", variable))
 		}
+	case "template_variables":
+		s.noteTemplateVariables(args[0], args[len(args)-1])
 	case "loaded":
 		for _, path := range graph.Flatten(args) {
 			s.noteLoaded(graph.Text(path))

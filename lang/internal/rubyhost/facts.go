@@ -55,6 +55,11 @@ func (f *factFile) native() bool {
 	return strings.HasSuffix(filepath.Dir(f.path), "/stdlib/lib/"+factFolder)
 }
 
+// replaces is not true of a file whose names cannot be told: reading any core fact would then need Ruby.
+func (f *factFile) replaces(gathered string) bool {
+	return !f.native() && slices.Contains(f.exact, gathered)
+}
+
 func (s *Session) indexFacts() error {
 	if s.factFiles != nil {
 		return nil
@@ -91,6 +96,15 @@ func (s *Session) filesOfFact(name string, keep func(*factFile) bool) (paths []s
 	return paths, err
 }
 
+// gatheredFact returns undef if a module may replace the fact.
+func (s *Session) gatheredFact(name string) (value.Value, error) {
+	paths, err := s.filesOfFact(name, func(file *factFile) bool { return file.replaces(name) })
+	if err != nil || len(paths) > 0 {
+		return nil, err
+	}
+	return s.Facts.At(name), nil
+}
+
 // factAnswers are the custom facts that have run since the facts were last gathered.
 type factAnswers struct {
 	gathered *value.Hash
@@ -118,9 +132,8 @@ func (s *Session) CustomFacts(gathered *value.Hash) *CustomFacts {
 // Get returns one fact, custom or gathered.
 func (f *CustomFacts) Get(name string) (v value.Value, found bool, err error) {
 	v, found = f.gathered.Get(value.String(name))
-	// A file whose names cannot be told is not suspected of replacing a core fact: every node would need Ruby.
 	paths, err := f.session.filesOfFact(name, func(file *factFile) bool {
-		return !file.native() && (!found || slices.Contains(file.exact, name))
+		return file.replaces(name) || !found && !file.native()
 	})
 	if err != nil || len(paths) == 0 && (found || !onlyInFacter(name)) {
 		return v, found, err

@@ -1,8 +1,6 @@
 package rubyhost
 
 import (
-	"errors"
-	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -19,28 +17,10 @@ const (
 // Functions returns those of Puppet's own functions that need Ruby.
 func (s *Session) Functions() call.Registry {
 	return call.Registry{
-		"template":         s.renderer("template"),
-		"inline_template":  s.renderer("inline_template"),
+		"template":         s.renderer(s.templateFile),
+		"inline_template":  s.renderer(inlineTemplate),
 		"eyaml_lookup_key": s.Function("eyaml_lookup_key", ""),
 		"hocon_data":       s.Function("hocon_data", ""),
-	}
-}
-
-func (s *Session) renderer(function string) call.Function {
-	return func(c *call.Call) (value.Value, error) {
-		if len(c.Args) == 0 {
-			return nil, errors.New("takes at least one argument")
-		}
-		for _, arg := range c.Args {
-			if _, isText := arg.(value.String); !isText && arg != nil {
-				return nil, fmt.Errorf("takes strings, not %s", value.KindOf(arg))
-			}
-		}
-		neededBy := "an inline ERB template"
-		if function == "template" {
-			neededBy = "the ERB template " + c.Text(0)
-		}
-		return s.ask(c.Context, neededBy, "template", s.nextScope(), value.String(function), value.Array(c.Args))
 	}
 }
 

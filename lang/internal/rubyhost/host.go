@@ -32,6 +32,8 @@ type Host struct {
 	loaded  map[string]string
 	facts   *factAnswers
 	schemas map[string]cachedSchema
+	// templateVariables holds the names that each template reads, by its key.
+	templateVariables map[value.String]value.Array
 }
 
 // New starts nothing. Type schemas are kept in cacheDir, if it is given and can be written.
@@ -47,7 +49,10 @@ func New(cacheDir string) *Host {
 			return nil
 		},
 	})
-	return &Host{process: process, cacheDir: cacheDir, loaded: map[string]string{}, schemas: map[string]cachedSchema{}}
+	return &Host{
+		process: process, cacheDir: cacheDir, loaded: map[string]string{}, schemas: map[string]cachedSchema{},
+		templateVariables: map[value.String]value.Array{},
+	}
 }
 
 // Close ends the subprocess.

@@ -1,10 +1,13 @@
 module Taut
   # Custom facts, on the real Facter. A file of facts is loaded only when one that it may define is asked for.
   module Facts
-    # Lets one fact, or any other code, ask for a fact whose file has not been loaded.
+    # Lets one fact, or any other code, ask for a fact that taut has gathered or whose file has not been loaded.
     module OnDemand
       %i[value fact []].each do |method|
         define_method(method) do |name, *rest|
+          gathered = Wire.ask('gathered_fact', nil, name.to_s) if method == :value
+          next gathered unless gathered.nil?
+
           require 'facter'
           Facts.load_for(name.to_s.downcase)
           super(name, *rest)

@@ -45,10 +45,15 @@ module Taut
     @by_path = {}
 
     class << self
+      #: () -> void
+      def reset
+        @paths = Hash.new { |paths, name| paths[name] = Wire.ask('legacy_function', nil, name) }
+      end
+
       # A module's function of this name, or nil.
       #: (String) -> Function?
       def find(name)
-        path = Wire.ask('legacy_function', nil, name) or return
+        path = @paths[name] or return
         @by_path[path] ||= begin
           @defined.delete(name)
           code = Wire.ask('source', nil, path)

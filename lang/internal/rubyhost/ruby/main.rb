@@ -17,13 +17,13 @@ module Taut
 
       #: () -> nil
       def begin_compile
-        [Values, Functions, LookupContext].each(&:reset)
+        [Values, Functions, LegacyFunctions, LookupContext].each(&:reset)
         nil
       end
 
-      #: (Integer, String, Array[untyped]) -> String
-      def template(scope, function, args)
-        Scope.new(scope).keeping_changes { |own| own.call_function(function, args) }
+      #: (Integer, String?, String, Hash[String, untyped]?) -> String
+      def template(scope, path, key, given)
+        Scope.new(scope).keeping_changes { |own| Template.render(own, path, key, given) }
       end
 
       #: (Integer, String, String, Array[untyped], Proc?) -> untyped

@@ -14,6 +14,7 @@ module Taut
       @variables = {}
       @fingerprints = {}
       @keyed = []
+      @once = {}
     end
 
     # The same scope, for code that reads these of :facts and :scope only a key at a time.
@@ -32,9 +33,17 @@ module Taut
       result
     end
 
+    #: (String, untyped) -> untyped
+    def remember(name, value)
+      @fingerprints[name] = value.hash if value.is_a?(String) || value.is_a?(Array) || value.is_a?(Hash)
+      @variables[name] = value
+    end
+
     # Those of the variables that exist.
     #: (Array[String], ?String) -> Hash[String, untyped]
     def variables(names, request = 'variables')
+      return {} if names.empty?
+
       facts = @keyed.include?(:facts) ? names & %w[facts ::facts] : []
       unread = (names - facts).reject { |name| @variables.key?(name) }
       Wire.ask(request, @number, unread).each { |name, value| remember(name, value) } unless unread.empty?
@@ -73,9 +82,7 @@ module Taut
     #: (?bool, ?bool) -> Hash[String, untyped]
     def to_hash(_recursive = true, include_undef = false)
       whole = keyed([])
-      if @keyed.include?(:scope) && !include_undef
-        return Keyed.new(whole.method(:to_hash)) { |name| whole.variables([name])[name] unless name.include?('::') }
-      end
+      return whole.keyed_variables if @keyed.include?(:scope) && !include_undef
 
       all = whole.variables(Wire.ask('variable_names', @number) | whole['facts'].keys | ['facts'])
       include_undef ? all : all.compact
@@ -154,17 +161,20 @@ module Taut
       "taut's stand-in for Puppet's scope"
     end
 
+    protected
+
+    # Such code tends to try many names, so the small values are fetched together.
+    #: () -> Keyed
+    def keyed_variables
+      @once[:scalars] ||= Wire.ask('scalar_variables', @number).each { |name, value| remember(name, value) unless @variables.key?(name) }
+      Keyed.new(method(:to_hash)) { |name| variables([name])[name] unless name.include?('::') }
+    end
+
     private
 
     #: () -> Keyed
     def keyed_facts
       Keyed.new(-> { keyed([])['facts'] }) { |name| Wire.ask('fact', @number, name) }
-    end
-
-    #: (String, untyped) -> untyped
-    def remember(name, value)
-      @fingerprints[name] = value.hash
-      @variables[name] = value
     end
 
     #: (String) -> void

@@ -18,15 +18,16 @@ module Taut
     @shared_names = []
 
     class << self
-      #: (Scope, String?, String) -> String
-      def render(scope, path, text)
+      # key is a file's digest, or an inline template's text. given are the variables that we said it reads.
+      #: (Scope, String?, String, ?Hash[String, untyped]?) -> String
+      def render(scope, path, key, given = nil)
         raise Puppet::ParseError, "templates nest deeper than the limit of #{MAX_NESTING} levels" if (@depth += 1) > MAX_NESTING
 
         @compiled.clear if @compiled.size > MAX_COMPILED
-        compiled = @compiled[[path, text]] ||= compile(path || '(erb)', text)
+        compiled = @compiled[[path, key]] ||= compile(path, key)
         scope = scope.keyed(compiled.keyed)
         template = new(scope, path)
-        variables = compiled.names ? scope.variables(compiled.names | @shared_names, 'instance_variables') : scope.to_hash
+        variables = variables(scope, compiled, given)
         variables.each { |name, value| template.instance_variable_set("@#{name.gsub(/\W/, '_')}", value) unless value.nil? }
         compiled.body.bind_call(template)
       ensure
@@ -35,9 +36,22 @@ module Taut
 
       private
 
-      #: (String, String) -> Compiled
-      def compile(path, text)
+      #: (Scope, Compiled, Hash[String, untyped]?) -> Hash[String, untyped]
+      def variables(scope, compiled, given)
+        return scope.to_hash unless compiled.names
+
+        names = compiled.names | @shared_names
+        return scope.variables(names, 'instance_variables') unless given
+
+        given.each { |name, value| scope.remember(name, value) }
+        given.merge!(scope.variables(names - (compiled.names - ['facts']), 'instance_variables'))
+      end
+
+      #: (String?, String) -> Compiled
+      def compile(path, key)
         require 'erb'
+        text = path ? Wire.ask('template_text', nil, path) : key
+        path ||= '(erb)'
         source = ERB.new(text, trim_mode: '-').src
         code = text.scrub.scan(/<%(?![%#])(.*?)%>/m).join("\n")
         Library.prepare(path, code)
@@ -45,6 +59,7 @@ module Taut
         @shared_names |= names if code.match?(/\bdef\s/)
         return Compiled.new(define(path, source), nil, []) if code.match?(REFLECTION)
 
+        Wire.tell('template_variables', key, names - ['facts'])
         Compiled.new(define(path, source), names, Keyed.kinds(code))
       end
 
