@@ -103,7 +103,7 @@ func generatedModule(t *rapid.T, name string) []string {
 		"package { 'NAME tool': name => 'tool', ensure => installed, before => Notify['NAME'] }",
 		"file { 'config': path => '/etc/NAME' } notify { 'NAME config': require => File['config'] }",
 		"file { 'NAME motd': path => '/etc/motd', " + rapid.SampledFrom([]string{"mode => '0644'", "owner => root", "content => x"}).Draw(t, "motd") + " }",
-		"exec { 'reload': command => '" + rapid.SampledFrom([]string{"/bin/one", "/bin/two"}).Draw(t, "command") + "' } ~> Notify['NAME']",
+		"exec { 'reload': command => '" + rapid.SampledFrom([]string{"/bin/one", "/bin/two"}).Draw(t, "command") + "' } notify { 'NAME reloaded': subscribe => Exec['reload'] }",
 		"Plan <| |> { dirs +> ['/NAME'] }",
 		"nested { 'NAME': depth => " + fmt.Sprint(rapid.IntRange(0, 3).Draw(t, "depth")) + " }",
 	} {

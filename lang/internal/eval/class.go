@@ -111,6 +111,9 @@ func (p *pass) open(r *resource) *scope {
 	}
 	if r.resourceType == classType {
 		title = value.String(d.name)
+		if name != nil {
+			name = value.String(strings.ToLower(value.ToString(name)))
+		}
 	}
 	if name == nil {
 		name = title

@@ -35,6 +35,7 @@ type resource struct {
 	twins *[]*resource
 	// sharesTitle is set if another module uses the title for another thing.
 	sharesTitle bool
+	mergedTitle string
 	// mergedInto is the twin that stands for it. Unless it was absorbed, it is virtual and adds nothing.
 	mergedInto *resource
 	absorbed   bool

@@ -199,7 +199,7 @@ func (p *pass) merge(twins []*resource) {
 			twin.mergedInto, twin.absorbed, twin.virtual, twin.exported = kept, true, true, false
 		}
 	}
-	kept.ref, kept.pos, kept.sharesTitle = named.ref, named.pos, named.sharesTitle
+	kept.mergedTitle = named.finalTitle()
 	kept.params, kept.amendments = params, nil
 	slices.SortStableFunc(amendments, func(a, b amendment) int { return cmp.Compare(a.by.serial, b.by.serial) })
 	for i, change := range amendments {
@@ -227,7 +227,10 @@ func joinParam(params []param, given param) []param {
 }
 
 func (r *resource) finalTitle() string {
-	if r.sharesTitle {
+	switch {
+	case r.mergedTitle != "":
+		return r.mergedTitle
+	case r.sharesTitle:
 		return r.qualifiedTitle()
 	}
 	return r.ref.Title
