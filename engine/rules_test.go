@@ -436,3 +436,31 @@ func TestAScheduleDefersRepairs(t *testing.T) {
 		w.want(w.after(time.Hour), "apply f")
 	})
 }
+
+func TestRetriesStarveNeitherFirstAppliesNorSettling(t *testing.T) {
+	inWorld(t, func(w *world) {
+		for _, name := range []string{"a", "b", "c"} {
+			w.slow(name, 2*time.Second)
+			w.failApply(name, errBroken)
+		}
+		w.start(true)
+		w.swap(Selection{}, guarded("a"), guarded("b"), guarded("c"), guarded("blocked", "a"), guarded("last"))
+		start := time.Now()
+		w.want(w.settle(), "apply a", "apply b", "apply c", "apply last", "apply a")
+		if time.Since(start) != 6*time.Second {
+			t.Fatalf("settled after %v", time.Since(start))
+		}
+		w.wantState("blocked", StateBlocked)
+	})
+}
+
+func TestApplyTriesAFailedRefreshOnce(t *testing.T) {
+	for _, err := range []error{errBroken, &resource.CommandError{Err: errBroken}} {
+		inWorld(t, func(w *world) {
+			w.with("reload", func(t *thing) { t.refreshErr, t.delay = err, time.Second })
+			w.start(false)
+			w.swap(Selection{}, file("conf"), refreshOnly("reload", "conf"), guarded("dependent", "reload"), guarded("other"))
+			w.want(w.after(time.Minute), "apply conf", "refresh reload", "apply other")
+		})
+	}
+}

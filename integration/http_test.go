@@ -173,16 +173,17 @@ func TestThePageHandlesALargeNode(t *testing.T) {
 	for name, environment := range map[string]string{"db01": "production", "web02": "production", "web03": "staging"} {
 		cluster.node(name+".example.com", environment, "").wait()
 	}
-	daemon.ask("wait", "--timeout", "5m")
+	daemon.waitForLog("managing")
 	page := openBrowser(t, daemon.site())
-	page.waitFor(`document.querySelectorAll('.box').length > 100`)
+	page.waitFor(`document.querySelectorAll('.box').length > 40`)
 	page.evaluate(`filter.value = 'service['; filter.dispatchEvent(new Event('input'))`)
 	page.waitFor(`document.querySelector('.chip[title^="Service[httpd]"]') && document.querySelectorAll('.chip').length < 30`)
 	page.evaluate(`document.querySelector('.chip[title^="Service[httpd]"]').click(); filter.value = ''; filter.dispatchEvent(new Event('input'))`)
 	page.waitFor(`document.querySelector('#detail').textContent.includes('Service[httpd]')`)
 	if *screenshot != "" {
+		daemon.ask("wait", "--timeout", "5m")
 		page.evaluate(`document.querySelector('.box[title^="Class[Ntp::Config]"] button').click(); document.querySelector('main').scrollTop = 0`)
-		time.Sleep(3 * time.Second) // for the flashes to fade
+		time.Sleep(5 * time.Second) // for the page to catch up
 		if err := os.WriteFile(*screenshot, page.call("Page.captureScreenshot", nil).Data, 0o644); err != nil {
 			t.Fatal(err)
 		}

@@ -9,6 +9,8 @@ const cursorPatience = 30 * time.Second
 // passes over what is stuck, and comes back when that is free again.
 type cursor struct {
 	position int32
+	// retries is set if a routine retry waits for the cursor to finish this pass and make another.
+	retries bool
 	// running counts the turns under way, which all belong to group.
 	running int
 	group   string
@@ -16,13 +18,23 @@ type cursor struct {
 	giveUpAt time.Time
 }
 
-func (c *cursor) rewind(position int32) { c.position = min(c.position, position) }
+func (c *cursor) comeBackTo(n *Node) {
+	if n.routineRetry() {
+		c.retries = c.retries || n.dirty
+	} else {
+		c.position = min(c.position, n.position)
+	}
+}
 
 func (c *cursor) restart() { c.position = 0 }
 
 func (m *Machine) advanceCursor() {
 	c := &m.cursor
-	for int(c.position) < len(m.vertices) {
+	for int(c.position) < len(m.vertices) || c.retries {
+		if int(c.position) == len(m.vertices) {
+			c.position, c.retries = 0, false
+			continue
+		}
 		n := m.vertices[c.position].node
 		if n == nil || !n.wantsTurn() || m.passOver(n) {
 			c.position++
@@ -48,7 +60,7 @@ func (m *Machine) advanceCursor() {
 
 // passOver reports whether the cursor has nothing to wait for at n.
 func (m *Machine) passOver(n *Node) bool {
-	if n.work != nil && n.work.ordered || n.own&stuck != 0 {
+	if n.work != nil && n.work.ordered || n.own&stuck != 0 && (!n.routineRetry() || !n.dirty) {
 		return true
 	}
 	if !m.upstream(n, stuck) {

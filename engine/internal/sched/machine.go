@@ -92,7 +92,7 @@ type Machine struct {
 	sweep      sweep
 	blockers   map[int32]*Node // remembers blocker() until a stuck signal changes
 
-	running, runningPassive int
+	running, runningPassive, runningRoutine int
 
 	hold     string
 	pauses   Pauses
@@ -153,12 +153,12 @@ func (m *Machine) Running() int { return m.running }
 
 // Settled reports whether all that can be done for now has been done.
 func (m *Machine) Settled() bool {
-	if m.running > 0 || m.sweep.active {
+	if m.running > m.runningRoutine || m.sweep.active {
 		return false
 	}
 	for i := range m.vertices {
 		if n := m.vertices[i].node; n != nil && n.own&unsettled != 0 && n.own&stuck == 0 {
-			if !m.upstream(n, stuck) || n.wantsRepair() {
+			if !m.upstream(n, stuck) || n.wantsRepair() || n.work != nil {
 				return false
 			}
 		}

@@ -91,13 +91,11 @@ func (n *Node) signals() signals {
 		s |= active
 	}
 	switch {
-	case n.work != nil:
-		return s | unsettled
-	case n.dormant():
+	case n.dormant() && n.work == nil:
 		return s
-	case n.step.Withheld != "" || !n.dirty && n.cannotProceed():
+	case n.step.Withheld != "" || n.cannotProceed() && (n.routineRetry() || n.work == nil && !n.dirty):
 		return s | unsettled | stuck
-	case n.dirty || n.paused == "" && (n.fresh || n.wantsRefresh() || n.trouble != nil):
+	case n.work != nil || n.dirty || n.paused == "" && (n.fresh || n.wantsRefresh() || n.trouble != nil):
 		return s | unsettled
 	}
 	return s
@@ -131,7 +129,7 @@ func (m *Machine) touch(n *Node) {
 // consider has the next Dispatch look at n.
 func (m *Machine) consider(n *Node) {
 	if n.wantsTurn() && n.work == nil {
-		m.cursor.rewind(n.position)
+		m.cursor.comeBackTo(n)
 	}
 	if !n.isCandidate && (n.wantsRepair() || n.idle() && n.wantsRefresh()) {
 		n.isCandidate = true

@@ -157,7 +157,9 @@ func (m *Machine) refreshed(n *Node, result resource.Result, interrupted bool) {
 			n.refresh.failure = result.Err.Error()
 		}
 	default:
-		m.stumble(n, Refresh, result.Err)
+		if m.stumble(n, Refresh, result.Err); !m.config.Live && n.failed() {
+			m.payRefresh(n) // a one-off apply tries nothing twice
+		}
 	}
 	m.end(n)
 }

@@ -30,6 +30,8 @@ type trouble struct {
 	lastAt  time.Time
 	backoff time.Duration
 	retryAt time.Time // zero if the next attempt may be made, or none ever will
+	// routine is set while the next attempt is due to the back-off alone, with no reason to hope for better.
+	routine bool
 	// phase is the one that stumbled. A clean Check does not cure a Refresh.
 	phase Phase
 }
@@ -38,6 +40,10 @@ type trouble struct {
 func (n *Node) backingOff() bool {
 	return n.trouble != nil && !n.trouble.retryAt.IsZero() && (n.failed() || n.trouble.phase == Apply)
 }
+
+// routineRetry reports whether whatever n has to do is such an attempt. It stays stuck meanwhile, so that
+// many failing resources can keep neither first applies from their turn nor the machine from settling.
+func (n *Node) routineRetry() bool { return n.failed() && n.trouble.routine }
 
 // stumble records that a phase ended in an error.
 func (m *Machine) stumble(n *Node, phase Phase, err error) {
@@ -92,6 +98,6 @@ func (m *Machine) wait(n *Node, phase Phase, reason string) {
 
 // retry lets a node in trouble make its next attempt now.
 func (m *Machine) retry(n *Node, cause Cause) {
-	n.trouble.retryAt = time.Time{}
+	n.trouble.retryAt, n.trouble.routine = time.Time{}, cause.Kind == Retried
 	m.markDirty(n, resource.Everything, cause)
 }

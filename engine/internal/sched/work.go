@@ -44,6 +44,7 @@ type work struct {
 	phase   Phase
 	ordered bool // in its turn, given by the cursor
 	passive bool
+	routine bool // a routine retry
 	// superseded is set when a swap has replaced or removed the declaration being worked on.
 	superseded bool
 	noticed    time.Time
@@ -55,7 +56,7 @@ type work struct {
 func (m *Machine) begin(nodes []*Node, ordered bool) {
 	job := &Job{Phase: Check, Scope: resource.Noticed}
 	for _, n := range nodes {
-		n.work = &work{ordered: ordered, passive: n.traits().Passive, noticed: n.noticed}
+		n.work = &work{ordered: ordered, passive: n.traits().Passive, routine: n.routineRetry(), noticed: n.noticed}
 		n.reportedBlocked = false
 		m.count(n.work, 1)
 		if !n.dirty {
@@ -74,6 +75,9 @@ func (m *Machine) count(w *work, delta int) {
 	m.running += delta
 	if w.passive {
 		m.runningPassive += delta
+	}
+	if w.routine {
+		m.runningRoutine += delta
 	}
 	if w.ordered {
 		m.cursor.running += delta
