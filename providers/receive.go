@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"go.uber.org/zap"
 
@@ -43,43 +44,44 @@ type rejectedReply struct {
 
 // Serve writes a line of JSON for each line that is not blank, until the input ends. A bad request is
 // no error. When the context ends, Serve returns even if a read is still waiting.
-func (r Receiver) Serve(ctx context.Context, in io.Reader, out io.Writer) (err error) {
-	registry := NewRegistry(r.Settings)
-	defer func() { err = errors.Join(err, registry.Close()) }()
-	requests, replies := bufio.NewReaderSize(interruptible(ctx, in), 64<<10), json.NewEncoder(out)
+func (r Receiver) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
+	registry, answering, ended := NewRegistry(r.Settings), &sync.Mutex{}, make(chan error, 1)
+	go func() { ended <- r.serve(ctx, registry, answering, in, out) }()
+	var err error
+	select {
+	case err = <-ended:
+	case <-ctx.Done():
+		err = errInterrupted
+	}
+	answering.Lock()
+	defer answering.Unlock()
+	return errors.Join(err, registry.Close())
+}
+
+var errInterrupted = errors.New("interrupted before the input ended")
+
+// serve holds answering from reading a request to replying.
+func (r Receiver) serve(ctx context.Context, registry *Registry, answering *sync.Mutex, in io.Reader, out io.Writer) error {
+	requests, replies := bufio.NewReaderSize(in, 64<<10), json.NewEncoder(out)
 	replies.SetEscapeHTML(false)
 	for {
 		line, err := readLine(requests)
-		var reply any
+		answering.Lock()
 		switch {
 		case ctx.Err() != nil:
-			return errors.New("interrupted before the input ended")
-		case errors.Is(err, io.EOF):
-			return nil
+			err = errInterrupted
 		case errors.Is(err, errLineTooLong):
-			reply = r.reject(err)
-		case err != nil:
-			return err
-		case len(line) == 0:
-			continue
-		default:
-			reply = r.answer(ctx, registry, line)
+			err = replies.Encode(r.reject(err))
+		case err == nil && len(line) > 0:
+			err = replies.Encode(r.answer(ctx, registry, line))
 		}
-		if err := replies.Encode(reply); err != nil {
+		answering.Unlock()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
 			return err
 		}
 	}
-}
-
-func interruptible(ctx context.Context, in io.Reader) io.Reader {
-	reader, writer := io.Pipe()
-	stop := context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })
-	go func() {
-		defer stop()
-		_, err := io.Copy(writer, in)
-		writer.CloseWithError(err)
-	}()
-	return reader
 }
 
 func (r Receiver) reject(err error) rejectedReply {
