@@ -112,7 +112,7 @@ func (b *boundedOutput) Write(data []byte) (int, error) {
 func generate(c *call.Call) (value.Value, error) {
 	program := c.Text(0)
 	if !generatorPath.MatchString(program) || strings.Contains(program, "..") {
-		return nil, fmt.Errorf("%q must be an absolute path of letters, digits and - _ + . with no ..", program)
+		return nil, fmt.Errorf("%q must be an absolute path of letters, digits and - _ + . with no two dots in a row", program)
 	}
 	if !c.Exists(program) {
 		return nil, fmt.Errorf("there is no program at %s", program)

@@ -76,7 +76,7 @@ func split(c *call.Call) (value.Value, error) {
 	var parts []string
 	start := 0
 	for _, m := range matches {
-		if m[0] == m[1] && m[0] == start {
+		if m[1] == start { // an empty match where the piece starts
 			continue
 		}
 		parts, start = append(parts, subject[start:m[0]]), m[1]

@@ -166,7 +166,7 @@ func hashArithmetic(op string, h *Hash, b Value) (Value, error) {
 	case Array:
 		switch op {
 		case "+":
-			added, err := hashFromList(right)
+			added, err := entriesToAdd(right)
 			return h.Merge(added), err
 		case "-":
 			return h.Without(right...), nil
@@ -177,4 +177,20 @@ func hashArithmetic(op string, h *Hash, b Value) (Value, error) {
 		}
 	}
 	return nil, inapplicable(op, h, b)
+}
+
+// entriesToAdd reads an array of arrays as entries, in which a missing value is undef.
+func entriesToAdd(items Array) (*Hash, error) {
+	entries, areArrays := allOfKind[Array](items)
+	if !areArrays {
+		return hashFromList(items)
+	}
+	added := NewHash(len(entries))
+	for _, entry := range entries {
+		if len(entry) != 1 && len(entry) != 2 {
+			return nil, fmt.Errorf("an entry to add to a hash must be [key, value], not %s", describeFound(entry))
+		}
+		added.Set(entry[0], entry.at(1))
+	}
+	return added, nil
 }

@@ -96,5 +96,8 @@ func orderMixed(a, b Value) (int, bool) {
 	if isTime(a) && b.Kind() == "Integer" || isTime(b) && a.Kind() == "Integer" {
 		x, y = math.Floor(x), math.Floor(y)
 	}
+	if x == y && !math.IsInf(x, 0) && a.Kind() != b.Kind() && !isTime(a) && !isTime(b) { // an Integer may have lost digits on the way
+		return wholeNumber(a).Cmp(wholeNumber(b)), true
+	}
 	return cmp.Compare(x, y), true
 }

@@ -42,9 +42,10 @@ func Sprintf(format string, args Array) (string, error) {
 }
 
 type printer struct {
-	rest string
-	args Array
-	used int
+	rest       string
+	args       Array
+	used       int
+	isNumbered bool
 }
 
 var directivePart = regexp.MustCompile(`^(?:[1-9]\d*\$|[-+ #0]|\.?\*(?:\d+\$)?|\.\d*|\d+|<[^>]*>|\{[^}]*\})`)
@@ -65,7 +66,7 @@ func (p *printer) directive() (string, error) {
 			selector, c.letter = part, 's'
 		case part[0] == '<', strings.HasSuffix(part, "$") && !strings.Contains(part, "*"):
 			selector = part
-		case strings.Contains("-+ #0", part):
+		case strings.IndexByte("-+ #", part[0]) >= 0, part == "0":
 			c.flags += part
 		default:
 			if err := p.readSize(&c, part); err != nil {
@@ -120,7 +121,10 @@ func (p *printer) argument(selector string) (Value, error) {
 		}
 		return v, nil
 	default:
-		position = LeadingInteger(selector)
+		position, p.isNumbered = LeadingInteger(selector), true
+	}
+	if p.isNumbered && p.used > 0 {
+		return nil, errors.New("the format numbers some of its arguments; number all of them, or none")
 	}
 	if position < 1 || position > int64(len(p.args)) {
 		return nil, fmt.Errorf("the format needs more arguments than the %d given", len(p.args))
@@ -217,6 +221,9 @@ func (c conversion) integer(n *big.Int) string {
 	}
 	lead, filler, digits := c.sign(n.Sign() < 0)+prefix, "0", new(big.Int).Abs(n).Text(base)
 	precision := c.precision
+	if precision == 0 && n.Sign() == 0 {
+		digits = ""
+	}
 	if bits > 0 && n.Sign() < 0 && c.sign(false) == "" {
 		// With no sign asked for, Ruby shows the two's complement, with ".." for its endless leading digits.
 		modulus := new(big.Int).Lsh(big.NewInt(1), uint(bits*(len(digits)+1)))
