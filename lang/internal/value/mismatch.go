@@ -3,6 +3,7 @@ package value
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tautcm/taut/internal/suggest"
 )
@@ -38,7 +39,11 @@ func explain(t Type, v Value, path string) string {
 	if real := Underlying(t); real != t && t != DataType && t != RichDataType {
 		expected += fmt.Sprintf(" (%.300s)", real)
 	}
-	return located(path, fmt.Sprintf("expects %s, got %s%s", withArticle(expected), describeFound(v), nearestName(t, v)))
+	found := describeFound(v)
+	if strings.Contains(writeType(t, []*Alias{}), "Sensitive") && ScalarDataType.IsInstance(v) {
+		found = withArticle(v.Kind()) // likely a secret that someone forgot to wrap
+	}
+	return located(path, fmt.Sprintf("expects %s, got %s%s", withArticle(expected), found, nearestName(t, v)))
 }
 
 func located(path, problem string) string {

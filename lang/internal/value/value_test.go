@@ -106,6 +106,13 @@ func TestMismatchPointsAtTheFault(t *testing.T) {
 	}
 }
 
+func TestMismatchHidesWhatWasMeantToBeSensitive(t *testing.T) {
+	got := Mismatch(HashOf(StringType, Optional(SensitiveOf(StringType))), HashFrom(String("root"), String("hunter2")))
+	if want := "at ['root'] expects an Optional[Sensitive[String]], got a String"; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
 func TestCircularAliases(t *testing.T) {
 	first, second := NewAlias("First"), NewAlias("Second")
 	if second.Resolve(Variant(first, StringType)) != nil || first.Resolve(Variant(second, IntegerType)) != nil {
