@@ -58,7 +58,21 @@ func (a *Admin) asAdmin(action string, err error) error {
 }
 
 // read returns the homes, and the records of one type or of any, in some environments or in all.
+// It reads again if it has caught a node halfway through a change.
 func (a *Admin) read(ctx context.Context, typeToken record.Token, environments []string) (*ledger.Ledger, map[record.Key]link.Message, error) {
+	for attempt := 1; ; attempt++ {
+		view, messages, err := a.readOnce(ctx, typeToken, environments)
+		if err != nil {
+			return nil, nil, err
+		}
+		if view.Settled(false) || attempt == 3 {
+			view.Commit()
+			return view, messages, nil
+		}
+	}
+}
+
+func (a *Admin) readOnce(ctx context.Context, typeToken record.Token, environments []string) (*ledger.Ledger, map[record.Key]link.Message, error) {
 	messages, err := a.conn.Read(ctx, record.Homes)
 	if err != nil {
 		return nil, nil, err
@@ -83,7 +97,6 @@ func (a *Admin) read(ctx context.Context, typeToken record.Token, environments [
 	for _, message := range messages {
 		view.Receive(message, time.Now())
 	}
-	view.Commit()
 	return view, messages, nil
 }
 

@@ -33,7 +33,7 @@ func TestClusterQueriesAndEnvironments(t *testing.T) {
 	f.node("own", "production", pool(ownEnvironment)+member("own"))
 	f.node("picked", "production", pool(`catalog_certname == 'web1' or (catalog_environment == 'test' and catalog_certname != 'old1')`))
 	f.node("confined", "production", pool(""), "--collect-from", "test")
-	f.node("names", "production", `file { "${dir}/pool": content => join(taut::nodes('class' => 'web'), ' ') }`)
+	f.node("names", "production", `file { "${dir}/pool": content => join(taut::nodes(class => 'web'), ' ') }`)
 	f.waitForPool("all", "old1\nold2\nown\nweb1\nweb2\n")
 	f.waitForPool("own", "old1\nown\nweb1\n")
 	f.waitForPool("picked", "old2\nweb1\nweb2\n")

@@ -62,7 +62,7 @@ type Broker struct {
 
 // Start returns once the broker listens.
 func Start(config Config) (*Broker, error) {
-	g := &gate{config: config, admitted: map[uint64]admission{}}
+	g := &gate{config: config, ready: make(chan struct{}), admitted: map[uint64]admission{}}
 	loaded := g.stamp()
 	options, err := serverOptions(config, g)
 	if err != nil {
@@ -80,7 +80,7 @@ func Start(config Config) (*Broker, error) {
 	}
 
 	ctx, stop := context.WithCancel(context.Background())
-	b := &Broker{server: g.server, lock: lock, ready: make(chan struct{}), stop: stop}
+	b := &Broker{server: g.server, lock: lock, ready: g.ready, stop: stop}
 	b.workers.Go(func() { b.createStream(ctx, min(len(options.Routes)+1, maxReplicas), config.Log) })
 	if config.secure() {
 		b.workers.Go(func() { g.follow(ctx, loaded) })

@@ -24,6 +24,8 @@ type gate struct {
 	config Config
 	server *server.Server
 	rules  atomic.Pointer[rules]
+	// ready is closed once the stream exists.
+	ready chan struct{}
 
 	mu       sync.Mutex
 	admitted map[uint64]admission
@@ -83,6 +85,13 @@ func (g *gate) Check(client server.ClientAuthentication) bool {
 			return false
 		}
 		user.Username = state.PeerCertificates[0].Subject.CommonName
+	}
+	if account == nodesAccount {
+		// Whoever finds the port open expects it to work.
+		select {
+		case <-g.ready:
+		case <-time.After(3 * time.Second):
+		}
 	}
 	var err error
 	if user.Account, err = g.server.LookupAccount(account); err != nil {
