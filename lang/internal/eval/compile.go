@@ -160,6 +160,7 @@ type pass struct {
 	failures   []error
 	hopeless   bool // a limit was met, so another pass is of no use
 	steps      int
+	values     int // in the attributes checked so far
 	reads      int // of variables and functions, to tell whether a type expression is constant
 	done       map[string]bool
 	messages   []message

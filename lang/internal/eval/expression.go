@@ -98,7 +98,7 @@ const maxText = 1 << 30
 func (s *scope) interpolate(node *syntax.Interpolation) value.Value {
 	parts, size := make([]string, 0, 8), 0
 	for _, part := range node.Parts {
-		text := ""
+		var text string
 		if literal, ok := part.(*syntax.String); ok {
 			text = literal.Value
 		} else {

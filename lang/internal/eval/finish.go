@@ -56,13 +56,20 @@ func (p *pass) checkResource(r *resource) {
 		p.checkParameters(r)
 	}
 	for _, given := range r.params {
-		if problem := unfitForCatalog(given.value, 0); problem != "" {
+		if problem := p.unfitForCatalog(given.value, 0); problem != "" {
 			p.fail(r.pos, "the attribute '%s' of %s %s", given.name, r.ref, problem)
 		}
 	}
 }
 
-func unfitForCatalog(v value.Value, depth int) string {
+// maxValues is more than a catalog of 1 GB has room for. An array that holds one value many times over
+// can reach it with little memory.
+const maxValues = 1 << 28
+
+func (p *pass) unfitForCatalog(v value.Value, depth int) string {
+	if p.values++; p.values > maxValues {
+		return "takes the catalog past the limit of 1 GB"
+	}
 	var inner value.Array
 	switch v := v.(type) {
 	case value.String:
@@ -82,7 +89,7 @@ func unfitForCatalog(v value.Value, depth int) string {
 		return "nests deeper than the limit of 1000 levels"
 	}
 	for _, item := range inner {
-		if problem := unfitForCatalog(item, depth+1); problem != "" {
+		if problem := p.unfitForCatalog(item, depth+1); problem != "" {
 			return problem
 		}
 	}

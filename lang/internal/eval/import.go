@@ -88,7 +88,7 @@ func (p *pass) absorb(r *resource, export *graph.Resource) bool {
 		return false
 	}
 	if !slices.ContainsFunc(exports, func(known *graph.Resource) bool { return idOf(known) == idOf(export) }) {
-		r.cause.exports = append(exports, export)
+		r.cause.exports = append(r.cause.exports, export)
 	}
 	return true
 }

@@ -77,7 +77,8 @@ func (p param) extended(more value.Value) param {
 	if !p.flat {
 		items = value.Flatten(p.value)
 	}
-	p.value, p.flat = append(items, value.Flatten(more)...), true
+	items = append(items, value.Flatten(more)...)
+	p.value, p.flat = items, true
 	return p
 }
 

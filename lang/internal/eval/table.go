@@ -66,7 +66,7 @@ func (p *pass) keyOf(t *resourceType, title string, params []param, pos syntax.P
 		if len(namevars) == 1 && (given == nil || given.value == nil) && (t.schema == nil || len(t.schema.TitlePatterns) == 0) {
 			given = findParam(params, "name")
 		}
-		part := ""
+		var part string
 		if given != nil && given.value != nil {
 			part = value.ToString(value.Unwrap(given.value))
 		} else {
