@@ -67,7 +67,12 @@ func (c *child) launch(cmd *exec.Cmd, reply func([]byte) []byte) error {
 	if err != nil {
 		return err
 	}
-	stdout, stdoutWriter := io.Pipe()
+	stdout, stdoutWriter, err := os.Pipe()
+	if err != nil {
+		endGroup()
+		return err
+	}
+	defer stdoutWriter.Close()
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdoutWriter, &c.output, pipeGrace
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: group}
 	cmd.Cancel = func() error {
@@ -79,7 +84,7 @@ func (c *child) launch(cmd *exec.Cmd, reply func([]byte) []byte) error {
 	}
 	if err != nil {
 		endGroup()
-		return err
+		return errors.Join(err, stdout.Close())
 	}
 	c.running.Go(func() { c.read(stdout, reply) })
 	c.running.Go(func() {
@@ -90,7 +95,7 @@ func (c *child) launch(cmd *exec.Cmd, reply func([]byte) []byte) error {
 		}
 		endGroup()
 		close(c.exited)
-		stdoutWriter.Close()
+		_ = stdout.SetReadDeadline(time.Now().Add(pipeGrace)) // It fails if the reader is done already.
 	})
 	return nil
 }
@@ -131,7 +136,7 @@ func (c *child) read(stdout io.ReadCloser, reply func([]byte) []byte) {
 			return
 		}
 	}
-	if lines.Err() != nil {
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
 		c.kill(fmt.Errorf("sent a line longer than the limit of %d MB, and was stopped", MaxLine>>20))
 	}
 }
