@@ -96,13 +96,31 @@ func (c *Compiler) reclassify(ctx context.Context, n *node, first *classify.Node
 	return first, nil
 }
 
-func (c *Compiler) open(ctx context.Context, files *source.Reader, environmentName string) (*node, error) {
+func (c *Compiler) openEnvironment(files *source.Reader, name string) (*environment.Environment, error) {
 	o := &c.options
-	env, err := environment.Open(files, environment.Settings{
-		Name: environmentName, Manifest: o.Manifest, EnvironmentPath: o.EnvironmentPath, ModulePath: o.Modulepath,
+	return environment.Open(files, environment.Settings{
+		Name: name, Manifest: o.Manifest, EnvironmentPath: o.EnvironmentPath, ModulePath: o.Modulepath,
 		BaseModulePath:  slices.Concat(filepath.SplitList(o.Settings["basemodulepath"]), filepath.SplitList(o.Settings["vendormoduledir"])),
 		DefaultManifest: o.Settings["default_manifest"], Variables: o.Settings,
 	})
+}
+
+// Modulepath finds the modules for a catalog that was compiled elsewhere: those of its environment
+// if this node has it, and otherwise those of the node's own.
+func (c *Compiler) Modulepath(environmentName string) ([]string, error) {
+	env, err := c.openEnvironment(source.NewReader(nil), environmentName)
+	if err != nil || env.Dir == "" || environmentName == "" {
+		env, err = c.openEnvironment(source.NewReader(nil), c.options.Environment)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return env.ModulePath, nil
+}
+
+func (c *Compiler) open(ctx context.Context, files *source.Reader, environmentName string) (*node, error) {
+	o := &c.options
+	env, err := c.openEnvironment(files, environmentName)
 	if err != nil {
 		return nil, err
 	}

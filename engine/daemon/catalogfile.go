@@ -10,29 +10,30 @@ import (
 	"sync"
 
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/lang"
 )
 
 // catalogFile is the source for a catalog that was compiled elsewhere.
 type catalogFile struct {
-	path       string
-	modulepath []string
+	path     string
+	compiler *lang.Compiler
 	// stdin is set instead of path, and reads standard input only once.
 	stdin func() (*graph.Catalog, error)
 }
 
-func newCatalogFile(path string, modulepath []string) (*catalogFile, error) {
+func newCatalogFile(path string, compiler *lang.Compiler) (*catalogFile, error) {
 	if path == "-" {
 		read := func() (*graph.Catalog, error) { return graph.ReadCatalog(os.Stdin) }
-		return &catalogFile{path: "standard input", modulepath: modulepath, stdin: sync.OnceValues(read)}, nil
+		return &catalogFile{path: "standard input", compiler: compiler, stdin: sync.OnceValues(read)}, nil
 	}
 	path, err := filepath.Abs(path)
-	return &catalogFile{path: path, modulepath: modulepath}, err
+	return &catalogFile{path: path, compiler: compiler}, err
 }
 
 func (f *catalogFile) key() string { return "catalog " + f.path }
 
 func (f *catalogFile) load(context.Context, loadRequest) (*loaded, error) {
-	result := &loaded{modulepath: f.modulepath, inputs: fileVersion{}}
+	result := &loaded{inputs: fileVersion{}}
 	var err error
 	if f.stdin != nil {
 		result.catalog, err = f.stdin()
@@ -44,7 +45,8 @@ func (f *catalogFile) load(context.Context, loadRequest) (*loaded, error) {
 		return result, fmt.Errorf("%s: %w", f.path, err)
 	}
 	result.environment = result.catalog.Environment
-	return result, nil
+	result.modulepath, err = f.compiler.Modulepath(result.environment)
+	return result, err
 }
 
 func readCatalog(path string) (*graph.Catalog, error) {

@@ -26,7 +26,7 @@ func newPlanner(config Config, live bool) (*planner, error) {
 	var source source = code{compiler, config.Input.Code}
 	if config.Input.CatalogFile != "" {
 		var err error
-		if source, err = newCatalogFile(config.Input.CatalogFile, config.Input.Code.Modulepath); err != nil {
+		if source, err = newCatalogFile(config.Input.CatalogFile, compiler); err != nil {
 			return nil, err
 		}
 	}
