@@ -20,6 +20,8 @@ type Selection struct {
 	// Incomplete, if set, says why the view of the cluster cannot be trusted yet. Whatever could lose
 	// collected content is then held back, with its dependents.
 	Incomplete string
+	// OneOff says that the plan will never be compared with another, which spares fingerprinting it.
+	OneOff bool
 }
 
 // NewPlan joins a catalog with the units that providers made of it. It takes the units over.
@@ -52,6 +54,9 @@ func NewPlan(index *graph.Index, units []resource.Unit, selection Selection) (*P
 		}
 		if step.Unit.Traits.Aggregates {
 			step.Withheld = selection.Incomplete
+		}
+		if selection.OneOff {
+			continue
 		}
 		scratch = appendEssence(scratch[:0], step.Unit)
 		sum := sha256.Sum256(scratch)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -23,8 +22,6 @@ stand in it in full.`,
 	}
 	code, cluster := addInputFlags(cmd), addClusterFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		// Nearly all that a compile allocates lives until the process ends, so collecting often only costs time.
-		debug.SetGCPercent(400)
 		config := daemon.Config{Vardir: a.vardir, Log: a.log}
 		var codeErr, clusterErr error
 		config.Input.Code, codeErr = code.options(a, args)

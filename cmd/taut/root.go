@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
@@ -79,13 +80,17 @@ func (a *app) setUp(cmd *cobra.Command) (err error) {
 	if a.puppet, err = fillFromPuppetConf(cmd.Flags(), a.configFile); err != nil {
 		return err
 	}
+	if cmd.Annotations[longRunning] == "" {
+		// Most of what a one-off command allocates lives until it ends, so collecting often only costs time.
+		debug.SetGCPercent(400)
+	}
 	a.console = newConsole(os.Stderr, a.logFormat == "text", a.color)
 	a.log = newLogger(a.console, a.logFormat, a.debug, cmd.Annotations[longRunning] != "")
 	a.vardir, err = filepath.Abs(a.vardir)
 	return err
 }
 
-// longRunning annotates a command whose log lines begin with the time.
+// longRunning annotates a command that stays. Its log lines begin with the time.
 const longRunning = "long-running"
 
 func defaultVardir() string {

@@ -22,6 +22,7 @@ type planner struct {
 }
 
 func newPlanner(config Config, live bool) (*planner, error) {
+	config.Selection.OneOff = !live
 	compiler := lang.NewCompiler(config.Input.Code)
 	var source source = code{compiler, config.Input.Code}
 	if config.Input.CatalogFile != "" {
