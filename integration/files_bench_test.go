@@ -178,13 +178,12 @@ func BenchmarkFilesApply(b *testing.B) {
 	testenv.Programs(b, "cf-agent", "cf-promises")
 	const files = 10_000
 	ours, theirs, work := newBenchSite(b, files), newBenchSite(b, files), b.TempDir()
-	var manifest, promises strings.Builder
+	var promises strings.Builder
 	for i := range files {
 		name := benchFileName(i)
-		fmt.Fprintf(&manifest, "file { '%s': ensure => file, mode => '0644', content => '%s' }\n", ours.path(name), benchFileContent(name))
 		fmt.Fprintf(&promises, "\"%s\" create => \"true\", perms => plain, content => \"%s\";\n", theirs.path(name), benchFileContent(name))
 	}
-	writeFile(b, work+"/site.pp", manifest.String())
+	writeFile(b, work+"/site.pp", ours.manifest())
 	writeFile(b, work+"/policy.cf", "body common control { bundlesequence => { \"main\" }; }\n"+
 		"body perms plain { mode => \"0644\"; rxdirs => \"false\"; }\nbundle agent main {\nfiles:\n"+promises.String()+"}\n")
 	shell(b, "cd "+work+"; mkdir bin; ln -s $(command -v cf-promises) bin")

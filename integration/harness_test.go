@@ -48,7 +48,7 @@ func runTests(m *testing.M) int {
 
 func build(path string) error {
 	command := exec.Command("go", "build", "-trimpath", "-o", path, "./cmd/taut")
-	command.Dir, command.Stderr = testenv.Path(), os.Stderr
+	command.Dir, command.Env, command.Stderr = testenv.Path(), append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	return command.Run()
 }
 

@@ -173,7 +173,11 @@ func TestThePageHandlesALargeNode(t *testing.T) {
 	for name, environment := range map[string]string{"db01": "production", "web02": "production", "web03": "staging"} {
 		cluster.node(name+".example.com", environment, "").wait()
 	}
-	daemon.waitForLog("managing")
+	for range 40 { // compiling and preparing it takes a while on a busy machine
+		if daemon.ask("graph").status != 0 {
+			daemon.ask("wait", "--timeout", "5s")
+		}
+	}
 	page := openBrowser(t, daemon.site())
 	page.waitFor(`document.querySelectorAll('.box').length > 40`)
 	page.evaluate(`filter.value = 'service['; filter.dispatchEvent(new Event('input'))`)

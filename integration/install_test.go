@@ -98,7 +98,7 @@ func TestGoInstallFromACloneRunsTheExample(t *testing.T) {
 	dir := t.TempDir()
 	shell(t, `cd `+dir+`
 		git clone -q --depth 1 file://`+testenv.Path()+` clone
-		(cd clone && GOBIN=`+dir+`/bin go install -trimpath ./cmd/taut)
+		(cd clone && CGO_ENABLED=0 GOBIN=`+dir+`/bin go install -trimpath ./cmd/taut)
 		sed "s|/tmp/taut-demo|`+dir+`/demo|" clone/examples/repair/site.pp >site.pp
 		rm -rf clone`)
 	vardir := filepath.Join(dir, "vardir")

@@ -3,6 +3,7 @@
 package testenv
 
 import (
+	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -33,6 +34,17 @@ func Programs(tb testing.TB, names ...string) {
 		if _, err := exec.LookPath(name); err != nil {
 			Skip(tb, "needs "+name+" on the PATH")
 		}
+		if name == "puppet" {
+			cloudFactsBlocked(tb)
+		}
+	}
+}
+
+// cloudFactsBlocked keeps a test from having Puppet ask a cloud metadata address for facts.
+func cloudFactsBlocked(tb testing.TB) {
+	tb.Helper()
+	if config, _ := os.ReadFile("/etc/facter/facter.conf"); !bytes.Contains(config, []byte("EC2")) {
+		Skip(tb, "needs Facter's cloud facts blocked in /etc/facter/facter.conf, as .ci/run does")
 	}
 }
 
