@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tautcm/taut/internal/plural"
 	"github.com/tautcm/taut/lang/internal/call"
 	"github.com/tautcm/taut/lang/internal/syntax"
 	"github.com/tautcm/taut/lang/internal/value"
@@ -152,10 +153,10 @@ func arity(parameters []*syntax.Parameter) (least, most int) {
 func (s *scope) bindArguments(parameters []*syntax.Parameter, args value.Array) error {
 	least, most := arity(parameters)
 	if len(args) < least {
-		return fmt.Errorf("needs at least %d arguments, and was given %d", least, len(args))
+		return fmt.Errorf("needs at least %s, and was given %d", plural.Count(least, "argument"), len(args))
 	}
 	if len(args) > most {
-		return fmt.Errorf("takes at most %d arguments, and was given %d", most, len(args))
+		return fmt.Errorf("takes at most %s, and was given %d", plural.Count(most, "argument"), len(args))
 	}
 	s.frame.bindings = make([]binding, 0, len(parameters)+2)
 	for i, parameter := range parameters {

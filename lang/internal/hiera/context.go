@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/tautcm/taut/internal/plural"
 	"github.com/tautcm/taut/lang/internal/call"
 	"github.com/tautcm/taut/lang/internal/value"
 )
@@ -37,7 +38,7 @@ func (lc *LookupContext) CallMethod(c *call.Call, name string) (v value.Value, k
 		return nil, false, nil
 	}
 	if len(c.Args) != arity {
-		return nil, true, fmt.Errorf("takes %d arguments, but was given %d", arity, len(c.Args))
+		return nil, true, fmt.Errorf("takes %s, but was given %d", plural.Count(arity, "argument"), len(c.Args))
 	}
 	v, err = lc.run(c, name)
 	return v, true, err

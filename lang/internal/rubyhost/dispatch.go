@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tautcm/taut/internal/plural"
 	"github.com/tautcm/taut/lang/internal/call"
 	"github.com/tautcm/taut/lang/internal/value"
 )
@@ -67,7 +68,7 @@ func (s signature) complaint(scope Scope, aliases map[string]value.Type, args va
 	case len(args) <= last && s.parameters[len(args)].required:
 		return fmt.Sprintf("needs a value for its parameter '%s'", s.parameters[len(args)].name), nil
 	case len(args) > last+1 && (last < 0 || !s.parameters[last].repeated):
-		return fmt.Sprintf("takes at most %d argument(s), got %d", last+1, len(args)), nil
+		return fmt.Sprintf("takes at most %s, got %d", plural.Count(last+1, "argument"), len(args)), nil
 	case hasBlock && s.block == "":
 		return "takes no block", nil
 	case !hasBlock && s.block == "required":

@@ -204,7 +204,7 @@ func BuiltinType(name string) (Type, bool) {
 	return t, ok
 }
 
-// BuiltinTypeNames lists the data types, for suggestions.
+// BuiltinTypeNames lists the data types, sorted.
 func BuiltinTypeNames() []string {
 	names := make([]string, 0, len(builtinTypes))
 	for _, t := range builtinTypes {

@@ -117,7 +117,9 @@ func Memberships(ctx context.Context, name string) ([]Group, error) {
 	}
 	// Debian lists systemd by default, and asking it would cost a process for each user of /etc/passwd.
 	users, err := passwd.local()
-	isDirectory := func(source string) bool { return isRemote(source) && (source != "systemd" || users.byName[name] == nil) }
+	isDirectory := func(source string) bool {
+		return isRemote(source) && (source != "systemd" || users.byName[name] == nil)
+	}
 	if err != nil || !local.includes && !slices.ContainsFunc(group.sources(), isDirectory) {
 		return groups, err
 	}
