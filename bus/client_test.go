@@ -265,17 +265,27 @@ func noisy(title string, size int) *graph.Catalog {
 	return c
 }
 
-func TestLargeExports(t *testing.T) {
-	s := newSite(t)
-	var web *Client
-	for _, name := range []string{"a", "b", "c"} { // more than one pull holds
-		web = s.join(name)
-		publish(t, web, noisy("fits", 7<<20))
+func TestRecordsOfTheLargestSizeSpanSeveralPulls(t *testing.T) {
+	admin := newSite(t).admin("ops")
+	payload := make([]byte, record.MaxMessage-256)
+	for _, name := range []string{"a", "b", "c"} {
+		overwrite(t, admin, hostKey("production", name), payload)
 	}
-	web.Publish(noisy("huge", 9<<20))
-	wantError(t, web.Flush(t.Context()), "the set of Host exports is not published: it is over the limit of 8 MB")
+	filter := hostKey("production", "")
+	filter.Node = record.Any
+	if read := must(admin.conn.Read(t.Context(), filter)); len(read) != 3 || len(read[hostKey("production", "c")].Payload) != len(payload) {
+		t.Errorf("read %d records, or not in full", len(read))
+	}
+}
+
+func TestAnOversizedSetIsRefusedAlone(t *testing.T) {
+	s := newSite(t)
+	web := s.exporter("c", "production", "Host[fits]")
+	web.Publish(noisy("huge", 8<<20))
+	eventually(t, "the set of Host exports is not published: it is over the limit of 8 MB compressed, or 128 MB plain",
+		func() string { return fmt.Sprint(web.Flush(t.Context())) })
 	collector := s.join("lb")
-	eventually(t, "fits@a/production fits@b/production fits@c/production", hosts(t, collector))
+	eventually(t, "fits@c/production", hosts(t, collector))
 	if files := listing(must(collector.Snapshot(t.Context()).Exports("File", nil))); !strings.HasSuffix(files, "/huge@c/production") {
 		t.Errorf("the other type was not published: %s", files)
 	}

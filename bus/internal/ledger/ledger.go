@@ -306,7 +306,7 @@ func (l *Ledger) Commit() (changed, faulty bool) {
 		n := l.nodes[name]
 		missing, unclaimed := l.disagreements(name)
 		faulty = faulty || len(n.faults) > 0
-		n.excused, n.faults = append(unclaimed, missing...), nil
+		n.excused, n.faults = slices.Concat(unclaimed, missing), nil
 		for _, key := range missing {
 			n.faults = append(n.faults, fault(key, errMissing))
 		}
