@@ -79,9 +79,10 @@ func (e *Engine) Settle(ctx context.Context) error {
 	return e.await(ctx, e.machine.Settled)
 }
 
-// CheckAll has every resource checked, behind real events, and runs the commands that have no guard again.
-func (e *Engine) CheckAll() {
-	e.call(func() { e.machine.Sweep(true) })
+// CheckAll has every resource checked, behind real events. Commands that have no guard run again, unless
+// they have run since the check fell due.
+func (e *Engine) CheckAll(dueSince time.Time) {
+	e.call(func() { e.machine.Sweep(dueSince) })
 }
 
 // Hold stops new work, for the given reason.

@@ -256,7 +256,7 @@ func disturb(w *world, l *ledger, r *rand.Rand) {
 	case 5, 6:
 		w.slow(name, time.Duration(r.IntN(1500))*time.Millisecond)
 	case 7:
-		w.engine.CheckAll()
+		w.engine.CheckAll(time.Now())
 	case 8:
 		w.engine.Pause(func(_ *graph.Index, declaration *graph.Resource) string {
 			return map[bool]string{true: "paused"}[declaration.Ref.Title == name]

@@ -231,7 +231,7 @@ func TestCommandsAreNotRepeatedByAccident(t *testing.T) {
 
 		w.drift("watched")
 		w.want(w.settle(), "apply watched", "refresh command")
-		w.engine.CheckAll()
+		w.engine.CheckAll(time.Now())
 		w.want(w.settle(), "apply command")
 		w.want(w.converge(file("needed"), file("watched"), command.wanting("other")), "apply command")
 	})
@@ -242,7 +242,7 @@ func TestAFailedRefreshCommandStaysAFault(t *testing.T) {
 		specs := []spec{file("conf"), refreshOnly("reload", "conf")}
 		w.with("reload", func(t *thing) { t.refreshErr = &resource.CommandError{Err: errBroken} })
 		w.want(w.converge(specs...), "apply conf", "refresh reload")
-		w.engine.CheckAll()
+		w.engine.CheckAll(time.Now())
 		w.want(w.after(time.Hour))
 		w.stop()
 		w.want(w.converge(specs...))
@@ -393,7 +393,7 @@ func TestNoopReportsEachDriftOnce(t *testing.T) {
 		w.swap(Selection{Noop: true}, file("conf"), service("web", "conf"))
 		w.settle()
 		w.wake("conf")
-		w.engine.CheckAll()
+		w.engine.CheckAll(time.Now())
 		w.want(w.settle())
 		if len(w.events) != 2 || w.events[0].Kind != WouldChange || w.events[1].Kind != WouldRefresh {
 			t.Fatalf("events: %+v", w.events)

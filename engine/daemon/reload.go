@@ -59,10 +59,7 @@ func (r *reloader) waitsForGit() bool {
 	r.markStale(fmt.Errorf("not compiling while git holds %s; if no git is running, remove that file", lock))
 	r.due.edit = true
 	r.timer.Reset(gitPoll)
-	if r.due.fullCheck {
-		r.due.fullCheck = false
-		r.engine.CheckAll()
-	}
+	r.checkAllIfDue()
 	return true
 }
 
@@ -118,10 +115,15 @@ func (r *reloader) noteOutcome(err error) {
 
 // finish ends a reload, whatever came of it.
 func (r *reloader) finish() {
-	if r.due.fullCheck {
-		r.engine.CheckAll()
-	}
+	r.checkAllIfDue()
 	r.due = dueReload{}
+}
+
+func (r *reloader) checkAllIfDue() {
+	if !r.due.fullCheck.IsZero() {
+		r.engine.CheckAll(r.due.fullCheck)
+		r.due.fullCheck = time.Time{}
+	}
 }
 
 func (r *reloader) enforce(ctx context.Context, result *loaded) error {

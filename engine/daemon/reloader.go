@@ -42,7 +42,8 @@ type dueReload struct {
 	// anyway compiles even if none does, and signalled even if they have not settled.
 	anyway, signalled bool
 	gatherFacts       bool
-	fullCheck         bool
+	// fullCheck is when the periodic check fell due, if it has.
+	fullCheck time.Time
 }
 
 // catalogState describes the catalog in force.
@@ -116,7 +117,7 @@ func (r *reloader) run(ctx context.Context) {
 			r.due.anyway, r.due.signalled, r.due.gatherFacts = true, true, true
 			r.attempt(ctx)
 		case <-periodic:
-			r.due.gatherFacts, r.due.fullCheck = true, true
+			r.due.gatherFacts, r.due.fullCheck = true, time.Now()
 			r.recompile(ctx)
 		case <-r.retry:
 			r.recompile(ctx)

@@ -41,7 +41,7 @@ func (m *Machine) advanceCursor() {
 			continue
 		}
 		if !m.readyForTurn(n) {
-			if c.running > 0 || !m.runsOutOfPatience() {
+			if c.running > 0 || !m.runsOutOfPatience(n) {
 				return
 			}
 			c.position++
@@ -79,10 +79,18 @@ func (m *Machine) readyForTurn(n *Node) bool {
 }
 
 // runsOutOfPatience keeps a slow repair, or someone else's work, from holding up unrelated first applies for long.
-func (m *Machine) runsOutOfPatience() bool {
+func (m *Machine) runsOutOfPatience(n *Node) bool {
 	c := &m.cursor
 	if !m.config.Live {
 		return false
+	}
+	awaited := n
+	if m.upstream(n, unsettled) {
+		awaited = m.source(n, unsettled, map[int32]*Node{})
+	}
+	// Each new look at a busy resource is a turn, which would start the cursor's own clock again.
+	if t := awaited.trouble; t != nil && t.err == nil && m.now.Sub(t.since) >= cursorPatience {
+		return true
 	}
 	if c.giveUpAt.IsZero() {
 		c.giveUpAt = m.now.Add(cursorPatience)

@@ -47,7 +47,7 @@ const (
 	noiseDelay  = 100 * time.Millisecond
 )
 
-// noise follows wakes that find nothing wrong, as for a busy log file whose mode is managed. Unchecked,
+// noise follows checks that lead to no change, as for a busy log file whose mode is managed. Unchecked,
 // they would burn a core and keep the node's dependents waiting for ever.
 type noise struct {
 	checks int
@@ -55,7 +55,7 @@ type noise struct {
 	wakeAt time.Time
 }
 
-func (z *noise) countNeedlessCheck(now time.Time) {
+func (z *noise) countCheck(now time.Time) {
 	if now.Sub(z.since) > noiseWindow {
 		z.checks, z.since = 0, now
 	}

@@ -16,7 +16,8 @@ func (m *Machine) Wake(n *Node) {
 
 func (m *Machine) notice(n *Node) {
 	cause := Cause{Kind: Drifted}
-	if n.backingOff() && n.work == nil && m.now.Sub(n.trouble.lastAt) > echoWindow {
+	if n.backingOff() && n.work == nil && m.now.Sub(n.trouble.lastAt) > n.trouble.echo {
+		n.trouble.echo = min(2*n.trouble.echo, longestBackoff)
 		m.retry(n, cause)
 		return
 	}
@@ -70,7 +71,8 @@ func (m *Machine) Release() {
 			m.markDirty(n, resource.Everything, Cause{Kind: Drifted})
 		}
 	}
-	m.Sweep(false)
+	m.sweep.active = true
+	m.sweep.restart()
 }
 
 // Pause replaces the rule for which resources only report their drift.

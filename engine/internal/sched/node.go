@@ -37,6 +37,7 @@ type Node struct {
 	opensAt time.Time // zero if the schedule never opens again
 	applied time.Time
 	ran     string
+	ranAt   time.Time
 	// due is set while a once-a-boot command has to run, and dueAtSweep until the sweep makes it so.
 	due, dueAtSweep bool
 	saved           Record
@@ -109,7 +110,7 @@ func (n *Node) cannotProceed() bool {
 }
 
 // losingFight reports whether n has drifted and its repair is backing off.
-func (n *Node) losingFight() bool { return n.fight.isOn() && len(n.drift) > 0 && !n.step.Noop }
+func (n *Node) losingFight() bool { return n.fight.isOn() && len(n.drift) > 0 && n.enforced() }
 
 // touch must follow every change to a node's state.
 func (m *Machine) touch(n *Node) {

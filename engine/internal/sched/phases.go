@@ -7,13 +7,13 @@ import (
 )
 
 func (m *Machine) checked(n *Node, result resource.Result, apply *Job) {
+	n.noise.countCheck(m.now)
 	switch {
 	case n.work.superseded:
 		m.end(n)
 	case result.Err != nil:
 		m.fail(n, Check, result.Err)
 	case len(result.Changes) == 0:
-		n.noise.countNeedlessCheck(m.now)
 		m.succeed(n)
 	case !n.enforced():
 		m.reportDrift(n, result.Changes)
@@ -80,7 +80,8 @@ func (m *Machine) applied(n *Node, result resource.Result, interrupted bool) {
 		return
 	}
 	if n.traits().Once {
-		n.ran, n.due, n.dirty = m.runKey(n), false, false
+		n.ran, n.ranAt = m.runKey(n), m.now
+		n.due, n.dueAtSweep, n.dirty = false, false, false
 	}
 	m.succeed(n)
 }
@@ -88,6 +89,9 @@ func (m *Machine) applied(n *Node, result resource.Result, interrupted bool) {
 // succeed follows a Check or Apply that left n in sync.
 func (m *Machine) succeed(n *Node) {
 	n.drift, n.upstreamChecked = nil, false
+	if n.fight.isOn() && m.due(n.fight.endsAt()) {
+		n.fight = nil
+	}
 	if n.trouble != nil && (n.trouble.phase != Refresh || !n.refresh.owed) {
 		m.recover(n)
 	}

@@ -14,18 +14,15 @@ type sweep struct {
 	giveUpAt time.Time
 }
 
-// restart follows a swap, after which positions mean something else.
+// restart follows a swap or a hold, after which what was checked before counts for nothing.
 func (s *sweep) restart() { s.position = 0 }
 
-// Sweep has everything checked. With commands, those that have no guard are due again.
-func (m *Machine) Sweep(commands bool) {
-	if !m.sweep.active || !commands {
-		m.sweep.active, m.sweep.position = true, 0
-	}
-	if commands {
-		for n := range m.each {
-			n.dueAtSweep = n.traits().Once
-		}
+// Sweep has everything checked. Commands that have no guard are due again, unless they have run since
+// the given time.
+func (m *Machine) Sweep(since time.Time) {
+	m.sweep.active = true // one that is under way goes on, or a short interval would keep it from ending
+	for n := range m.each {
+		n.dueAtSweep = n.traits().Once && !n.ranAt.After(since)
 	}
 }
 

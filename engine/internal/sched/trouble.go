@@ -18,7 +18,8 @@ const (
 	busyPatience    = 10 * time.Minute
 
 	// A failed attempt often disturbs its own resource. What a watcher reports this soon after one is
-	// taken for that echo, and earns a check but no new attempt.
+	// taken for that echo, and earns a check but no new attempt. The window doubles with each
+	// attempt that a watcher earns in vain, since two failing resources can wake each other for ever.
 	echoWindow = 500 * time.Millisecond
 )
 
@@ -29,9 +30,12 @@ type trouble struct {
 	since   time.Time
 	lastAt  time.Time
 	backoff time.Duration
-	retryAt time.Time // zero if the next attempt may be made, or none ever will
+	echo    time.Duration // how long after lastAt a watcher's report earns no attempt
+	retryAt time.Time     // zero if the next attempt may be made, or none ever will
 	// routine is set while the next attempt is due to the back-off alone, with no reason to hope for better.
 	routine bool
+	// gaveUp is set if the error is that someone else's work went on too long. No new wait begins then.
+	gaveUp bool
 	// phase is the one that stumbled. A clean Check does not cure a Refresh.
 	phase Phase
 }
@@ -47,11 +51,12 @@ func (n *Node) routineRetry() bool { return n.failed() && n.trouble.routine }
 
 // stumble records that a phase ended in an error.
 func (m *Machine) stumble(n *Node, phase Phase, err error) {
-	if busy, ok := errors.AsType[*resource.BusyError](err); ok {
-		if n.failed() || n.trouble == nil {
-			n.trouble = &trouble{since: m.now}
+	busy, foundBusy := errors.AsType[*resource.BusyError](err)
+	if foundBusy {
+		if n.trouble == nil || n.failed() && !n.trouble.gaveUp {
+			n.trouble = &trouble{since: m.now, echo: echoWindow}
 		}
-		if m.now.Sub(n.trouble.since) < busyPatience {
+		if !n.trouble.gaveUp && m.now.Sub(n.trouble.since) < busyPatience {
 			m.wait(n, phase, busy.Reason)
 			return
 		}
@@ -61,10 +66,10 @@ func (m *Machine) stumble(n *Node, phase Phase, err error) {
 		return
 	}
 	if !n.failed() {
-		n.trouble = &trouble{since: m.now}
+		n.trouble = &trouble{since: m.now, echo: echoWindow}
 	}
 	t := n.trouble
-	t.err, t.lastAt, t.phase = err, m.now, phase
+	t.err, t.lastAt, t.phase, t.gaveUp = err, m.now, phase, foundBusy
 	n.refresh.ordered = n.refresh.ordered && phase != Refresh // it has had its turn
 	t.backoff = min(max(2*t.backoff, firstBackoff), longestBackoff)
 	if ranAndFailed(err) {
