@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -239,4 +240,22 @@ func TestAFailedCompileIsTriedAgainUnaided(t *testing.T) {
 	writeFile(t, s.path("unwatched"), "ready")
 	waitForContent(t, s.path("conf"), "right")
 	daemon.wait()
+}
+
+func TestALogThatNobodyReadsDoesNotDelayShutdown(t *testing.T) {
+	s := newScratch(t, `exec { 'touch begun': } Integer[1, 3000].each |$i| { notify { "line ${i} of more than a pipe holds": } }`)
+	// The shell opens the pipe for reading too, and never reads.
+	script := `mkfifo "$1" && exec "$2" run "$3" --vardir "$4" 2<>"$1"`
+	daemon := startProcess(t, s.vardir, exec.Command("sh", "-c", script, "sh", s.path("log"), taut, s.manifest, s.vardir))
+	eventually(t, "the first apply", func() bool { _, err := os.Stat(s.path("begun")); return err == nil })
+	daemon.ask("wait", "--timeout", "1s")
+	daemon.signal(syscall.SIGTERM)
+	select {
+	case <-daemon.exited:
+		if status := daemon.command.ProcessState.ExitCode(); status != 0 {
+			t.Fatalf("exit status %d on SIGTERM", status)
+		}
+	case <-time.After(30 * time.Second):
+		t.Fatal("SIGTERM did not end it")
+	}
 }

@@ -34,6 +34,24 @@ func flagHint(cmd *cobra.Command, err error) string {
 	return "; see '" + cmd.CommandPath() + " --help'"
 }
 
+// refuseEmpty keeps a script's unset variable from standing for a flag's default.
+func refuseEmpty(flags *pflag.FlagSet, names ...string) error {
+	for _, name := range names {
+		if flags.Changed(name) && flags.Lookup(name).Value.String() == "" {
+			return fmt.Errorf("--%s is empty; give it a path, or leave it out", name)
+		}
+	}
+	return nil
+}
+
+// optionalRef takes one reference or none. An empty one must not come to mean the whole node.
+func optionalRef(cmd *cobra.Command, args []string) error {
+	if slices.Contains(args, "") {
+		return errors.New("the reference is empty; leave it out to mean the whole node")
+	}
+	return cobra.MaximumNArgs(1)(cmd, args)
+}
+
 // switchFlag defines --name, and Puppet's --no-name to turn off what a file or variable turned on.
 func switchFlag(flags *pflag.FlagSet, target *bool, name, usage string) {
 	flags.BoolVar(target, name, false, usage)

@@ -8,6 +8,9 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
 )
 
 func main() {
@@ -21,6 +24,22 @@ func main() {
 		fmt.Fprintln(os.Stderr, "taut:", printable(err.Error()))
 		os.Exit(1)
 	}
+}
+
+// exitPatience is a little more than an orderly shutdown may take.
+const exitPatience = 4600 * time.Millisecond
+
+// boundExit ends the program soon after a signal even if the command is stuck where no context reaches, as
+// in reading its input or in writing to a log that nobody reads. For that reason it prints nothing.
+func boundExit(cmd *cobra.Command) {
+	status := 1
+	if cmd.Annotations[longRunning] != "" {
+		status = 0
+	}
+	context.AfterFunc(cmd.Context(), func() {
+		time.Sleep(exitPatience)
+		os.Exit(status)
+	})
 }
 
 // An exitStatus ends the program with that status and no message.

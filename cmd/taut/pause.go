@@ -25,6 +25,13 @@ func addScopeFlags(cmd *cobra.Command) *scopeFlags {
 	cmd.Flags().BoolVar(&f.fleet, "fleet", false, "act on every node, over the bus")
 	// Only the command line may widen the scope: TAUT_ENVIRONMENT and puppet.conf describe this node.
 	commandLineOnly(cmd.Flags(), "environment", "fleet")
+	// Arguments are checked before variables fill in the flags, so this is --bus as it was typed.
+	cmd.Args = cobra.MatchAll(cmd.Args, func(*cobra.Command, []string) error {
+		if flags := cmd.Flags(); flags.Changed("bus") && !flags.Changed("environment") && !f.fleet {
+			return errors.New("--bus needs --environment or --fleet; without them only this node is meant")
+		}
+		return nil
+	})
 	return f
 }
 
@@ -60,7 +67,7 @@ the bus. They return once the broker has the pause.`,
 		Example: `  taut pause /etc/nginx/nginx.conf --for 20m --reason 'trying a new cipher list'
   taut pause 'Class[postgresql::server]' --for 0
   taut pause --environment production --bus tls://bus.example.com:4222 --reason incident`,
-		Args: cobra.MaximumNArgs(1),
+		Args: optionalRef,
 	}
 	var duration time.Duration
 	durationFlag(cmd.Flags(), &duration, "for", time.Hour, "how long the pause lasts; 0 means until it is resumed")
@@ -97,7 +104,7 @@ func newResumeCommand(a *app) *cobra.Command {
 for on this node. Whatever drifted meanwhile is repaired at once.`,
 		Example: `  taut resume
   taut resume --fleet --bus tls://bus.example.com:4222`,
-		Args: cobra.MaximumNArgs(1),
+		Args: optionalRef,
 	}
 	scope, show := addScopeFlags(cmd), addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -16,7 +16,7 @@ func newRetryCommand(a *app) *cobra.Command {
 		Long: `End the back-off of a resource, of all that a class holds or, with no REF, of every
 resource, and check them now. A refresh command that failed is run again.`,
 		Example: "  taut retry 'Exec[migrate]' && taut wait",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    optionalRef,
 	}
 	show := addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

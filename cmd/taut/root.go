@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -74,7 +75,8 @@ func newRootCommand() *cobra.Command {
 }
 
 func (a *app) setUp(cmd *cobra.Command) (err error) {
-	if err := fillFromEnvironment(cmd.Flags()); err != nil {
+	boundExit(cmd)
+	if err := errors.Join(refuseEmpty(cmd.Flags(), "vardir", "catalog", "facts"), fillFromEnvironment(cmd.Flags())); err != nil {
 		return err
 	}
 	if a.puppet, err = fillFromPuppetConf(cmd.Flags(), a.configFile); err != nil {

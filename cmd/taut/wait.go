@@ -18,8 +18,8 @@ func newWaitCommand(a *app) *cobra.Command {
 		Short: "Wait for the daemon to appear and settle",
 		Long: `Wait for the daemon to appear, compile its current inputs and do all that it can.
 
-The exit status is 0 if everything is then in sync, and 1 if there is a fault
-or time runs out.`,
+The exit status is 0 if there is then no fault, and 1 if there is one or time runs
+out. What a pause or noop leaves undone is no fault, but gets a warning.`,
 		Example: "  git pull && taut wait --timeout 5m",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -31,6 +31,8 @@ or time runs out.`,
 				return fmt.Errorf("not settled after %v:%s", timeout, listSome(append(outcome.Faults, outcome.Pending...)))
 			case len(outcome.Faults) > 0:
 				return fmt.Errorf("%s:%s", plural.Count(len(outcome.Faults), "fault"), listSome(outcome.Faults))
+			case len(outcome.Undone) > 0:
+				a.log.Warn(plural.Count(len(outcome.Undone), "resource") + " left out of sync:" + listSome(outcome.Undone))
 			}
 			return nil
 		},

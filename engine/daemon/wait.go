@@ -16,6 +16,8 @@ type Outcome struct {
 	Settled bool     `json:"settled"`
 	Pending []string `json:"pending,omitempty"`
 	Faults  []string `json:"faults,omitempty"`
+	// Undone lists the resources that a pause or noop keeps out of sync.
+	Undone []string `json:"undone,omitempty"`
 }
 
 // Wait waits for the daemon to appear, compile its current inputs and do all that it can.
@@ -43,8 +45,11 @@ func (d *daemon) handleWait(r *http.Request) (Outcome, error) {
 	ctx, cancel := context.WithTimeout(r.Context(), max(timeout, leastTime))
 	defer cancel()
 	outcome := Outcome{Settled: d.settle(ctx) == nil}
+	if r.Context().Err() != nil {
+		return Outcome{}, errors.New("the daemon stopped before it had settled")
+	}
 	snapshot := d.engine.Snapshot()
-	outcome.Faults = d.faults(snapshot)
+	outcome.Faults, outcome.Undone = d.faults(snapshot), undone(snapshot)
 	if !outcome.Settled {
 		outcome.Pending = d.pending(snapshot)
 	}
@@ -85,4 +90,14 @@ func (d *daemon) pending(snapshot engine.Snapshot) []string {
 		}
 	}
 	return pending
+}
+
+func undone(snapshot engine.Snapshot) []string {
+	var lines []string
+	for _, status := range snapshot.Resources {
+		if status.State == engine.StateDrifted || status.State == engine.StatePaused && (len(status.Drift) > 0 || status.RefreshOwed) {
+			lines = append(lines, status.Declaration.Ref.String()+": "+status.Reason)
+		}
+	}
+	return lines
 }
