@@ -191,14 +191,7 @@ func (p *process) stop() {
 }
 
 // eventually fails the test unless the condition comes to hold.
-func eventually(tb testing.TB, what string, holds func() bool) {
-	tb.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			tb.Fatalf("gave up waiting for %s", what)
-		}
-	}
-}
+var eventually = testenv.Eventually
 
 // writeFile puts a file in place in one step, making its folders.
 func writeFile(tb testing.TB, path, content string) {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -29,7 +30,7 @@ func InHost(tb testing.TB, options ...string) bool {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	args := append(options[:len(options):len(options)], self, "-test.v")
+	args := slices.Concat(options, []string{self, "-test.v"})
 	name := "^" + regexp.QuoteMeta(tb.Name()) + "$"
 	if _, isBenchmark := tb.(*testing.B); isBenchmark {
 		args = append(args, "-test.run=^$", "-test.benchtime=1x", "-test.bench="+name)

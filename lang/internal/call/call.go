@@ -4,6 +4,7 @@ package call
 import (
 	"context"
 	"errors"
+	"maps"
 
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/lang/internal/value"
@@ -15,6 +16,15 @@ type Function func(c *Call) (value.Value, error)
 
 // A Registry finds functions by name.
 type Registry map[string]Function
+
+// Join returns one registry with the functions of all the groups.
+func Join(groups ...Registry) Registry {
+	all := Registry{}
+	for _, group := range groups {
+		maps.Copy(all, group)
+	}
+	return all
+}
 
 // A Call is one use of a Function.
 type Call struct {

@@ -8,17 +8,7 @@ import (
 )
 
 // Core is every function of this package, by name.
-var Core = joined(iteration, collections, ordering, text, patterns, numbers, types, control, files, digests)
-
-func joined(groups ...call.Registry) call.Registry {
-	all := call.Registry{}
-	for _, group := range groups {
-		for name, function := range group {
-			all[name] = function
-		}
-	}
-	return all
-}
+var Core = call.Join(iteration, collections, ordering, text, patterns, numbers, types, control, files, digests)
 
 // Short names for the types in signatures.
 var (

@@ -5,7 +5,6 @@ package stdlib
 import (
 	"encoding/json"
 	"errors"
-	"maps"
 	"path/filepath"
 	"strings"
 
@@ -27,17 +26,9 @@ const (
 )
 
 var byReleases = map[string]call.Registry{
-	steadyReleases:  joined(arrays, hashes, texts, booleans, paths, lookups),
+	steadyReleases:  call.Join(arrays, hashes, texts, booleans, paths, lookups),
 	catalogReleases: resources,
-	testedReleases:  joined(changing, encodings, predicates, validators, random),
-}
-
-func joined(groups ...call.Registry) call.Registry {
-	all := call.Registry{}
-	for _, group := range groups {
-		maps.Copy(all, group)
-	}
-	return all
+	testedReleases:  call.Join(changing, encodings, predicates, validators, random),
 }
 
 // Prefer returns the stand-in for a function that was found in rubyFile, if there is one and the file
