@@ -148,7 +148,7 @@ func (c *Compiler) open(ctx context.Context, files *source.Reader, environmentNa
 			Certname: o.Certname, Noop: o.Noop, Environment: env, Settings: o.Settings,
 			Warn: func(message string) { c.log(call.Warning, message) },
 		})
-		config.Node.Facts = ruby.CustomFacts(known)
+		ruby.Imposed, config.Node.Facts = c.gatherer.Imposed(), ruby.CustomFacts(known)
 	}
 	if err != nil {
 		return nil, err

@@ -35,7 +35,11 @@ type Gatherer struct {
 	machine tree
 	outputs map[program]*value.Hash
 	last    *value.Hash
+	imposed *value.Hash
 }
+
+// Imposed returns the external facts and variables of the last Gather, which outrank custom facts too.
+func (g *Gatherer) Imposed() *value.Hash { return g.imposed }
 
 // Gather returns the machine's facts, then the external ones, then FACTER_* variables, each over those
 // before. It returns the same hash as last time if nothing differs.
@@ -56,13 +60,13 @@ func (g *Gatherer) Gather(ctx context.Context, files *source.Reader, o Options) 
 	if err != nil {
 		return nil, err
 	}
-	facts = facts.Merge(external)
 	for _, variable := range os.Environ() {
 		name, text, _ := strings.Cut(variable, "=")
 		if name, ok := strings.CutPrefix(strings.ToLower(name), "facter_"); ok && name != "" {
-			facts.Set(value.String(name), value.String(text))
+			external.Set(value.String(name), value.String(text))
 		}
 	}
+	facts, g.imposed = facts.Merge(external), external
 	facts = facts.Merge(tree{
 		"clientcert": Certname(o.Certname, facts), "clientnoop": o.Noop, "clientversion": puppetVersion,
 	}.hash())

@@ -98,6 +98,9 @@ func (s *Session) filesOfFact(name string, keep func(*factFile) bool) (paths []s
 
 // gatheredFact returns undef if a module may replace the fact.
 func (s *Session) gatheredFact(name string) (value.Value, error) {
+	if imposed := s.Imposed.At(name); imposed != nil {
+		return imposed, nil
+	}
 	paths, err := s.filesOfFact(name, func(file *factFile) bool { return file.replaces(name) })
 	if err != nil || len(paths) > 0 {
 		return nil, err
@@ -131,7 +134,9 @@ func (s *Session) CustomFacts(gathered *value.Hash) *CustomFacts {
 
 // Get returns one fact, custom or gathered.
 func (f *CustomFacts) Get(name string) (v value.Value, found bool, err error) {
-	v, found = f.gathered.Get(value.String(name))
+	if v, found = f.gathered.Get(value.String(name)); f.session.Imposed.At(name) != nil {
+		return v, found, nil
+	}
 	paths, err := f.session.filesOfFact(name, func(file *factFile) bool {
 		return file.replaces(name) || !found && !file.native()
 	})
@@ -179,7 +184,7 @@ func (f *CustomFacts) All() (*value.Hash, error) {
 		if err != nil {
 			return nil, err
 		}
-		f.answers.all = f.gathered.Merge(resolved)
+		f.answers.all = f.gathered.Merge(resolved).Merge(f.session.Imposed)
 	}
 	return f.answers.all, nil
 }

@@ -64,6 +64,8 @@ type Session struct {
 	Log func(level call.Level, message string)
 	// Facts are those that were gathered or given.
 	Facts *value.Hash
+	// Imposed are those of them that no custom fact replaces.
+	Imposed *value.Hash
 
 	host  *Host
 	ctx   context.Context
