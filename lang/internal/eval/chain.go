@@ -54,6 +54,13 @@ func (p *pass) applyChains() {
 			p.applyChain(arrow)
 		})
 	}
+	for _, r := range p.resources {
+		for i, given := range r.params {
+			if given.chained != nil && len(given.chained.list) > 0 {
+				r.params[i] = given.extended(given.chained.list)
+			}
+		}
+	}
 }
 
 func (p *pass) applyChain(arrow chain) {
@@ -77,7 +84,11 @@ func (p *pass) applyChain(arrow chain) {
 	for _, source := range sources {
 		p.step(arrow.pos)
 		_, r := need(source)
-		p.relate(r, arrow.attribute, references, arrow.pos)
+		if given := findParam(r.params, arrow.attribute); given != nil && given.chained != nil {
+			given.chained.add(references)
+		} else {
+			p.relate(r, arrow.attribute, references, arrow.pos)
+		}
 	}
 }
 
@@ -100,12 +111,24 @@ func chainEnds(operands value.Array, areSources bool) value.Array {
 	if len(operands) == 1 {
 		return ends
 	}
-	seen := make(map[value.Value]bool, len(ends))
-	distinct := ends[:0]
-	for _, end := range ends {
-		if !seen[end] {
-			seen[end], distinct = true, append(distinct, end)
+	var distinct operandSet
+	distinct.add(ends)
+	return distinct.list
+}
+
+// An operandSet keeps apart the references of different modules, which a Hash would take for one key.
+type operandSet struct {
+	list value.Array
+	seen map[value.Value]bool
+}
+
+func (s *operandSet) add(operands value.Array) {
+	if s.seen == nil {
+		s.seen = make(map[value.Value]bool, len(operands))
+	}
+	for _, operand := range operands {
+		if !s.seen[operand] {
+			s.seen[operand], s.list = true, append(s.list, operand)
 		}
 	}
-	return distinct
 }

@@ -114,7 +114,9 @@ func (s *scope) attributes(nodes []syntax.Attribute) []param {
 		if node.Name == "*" {
 			params = append(params, s.paramsFromHash(v, node.Pos)...)
 		} else {
-			params = append(params, param{name: node.Name, value: v, pos: node.Pos, source: s.source, adds: node.Adds})
+			given := s.newParam(node.Name, v, node.Pos)
+			given.adds = node.Adds
+			params = append(params, given)
 		}
 	}
 	return params
@@ -131,7 +133,7 @@ func (s *scope) paramsFromHash(v value.Value, pos syntax.Pos) []param {
 		if !ok {
 			s.fail(pos, "an attribute's name must be a string, not %s", value.Describe(key))
 		}
-		params = append(params, param{name: string(name), value: v, pos: pos, source: s.source})
+		params = append(params, s.newParam(string(name), v, pos))
 	}
 	return params
 }

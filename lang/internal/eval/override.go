@@ -84,7 +84,7 @@ func (p *pass) overrideParam(r *resource, given param) {
 		p.fail(given.pos, "'%s' is already set on %s, at %s; only an inheriting class or a collector can change it", given.name, r.ref, current.pos)
 	}
 	if given.adds {
-		given.value, given.flat = current.extended(given.value).value, true
+		given.value, given.flat, given.chained = current.extended(given.value).value, true, nil
 	}
 	p.set(r, given)
 }

@@ -54,6 +54,17 @@ type param struct {
 	fromSignature bool
 	// flat marks an array without nesting that only this param appends to.
 	flat bool
+	// chained gathers what arrows add to a before or notify that was written as an array. Puppet appends
+	// to the array itself, so every resource that was given this same attribute gets those edges.
+	chained *operandSet
+}
+
+func (s *scope) newParam(name string, v value.Value, pos syntax.Pos) param {
+	given := param{name: name, value: v, pos: pos, source: s.source}
+	if _, listed := v.(value.Array); listed && (name == "before" || name == "notify") {
+		given.chained = &operandSet{}
+	}
+	return given
 }
 
 func isRelationship(name string) bool {
@@ -78,7 +89,7 @@ func (p param) extended(more value.Value) param {
 		items = value.Flatten(p.value)
 	}
 	items = append(items, value.Flatten(more)...)
-	p.value, p.flat = items, true
+	p.value, p.flat, p.chained = items, true, nil
 	return p
 }
 

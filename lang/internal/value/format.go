@@ -179,13 +179,13 @@ func (s style) boolean(b Bool) (string, bool) {
 
 func (s style) number(v Value) (string, bool) {
 	code, isInt := v.(Int)
-	if s.letter == 's' || s.letter == 'c' && isInt {
+	if s.letter == 's' || s.letter == 'c' && isInt && code >= 0 && code <= utf8.MaxRune {
 		return s.word(map[string][2]string{
 			"s": {ToString(v), `"` + ToString(v) + `"`}, "c": {string(rune(code)), `"` + string(rune(code)) + `"`},
 		})
 	}
 	text, err := s.apply(v)
-	return text, err == nil && s.letter != 'i' && s.letter != 'u'
+	return text, err == nil && !strings.Contains("ciu", string(s.letter))
 }
 
 func (s style) string(text string) (string, bool) {

@@ -139,6 +139,9 @@ func (c conversion) apply(v Value) (string, error) {
 	case 'p':
 		return c.text(Inspect(v)), nil
 	case 'c':
+		if f, ok := v.(Float); ok {
+			v = Int(f)
+		}
 		if code, ok := v.(Int); ok && code >= 0 && code <= utf8.MaxRune {
 			return c.padded(string(rune(code))), nil
 		}
@@ -221,9 +224,6 @@ func (c conversion) integer(n *big.Int) string {
 	}
 	lead, filler, digits := c.sign(n.Sign() < 0)+prefix, "0", new(big.Int).Abs(n).Text(base)
 	precision := c.precision
-	if precision == 0 && n.Sign() == 0 {
-		digits = ""
-	}
 	if bits > 0 && n.Sign() < 0 && c.sign(false) == "" {
 		// With no sign asked for, Ruby shows the two's complement, with ".." for its endless leading digits.
 		modulus := new(big.Int).Lsh(big.NewInt(1), uint(bits*(len(digits)+1)))
@@ -232,6 +232,9 @@ func (c conversion) integer(n *big.Int) string {
 		}
 		lead, filler, precision = prefix+"..", strconv.FormatInt(int64(base-1), base), precision-2
 		digits = filler + strings.TrimLeft(modulus.Add(modulus, n).Text(base), filler)
+	}
+	if c.precision == 0 && n.Sign() == 0 && (c.letter != 'o' || !c.has("#")) {
+		digits = ""
 	}
 	if c.precision < 0 && c.has("0") && !c.has("-") {
 		precision = c.width - len(lead)
@@ -269,11 +272,18 @@ func (c conversion) float(f float64) string {
 		f = breakTie(f, c.letter, precision)
 		verb = "." + strconv.Itoa(precision) + verb
 	}
-	if c.has("#") {
+	isHex := lowerASCII(c.letter) == 'a'
+	if c.has("#") && !isHex {
 		verb = "#" + verb
 	}
 	lead := c.sign(math.Signbit(f) && !math.IsNaN(f))
 	digits := strings.TrimPrefix(paddedExponent.ReplaceAllString(fmt.Sprintf("%"+verb, math.Abs(f)), "$1$2"), "+")
+	if isHex && !math.IsNaN(f) && !math.IsInf(f, 0) {
+		lead, digits = lead+digits[:2], digits[2:]
+		if c.has("#") && !strings.Contains(digits, ".") {
+			digits = digits[:1] + "." + digits[1:]
+		}
+	}
 	if c.has("0") && !c.has("-") {
 		digits = fill("0", c.width-len(lead), digits) + digits
 	}
