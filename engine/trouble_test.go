@@ -127,3 +127,18 @@ func TestACommandThatThePeriodicCompileChangesRunsOnce(t *testing.T) {
 		w.want(slices.Concat(calls, w.settle()), "apply changed", "apply same")
 	})
 }
+
+func TestAFailedRefreshThatAReloadNotifiesIsStillRetried(t *testing.T) {
+	for _, subscriber := range []spec{service("web", "conf"), refreshOnly("web", "conf"), unguarded("web", "conf")} {
+		inWorld(t, func(w *world) {
+			w.converge(file("conf"), subscriber)
+			w.with("web", func(t *thing) { t.refreshErr = errBroken })
+			w.drift("conf")
+			w.want(w.settle(), "apply conf", "refresh web")
+			w.with("web", func(t *thing) { t.refreshErr = nil })
+			w.swap(Selection{}, file("conf").wanting("mended"), subscriber)
+			w.want(w.after(time.Hour), "apply conf", "refresh web")
+			w.wantState("web", StateInSync)
+		})
+	}
+}

@@ -20,7 +20,7 @@ type cursor struct {
 
 func (c *cursor) comeBackTo(n *Node) {
 	if n.routineRetry() {
-		c.retries = c.retries || n.dirty
+		c.retries = c.retries || n.attemptIsDue()
 	} else {
 		c.position = min(c.position, n.position)
 	}
@@ -60,7 +60,7 @@ func (m *Machine) advanceCursor() {
 
 // passOver reports whether the cursor has nothing to wait for at n.
 func (m *Machine) passOver(n *Node) bool {
-	if n.work != nil && n.work.ordered || n.own&stuck != 0 && (!n.routineRetry() || !n.dirty) {
+	if n.work != nil && n.work.ordered || n.own&stuck != 0 && !n.attemptIsDue() {
 		return true
 	}
 	if !m.upstream(n, stuck) {

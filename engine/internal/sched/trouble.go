@@ -49,6 +49,14 @@ func (n *Node) backingOff() bool {
 // many failing resources can keep neither first applies from their turn nor the machine from settling.
 func (n *Node) routineRetry() bool { return n.failed() && n.trouble.routine }
 
+// attemptIsDue reports whether n has failed and now has something to try again.
+func (n *Node) attemptIsDue() bool {
+	if !n.failed() || n.step.Withheld != "" {
+		return false
+	}
+	return n.dirty || n.trouble.phase == Refresh && n.trouble.retryAt.IsZero() && n.wantsRefresh()
+}
+
 // stumble records that a phase ended in an error.
 func (m *Machine) stumble(n *Node, phase Phase, err error) {
 	busy, foundBusy := errors.AsType[*resource.BusyError](err)
