@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"os/signal"
 	"syscall"
@@ -34,6 +35,9 @@ and data. SIGHUP recompiles. SIGTERM exits with status 0 within five seconds.`,
 		config, err := flags.daemonConfig(a, args)
 		if err != nil {
 			return err
+		}
+		if config.HTTP == "" && len(config.HTTPHosts) > 0 {
+			return errors.New("--http-host needs --http")
 		}
 		hangups := make(chan os.Signal, 1)
 		signal.Notify(hangups, syscall.SIGHUP)

@@ -66,10 +66,10 @@ func fillFromPuppetConf(flags *pflag.FlagSet, path string) (*puppetconf.Settings
 			continue
 		}
 		value, err := settings.Get(name)
-		if err == nil {
-			err = flags.Lookup(name).Value.Set(value)
-		}
 		if err != nil {
+			return nil, err
+		}
+		if err := flags.Lookup(name).Value.Set(value); err != nil {
 			return nil, fmt.Errorf("%s: %s: %w", settings.Path, name, err)
 		}
 	}
