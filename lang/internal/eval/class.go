@@ -47,7 +47,7 @@ func (s *scope) include(names []string, pos syntax.Pos) []*resource {
 		classes[i] = s.ensureClass(d, pos)
 	}
 	for _, r := range classes {
-		s.evaluate(r)
+		s.evaluate(r, pos)
 	}
 	return classes
 }
@@ -79,29 +79,29 @@ func (s *scope) addClass(d *definition, params []param, pos syntax.Pos) *resourc
 }
 
 func (s *scope) declareClass(d *definition, params []param, pos syntax.Pos) {
-	s.evaluate(s.addClass(d, params, pos))
+	s.evaluate(s.addClass(d, params, pos), pos)
 }
 
-// evaluate runs the body of a class or of an instance of a defined type, once.
-func (p *pass) evaluate(r *resource) {
+// evaluate runs the body of a class or of an instance of a defined type, once. askedAt is the code that needs it.
+func (p *pass) evaluate(r *resource, askedAt syntax.Pos) {
 	if r.evaluated {
 		return
 	}
-	s := p.open(r)
+	s := p.open(r, askedAt)
 	p.enter(r, func() { s.untilJump(r.definition.body, true) })
 }
 
 // open makes the scope of a class, node or instance, and binds its parameters.
-func (p *pass) open(r *resource) *scope {
+func (p *pass) open(r *resource, askedAt syntax.Pos) *scope {
 	d := r.definition
 	p.expectContributions(r)
 	r.evaluated = true
 	r.tags.inherit(&r.declarer().tags)
 	s := p.newScope(r, r.scope)
 	if parent := p.parentOf(d); parent != nil {
-		p.evaluate(p.byName[graph.NewRef("Class", parent.name)])
+		p.evaluate(p.byName[graph.NewRef("Class", parent.name)], askedAt)
 		if s.declarer = p.classScopes[parent.name]; s.declarer == nil {
-			p.fail(r.pos, "%s inherits from %s, which is waiting for its own parent", d.name, parent.name)
+			p.fail(askedAt, "%s inherits from %s, which is waiting for its own parent", d.name, parent.name)
 		}
 		s.outer, s.global = s.declarer, s.declarer.global
 	}
@@ -285,7 +285,7 @@ func (p *pass) evaluateNode() *scope {
 		p.catalogTags.add(tag)
 	}
 	p.top.add(r)
-	s := p.open(r)
+	s := p.open(r, r.pos)
 	s.own.captures = captures
 	p.enter(r, func() { s.untilJump(d.body, true) })
 	s.own.captures = nil

@@ -215,7 +215,7 @@ func (p *pass) generate() {
 			p.exceed(pos, "defined types nest deeper than the limit of %d levels; look for one that declares itself", graph.MaxNesting)
 		}
 		for _, r := range ready {
-			p.isolate(r, func() { p.evaluate(r) })
+			p.isolate(r, func() { p.evaluate(r, r.pos) })
 		}
 	}
 }

@@ -149,6 +149,9 @@ func (l *lexer) scanEmbedded() {
 	// A leading bare word is a variable when it stands alone, is indexed or has a method called on it.
 	if head := &l.queue[first]; head.kind == tokName || head.kind == tokWord || head.kind == tokNumber || head.kind.isKeyword() {
 		if next := l.queue[first+1].kind; next == tokEmbedEnd || next == tokDot || next == tokOpenBracket {
+			if head.kind == tokBoolean {
+				refuse(l.pos(head.offset), "a Boolean cannot start an interpolation; put it in parentheses")
+			}
 			head.kind = tokVariable
 		}
 	}

@@ -45,6 +45,9 @@ func (l *lexer) scanTemplateText(trimStart bool) {
 		case l.skipPrefix("<%-"), l.skipPrefix("<%"):
 			l.openTag = token{kind: tokTemplateText, offset: tag}
 		}
+		if l.openTag.kind == tokEnd && l.at == len(l.src) {
+			return // Puppet drops the last text if a comment or <%% ends the template
+		}
 	}
 	if len(text) > 0 {
 		l.emit(tokTemplateText, start, string(text))
