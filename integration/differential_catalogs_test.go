@@ -178,12 +178,13 @@ func (p *program) declaration(b *body, form string) string {
 		}
 		return text
 	}
-	switch {
-	case form == "create_resources":
+	if form == "create_resources" {
 		return fmt.Sprintf("create_resources('%s', {%s => {%s}}, {%s})", kind, title(), first, second)
-	case p.oneIn(6):
+	}
+	if p.oneIn(6) {
 		return fmt.Sprintf("%s%s { default: %s; %s: %s; %s: }", form, kind, first, title(), second, title())
-	case p.oneIn(6):
+	}
+	if p.oneIn(6) {
 		return fmt.Sprintf("%s%s { [%s, %s]: * => {%s} }", form, kind, title(), title(), first)
 	}
 	return fmt.Sprintf("%s%s { %s: %s }", form, kind, title(), first)

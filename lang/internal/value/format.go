@@ -185,7 +185,7 @@ func (s style) number(v Value) (string, bool) {
 		})
 	}
 	text, err := s.apply(v)
-	return text, err == nil && !strings.Contains("ciu", string(s.letter))
+	return text, err == nil && strings.IndexByte("ciu", s.letter) < 0
 }
 
 func (s style) string(text string) (string, bool) {
