@@ -23,7 +23,7 @@ func init() {
 		"defined":          call.Takes(anything).Rest(anything).Does(inside(defined)),
 		"tag":              call.Takes(anything).Rest(anything).Does(inside(tag)),
 		"tagged":           call.Takes(anything).Rest(anything).Does(inside(tagged)),
-		"create_resources": call.Takes(text, hash).Maybe(hash).Does(inside(createResources)),
+		"create_resources": call.Legacy(call.Takes(text, hash).Maybe(hash).Does(inside(createResources))),
 		"epp":              call.Takes(text).Maybe(hash).Does(inside(epp)),
 		"inline_epp":       call.Takes(text).Maybe(hash).Does(inside(inlineEPP)),
 		"break":            call.Takes().Does(jumper("break")),
