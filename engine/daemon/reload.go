@@ -29,7 +29,7 @@ func (r *reloader) attempt(ctx context.Context) {
 }
 
 func (r *reloader) shouldCompile() bool {
-	leftToSignal := r.config.ReloadOnSignal && r.state().swaps > 0
+	leftToSignal := r.leftToSignal()
 	changed := (r.due.edit || leftToSignal) && r.inputsChanged()
 	switch {
 	case changed && leftToSignal:
@@ -43,6 +43,11 @@ func (r *reloader) shouldCompile() bool {
 	}
 	r.finish()
 	return false
+}
+
+// leftToSignal reports whether edited code must wait for SIGHUP.
+func (r *reloader) leftToSignal() bool {
+	return r.config.ReloadOnSignal && !r.due.signalled && r.state().swaps > 0
 }
 
 // clearPassingStaleness follows an edit that was undone before it was compiled.
@@ -75,6 +80,11 @@ func (r *reloader) compile(ctx context.Context) {
 	start, mounts := time.Now(), versionOf(r.config.FileserverConfig)
 	result, err := r.planner.cluster.load(ctx, r.planner.source, loadRequest{gatherFacts: r.due.gatherFacts})
 	r.metrics.countCompile(start, err)
+	if r.leftToSignal() && r.inputsChanged() { // an edit came just in time to be read
+		r.markStale(errAwaitsSignal)
+		r.finish()
+		return
+	}
 	r.follower.noteCompile(result, err)
 	r.inputs, r.due.gatherFacts = withFile{result.inputs, mounts}, false
 	r.watch.follow(r.inputs)
