@@ -24,6 +24,10 @@ notice("= ${hiera_hash('tree')}")
 notice("= ${lookup('tree', Hash, 'hash')} ${lookup('tree', Hash, 'deep')} ${hiera('tree.b.x')}")
 notice("= ${hiera('none', 'default')} ${hiera('list', [], 'extra')} ${hiera_array('list', [], ['extra'])}")
 notice("= ${hiera('app::server::own', 'not global')} ${lookup('through')} ${lookup('only_json')}")
+define inner { notice("= ${hiera('caller')}") }
+define outer { inner { $title: } }
+class declares { outer { 'x': } }
+include declares
 notice('=', hiera('none') |$key| { "no ${key}" })
 `
 
@@ -77,7 +81,7 @@ func TestGlobalLayerAgreesWithPuppet(t *testing.T) {
 			}
 			notices := regexp.MustCompile(`= .*`)
 			got, want := notices.FindAllString(ours.String(), -1), notices.FindAllString(string(output), -1)
-			if len(want) != 7 || strings.Join(got, "\n") != strings.Join(want, "\n") {
+			if len(want) != 8 || strings.Join(got, "\n") != strings.Join(want, "\n") {
 				t.Errorf("taut:\n%s\nPuppet:\n%s", &ours, output)
 			}
 		})

@@ -74,6 +74,8 @@ type Context interface {
 	ResolveType(source string) (value.Type, error)
 	// Container is the class or the instance of a defined type whose body makes the call.
 	Container() graph.Ref
+	// DeclaringClass is the title of that class, or of the nearest class that led to that defined type.
+	DeclaringClass() string
 	// Parameters returns the parameters set so far on a resource or class, if it has been declared.
 	Parameters(ref graph.Ref) (parameters *value.Hash, declared bool)
 	// Resources lists all that has been declared so far.

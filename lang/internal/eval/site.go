@@ -39,6 +39,15 @@ func (at *site) Global() call.Context                 { return &site{at.top, at.
 func (at *site) Classes() []string                    { return slices.Clone(at.classes) }
 func (at *site) CatalogTags() []string                { return slices.Clone(at.catalogTags.list) }
 
+func (at *site) DeclaringClass() string {
+	for s := at.scope; s != nil; s = s.declarer {
+		if s.resource.ref.Type == "Class" {
+			return s.resource.ref.Title
+		}
+	}
+	return ""
+}
+
 func (at *site) Invoke(name string, args []value.Value, block call.Lambda) (result value.Value, err error) {
 	err = at.try(func() {
 		at.descend(at.pos)

@@ -229,8 +229,8 @@ type FactReader interface {
 }
 
 func (s search) callingClass() string {
-	if container := s.ctx.Container(); container.Type == "Class" && !strings.EqualFold(container.Title, "main") {
-		return strings.ToLower(container.Title)
+	if class := s.ctx.DeclaringClass(); !strings.EqualFold(class, "main") {
+		return strings.ToLower(class)
 	}
 	return ""
 }
