@@ -41,7 +41,7 @@ func NewPlan(index *graph.Index, units []resource.Unit, selection Selection) (*P
 	if err != nil {
 		return nil, err
 	}
-	plan := &Plan{DAG: dag, Steps: make([]sched.Step, len(dag.Vertices)), Trial: selection.Noop}
+	plan := &Plan{DAG: dag, Steps: make([]sched.Step, len(dag.Vertices)), Provisional: selection.Noop || selection.Incomplete != ""}
 	var scratch []byte
 	for i, vertex := range dag.Vertices {
 		step := &plan.Steps[i]

@@ -464,3 +464,14 @@ func TestApplyTriesAFailedRefreshOnce(t *testing.T) {
 		})
 	}
 }
+
+func TestAnIncompleteViewForgetsNoCommandThatHasRun(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.converge(file("own"), unguarded("collected"))
+		w.stop()
+		w.start(true)
+		w.swap(Selection{Incomplete: "no view yet"}, file("own"))
+		w.settle()
+		w.want(w.converge(file("own"), unguarded("collected")))
+	})
+}

@@ -25,8 +25,9 @@ type Plan struct {
 	DAG *graph.DAG
 	// Steps has an entry for each vertex.
 	Steps []Step
-	// Trial marks a plan that is only watched, which must not make the journal forget other resources.
-	Trial bool
+	// Provisional marks a plan that is only watched or may lack collected resources. The journal does not
+	// forget the resources that it leaves out.
+	Provisional bool
 }
 
 // A Step is how one vertex is to be treated.

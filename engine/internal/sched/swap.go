@@ -98,14 +98,14 @@ func (m *Machine) remove(n *Node) {
 
 func (m *Machine) retire(n *Node) {
 	delete(m.nodes, n.identity)
-	if n.saved != (Record{}) && !m.plan.Trial {
+	if n.saved != (Record{}) && !m.plan.Provisional {
 		m.record(n.identity, Record{})
 	}
 	m.effects.Retired = append(m.effects.Retired, n)
 }
 
 func (m *Machine) forgetUnclaimedRecords() {
-	if !m.config.Live || m.plan.Trial {
+	if !m.config.Live || m.plan.Provisional {
 		return
 	}
 	for identity := range m.config.Records {
