@@ -19,6 +19,8 @@ type acceptedFile struct {
 	// path is empty if nothing is to be written.
 	path      string
 	resources []*graph.Resource
+	// unsaved is set while the disk is behind.
+	unsaved bool
 }
 
 func (f *acceptedFile) open(path string, log *zap.Logger) {
@@ -34,13 +36,15 @@ func (f *acceptedFile) open(path string, log *zap.Logger) {
 }
 
 func (f *acceptedFile) save(resources []*graph.Resource) error {
-	unchanged := slices.Equal(f.resources, resources)
+	unchanged := !f.unsaved && slices.Equal(f.resources, resources)
 	if f.resources = resources; unchanged || f.path == "" {
 		return nil
 	}
 	var data bytes.Buffer
-	if err := graph.WriteCatalog(&data, &graph.Catalog{Exports: resources}); err != nil {
-		return err
+	err := graph.WriteCatalog(&data, &graph.Catalog{Exports: resources})
+	if err == nil {
+		err = safefile.WriteState(f.path, data.Bytes())
 	}
-	return safefile.WriteState(f.path, data.Bytes())
+	f.unsaved = err != nil
+	return err
 }

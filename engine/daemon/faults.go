@@ -22,6 +22,9 @@ func (d *daemon) nodeFaults(snapshot engine.Snapshot) []string {
 	if err := d.journal.Fault(); err != nil {
 		faults = append(faults, "cannot write the journal: "+err.Error())
 	}
+	if err := d.feed.history.fault(); err != nil {
+		faults = append(faults, "cannot write the history: "+err.Error())
+	}
 	if fault := blindness(snapshot); fault != "" {
 		faults = append(faults, fault)
 	}

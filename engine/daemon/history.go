@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,6 +22,8 @@ const (
 	historyFileSize = 4 << 20
 	// historyDelay gathers a burst of events into one write, away from the repairs that made them.
 	historyDelay = 50 * time.Millisecond
+	// maxUnwritten is how many of the newest events wait in memory while the disk refuses them.
+	maxUnwritten = 10_000
 )
 
 // A history keeps recent events on disk, one to a line. Each line has its version, so one that is
@@ -30,9 +34,10 @@ type history struct {
 
 	mu      sync.Mutex
 	pending []Event
+	failure error       // of the last write
+	timer   *time.Timer // flushes
 
-	disk    sync.Mutex // taken before mu
-	failing bool
+	disk sync.Mutex // taken before mu
 }
 
 type historyLine struct {
@@ -41,14 +46,16 @@ type historyLine struct {
 }
 
 func newHistory(vardir string, log *zap.Logger) *history {
-	return &history{path: filepath.Join(vardir, "history.jsonl"), log: log}
+	h := &history{path: filepath.Join(vardir, "history.jsonl"), log: log}
+	h.timer = time.AfterFunc(math.MaxInt64, h.flush)
+	return h
 }
 
 func (h *history) add(event Event) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.pending = append(h.pending, event); len(h.pending) == 1 {
-		time.AfterFunc(historyDelay, h.flush)
+		h.timer.Reset(historyDelay)
 	}
 }
 
@@ -60,13 +67,30 @@ func (h *history) flush() {
 	h.pending = nil
 	h.mu.Unlock()
 	const eventsPerWrite = 500 // keeps a file close to its size
-	for chunk := range slices.Chunk(events, eventsPerWrite) {
-		err := h.append(chunk)
-		if err != nil && !h.failing {
-			h.log.Warn("cannot write the history", zap.Error(err))
+	var err error
+	for len(events) > 0 && err == nil {
+		chunk := events[:min(len(events), eventsPerWrite)]
+		if err = h.append(chunk); err == nil {
+			events = events[len(chunk):]
 		}
-		h.failing = err != nil
 	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if err != nil && h.failure == nil {
+		h.log.Warn("cannot write the history", zap.Error(err))
+	}
+	if h.failure = err; err != nil {
+		events = append(events, h.pending...)
+		h.pending = events[max(0, len(events)-maxUnwritten):]
+		h.timer.Reset(diskRetry)
+	}
+}
+
+// fault returns the error of the last write, if it failed.
+func (h *history) fault() error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.failure
 }
 
 func (h *history) append(events []Event) error {
@@ -87,7 +111,12 @@ func (h *history) append(events []Event) error {
 	if err != nil {
 		return err
 	}
-	_, err = data.WriteTo(file)
+	end, err := file.Seek(0, io.SeekEnd)
+	if err == nil {
+		if _, err = data.WriteTo(file); err != nil {
+			_ = file.Truncate(end) // or the next attempt would repeat the lines that fitted
+		}
+	}
 	return errors.Join(err, file.Close())
 }
 

@@ -140,15 +140,27 @@ func (r *reloader) enforce(ctx context.Context, result *loaded) error {
 	if err := r.swap(ctx, result, time.Now()); err != nil {
 		return err
 	}
+	r.keep(result)
+	return nil
+}
+
+// keep puts the catalog in force on disk, or arranges to try again: a restart must not go back to an older one.
+func (r *reloader) keep(result *loaded) {
 	r.planner.cluster.remember(result)
+	r.unkept, r.keepAgain = nil, nil
 	// A catalog that is only watched may lack other nodes' exports, and must never come to be enforced.
 	if r.config.Selection.Noop {
-		return nil
+		return
 	}
-	if err := saveLastGood(r.config.Vardir, r.planner.source.key(), result); err != nil {
-		r.log.Warn("could not keep the catalog on disk", zap.Error(err))
+	err := saveLastGood(r.config.Vardir, r.planner.source.key(), result)
+	if err != nil {
+		err = fmt.Errorf("cannot keep the catalog on disk: %w", err)
+		r.unkept, r.keepAgain = result, time.After(diskRetry)
+		if r.state().keepError == nil {
+			r.log.Warn(err.Error())
+		}
 	}
-	return nil
+	r.update(func(s *catalogState) { s.keepError = err })
 }
 
 func (r *reloader) swap(ctx context.Context, result *loaded, compiledAt time.Time) error {

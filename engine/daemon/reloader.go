@@ -33,6 +33,9 @@ type reloader struct {
 	// discards counts compiles in a row that were thrown away although no watcher saw an edit.
 	discards int
 	follower clusterFollower
+	// unkept is the catalog in force while it is not on disk.
+	unkept    *loaded
+	keepAgain <-chan time.Time
 }
 
 // dueReload is what the next compile is for. The zero value means that none is due.
@@ -53,6 +56,8 @@ type catalogState struct {
 	compiledAt time.Time
 	// stale is why the catalog in force is not that of the current inputs, if that is so.
 	stale error
+	// keepError is why it is not on disk, if it is not.
+	keepError error
 	// flaws are the faults of a compile that succeeded.
 	flaws []error
 	// incomplete is why the catalog may lack collected resources, if it may.
@@ -69,6 +74,9 @@ func (s catalogState) faults() []string {
 	var faults []string
 	if s.stale != nil {
 		faults = append(faults, s.stale.Error())
+	}
+	if s.keepError != nil {
+		faults = append(faults, s.keepError.Error())
 	}
 	for _, flaw := range s.flaws {
 		faults = append(faults, flaw.Error())
@@ -121,6 +129,8 @@ func (r *reloader) run(ctx context.Context) {
 			r.recompile(ctx)
 		case <-r.retry:
 			r.recompile(ctx)
+		case <-r.keepAgain:
+			r.keep(r.unkept)
 		case <-r.timer.C:
 			r.attempt(ctx)
 		case <-r.follower.changed:

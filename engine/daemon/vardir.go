@@ -2,12 +2,16 @@ package daemon
 
 import (
 	"errors"
+	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/tautcm/taut/engine"
 	"github.com/tautcm/taut/internal/safefile"
 )
+
+// diskRetry spaces out attempts to write while the vardir is full or read-only.
+const diskRetry = 5 * time.Second
 
 // openVardir locks the vardir, clears up after a process that was killed, and opens the journal. A run
 // that will change nothing neither locks nor writes.
