@@ -7,10 +7,15 @@ import (
 	"io"
 	"slices"
 	"strconv"
+
+	"github.com/tautcm/taut/internal/memory"
 )
 
 // MaxCatalogBytes is the size of the largest catalog that is read.
 const MaxCatalogBytes = 1 << 30
+
+// ErrCatalogTooLarge is the refusal of a larger one.
+var ErrCatalogTooLarge = errors.New("the catalog is larger than the limit of 1 GB")
 
 // catalogFormat is the newest version of Puppet's catalog JSON.
 const catalogFormat = 2
@@ -118,14 +123,17 @@ func appendParams(out []byte, params Params) []byte {
 
 // ReadCatalog reads Puppet's catalog JSON.
 func ReadCatalog(r io.Reader) (*Catalog, error) {
-	limited := &io.LimitedReader{R: r, N: MaxCatalogBytes + 1}
+	limited := &io.LimitedReader{R: memory.Reader{Reader: r}, N: MaxCatalogBytes + 1}
 	input := bufio.NewReader(limited)
 	if start, _ := input.Peek(len(byteOrderMark)); string(start) == byteOrderMark {
 		_, _ = input.Discard(len(byteOrderMark))
 	}
 	v, err := ReadValue(input)
 	if limited.N == 0 {
-		return nil, errors.New("the catalog is larger than the limit of 1 GB")
+		return nil, ErrCatalogTooLarge
+	}
+	if errors.Is(err, memory.ErrExhausted) {
+		return nil, err
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the catalog is not valid JSON: %w", err)

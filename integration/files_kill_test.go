@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-var fileKills = flag.Int("file-kills", 15, "how often to kill an apply that is replacing files")
+var kills = flag.Int("kills", 15, "how often to kill an apply, and how often a daemon")
 
 func TestKilledAppliesLeaveWholeFilesAndNoLitter(t *testing.T) {
 	const files = 40
@@ -32,7 +32,7 @@ func TestKilledAppliesLeaveWholeFilesAndNoLitter(t *testing.T) {
 	began := time.Now()
 	s.apply()
 	span := time.Since(began)
-	for round := 2; round < 2+*fileKills; round++ {
+	for round := 2; round < 2+*kills; round++ {
 		declare(round)
 		victim := startProcess(t, s.vardir, exec.Command(taut, append([]string{"apply", "--vardir", s.vardir}, s.input()...)...))
 		time.Sleep(time.Duration(random.Int64N(int64(span))))

@@ -55,6 +55,9 @@ func readCatalog(path string) (*graph.Catalog, error) {
 		return nil, err
 	}
 	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > graph.MaxCatalogBytes {
+		return nil, graph.ErrCatalogTooLarge
+	}
 	return graph.ReadCatalog(file)
 }
 
@@ -66,8 +69,9 @@ type fileVersion struct {
 
 func versionOf(path string) fileVersion {
 	version := fileVersion{path: path}
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return version // reading a pipe here would leave nothing for the load
+	// Reading a pipe here would leave nothing for the load.
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > graph.MaxCatalogBytes {
+		return version
 	}
 	if file, err := os.Open(path); err == nil {
 		defer file.Close()

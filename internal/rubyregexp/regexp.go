@@ -3,7 +3,9 @@
 package rubyregexp
 
 import (
+	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -13,6 +15,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/dlclark/regexp2"
+
+	"github.com/tautcm/taut/internal/memory"
 )
 
 // matchLimit bounds one backtracking match. Tests shorten it.
@@ -118,6 +122,21 @@ func (re *Regexp) Find(subject string) (Match, error) {
 
 // FindAll returns up to limit successive matches, or all of them if limit is negative.
 func (re *Regexp) FindAll(subject string, limit int) ([]Match, error) {
+	if limit >= 0 {
+		return re.find(subject, limit)
+	}
+	const matchBytes = 256 // with what a caller makes of it
+	matches, err := re.find(subject, int(min(memory.Limit()/matchBytes+1, math.MaxInt32)))
+	if err == nil {
+		err = memory.Fits(uint64(len(matches)) * matchBytes)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return matches, nil
+}
+
+func (re *Regexp) find(subject string, limit int) ([]Match, error) {
 	// Ruby finds an empty match right behind another match, where Go skips it.
 	if !re.suitsLinear(subject) || limit != 1 && re.matchesEmpty() {
 		return re.backtrack(subject, limit)
@@ -150,8 +169,9 @@ func (re *Regexp) mayStartFalseLine(subject string) bool {
 }
 
 func (re *Regexp) backtrack(subject string, limit int) ([]Match, error) {
+	const bytesPerByte = 12 // a rune and an offset
 	engine, err := re.backtracking()
-	if err != nil {
+	if err = errors.Join(err, memory.Fits(uint64(len(subject))*bytesPerByte)); err != nil {
 		return nil, err
 	}
 	offsets := make([]int, 0, len(subject)+1) // the engine counts in runes

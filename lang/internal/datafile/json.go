@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tautcm/taut/internal/memory"
 	"github.com/tautcm/taut/lang/internal/source"
 	"github.com/tautcm/taut/lang/internal/value"
 )
@@ -22,7 +23,7 @@ func ParseJSON(name string, data []byte) (value.Value, error) {
 	if err := json.Unmarshal(data, new(json.RawMessage)); errors.As(err, &syntax) {
 		return nil, jsonError(name, data[:max(syntax.Offset-1, 0)], "not valid JSON: "+err.Error())
 	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder := json.NewDecoder(memory.Reader{Reader: bytes.NewReader(data)})
 	decoder.UseNumber()
 	v, err := readJSON(decoder, 0)
 	if err != nil {

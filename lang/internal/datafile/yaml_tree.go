@@ -2,11 +2,15 @@ package datafile
 
 import (
 	"bytes"
+	"errors"
+	"io"
 	"regexp"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/tautcm/taut/internal/memory"
 )
 
 // Ruby takes two things that the library refuses: a ? inside an unquoted item of [...] or {...}, as in
@@ -20,8 +24,8 @@ var refused = regexp.MustCompile(`\\[\\/]|[^\s\[{,]\?+`)
 
 func parseTree(data []byte) (*yaml.Node, error) {
 	var document yaml.Node
-	err := yaml.Unmarshal(data, &document)
-	if err == nil || bytes.ContainsAny(data, questionMark+escapedSlash) {
+	err := decode(data, &document)
+	if err == nil || isExhausted(err) || bytes.ContainsAny(data, questionMark+escapedSlash) {
 		return &document, err
 	}
 	masked := refused.ReplaceAllFunc(data, func(match []byte) []byte {
@@ -30,11 +34,21 @@ func parseTree(data []byte) (*yaml.Node, error) {
 		}
 		return bytes.ReplaceAll(match, []byte("?"), []byte(questionMark))
 	})
-	if err = yaml.Unmarshal(masked, &document); err == nil {
+	if err = decode(masked, &document); err == nil {
 		unmask(&document)
 	}
 	return &document, err
 }
+
+func decode(data []byte, document *yaml.Node) error {
+	if err := yaml.NewDecoder(memory.Reader{Reader: bytes.NewReader(data)}).Decode(document); !errors.Is(err, io.EOF) {
+		return err
+	}
+	return nil
+}
+
+// isExhausted goes by the text, which is all that the library keeps of a reader's error.
+func isExhausted(err error) bool { return strings.Contains(err.Error(), memory.ErrExhausted.Error()) }
 
 func unmask(node *yaml.Node) {
 	slash := `\/`
@@ -57,6 +71,8 @@ func syntaxError(name string, data []byte, err error) error {
 	line, _ := strconv.Atoi(parts[1])
 	message := "not valid YAML: " + parts[2]
 	switch {
+	case isExhausted(err):
+		message = strings.TrimPrefix(parts[2], "input error: ")
 	case parserFault.MatchString(message):
 		// For these the library counts lines from 0, and may give the start of the enclosing block.
 		line++

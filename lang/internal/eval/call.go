@@ -71,7 +71,7 @@ func (s *scope) invoke(name string, args value.Array, block call.Lambda, pos syn
 		err = &functionError{name, err}
 	}
 	s.check(pos, err)
-	return result
+	return s.bounded(result, pos)
 }
 
 type functionError struct {

@@ -94,7 +94,7 @@ func (p *pass) publishedParams(r *resource, title string) graph.Params {
 		if text, ok := given.value.(value.String); ok && name == namevar && string(text) == title && r.scope != nil {
 			continue
 		}
-		params = append(params, graph.Param{Name: name, Value: value.ToGraph(withFlatReferences(given.value))})
+		params = append(params, graph.Param{Name: name, Value: value.ToGraph(withFlatReferences(p.bounded(given.value, r.pos)))})
 	}
 	return params
 }

@@ -160,7 +160,8 @@ type pass struct {
 	failures   []error
 	hopeless   bool // a limit was met, so another pass is of no use
 	steps      int
-	values     int // in the attributes checked so far
+	spent      int // bytes, since memory was last checked
+	ruler      value.Ruler
 	reads      int // of variables and functions, to tell whether a type expression is constant
 	done       map[string]bool
 	messages   []message

@@ -54,9 +54,9 @@ func (s *scope) compound(node syntax.Node) value.Value {
 	case *syntax.Heredoc:
 		return s.heredoc(node)
 	case *syntax.Array:
-		return s.list(node.Items)
+		return s.bounded(s.list(node.Items), node.Pos)
 	case *syntax.Hash:
-		return s.hash(node)
+		return s.bounded(s.hash(node), node.Pos)
 	case *syntax.Group:
 		return s.eval(node.Inner)
 	case *syntax.Unary:
@@ -68,7 +68,11 @@ func (s *scope) compound(node syntax.Node) value.Value {
 		s.destructure(node.Target, v, node.Pos)
 		return v
 	case *syntax.Index:
-		return s.index(node)
+		v := s.index(node)
+		if _, isType := v.(value.Type); isType {
+			return s.bounded(v, node.Pos)
+		}
+		return v
 	case *syntax.Call:
 		return s.callExpression(node)
 	case *syntax.Print:
@@ -92,9 +96,6 @@ func (s *scope) compound(node syntax.Node) value.Value {
 	return s.chainExpression(node.(*syntax.Chain))
 }
 
-// maxText is the limit on a catalog, which no longer string could be part of.
-const maxText = 1 << 30
-
 func (s *scope) interpolate(node *syntax.Interpolation) value.Value {
 	parts, size := make([]string, 0, 8), 0
 	for _, part := range node.Parts {
@@ -104,11 +105,11 @@ func (s *scope) interpolate(node *syntax.Interpolation) value.Value {
 		} else {
 			text = value.ToString(s.eval(part))
 		}
-		parts, size = append(parts, text), size+len(text)
+		if parts, size = append(parts, text), size+len(text); size > value.MaxLength {
+			s.exceed(node.Pos, "%w", value.ErrTooLong)
+		}
 	}
-	if size >= maxText {
-		s.exceed(node.Pos, "this string is longer than the limit of 1 GB")
-	}
+	s.spend(size, node.Pos)
 	return value.String(strings.Join(parts, ""))
 }
 
@@ -140,7 +141,9 @@ func (s *scope) list(nodes []syntax.Node) value.Array {
 	items := make(value.Array, 0, len(nodes))
 	for _, node := range nodes {
 		if v := s.eval(node); isSplat(node) {
-			items = append(items, v.(value.Array)...)
+			if items = append(items, v.(value.Array)...); len(items) > value.MaxItems {
+				s.exceed(node.Position(), "%w", value.ErrTooManyItems)
+			}
 		} else {
 			items = append(items, v)
 		}
@@ -202,7 +205,10 @@ func (s *scope) binary(node *syntax.Binary) value.Value {
 		}
 		s.check(suspect.Position(), err)
 	}
-	return result
+	if node.Op != syntax.Minus {
+		s.ruler.Joined(result, left, right)
+	}
+	return s.bounded(result, node.Pos)
 }
 
 type matcher func(v, pattern value.Value) (bool, value.Array, error)

@@ -128,7 +128,7 @@ func (p *pass) trail() []string {
 			steps = append(steps, fmt.Sprintf("in %s, used at %s", active.name, active.pos))
 		}
 		if r.pos.File != nil {
-			steps = append(steps, fmt.Sprintf("in %s, declared at %s", r.ref, r.pos))
+			steps = append(steps, fmt.Sprintf("in %.300s, declared at %s", r.ref, r.pos))
 		}
 	}
 	if len(steps) > longest {
@@ -145,8 +145,10 @@ func (p *pass) descend(pos syntax.Pos) {
 	}
 }
 
-// step is called wherever evaluation can repeat, to end a compile that is cancelled or out of time.
+// step is called wherever evaluation can repeat, to end a compile that is cancelled, or out of time or memory.
 func (p *pass) step(pos syntax.Pos) {
+	const typicalBytes = 256
+	p.spend(typicalBytes, pos)
 	if p.steps++; p.steps%256 == 0 && p.ctx.Err() != nil {
 		p.hopeless = true
 		p.fail(pos, "%w", context.Cause(p.ctx))

@@ -12,6 +12,7 @@ func (p *pass) finish() *graph.Catalog {
 	p.applyChains()
 	p.applyPendingOverrides()
 	p.checkRealized()
+	p.checkCatalogSize()
 	p.eachResource(p.checkResource)
 	p.eachResource(p.resolveRelationships)
 	p.current = nil
@@ -56,20 +57,13 @@ func (p *pass) checkResource(r *resource) {
 		p.checkParameters(r)
 	}
 	for _, given := range r.params {
-		if problem := p.unfitForCatalog(given.value, 0); problem != "" {
+		if problem := unfitForCatalog(given.value); problem != "" {
 			p.fail(r.pos, "the attribute '%s' of %s %s", given.name, r.ref, problem)
 		}
 	}
 }
 
-// maxValues is more than a catalog of 1 GB has room for. An array that holds one value many times over
-// can reach it with little memory.
-const maxValues = 1 << 28
-
-func (p *pass) unfitForCatalog(v value.Value, depth int) string {
-	if p.values++; p.values > maxValues {
-		return "takes the catalog past the limit of 1 GB"
-	}
+func unfitForCatalog(v value.Value) string {
 	var inner value.Array
 	switch v := v.(type) {
 	case value.String:
@@ -85,11 +79,8 @@ func (p *pass) unfitForCatalog(v value.Value, depth int) string {
 	case value.Sensitive:
 		inner = value.Array{v.Value}
 	}
-	if len(inner) > 0 && depth >= graph.MaxNesting {
-		return "nests deeper than the limit of 1000 levels"
-	}
 	for _, item := range inner {
-		if problem := p.unfitForCatalog(item, depth+1); problem != "" {
+		if problem := unfitForCatalog(item); problem != "" {
 			return problem
 		}
 	}

@@ -26,8 +26,8 @@ func (s *scope) print(v value.Value, pos syntax.Pos) {
 	if secret, ok := v.(value.Sensitive); ok {
 		v, f.output.sensitive = secret.Value, true
 	}
-	if f.output.text.WriteString(value.ToString(v)); f.output.text.Len() >= maxText {
-		s.exceed(pos, "this template's output is longer than the limit of 1 GB")
+	if f.output.text.WriteString(value.ToString(v)); f.output.text.Len() > value.MaxLength {
+		s.exceed(pos, "%w", value.ErrTooLong)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/lang/internal/call"
 	"github.com/tautcm/taut/lang/internal/value"
 )
@@ -135,12 +134,7 @@ func partition(c *call.Call) (value.Value, error) {
 
 func reduce(c *call.Call) (value.Value, error) {
 	memo, hasMemo := c.Arg(1), len(c.Args) > 1
-	steps := 0
 	for item := range sequence(c).All() {
-		// A loop can wrap its result deeply enough to overflow the stack of whatever reads it.
-		if steps++; steps%graph.MaxNesting == 0 && value.NestsDeeper(memo, graph.MaxNesting) {
-			return nil, fmt.Errorf("the result nests deeper than the limit of %d levels", graph.MaxNesting)
-		}
 		if hasMemo {
 			var err error
 			if item, err = c.Block.Call(memo, item); err != nil {

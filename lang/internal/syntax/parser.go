@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/internal/memory"
 )
 
 // MaxSize is the most bytes that one manifest or template may hold.
@@ -22,6 +23,7 @@ func ParseTemplate(path, text string) (*File, error) {
 }
 
 type parser struct {
+	tokens     int // taken so far
 	lexer      *lexer
 	file       *File
 	tok, ahead token
@@ -65,6 +67,12 @@ func checkText(file *File) {
 func (p *parser) pos() Pos { return Pos{p.file, p.tok.offset} }
 
 func (p *parser) advance() token {
+	const betweenChecks = 1 << 14
+	if p.tokens++; p.tokens%betweenChecks == 0 {
+		if err := memory.Check(); err != nil {
+			refuse(p.pos(), "%w", err)
+		}
+	}
 	taken := p.tok
 	p.tok, p.ahead = p.ahead, p.lexer.next()
 	return taken

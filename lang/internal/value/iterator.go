@@ -3,7 +3,7 @@ package value
 import (
 	"iter"
 	"math"
-	"strings"
+	"unicode/utf8"
 )
 
 // An Iterator is a sequence whose elements are worked out as they are needed.
@@ -12,6 +12,7 @@ type Iterator struct {
 	at     func(i int64) Value
 	source Value // what it was made from
 	ofHash bool  // only an unchanged view of a hash is iterated by key and value
+	depth  int   // of views upon views
 }
 
 // IteratorOf views v as a sequence: the elements of an array, the pairs of a hash, the characters of a
@@ -21,26 +22,40 @@ func IteratorOf(v Value) (*Iterator, bool) {
 	case *Iterator:
 		return v, true
 	case Array:
-		return &Iterator{int64(len(v)), func(i int64) Value { return v[i] }, v, false}, true
+		return &Iterator{int64(len(v)), func(i int64) Value { return v[i] }, v, false, 0}, true
 	case *Hash:
-		return &Iterator{int64(v.Len()), func(i int64) Value { return Array{v.entries[i].Key, v.entries[i].Value} }, v, true}, true
+		return &Iterator{int64(v.Len()), func(i int64) Value { return Array{v.entries[i].Key, v.entries[i].Value} }, v, true, 0}, true
 	case String:
-		characters := strings.Split(string(v), "")
-		return &Iterator{int64(len(characters)), func(i int64) Value { return String(characters[i]) }, v, false}, true
+		return charactersOf(v), true
 	case Int:
-		return &Iterator{int64(v), func(i int64) Value { return Int(i) }, v, false}, v >= 0
+		return &Iterator{int64(v), func(i int64) Value { return Int(i) }, v, false, 0}, v >= 0
 	case Type:
 		if names := inFamily(Underlying(v), enumFamily); names != nil {
-			return &Iterator{int64(len(names.literals)), func(i int64) Value { return names.literals[i] }, names, false}, true
+			return &Iterator{int64(len(names.literals)), func(i int64) Value { return names.literals[i] }, names, false, 0}, true
 		}
 		if numbers := inFamily(Underlying(v), integerFamily); numbers != nil {
 			low, hasLow := numbers.limits.low.(Int)
 			high, hasHigh := numbers.limits.high.(Int)
 			length := int64(min(uint64(high-low), math.MaxInt64-1)) + 1
-			return &Iterator{length, func(i int64) Value { return low + Int(i) }, numbers, false}, hasLow && hasHigh
+			return &Iterator{length, func(i int64) Value { return low + Int(i) }, numbers, false, 0}, hasLow && hasHigh
 		}
 	}
 	return nil, false
+}
+
+// charactersOf takes no memory for ASCII text, and little for any other.
+func charactersOf(text String) *Iterator {
+	count := utf8.RuneCountInString(string(text))
+	at := func(i int64) Value { return text[i : i+1] }
+	if count != len(text) {
+		starts := make([]int32, 0, count+1)
+		for start := range string(text) {
+			starts = append(starts, int32(start))
+		}
+		starts = append(starts, int32(len(text)))
+		at = func(i int64) Value { return text[starts[i]:starts[i+1]] }
+	}
+	return &Iterator{length: int64(count), at: at, source: text}
 }
 
 // Iterate yields the elements of v, if it is iterable.
@@ -91,7 +106,7 @@ func (it *Iterator) ToArray() (Array, error) {
 
 // Reversed runs from the last element to the first.
 func (it *Iterator) Reversed() *Iterator {
-	return &Iterator{it.length, func(i int64) Value { return it.at(it.length - 1 - i) }, it.source, false}
+	return &Iterator{it.length, func(i int64) Value { return it.at(it.length - 1 - i) }, it.source, false, it.depth + 1}
 }
 
 // Stepped takes the first element and each step-th after it.
@@ -99,7 +114,7 @@ func (it *Iterator) Stepped(step int64) *Iterator {
 	if step == 1 {
 		return it
 	}
-	return &Iterator{it.length/step + min(it.length%step, 1), func(i int64) Value { return it.at(i * step) }, it.source, false}
+	return &Iterator{it.length/step + min(it.length%step, 1), func(i int64) Value { return it.at(i * step) }, it.source, false, it.depth + 1}
 }
 
 func (it *Iterator) elementType() Type {

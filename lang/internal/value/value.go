@@ -5,7 +5,6 @@ package value
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 )
 
@@ -53,16 +52,16 @@ const redacted = "Sensitive [value redacted]"
 // Format keeps the secret out of every fmt verb.
 func (Sensitive) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, redacted) }
 
-// Limits on what one operation may build, so that runaway code fails before memory does.
+// Limits on one value, with all that it holds, so that runaway code fails before memory does.
 const (
 	MaxItems  = 10_000_000
-	MaxLength = 1 << 30
+	MaxLength = 256 << 20
 )
 
 // The refusals at those limits.
 var (
 	ErrTooManyItems = fmt.Errorf("the result would pass the limit of %d elements", MaxItems)
-	ErrTooLong      = fmt.Errorf("the result would pass the limit of %d bytes", MaxLength)
+	ErrTooLong      = fmt.Errorf("the result would pass the limit of %d MB of text", MaxLength>>20)
 )
 
 // withArticle puts "a" or "an" before the name of a type.
@@ -71,31 +70,6 @@ func withArticle(name string) string {
 		return "an " + name
 	}
 	return "a " + name
-}
-
-// NestsDeeper reports whether v has more than the given levels of values within values.
-func NestsDeeper(v Value, levels int) bool {
-	var inner Array
-	switch v := v.(type) {
-	case Array:
-		inner = v
-	case *Hash:
-		inner = append(v.Keys(), v.Values()...)
-	case Sensitive:
-		inner = Array{v.Value}
-	case Deferred:
-		inner = v.Arguments
-	case *Object:
-		inner = v.attributes.Values()
-	case *dataType:
-		inner = typeValues(v.parts)
-		for _, m := range v.members {
-			inner = append(inner, m.value)
-		}
-	default:
-		return false
-	}
-	return levels == 0 || slices.ContainsFunc(inner, func(item Value) bool { return NestsDeeper(item, levels-1) })
 }
 
 // KindOf is v.Kind, for undef too.
