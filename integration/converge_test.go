@@ -28,13 +28,14 @@ func TestApplyCases(t *testing.T) {
 	if err := os.WriteFile(withoutRuby, []byte(script), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	converge := testenv.Path("integration", "tools", "converge")
+	// Commands in the cases see the environment, so the tests' own variables stay out of it.
+	converge := []string{"-i", "PATH=" + os.Getenv("PATH"), testenv.Path("integration", "tools", "converge")}
 	for name, modes := range map[string][]string{
 		"once": nil, "live": {"--live"}, "catalog": {"--catalog"}, "catalog live": {"--catalog", "--live"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			must(t, converge, slices.Concat(modes, []string{"--jobs", "4", withoutRuby}, native)...)
-			must(t, converge, slices.Concat(modes, []string{"--jobs", "2", taut}, withRuby)...)
+			must(t, "env", slices.Concat(converge, modes, []string{"--jobs", "4", withoutRuby}, native)...)
+			must(t, "env", slices.Concat(converge, modes, []string{"--jobs", "2", taut}, withRuby)...)
 		})
 	}
 }
