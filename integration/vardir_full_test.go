@@ -37,7 +37,7 @@ func TestAFullVardirIsAFaultThatLosesNothing(t *testing.T) {
 
 	s.edit("broken {")
 	writeFile(t, s.path("conf"), "edited")
-	daemon = s.run()
+	s.run()
 	waitForContent(t, s.path("conf"), "two")
 	if history := contentOf(s.vardir + "/history.jsonl"); !strings.Contains(history, "/alone]") {
 		t.Fatalf("the history lacks the change made while the disk was full:\n%s", history)
