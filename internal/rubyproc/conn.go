@@ -66,10 +66,11 @@ func (c *Conn) watch() (stop func()) {
 
 // failure explains why the subprocess can no longer be talked to.
 func (c *Conn) failure() error {
-	// A dying process closes its pipes just before its status can be had.
+	// A dying process closes its pipes before its status can be had: a whole pipeGrace before, if
+	// something that it started still holds its standard error.
 	select {
 	case <-c.child.exited:
-	case <-time.After(pipeGrace):
+	case <-time.After(3 * pipeGrace):
 		c.child.kill(errors.New("closed its input or output"))
 	}
 	c.child.stop()
