@@ -41,7 +41,8 @@ func (o *othersWork) gate() string {
 	if reason, held := o.watch.Held(); held && !o.overdue.Load() {
 		return reason
 	}
-	return ""
+	reason, _ := o.watch.Disabled() // its watcher may not have been heard yet
+	return reason
 }
 
 func (o *othersWork) working(reason string, held bool) {
