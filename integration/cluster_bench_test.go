@@ -37,15 +37,19 @@ func bareDelivery(f *fleet) func(content string) {
 	if err != nil {
 		f.Fatal(err)
 	}
-	messages, err := consumer.Messages()
+	// The embedded broker takes pulls under a prefix of their own, which the client library cannot be told.
+	messages, err := conns[0].SubscribeSync(conns[0].NewInbox())
+	if err == nil {
+		err = conns[0].PublishRequest("TAUT.PULL.TAUT."+consumer.CachedInfo().Name, messages.Subject, []byte(`{"batch": 100000}`))
+	}
 	if err != nil {
 		f.Fatal(err)
 	}
 	return func(content string) {
 		sent := conns[1].Publish(subject, []byte(content))
-		message, err := messages.Next()
+		message, err := messages.NextMsg(patience)
 		if err = errors.Join(sent, err); err == nil {
-			err = safefile.Replace(f.path("bare"), message.Data(), safefile.Options{})
+			err = safefile.Replace(f.path("bare"), message.Data, safefile.Options{})
 		}
 		if err != nil {
 			f.Fatal(err)
