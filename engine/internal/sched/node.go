@@ -85,6 +85,9 @@ func (n *Node) wantsTurn() bool {
 // signals says what n's own state means for those downstream.
 func (n *Node) signals() signals {
 	var s signals
+	if n.fresh && n.work == nil && n.cause.Kind == Started && !n.dormant() && n.paused == "" {
+		s |= untouched
+	}
 	if n.work != nil && n.traits().Lengthy {
 		s |= lengthy
 	}

@@ -11,6 +11,9 @@ const (
 	lengthy                       // is at work that repairs wait out
 
 	signalCount = iota
+
+	// untouched does not travel. It marks a node that has waited for its turn since the process started.
+	untouched signals = 1 << signalCount
 )
 
 type vertex struct {
@@ -58,7 +61,12 @@ func (m *Machine) carry(at int32, changed []int32) []int32 {
 	v := &m.vertices[at]
 	carried := v.received()
 	if v.node != nil {
-		carried |= v.node.own
+		if v.node.own&untouched != 0 {
+			// Nothing downstream has been applied either, so no repair there needs to know. Telling them
+			// all at each step would make the first apply of a long chain quadratic.
+			carried &^= active
+		}
+		carried |= v.node.own &^ untouched
 	}
 	raised, dropped := carried&^v.carried, v.carried&^carried
 	if raised|dropped == 0 {
