@@ -71,6 +71,25 @@ func (r *Record) Listed() []string {
 // Changed asks every question again, and names a path or pattern whose answer now differs. It compares
 // contents, so neither an edit that keeps the size and time nor a flipped link escapes it.
 func (r *Record) Changed() (what string, changed bool) {
+	edited := make(chan string, 1)
+	go func() { edited <- r.editedFile() }()
+	if what, changed = r.changedPath(); changed {
+		return what, true
+	}
+	what = <-edited
+	return what, what != ""
+}
+
+func (r *Record) editedFile() string {
+	for path, was := range r.files {
+		if readFile(path).fingerprint() != was {
+			return path
+		}
+	}
+	return ""
+}
+
+func (r *Record) changedPath() (what string, changed bool) {
 	for path, kind := range r.kinds {
 		if kindOf(path) != kind {
 			return path, true
@@ -87,11 +106,6 @@ func (r *Record) Changed() (what string, changed bool) {
 		if !slices.Equal(now.matches, was.matches) || !slices.Equal(now.listed, was.listed) ||
 			!slices.Equal(now.probed, was.probed) || fmt.Sprint(now.err) != fmt.Sprint(was.err) {
 			return pattern, true
-		}
-	}
-	for path, was := range r.files {
-		if readFile(path).fingerprint() != was {
-			return path, true
 		}
 	}
 	return "", false

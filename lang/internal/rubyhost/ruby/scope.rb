@@ -13,6 +13,8 @@ module Taut
       @number = number
       @variables = {}
       @fingerprints = {}
+      # The names that were not set, with Wire.effects as it was then.
+      @unset = {}
       @keyed = []
       @once = {}
     end
@@ -39,14 +41,25 @@ module Taut
       @variables[name] = value
     end
 
+    #: () -> Array[String]
+    def remembered_names
+      @variables.keys | @unset.keys
+    end
+
+    #: (Array[String]) -> void
+    def remember_unset(names)
+      names.each { |name| @unset[name] = Wire.effects unless @variables.key?(name) }
+    end
+
     # Those of the variables that exist.
     #: (Array[String], ?String) -> Hash[String, untyped]
     def variables(names, request = 'variables')
       return {} if names.empty?
 
       facts = @keyed.include?(:facts) ? names & %w[facts ::facts] : []
-      unread = (names - facts).reject { |name| @variables.key?(name) }
+      unread = (names - facts).reject { |name| @variables.key?(name) || @unset[name] == Wire.effects }
       Wire.ask(request, @number, unread).each { |name, value| remember(name, value) } unless unread.empty?
+      remember_unset(unread) if request == 'variables'
       @variables.slice(*names).merge!(facts.to_h { |name| [name, keyed_facts] })
     end
 

@@ -8,9 +8,11 @@ module Taut
     REFLECTION = /instance_variable|\bbinding\b|\b(instance_)?eval\b/.freeze
     MAX_NESTING = 1000
     MAX_COMPILED = 5000
+    MAX_SENT = 200
 
     # names is nil for all variables. keyed lists which of :facts and :scope are only read a key at a time.
-    Compiled = Struct.new(:body, :names, :keyed)
+    # sent are the variables that come with each request.
+    Compiled = Struct.new(:body, :names, :keyed, :sent)
 
     @compiled = {}
     @depth = 0
@@ -29,12 +31,22 @@ module Taut
         template = new(scope, path)
         variables = variables(scope, compiled, given)
         variables.each { |name, value| template.instance_variable_set("@#{name.gsub(/\W/, '_')}", value) unless value.nil? }
-        compiled.body.bind_call(template)
+        compiled.body.bind_call(template).tap { learn(compiled, key, scope) }
       ensure
         @depth -= 1
       end
 
       private
+
+      # Asks for the variables that a render used to come with the next, since each one that a template
+      # looks up through its scope would cost a round trip.
+      #: (Compiled, String, Scope) -> void
+      def learn(compiled, key, scope)
+        return if compiled.names.nil? || compiled.sent.to_a.size > MAX_SENT
+
+        wanted = (compiled.sent.to_a | compiled.names | scope.remembered_names) - %w[facts ::facts]
+        Wire.tell('template_variables', key, compiled.sent = wanted) unless wanted == compiled.sent
+      end
 
       #: (Scope, Compiled, Hash[String, untyped]?) -> Hash[String, untyped]
       def variables(scope, compiled, given)
@@ -44,6 +56,7 @@ module Taut
         return scope.variables(names, 'instance_variables') unless given
 
         given.each { |name, value| scope.remember(name, value) }
+        scope.remember_unset(compiled.sent.to_a)
         given.merge!(scope.variables(names - (compiled.names - ['facts']), 'instance_variables'))
       end
 
@@ -59,7 +72,6 @@ module Taut
         @shared_names |= names if code.match?(/\bdef\s/)
         return Compiled.new(define(path, source), nil, []) if code.match?(REFLECTION)
 
-        Wire.tell('template_variables', key, names - ['facts'])
         Compiled.new(define(path, source), names, Keyed.kinds(code))
       end
 

@@ -16,6 +16,7 @@ module Taut
       # scope is the number of a Scope, or nil for the top scope.
       #: (String, Integer?, *untyped) -> untyped
       def ask(name, scope, *args)
+        @effects = effects + 1 unless name.end_with?('variables')
         write(['call', name, scope, *args])
         while (kind, *rest = receive)
           case kind
@@ -30,6 +31,12 @@ module Taut
       def tell(name, *args)
         write(['tell', name, *args])
         nil
+      end
+
+      # Counts the callbacks so far that could have set a variable.
+      #: () -> Integer
+      def effects
+        @effects || 0
       end
 
       private
