@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"strings"
 	"syscall"
@@ -39,6 +40,7 @@ func startSpeaker(tb testing.TB, command *exec.Cmd) (*process, func(request stri
 		close(p.exited)
 	}()
 	tb.Cleanup(p.kill)
+	stdout.(*os.File).Fd() // makes reads block, so that waking through Go's poller is not timed as the speaker's
 	replies := bufio.NewReader(stdout)
 	return p, func(request string) string {
 		_, _ = io.WriteString(requests, request+"\n")
