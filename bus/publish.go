@@ -18,6 +18,8 @@ const (
 	// statusPace keeps news of the node's state from delaying its exports, or taking much of the broker's time.
 	statusPace   = time.Second
 	publishRetry = time.Second
+	crowded      = 100 * time.Millisecond
+	crowdYield   = 2 * time.Second
 	nudgePace    = 100 * time.Millisecond
 )
 
@@ -131,6 +133,7 @@ func (p *publisher) sync(ctx context.Context, want outbox, withStatus bool) (err
 	}
 	home := record.Home{State: record.Active, Environment: want.status.Environment, Types: sortedKeys(want.sets)}
 	var refused error
+	began := time.Now()
 	for _, typeName := range home.Types {
 		if want.sets[typeName] == nil {
 			continue
@@ -141,6 +144,11 @@ func (p *publisher) sync(ctx context.Context, want outbox, withStatus bool) (err
 		} else if err != nil {
 			return err
 		}
+	}
+	// A new node's exports count at once. If the broker was slow to take them, a fleet is joining, and the
+	// others' exports matter more than this node's remaining records.
+	if _, known := p.stored[record.HomeKey(p.node)]; !known && time.Since(began) > crowded {
+		sleep(ctx, crowdYield)
 	}
 	if withStatus || home.Environment != p.reported.Environment || !slices.Equal(want.status.Classes, p.reported.Classes) {
 		if err := p.report(ctx, want.status, want.status); err != nil {
