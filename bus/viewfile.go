@@ -7,6 +7,8 @@ import (
 	"os"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/tautcm/taut/bus/internal/ledger"
 	"github.com/tautcm/taut/bus/internal/record"
 	"github.com/tautcm/taut/internal/safefile"
@@ -40,6 +42,11 @@ func (c *Client) writeView(saved ledger.Saved, durable bool) error {
 	draft := c.recentFile() + ".new"
 	if err := os.WriteFile(draft, data, 0o600); err != nil {
 		return err
+	}
+	// ext4 starts writing a file out when it is renamed over another, which a change waiting on this
+	// save should not pay for. An exchange has no such cost, but needs a file to exchange with.
+	if unix.Renameat2(unix.AT_FDCWD, draft, unix.AT_FDCWD, c.recentFile(), unix.RENAME_EXCHANGE) == nil {
+		return os.Remove(draft)
 	}
 	return os.Rename(draft, c.recentFile())
 }

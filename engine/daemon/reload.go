@@ -140,6 +140,10 @@ func (r *reloader) enforce(ctx context.Context, result *loaded) error {
 	if err := r.swap(ctx, result, time.Now()); err != nil {
 		return err
 	}
+	// Syncing the catalog would slow the changes that it has just brought, so they get a head start.
+	headStart, cancel := context.WithTimeout(ctx, 20*time.Millisecond)
+	defer cancel()
+	_ = r.engine.Settle(headStart)
 	r.keep(result)
 	return nil
 }
