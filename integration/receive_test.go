@@ -101,7 +101,8 @@ $stdin.each_line do |line|
   puts({ failed: status.failed, changed: status.changed }.to_json)
 end`
 
-// BenchmarkReceive times the round trip for a file that is in sync, beside a long-lived Puppet process.
+// BenchmarkReceive times the round trip for a file that is in sync, beside a minimal long-lived Puppet
+// loop, and beside taut's own Ruby subprocess, to which an empty audit list sends the same file.
 func BenchmarkReceive(b *testing.B) {
 	testenv.Programs(b, "puppet")
 	dir := b.TempDir()
@@ -118,5 +119,8 @@ func BenchmarkReceive(b *testing.B) {
 		}
 		return time.Since(began) / time.Duration(count)
 	}
-	reportBeside(b, "request", each(10_000, receiveCommand(b)), "puppet", each(300, exec.Command("ruby", "-e", puppetLoop, dir)))
+	ours := each(10_000, receiveCommand(b))
+	reportBeside(b, "request", ours, "puppet", each(300, exec.Command("ruby", "-e", puppetLoop, dir)))
+	request = strings.Replace(request, "{ensure:", "{audit: [], ensure:", 1)
+	reportBeside(b, "request", ours, "fallback", each(50, receiveCommand(b)))
 }

@@ -3,6 +3,7 @@ package providers
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -75,14 +76,21 @@ func splitRequest(line []byte) (kind, title string, params graph.Value, err erro
 		}
 		return string(first), string(second), graph.String(rest), nil
 	}
-	value, err := graph.ParseValue(line)
+	var request struct {
+		Type, Title string
+		Params      json.RawMessage
+	}
+	err = json.Unmarshal(line, &request)
+	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); mistyped {
+		return "", "", nil, errBadAsk
+	}
+	if err == nil && request.Params != nil {
+		params, err = graph.ParseValue(request.Params)
+	}
 	if err != nil {
 		return "", "", nil, fmt.Errorf("the request is not valid JSON: %w", err)
 	}
-	request, _ := value.(graph.Hash)
-	kindText, _ := request.Get("type").(graph.String)
-	titleText, _ := request.Get("title").(graph.String)
-	return string(kindText), string(titleText), request.Get("params"), nil
+	return request.Type, request.Title, params, nil
 }
 
 func cutWord(text []byte) (word, rest []byte) {
