@@ -29,7 +29,7 @@ func TestApplyCases(t *testing.T) {
 		t.Fatal(err)
 	}
 	// Commands in the cases see the environment, so the tests' own variables stay out of it.
-	converge := []string{"-i", "PATH=" + os.Getenv("PATH"), testenv.Path("integration", "tools", "converge")}
+	converge := []string{"-i", "PATH=" + os.Getenv("PATH"), "DEBIAN_FRONTEND=noninteractive", testenv.Path("integration", "tools", "converge")}
 	for name, modes := range map[string][]string{
 		"once": nil, "live": {"--live"}, "catalog": {"--catalog"}, "catalog live": {"--catalog", "--live"},
 	} {
