@@ -88,6 +88,23 @@ func TestOnlyAChangedSetIsWritten(t *testing.T) {
 	}
 }
 
+func TestAChangedStatusIsWrittenBehindTheChange(t *testing.T) {
+	s := newSite(t)
+	web := s.exporter("web", "production", "Host[a]")
+	admin := s.admin("ops")
+	time.Sleep(statusPace)
+	next := catalog("production", "Host[b]")
+	next.Version = "next"
+	offered := time.Now()
+	web.Publish(next)
+	key := hostKey("production", "web")
+	key.Type = record.StatusType
+	eventually(t, "next", func() string { return must(record.DecodeStatus(key, stored(t, admin, key).Payload)).CatalogVersion })
+	if lag := stored(t, admin, key).Stored.Sub(offered); lag < statusLag {
+		t.Errorf("the status was stored after only %v", lag)
+	}
+}
+
 func TestCollectFromConfinesTheView(t *testing.T) {
 	s := newSite(t)
 	s.exporter("p", "production", "Host[p]")

@@ -16,7 +16,9 @@ import (
 
 const (
 	// statusPace keeps news of the node's state from delaying its exports, or taking much of the broker's time.
-	statusPace   = time.Second
+	statusPace = time.Second
+	// statusLag keeps it behind the change that it tells of, which needs the processor and the disk first.
+	statusLag    = 100 * time.Millisecond
 	publishRetry = time.Second
 	crowded      = 100 * time.Millisecond
 	crowdYield   = 2 * time.Second
@@ -32,22 +34,33 @@ type publisher struct {
 	// reported is the status that was last written.
 	reported                       record.Status
 	reportedAt, syncedAt, nudgedAt time.Time
+	// outdatedAt is when the node's status was found to differ from that one, and zero while it does not.
+	outdatedAt time.Time
 	// retryAt is zero unless the last attempt failed.
 	retryAt time.Time
 }
 
+func (p *publisher) noteStatus(status record.Status) {
+	if reflect.DeepEqual(status, p.reported) {
+		p.outdatedAt = time.Time{}
+	} else if p.outdatedAt.IsZero() {
+		p.outdatedAt = time.Now()
+	}
+}
+
 // statusDue is when the status should next be written, if nothing else is.
-func (p *publisher) statusDue(status record.Status) time.Time {
-	heartbeat, paced := p.reportedAt.Add(p.interval), p.syncedAt.Add(statusPace)
+func (p *publisher) statusDue() time.Time {
+	heartbeat := p.reportedAt.Add(p.interval)
 	switch {
 	case !p.retryAt.IsZero():
 		return p.retryAt
 	case p.nudgedAt.After(p.reportedAt):
 		return p.reportedAt.Add(nudgePace)
-	case paced.Before(heartbeat) && !reflect.DeepEqual(status, p.reported):
-		return paced
+	case p.outdatedAt.IsZero():
+		return heartbeat
 	}
-	return heartbeat
+	paced := slices.MaxFunc([]time.Time{p.syncedAt.Add(statusPace), p.outdatedAt.Add(statusLag)}, time.Time.Compare)
+	return slices.MinFunc([]time.Time{paced, heartbeat}, time.Time.Compare)
 }
 
 func (s *session) publish(ctx context.Context) error {
@@ -62,7 +75,8 @@ func (s *session) publish(ctx context.Context) error {
 		s.mu.Lock()
 		want := s.outbox
 		s.mu.Unlock()
-		wait := time.Until(p.statusDue(want.status))
+		p.noteStatus(want.status)
+		wait := time.Until(p.statusDue())
 		var due <-chan time.Time
 		switch {
 		case want.status.Environment == "": // a reader only, so far
@@ -182,6 +196,6 @@ func (p *publisher) report(ctx context.Context, wanted, status record.Status) er
 	if err := p.putBody(ctx, p.key(status.Environment, record.StatusType), status); err != nil {
 		return err
 	}
-	p.reported, p.reportedAt = wanted, time.Now()
+	p.reported, p.reportedAt, p.outdatedAt = wanted, time.Now(), time.Time{}
 	return nil
 }
