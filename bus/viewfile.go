@@ -96,9 +96,16 @@ func (c *Client) keepSaved(ctx context.Context) {
 			return
 		case <-c.unsaved:
 		}
-		if sleep(ctx, saveDelay) {
-			c.saveView(true)
+		// The compile that this change may bring has to wait for a quick save, so that is made beside it.
+		c.saveView(false)
+		if !sleep(ctx, saveDelay) {
+			return
 		}
+		select {
+		case <-c.unsaved: // the save below covers it
+		default:
+		}
+		c.saveView(true)
 	}
 }
 
