@@ -195,6 +195,29 @@ func TestClusterChurnCannotStarveACollector(t *testing.T) {
 	}
 }
 
+func TestClusterGitsLockHoldsBackOnlyCodeThatIsNotInForce(t *testing.T) {
+	f := newFleet(t)
+	f.broker()
+	web := f.simulate("web")
+	web.Publish(memberCatalog("web", "production", "first"))
+	writeFile(t, f.path("lb", "code", "modules", "late", "manifests", "init.pp"),
+		`define late() { concat_fragment { 'zz': target => 'pool', content => "late\n" } }`)
+	collector := f.node("lb", "production", pool("")+`if size(taut::nodes()) > 2 { late { 'x': } }`)
+	f.waitForPool("lb", "first\n")
+	collector.wait()
+
+	lock := f.path("lb", "code", ".git", "index.lock")
+	writeFile(t, lock, "")
+	web.Publish(memberCatalog("web", "production", "second"))
+	f.waitForPool("lb", "second\n")
+
+	f.simulate("third").Publish(&graph.Catalog{Environment: "production"})
+	collector.waitForLog("not compiling while git holds")
+	wantContent(t, f.path("lb", "pool"), "second\n")
+	must(t, "rm", lock)
+	f.waitForPool("lb", "second\nlate\n")
+}
+
 func TestClusterTLSPolicyAndRevocation(t *testing.T) {
 	f := newFleet(t)
 	certs := f.path("certs")

@@ -121,6 +121,23 @@ func TestReloadWaitsForGit(t *testing.T) {
 	s.shows("one whole")
 }
 
+func TestACheckoutThatStartsDuringACompileIsWaitedFor(t *testing.T) {
+	s := newLiveSite(t)
+	s.edit(".git/HEAD", "ref: refs/heads/main\n")
+	// The command runs at the end of each compile, and takes git's lock once.
+	s.edit("environment.conf", "config_version = version\n")
+	s.edit("version", "#!/bin/sh\ncd "+s.code+"; [ -e armed ] && mv armed .git/index.lock; echo 1\n")
+	must(t, "chmod", "+x", s.code+"/version")
+	daemon := s.start()
+	daemon.wait()
+	s.edit("armed", "")
+	s.edit("data/common.yaml", "greeter::greeting: edited\n")
+	daemon.waitForLog("not compiling while git holds")
+	wantContent(t, s.target, "one hello")
+	must(t, "rm", s.code+"/.git/index.lock")
+	s.shows("one edited")
+}
+
 func TestBrokenEditKeepsTheLastCatalogAcrossARestart(t *testing.T) {
 	for _, broken := range []struct{ path, content, fault string }{
 		{"modules/greeter/manifests/init.pp", "class greeter {\n  file { 'x' }\n}\n", "init.pp:2"},

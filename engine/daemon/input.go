@@ -58,6 +58,10 @@ type withFile struct {
 
 func (w withFile) Paths() []string { return append(w.file.Paths(), w.inputs.Paths()...) }
 
+func (w withFile) equal(other withFile) bool {
+	return w.file == other.file && lang.SameInputs(w.inputs, other.inputs)
+}
+
 func (w withFile) Changed() (string, bool) {
 	if what, changed := w.file.Changed(); changed {
 		return what, true

@@ -59,7 +59,11 @@ func heldGitLock(paths []string) string {
 	for _, path := range paths {
 		for dir := filepath.Dir(path); !seen[dir]; dir = filepath.Dir(dir) {
 			seen[dir] = true
-			lock := filepath.Join(gitDir(dir), "index.lock")
+			repository := gitDir(dir)
+			if repository == "" {
+				continue
+			}
+			lock := filepath.Join(repository, "index.lock")
 			if _, err := os.Lstat(lock); err == nil {
 				return lock
 			}
@@ -69,9 +73,13 @@ func heldGitLock(paths []string) string {
 }
 
 // gitDir is dir/.git, or the folder that it names if it is a file, as in a worktree or a submodule.
+// It is empty if dir is no checkout.
 func gitDir(dir string) string {
 	dotGit := filepath.Join(dir, ".git")
-	if info, err := os.Stat(dotGit); err != nil || !info.Mode().IsRegular() {
+	switch info, err := os.Stat(dotGit); {
+	case err != nil:
+		return ""
+	case !info.Mode().IsRegular():
 		return dotGit
 	}
 	text, _ := os.ReadFile(dotGit)

@@ -36,7 +36,7 @@ func (r *reloader) shouldCompile() bool {
 		r.markStale(errAwaitsSignal)
 	case !changed && !r.due.anyway && !r.follower.owed:
 		r.clearPassingStaleness()
-	case r.waitsForGit():
+	case (r.due.edit || r.due.gatherFacts) && r.waitsForGit():
 		return false
 	default:
 		return true
@@ -86,17 +86,9 @@ func (r *reloader) compile(ctx context.Context) {
 		return
 	}
 	r.follower.noteCompile(result, err)
-	r.inputs, r.due.gatherFacts = withFile{result.inputs, mounts}, false
-	r.watch.follow(r.inputs)
-	// Asking only now that the inputs are watched leaves no moment at which an edit could be missed.
-	if r.discards < volatileAfter && r.inputsChanged() {
-		r.discards++
+	r.due.gatherFacts = false
+	if !r.vet(ctx, withFile{result.inputs, mounts}) {
 		r.due.anyway = true
-		r.afterEdit()
-		return
-	}
-	if !r.due.signalled && r.state().swaps == 0 && r.waitsForGit() {
-		r.enforceLastGood(ctx)
 		return
 	}
 	if err == nil {
@@ -111,6 +103,29 @@ func (r *reloader) compile(ctx context.Context) {
 	r.noteOutcome(err)
 	r.update(func(s *catalogState) { s.stale = err })
 	r.finish()
+}
+
+// vet watches what a compile read, and reports whether that is at rest. If not, it arranges another attempt.
+func (r *reloader) vet(ctx context.Context, read withFile) bool {
+	// A compile for another node's export mostly reads just what the last one did. That is being watched,
+	// and cannot be half a deploy.
+	if read.equal(r.settled) {
+		return true
+	}
+	r.inputs, r.settled = read, withFile{}
+	r.watch.follow(read)
+	// Asking only now that the inputs are watched leaves no moment at which an edit could be missed.
+	if r.discards < volatileAfter && r.inputsChanged() {
+		r.discards++
+		r.afterEdit()
+		return false
+	}
+	if !r.due.signalled && r.waitsForGit() {
+		r.enforceLastGood(ctx)
+		return false
+	}
+	r.settled = read
+	return true
 }
 
 func (r *reloader) noteOutcome(err error) {

@@ -25,6 +25,8 @@ type reloader struct {
 	waiting []chan<- struct{}
 	// inputs are those of the last compile, good or bad.
 	inputs inputs
+	// settled is the same, if they were then found to be at rest, with no deploy under way.
+	settled withFile
 	// compileError is that of the last compile.
 	compileError error
 	// retry is nil unless that compile failed, perhaps for a cause that passes with no edit.

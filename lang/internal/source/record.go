@@ -101,12 +101,21 @@ func (r *Record) changedPath() (what string, changed bool) {
 		}
 	}
 	for pattern, was := range r.globs {
-		// A new folder with no match yet counts too: it has to be watched from now on.
-		now := glob(pattern)
-		if !slices.Equal(now.matches, was.matches) || !slices.Equal(now.listed, was.listed) ||
-			!slices.Equal(now.probed, was.probed) || fmt.Sprint(now.err) != fmt.Sprint(was.err) {
+		if !glob(pattern).equal(was) {
 			return pattern, true
 		}
 	}
 	return "", false
+}
+
+// Equal reports whether two compiles asked the same questions and had the same answers.
+func (r *Record) Equal(other *Record) bool {
+	return maps.Equal(r.files, other.files) && maps.Equal(r.kinds, other.kinds) &&
+		maps.Equal(r.programs, other.programs) && maps.EqualFunc(r.globs, other.globs, globbed.equal)
+}
+
+// equal counts a new folder with no match yet as a difference: it has to be watched from now on.
+func (g globbed) equal(other globbed) bool {
+	return slices.Equal(g.matches, other.matches) && slices.Equal(g.listed, other.listed) &&
+		slices.Equal(g.probed, other.probed) && fmt.Sprint(g.err) == fmt.Sprint(other.err)
 }

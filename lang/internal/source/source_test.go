@@ -57,16 +57,22 @@ func TestChanged(t *testing.T) {
 				"one/site.pp": "a", "one/data/a.yaml": "", "two/site.pp": "b", "two/data/a.yaml": "", "copy/site.pp": "a", "copy/data/a.yaml": "",
 			}))
 			flip("one")(t)
-			r := NewReader(nil)
-			_, err := r.Read("current/site.pp")
-			must(t, err)
-			if _, err := r.Read("current/absent.pp"); !IsMissing(err) || r.IsFile("current/deep/probed") || r.IsExecutable("current/site.pp") {
-				t.Fatal("found what is not there")
+			read := func() (record *Record, asLaidOut bool) {
+				r := NewReader(nil)
+				_, present := r.Read("current/site.pp")
+				_, absent := r.Read("current/absent.pp")
+				_, listed := r.Glob("current/data", "**/*.yaml")
+				probed, runs := r.IsFile("current/deep/probed"), r.IsExecutable("current/site.pp")
+				return r.Record(), present == nil && IsMissing(absent) && listed == nil && !probed && !runs
 			}
-			_, err = r.Glob("current/data", "**/*.yaml")
-			must(t, err)
-			record := r.Record()
+			record, asLaidOut := read()
+			if !asLaidOut {
+				t.Fatal("the files do not read as they were laid out")
+			}
 			test.edit(t)
+			if again, _ := read(); again.Equal(record) == test.changed {
+				t.Errorf("Equal() = %v", test.changed)
+			}
 			if what, changed := record.Changed(); changed != test.changed {
 				t.Errorf("Changed() = %q, %v", what, changed)
 			}
