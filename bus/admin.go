@@ -15,6 +15,8 @@ import (
 	"github.com/tautcm/taut/graph"
 )
 
+const electionWait = 30 * time.Second
+
 // An Admin shows and manages what is on the bus. Any node's identity can look at what it may read;
 // every change needs an admin's.
 type Admin struct {
@@ -44,10 +46,16 @@ func (a *Admin) Init(ctx context.Context, replicas int) error {
 	if replicas == 0 && a.conn.Clustered() {
 		replicas = 3
 	}
-	if err := a.conn.CreateStream(ctx, max(replicas, 1)); err != nil {
-		return a.asAdmin("create the stream", err)
+	// Servers that have just been started say nothing until they have chosen a leader.
+	for deadline := time.Now().Add(electionWait); ; {
+		err := a.conn.CreateStream(ctx, max(replicas, 1))
+		if err == nil {
+			return a.conn.Notify()
+		}
+		if !a.conn.Clustered() || !link.IsLeaderless(err) || time.Now().After(deadline) || !sleep(ctx, publishRetry) {
+			return a.asAdmin("create the stream", err)
+		}
 	}
-	return a.conn.Notify()
 }
 
 func (a *Admin) asAdmin(action string, err error) error {

@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
 	"github.com/tautcm/taut/bus/internal/pki"
@@ -28,34 +27,6 @@ nodes:
   - names: [monitor]
     read: ["*"]
 `
-
-// newExternalSite runs a plain nats-server with the configuration that the manual gives.
-func newExternalSite(t *testing.T, names ...string) *site {
-	t.Parallel()
-	dir := t.TempDir()
-	s := &site{TB: t, certificates: dir, options: BrokerOptions{Listen: freeAddress()}}
-	ssldir := must(IssueCertificate(dir, "broker", []string{"127.0.0.1"}))
-	check(t, os.WriteFile(dir+"/policy.yaml", []byte(testPolicy), 0o600))
-	check(t, os.WriteFile(dir+"/taut.conf", []byte(must(ExternalConfig(dir+"/policy.yaml", names))), 0o600))
-	runServer(t, dir, fmt.Sprintf(`
-		listen: %q
-		jetstream { store_dir: %q, sync_interval: always }
-		tls { cert_file: "%[3]s/certs/broker.pem", key_file: "%[3]s/private_keys/broker.pem", ca_file: "%[3]s/certs/ca.pem", verify_and_map: true }
-		include taut.conf`, s.options.Listen, dir, ssldir))
-	return s
-}
-
-func runServer(t *testing.T, dir, config string) {
-	check(t, os.WriteFile(dir+"/nats.conf", []byte(config), 0o600))
-	options := must(server.ProcessConfigFile(dir + "/nats.conf"))
-	options.NoSigs = true
-	external := must(server.NewServer(options))
-	external.Start()
-	t.Cleanup(external.Shutdown)
-	if !external.ReadyForConnections(time.Minute) {
-		t.Fatal("the server did not start")
-	}
-}
 
 // onBothBrokers runs a test against the embedded broker and an external one.
 func onBothBrokers(t *testing.T, test func(*testing.T, *site)) {
@@ -266,14 +237,4 @@ func TestBadPolicies(t *testing.T) {
 		_, err := ExternalConfig(file, []string{"a"})
 		wantError(t, err, want)
 	}
-}
-
-func TestAnOpenExternalServerNeedsNoSetUp(t *testing.T) {
-	t.Parallel()
-	s, dir := &site{TB: t, options: BrokerOptions{Listen: freeAddress()}}, t.TempDir()
-	runServer(t, dir, fmt.Sprintf("listen: %q\njetstream { store_dir: %q }", s.options.Listen, dir))
-	web := s.exporter("web", "production", "Host[a]")
-	eventually(t, "a@web/production", hosts(t, s.join("lb")))
-	web.Publish(noisy("big", 2<<20))
-	wantFault(t, web, "the set of Host exports is not published: it is over the broker's max_payload")
 }

@@ -174,6 +174,41 @@ func TestClusterLeaderOfThreeKilled(t *testing.T) {
 	f.waitForPool("new", "web1 v3\nweb2\n")
 }
 
+func TestClusterOfBrokersInsideThreeNodes(t *testing.T) {
+	f := newFleet(t)
+	names := []string{"n0", "n1", "n2"}
+	var urls, routes []string
+	for _, name := range names {
+		urls, routes = append(urls, unusedAddress(t)), append(routes, unusedAddress(t))
+		f.write(name, member(name+" v1")+pool(""))
+	}
+	start := func(i int) *process {
+		return f.spawn(names[i], nil, append([]string{"run", "--bus-listen", urls[i], "--bus-peer-listen", routes[i],
+			"--bus-peers", routes[(i+1)%3] + "," + routes[(i+2)%3]}, f.input(names[i], "production")...)...)
+	}
+	nodes := []*process{start(0), start(1), start(2)}
+	for _, name := range names {
+		f.waitForPool(name, "n0 v1\nn1 v1\nn2 v1\n")
+		f.guardPool(name, `n0 v\d\nn1 v\d\nn2 v\d\n`)
+	}
+
+	leader := int(streamLeader(t, urls[0])[1] - '0')
+	nodes[leader].kill()
+	changed := names[(leader+1)%3]
+	f.write(changed, member(changed+" v2")+pool(""))
+	want := strings.Replace("n0 v1\nn1 v1\nn2 v1\n", changed+" v1", changed+" v2", 1)
+	f.waitForPool(names[(leader+2)%3], want)
+
+	nodes[leader] = start(leader)
+	f.waitForPool(names[leader], want)
+	for _, node := range nodes {
+		node.waitUntilHealthy()
+	}
+	for _, node := range nodes {
+		node.stop()
+	}
+}
+
 func TestClusterPartition(t *testing.T) {
 	t.Parallel()
 	testenv.Programs(t, "nft")

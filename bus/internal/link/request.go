@@ -38,7 +38,14 @@ var (
 	// ErrSilent means that the broker is frozen, cut off or overloaded.
 	ErrSilent      = errors.New("the broker does not answer")
 	errNoJetStream = errors.New("the broker's JetStream is off, or has no leader")
+	errNoLeader    = errors.New("the brokers have no leader")
 )
+
+// IsLeaderless reports whether an error is one that a cluster gives while it is forming.
+func IsLeaderless(err error) bool {
+	return errors.Is(err, ErrSilent) || errors.Is(err, errNoJetStream) || errors.Is(err, errNoLeader) ||
+		hasCode(err, codeUnavailable, codeTooFewPeers)
+}
 
 func (c *Conn) exchange(ctx context.Context, message *nats.Msg) (*nats.Msg, error) {
 	ctx, cancel := c.bind(ctx)

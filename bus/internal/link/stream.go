@@ -14,6 +14,8 @@ import (
 
 // JetStream's error codes.
 const (
+	codeTooFewPeers           = 10005
+	codeUnavailable           = 10008
 	codeNoStream              = 10059
 	codeWrongSequence         = 10071
 	codeWrongSequenceInFlight = 10164
@@ -87,7 +89,7 @@ func (c *Conn) streamInfo(ctx context.Context, filter string, offset int) (strea
 	case hasCode(err, codeNoStream):
 		return info, ErrNoStream
 	case err == nil && info.Cluster != nil && info.Cluster.Leader == "":
-		return info, errors.New("the brokers have no leader")
+		return info, errNoLeader
 	case err == nil && !c.created.CompareAndSwap(0, info.Created.UnixNano()) && c.created.Load() != info.Created.UnixNano():
 		return info, errors.New("the broker's stream has been replaced")
 	}

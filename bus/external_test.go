@@ -1,0 +1,86 @@
+package bus
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/tautcm/taut/bus/internal/record"
+)
+
+// newExternalSite runs a plain nats-server with the configuration that the manual gives.
+func newExternalSite(t *testing.T, names ...string) *site {
+	t.Parallel()
+	s := &site{TB: t, certificates: t.TempDir(), options: BrokerOptions{Listen: freeAddress()}}
+	runDocumentedServer(t, must(IssueCertificate(s.certificates, "broker", []string{"127.0.0.1"})), s.options.Listen, names, "")
+	return s
+}
+
+func runDocumentedServer(t *testing.T, ssldir, address string, names []string, more string) *server.Server {
+	dir := t.TempDir()
+	check(t, os.WriteFile(dir+"/policy.yaml", []byte(testPolicy), 0o600))
+	check(t, os.WriteFile(dir+"/taut.conf", []byte(must(ExternalConfig(dir+"/policy.yaml", names))), 0o600))
+	return runServer(t, dir, fmt.Sprintf(`
+		listen: %q
+		jetstream { store_dir: %q, sync_interval: always }
+		tls { cert_file: "%[3]s/certs/broker.pem", key_file: "%[3]s/private_keys/broker.pem", ca_file: "%[3]s/certs/ca.pem", verify_and_map: true }
+		include taut.conf
+		%s`, address, dir, ssldir, more))
+}
+
+func runServer(t *testing.T, dir, config string) *server.Server {
+	check(t, os.WriteFile(dir+"/nats.conf", []byte(config), 0o600))
+	options := must(server.ProcessConfigFile(dir + "/nats.conf"))
+	options.NoSigs = true
+	external := must(server.NewServer(options))
+	external.Start()
+	t.Cleanup(external.Shutdown)
+	if !external.ReadyForConnections(time.Minute) {
+		t.Fatal("the server did not start")
+	}
+	return external
+}
+
+func TestAnOpenExternalServerNeedsNoSetUp(t *testing.T) {
+	t.Parallel()
+	s, dir := &site{TB: t, options: BrokerOptions{Listen: freeAddress()}}, t.TempDir()
+	runServer(t, dir, fmt.Sprintf("listen: %q\njetstream { store_dir: %q }", s.options.Listen, dir))
+	web := s.exporter("web", "production", "Host[a]")
+	eventually(t, "a@web/production", hosts(t, s.join("lb")))
+	web.Publish(noisy("big", 2<<20))
+	wantFault(t, web, "the set of Host exports is not published: it is over the broker's max_payload")
+}
+
+func TestAnExternalClusterOutlivesItsLeader(t *testing.T) {
+	t.Parallel()
+	urls, routes := []string{freeAddress(), freeAddress(), freeAddress()}, []string{freeAddress(), freeAddress(), freeAddress()}
+	s := &site{TB: t, certificates: t.TempDir(), options: BrokerOptions{Listen: urls[0]}}
+	ssldir := must(IssueCertificate(s.certificates, "broker", []string{"127.0.0.1"}))
+	var servers []*server.Server
+	for i, url := range urls {
+		servers = append(servers, runDocumentedServer(t, ssldir, url, []string{"ops", "web.prod", "gone.prod", "monitor"}, fmt.Sprintf(`
+			server_name: bus%d
+			cluster { name: taut, listen: %q, routes: ["nats-route://%s", "nats-route://%s"] }`,
+			i, routes[i], routes[(i+1)%3], routes[(i+2)%3])))
+	}
+	check(t, s.admin("ops").Init(t.Context(), 0))
+	everyBroker := func(o *Options) { o.URLs = urls }
+	s.exporter("gone.prod", "production", "Host[kept]").Close()
+	web, collector := s.join("web.prod", everyBroker), s.join("monitor", everyBroker)
+	publish(t, web, catalog("production", "Host[a]"))
+	eventually(t, "kept@gone.prod/production a@web.prod/production", hosts(t, collector))
+
+	leader := slices.IndexFunc(servers, func(s *server.Server) bool { return s.JetStreamIsStreamLeader("TAUT", record.Stream) })
+	if leader < 0 {
+		t.Fatal("the stream has no leader")
+	}
+	servers[leader].Shutdown()
+	publish(t, web, catalog("production", "Host[b]"))
+	for _, reader := range []*Client{collector, s.join("ops", everyBroker)} {
+		eventually(t, "kept@gone.prod/production b@web.prod/production", hosts(t, reader))
+	}
+}
