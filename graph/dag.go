@@ -45,21 +45,21 @@ func NewDAG(index *Index, automatic []Dependency) (*DAG, error) {
 	vertices := connect(index, dag.Dependencies)
 	order := applicationOrder(vertices)
 	if len(order) < len(vertices) {
+		freeMerged(index, vertices)
+		order = applicationOrder(vertices)
+	}
+	if len(order) < len(vertices) {
 		return nil, findCycle(vertices, order)
 	}
 	dag.Vertices = renumber(vertices, order)
 	return dag, nil
 }
 
-// connect returns the vertices in manifest order.
+// connect returns the vertices in manifest order, with each container's end just after its start.
 func connect(index *Index, dependencies []Dependency) []Vertex {
 	type span struct{ first, last int32 }
 	vertices := make([]Vertex, 0, len(index.Catalog.Resources)+len(index.hasMembers))
 	spans := make(map[*Resource]span, len(index.Catalog.Resources))
-	link := func(from, to int32, refresh bool) {
-		vertices[from].Out = append(vertices[from].Out, Edge{to, refresh})
-		vertices[to].In = append(vertices[to].In, Edge{from, refresh})
-	}
 	for _, r := range index.Catalog.Resources {
 		first := int32(len(vertices))
 		if !index.IsContainer(r) {
@@ -70,19 +70,24 @@ func connect(index *Index, dependencies []Dependency) []Vertex {
 		vertices = append(vertices, Vertex{Resource: r, Role: Start}, Vertex{Resource: r, Role: End})
 		spans[r] = span{first, first + 1}
 		if !index.hasMembers[r] {
-			link(first, first+1, false) // an empty container keeps order but passes no refresh
+			link(vertices, first, first+1, false) // an empty container keeps order but passes no refresh
 		}
 	}
 	for _, r := range index.Catalog.Resources {
 		for _, container := range index.containers[r] {
-			link(spans[container].first, spans[r].first, true)
-			link(spans[r].last, spans[container].last, true)
+			link(vertices, spans[container].first, spans[r].first, true)
+			link(vertices, spans[r].last, spans[container].last, true)
 		}
 	}
 	for _, d := range dependencies {
-		link(spans[d.Before].last, spans[d.After].first, d.Refresh)
+		link(vertices, spans[d.Before].last, spans[d.After].first, d.Refresh)
 	}
 	return vertices
+}
+
+func link(vertices []Vertex, from, to int32, refresh bool) {
+	vertices[from].Out = append(vertices[from].Out, Edge{to, refresh})
+	vertices[to].In = append(vertices[to].In, Edge{from, refresh})
 }
 
 // applicationOrder always takes the earliest declared of the vertices that wait for nothing. It leaves

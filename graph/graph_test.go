@@ -144,6 +144,32 @@ func TestAnExplicitEdgeOverrulesAnAutomaticOne(t *testing.T) {
 	}
 }
 
+func TestAMergedResourceGoesAheadOfAContainerThatWaitsForItAutomatically(t *testing.T) {
+	index := catalogOf(t, "Exec[after] require=Class[Outer]",
+		"Class[Outer] require=Class[User] subscribe=Exec[mount]", "Class[B] in=Class[Outer] require=Exec[repo]", "Class[A]", "Class[User]",
+		"File[/d] in=Class[A] in=Class[B]", "File[/d/x] in=Class[User]", "Exec[mount]", "Exec[repo]")
+	folder, leaf := index.Find(Ref{"File", "/d"}), index.Find(Ref{"File", "/d/x"})
+	dag, order := dagOf(t, index, Dependency{Before: folder, After: leaf})
+	if want := "mount repo /d /d/x after"; order != want {
+		t.Errorf("the order is %q, want %q", order, want)
+	}
+	refreshes := map[string]bool{}
+	for _, edge := range dag.Vertices[slices.IndexFunc(dag.Vertices, func(v Vertex) bool { return v.Resource == folder })].In {
+		refreshes[dag.Vertices[edge.Vertex].Resource.Ref.String()] = edge.Refresh
+	}
+	if want := map[string]bool{"Class[A]": true, "Exec[mount]": true, "Exec[repo]": false}; !reflect.DeepEqual(refreshes, want) {
+		t.Errorf("the edges to the merged resource are %v, want %v", refreshes, want)
+	}
+
+	for _, declaration := range []string{"File[/d] in=Class[B]", "File[/d] in=Class[A] in=Class[B] require=Class[User]"} {
+		index = catalogOf(t, "Class[A]", "Class[B] require=Class[User]", "Class[User]", declaration, "File[/d/x] in=Class[User]")
+		_, err := NewDAG(index, []Dependency{{Before: index.Find(folder.Ref), After: index.Find(leaf.Ref)}})
+		if _, isCycle := errors.AsType[*CycleError](err); !isCycle {
+			t.Errorf("%s: got %v, want a cycle", declaration, err)
+		}
+	}
+}
+
 func TestACycleNamesOnlyItsLoop(t *testing.T) {
 	_, err := NewDAG(catalogOf(t, "Exec[behind] require=Exec[b]", "Exec[a] before=Class[C]", "Class[C]", "Exec[b] in=Class[C] notify=Exec[a]"), nil)
 	cycle, ok := errors.AsType[*CycleError](err)
