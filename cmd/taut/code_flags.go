@@ -41,25 +41,27 @@ func addInputFlags(cmd *cobra.Command) *codeFlags {
 	return f
 }
 
-// options takes a command's arguments, which are a manifest or nothing.
-func (f *codeFlags) options(a *app, args []string) (options lang.Options, err error) {
-	options = lang.Options{
-		Code:            f.code,
-		Environment:     a.setting("environment", &err),
-		EnvironmentPath: filepath.SplitList(a.setting("environmentpath", &err)),
-		HieraConfig:     a.setting("hiera_config", &err),
-		Certname:        a.setting("certname", &err),
+// environmentOptions are those that find an environment and its modules. Like setting, it adds to err.
+func (a *app) environmentOptions(flags *pflag.FlagSet, err *error) lang.Options {
+	options := lang.Options{
+		Environment:     a.setting("environment", err),
+		EnvironmentPath: filepath.SplitList(a.setting("environmentpath", err)),
 		Vardir:          a.vardir,
-		FactsFile:       f.facts,
-		NodeTerminus:    a.setting("node_terminus", &err),
-		ExternalNodes:   a.setting("external_nodes", &err),
-		Conflicts:       f.conflicts,
 		Settings:        a.puppet.All(),
 		Log:             a.log,
 	}
-	if f.flags.Changed("modulepath") || a.puppet.IsSet("modulepath") {
-		options.Modulepath = filepath.SplitList(a.setting("modulepath", &err))
+	if flags.Changed("modulepath") || a.puppet.IsSet("modulepath") {
+		options.Modulepath = filepath.SplitList(a.setting("modulepath", err))
 	}
+	return options
+}
+
+// options takes a command's arguments, which are a manifest or nothing.
+func (f *codeFlags) options(a *app, args []string) (options lang.Options, err error) {
+	options = a.environmentOptions(f.flags, &err)
+	options.Code, options.FactsFile, options.Conflicts = f.code, f.facts, f.conflicts
+	options.HieraConfig, options.Certname = a.setting("hiera_config", &err), a.setting("certname", &err)
+	options.NodeTerminus, options.ExternalNodes = a.setting("node_terminus", &err), a.setting("external_nodes", &err)
 	if len(args) > 0 {
 		options.Manifest = args[0]
 	}

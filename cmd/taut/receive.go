@@ -1,8 +1,6 @@
 package main
 
 import (
-	"path/filepath"
-
 	"github.com/spf13/cobra"
 
 	"github.com/tautcm/taut/lang"
@@ -24,7 +22,7 @@ stream goes on.`,
 		Args: cobra.NoArgs,
 	}
 	receiver, flags := providers.Receiver{ParseYAML: lang.ParseYAML}, cmd.Flags()
-	modulepath := flags.String("modulepath", "", "the `folders` that hold modules, for Ruby types and puppet:/// sources")
+	flags.String("modulepath", "", "the `folders` that hold modules, for Ruby types and puppet:/// sources")
 	flags.String("environment", "", "the `name` of the environment whose modules are used")
 	flags.String("environmentpath", "", "the `folders` that hold environments")
 	flags.String("fileserverconfig", "", "the `file` that defines mounts for puppet:/// sources")
@@ -34,13 +32,12 @@ stream goes on.`,
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		site := &receiver.Site
 		site.Environment, site.FileserverConfig = a.setting("environment", &err), a.setting("fileserverconfig", &err)
-		if site.Modulepath = filepath.SplitList(*modulepath); *modulepath == "" {
-			for _, folder := range filepath.SplitList(a.setting("environmentpath", &err)) {
-				site.Modulepath = append(site.Modulepath, filepath.Join(folder, site.Environment, "modules"))
-			}
-			site.Modulepath = append(site.Modulepath, filepath.SplitList(a.setting("basemodulepath", &err)+":"+a.setting("vendormoduledir", &err))...)
-		}
+		compiler := lang.NewCompiler(a.environmentOptions(flags, &err))
+		defer compiler.Close()
 		if err != nil {
+			return err
+		}
+		if site.Modulepath, err = compiler.Modulepath(site.Environment); err != nil {
 			return err
 		}
 		receiver.Settings.Vardir, receiver.Settings.Log = a.vardir, a.log
