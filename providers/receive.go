@@ -109,7 +109,7 @@ func (r Receiver) answer(ctx context.Context, registry *Registry, line []byte) a
 		changes, err = unit.Resource.Apply(ctx, changes)
 	}
 	for _, change := range changes {
-		r.Settings.Log.Info(describeChange(declaration.Ref, change, noop))
+		r.Settings.Log.Info(logLine(declaration.Ref, change, noop))
 	}
 	if err != nil {
 		r.Settings.Log.Error(declaration.Ref.String(), zap.Error(err))
@@ -144,13 +144,10 @@ func (r Receiver) prepare(ctx context.Context, registry *Registry, declaration *
 	return units[0], nil
 }
 
-func describeChange(ref graph.Ref, change resource.Change, noop bool) string {
-	text := change.Message
-	if text == "" {
-		text = fmt.Sprintf("%q to %q", change.From, change.To)
-	}
+func logLine(ref graph.Ref, change resource.Change, noop bool) string {
+	text := cmp.Or(change.Message, change.Describe("changed"))
 	if noop {
-		text += " (noop)"
+		text = change.Describe("would change") + " (noop)"
 	}
-	return fmt.Sprintf("%s: %s: %s\n%s%s", cmp.Or(change.Subject, ref.String()), change.Property, text, change.Diff, change.Output)
+	return fmt.Sprintf("%s: %s\n%s%s", cmp.Or(change.Subject, ref.String()), text, change.Diff, change.Output)
 }

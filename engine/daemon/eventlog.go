@@ -3,7 +3,6 @@ package daemon
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"time"
 
 	"go.uber.org/zap"
@@ -59,12 +58,11 @@ func changesOf(event engine.Event) []resource.Change {
 func describeEvent(event engine.Event, change resource.Change) string {
 	switch event.Kind {
 	case engine.Changed:
-		return describeChange(change, "changed")
+		return cmp.Or(change.Message, change.Describe("changed"))
 	case engine.Refreshed:
 		return cmp.Or(change.Message, "refreshed")
 	case engine.WouldChange:
-		change.Message = "" // it is worded as done
-		return describeChange(change, "would change") + " (" + cmp.Or(event.Reason, "noop") + ")"
+		return change.Describe("would change") + " (" + cmp.Or(event.Reason, "noop") + ")" // its Message is worded as done
 	case engine.WouldRefresh:
 		return "would be refreshed (noop)"
 	case engine.Failed:
@@ -79,18 +77,6 @@ func describeEvent(event engine.Event, change resource.Change) string {
 		return "waiting: " + event.Reason
 	}
 	return string(event.Kind)
-}
-
-func describeChange(change resource.Change, verb string) string {
-	switch {
-	case change.Message != "":
-		return change.Message
-	case change.From == "" && change.To == "":
-		return change.Property + " " + verb
-	case change.From == "":
-		return fmt.Sprintf("%s %s to %s", change.Property, verb, change.To)
-	}
-	return fmt.Sprintf("%s %s from %s to %s", change.Property, verb, change.From, cmp.Or(change.To, "nothing"))
 }
 
 func describeCause(event engine.Event) string {

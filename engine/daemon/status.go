@@ -150,11 +150,10 @@ func describeResource(r engine.Status) ResourceStatus {
 }
 
 func describeDrift(change resource.Change) string {
-	change.Message = ""
 	if change.Subject != "" {
-		return change.Subject + ": " + describeChange(change, "would change")
+		return change.Subject + ": " + change.Describe("would change")
 	}
-	return describeChange(change, "would change")
+	return change.Describe("would change")
 }
 
 func (d *daemon) busStatus() *BusStatus {

@@ -5,7 +5,9 @@
 package resource
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/tautcm/taut/graph"
@@ -46,6 +48,17 @@ type Change struct {
 	Displaced *Displaced `json:"displaced,omitempty"`
 	// Refreshes marks a change that does what a refresh would, such as starting a service.
 	Refreshes bool `json:"-"`
+}
+
+// Describe gives the "from ... to ..." wording, with a verb such as "changed" or "would change".
+func (c Change) Describe(verb string) string {
+	switch {
+	case c.From == "" && c.To == "":
+		return c.Property + " " + verb
+	case c.From == "":
+		return fmt.Sprintf("%s %s to %s", c.Property, verb, c.To)
+	}
+	return fmt.Sprintf("%s %s from %s to %s", c.Property, verb, c.From, cmp.Or(c.To, "nothing"))
 }
 
 // Displaced names content in the daemon's store of what it overwrote.
