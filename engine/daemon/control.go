@@ -60,7 +60,8 @@ func (d *daemon) serveControl(ctx context.Context) (stop func(), err error) {
 	stopServer := d.serve(ctx, listener, d.controlRoutes())
 	return func() {
 		stopServer()
-		_ = os.RemoveAll(folder)
+		// The folder stays, so that its block is there for a start on a full disk.
+		_ = os.Remove(filepath.Join(folder, controlSocket))
 	}, nil
 }
 
