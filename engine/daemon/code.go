@@ -42,23 +42,13 @@ func (c code) load(ctx context.Context, request loadRequest) (*loaded, error) {
 
 // Compile returns the catalog that Apply would enforce. It changes nothing, and publishes nothing.
 func Compile(ctx context.Context, config Config) (*graph.Catalog, error) {
-	config.Selection.Noop = true
-	compiler := lang.NewCompiler(config.Input.Code)
-	defer compiler.Close()
-	cluster := &cluster{config: config}
-	defer cluster.leave()
-	if err := cluster.join(true, false); err != nil {
-		return nil, err
-	}
-	result, err := cluster.load(ctx, code{compiler, config.Input.Code}, loadRequest{gatherFacts: true})
-	if err != nil {
-		return nil, err
-	}
-	if result.incomplete != "" {
-		return nil, errors.Join(append([]error{errors.New(result.incomplete)}, cluster.client.Health().Faults...)...)
-	}
-	for _, fault := range append(result.faults, cluster.signOff(ctx, 0, "", nil)...) {
-		config.Log.Error(fault.Error())
-	}
-	return result.catalog, nil
+	return inspect(ctx, config, func(p *planner, result *loaded) (*graph.Catalog, error) {
+		if result.incomplete != "" {
+			return nil, errors.Join(append([]error{errors.New(result.incomplete)}, p.cluster.client.Health().Faults...)...)
+		}
+		for _, fault := range append(result.faults, p.cluster.signOff(ctx, 0, "", nil)...) {
+			config.Log.Error(fault.Error())
+		}
+		return result.catalog, nil
+	})
 }

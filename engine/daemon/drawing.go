@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -12,25 +11,14 @@ import (
 )
 
 // Draw draws the graph that Apply would follow. It changes nothing, and publishes nothing.
-func Draw(ctx context.Context, config Config, byClass bool) (drawing graph.Drawing, err error) {
-	config.Selection.Noop = true
-	planner, err := newPlanner(config, false)
-	if err != nil {
-		return drawing, err
-	}
-	defer func() { err = errors.Join(err, planner.close()) }()
-	if err := planner.cluster.join(true, false); err != nil {
-		return drawing, err
-	}
-	result, err := planner.cluster.load(ctx, planner.source, loadRequest{gatherFacts: true})
-	if err != nil {
-		return drawing, err
-	}
-	plan, err := planner.plan(ctx, result)
-	if err != nil {
-		return drawing, err
-	}
-	return graph.Draw(plan.DAG, graph.DrawOptions{ByClass: byClass}), nil
+func Draw(ctx context.Context, config Config, byClass bool) (graph.Drawing, error) {
+	return inspect(ctx, config, func(p *planner, result *loaded) (graph.Drawing, error) {
+		plan, err := p.plan(ctx, result)
+		if err != nil {
+			return graph.Drawing{}, err
+		}
+		return graph.Draw(plan.DAG, graph.DrawOptions{ByClass: byClass}), nil
+	})
 }
 
 // Draw draws the daemon's graph, with the state of each node.

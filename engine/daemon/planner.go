@@ -46,6 +46,24 @@ func newPlanner(config Config, live bool) (*planner, error) {
 	return &planner{config: config, compiler: compiler, source: source, cluster: &cluster{config: config}, files: files, providers: registry}, nil
 }
 
+// inspect loads the catalog once, for a command that changes nothing and publishes nothing.
+func inspect[T any](ctx context.Context, config Config, use func(*planner, *loaded) (T, error)) (answer T, err error) {
+	config.Selection.Noop = true
+	p, err := newPlanner(config, false)
+	if err != nil {
+		return answer, err
+	}
+	defer func() { err = errors.Join(err, p.close()) }()
+	if err := p.cluster.join(true, false); err != nil {
+		return answer, err
+	}
+	result, err := p.cluster.load(ctx, p.source, loadRequest{gatherFacts: true})
+	if err != nil {
+		return answer, err
+	}
+	return use(p, result)
+}
+
 func (p *planner) plan(ctx context.Context, result *loaded) (*engine.Plan, error) {
 	catalog, err := p.compiler.ResolveDeferred(ctx, result.catalog)
 	if err != nil {
