@@ -9,6 +9,7 @@ import (
 	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/internal/suggest"
+	"github.com/tautcm/taut/providers/internal/concat"
 	"github.com/tautcm/taut/providers/internal/fallback"
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/internal/schedule"
@@ -32,14 +33,18 @@ func (r *Registry) Prepare(ctx context.Context, site *Site) ([]resource.Unit, er
 		}
 	}
 
-	entangled := fallback.Entangled(site)
+	entangled, shared := fallback.Entangled(site), concat.SharedFiles(site)
 	placesByType := map[string][]int{}
 	for i, declaration := range declarations {
 		if results[i].Err = r.admit(declaration); results[i].Err == nil && entangled[declaration] {
 			results[i].Err = kit.Unsupported("a resource that a Ruby type rewrites")
 		}
+		typeName := declaration.Ref.Type
+		if shared[declaration] != nil && (results[i].Err == nil || isUnsupported(results[i].Err)) {
+			typeName, results[i].Err = "Concat_file", nil
+		}
 		if results[i].Err == nil {
-			placesByType[declaration.Ref.Type] = append(placesByType[declaration.Ref.Type], i)
+			placesByType[typeName] = append(placesByType[typeName], i)
 		}
 	}
 	for typeName, places := range placesByType {

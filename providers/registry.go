@@ -35,6 +35,9 @@ type Settings = kit.Settings
 // A Site is one catalog and where its code came from.
 type Site = kit.Site
 
+// ErrUnreadable marks the refusal of a collected resource whose source is not on this machine, or not yet.
+var ErrUnreadable = kit.ErrUnreadable
+
 // A Registry holds one provider for each native type, and the fallback.
 type Registry struct {
 	native   map[string]kit.Provider

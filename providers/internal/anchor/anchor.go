@@ -12,8 +12,13 @@ import (
 // New returns the provider.
 func New(kit.Settings) kit.Provider {
 	return kit.Each(func(*kit.Site, *graph.Resource) (resource.Unit, error) {
-		return resource.Unit{Resource: anchor{}, Traits: resource.Traits{Passive: true}}, nil
+		return Unit(), nil
 	})
+}
+
+// Unit returns an anchor.
+func Unit() resource.Unit {
+	return resource.Unit{Resource: anchor{}, Traits: resource.Traits{Passive: true}}
 }
 
 type anchor struct{}

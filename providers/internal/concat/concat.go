@@ -2,8 +2,8 @@
 package concat
 
 import (
+	"cmp"
 	"context"
-	"path/filepath"
 	"slices"
 
 	"github.com/tautcm/taut/engine/resource"
@@ -12,7 +12,7 @@ import (
 	"github.com/tautcm/taut/providers/internal/kit"
 )
 
-// A Provider implements concat_file and concat_fragment.
+// A Provider implements concat_file and concat_fragment, and takes the files of SharedFiles.
 type Provider struct {
 	files  *file.Provider
 	warner *kit.Warner
@@ -27,13 +27,18 @@ func New(settings kit.Settings) *Provider {
 func (p *Provider) Close() error { return p.files.Close() }
 
 // Prepare implements kit.Provider.
-func (p *Provider) Prepare(_ context.Context, site *kit.Site, declarations []*graph.Resource) []kit.Prepared {
+func (p *Provider) Prepare(ctx context.Context, site *kit.Site, declarations []*graph.Resource) []kit.Prepared {
 	catalog := p.files.For(site)
 	pool := gather(site, catalog.Sources)
 	results := make([]kit.Prepared, len(declarations))
+	shared := SharedFiles(site)
 	for i, declaration := range declarations {
-		if declaration.Ref.Type == "Concat_file" {
-			results[i].Unit, results[i].Err = prepareFile(catalog, declaration, pool.of(declaration))
+		switch declaration.Ref.Type {
+		case "Concat_file":
+			results[i].Unit, results[i].Err = prepareFile(ctx, catalog, declaration, sharedFile(site, declaration), pool.of(declaration))
+			continue
+		case "File":
+			results[i].Unit, results[i].Err = prepareShared(site, declaration, shared[declaration])
 			continue
 		}
 		piece := pool.byDeclaration[declaration]
@@ -54,11 +59,8 @@ var fileAttributes = []string{
 	"owner", "group", "mode", "backup", "replace", "validate_cmd", "show_diff", "seluser", "selrole", "seltype", "selrange",
 }
 
-func prepareFile(catalog *file.Catalog, declaration *graph.Resource, fragments []*fragment) (resource.Unit, error) {
-	if other := catalog.Manager(filepath.Clean(declaration.Name())); other.Ref.Type == "File" {
-		return resource.Unit{}, kit.Unsupported("sharing a path with %s", other.Ref)
-	}
-	params := slices.DeleteFunc(slices.Clone(declaration.Params), func(p graph.Param) bool { return !slices.Contains(fileAttributes, p.Name) })
+func prepareFile(ctx context.Context, catalog *file.Catalog, declaration, shared *graph.Resource, fragments []*fragment) (resource.Unit, error) {
+	params := slices.DeleteFunc(slices.Clone(cmp.Or(shared, declaration).Params), func(p graph.Param) bool { return !slices.Contains(fileAttributes, p.Name) })
 	ensure, err := kit.Choice(declaration.Params, "ensure", "present", "present", "absent")
 	if err != nil {
 		return resource.Unit{}, err
@@ -66,11 +68,17 @@ func prepareFile(catalog *file.Catalog, declaration *graph.Resource, fragments [
 		return catalog.Unit(declaration, append(params, graph.Param{Name: "ensure", Value: graph.String("absent")}), nil)
 	}
 	joined, err := newJoin(declaration.Params, fragments)
+	if err == nil {
+		err = joined.try(ctx, catalog)
+	}
 	if err != nil {
 		return resource.Unit{}, err
 	}
 	unit, err := catalog.Unit(declaration, append(params, graph.Param{Name: "ensure", Value: graph.String("file")}), joined.generated())
 	unit.Context += joined.digest()
+	if shared != nil {
+		unit.Context += string(graph.AppendResource(nil, &graph.Resource{Params: params}))
+	}
 	unit.Traits.Aggregates = true
 	return unit, err
 }

@@ -17,6 +17,9 @@ type fragment struct {
 	content     string
 	sources     sources.List
 	sensitive   bool
+	// origin is nil unless another node is behind the fragment, and onTrial says that it is new or changed.
+	origin  *graph.Origin
+	onTrial bool
 	// claimed is true if some file joins the fragment.
 	claimed bool
 	err     error
@@ -59,6 +62,7 @@ func gather(site *kit.Site, resolver *sources.Resolver) *pool {
 	p := &pool{map[*graph.Resource]*fragment{}, map[string][]*fragment{}, map[string][]*fragment{}}
 	for _, declaration := range site.OfType("Concat_fragment") {
 		f := parseFragment(declaration, resolver)
+		f.origin, f.onTrial = declaration.Origin, declaration.Origin != nil && site.OnTrial[*declaration.Origin]
 		p.byDeclaration[declaration] = f
 		if target := declaration.Params.Text("target"); target != "" {
 			p.byTarget[target] = append(p.byTarget[target], f)

@@ -1,6 +1,7 @@
 package concat
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -8,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tautcm/taut/engine/resource"
@@ -102,10 +104,14 @@ func (j *join) build(ctx context.Context, scope resource.Scope) (text string, er
 
 // blame names the fragment at fault, and says no more if that could give away a secret.
 func (j *join) blame(f *fragment, err error) error {
-	if f.sensitive {
-		return fmt.Errorf("the Sensitive fragment %q cannot be read, or merged as %s", f.name, j.format)
+	name := strconv.Quote(f.name)
+	if f.origin != nil {
+		name += fmt.Sprintf(" from %s (environment %s)", f.origin.Node, cmp.Or(f.origin.Environment, "unknown"))
 	}
-	return fmt.Errorf("in the fragment %q: %w", f.name, err)
+	if f.sensitive {
+		return fmt.Errorf("the Sensitive fragment %s cannot be read, or merged as %s", name, j.format)
+	}
+	return fmt.Errorf("in the fragment %s: %w", name, err)
 }
 
 func (j *join) read(ctx context.Context, f *fragment) (string, error) {

@@ -3,6 +3,7 @@ package kit
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -62,7 +63,13 @@ type Site struct {
 	Modulepath  []string
 	// FileserverConfig is the path of fileserver.conf, or empty.
 	FileserverConfig string
+	// OnTrial holds the nodes that have new or changed exports in the catalog. Prepare may refuse what comes
+	// from them for a flaw that would otherwise show only later, at a cost to others' exports.
+	OnTrial map[graph.Origin]bool
 }
+
+// ErrUnreadable marks such a refusal that can end with no change to the catalog.
+var ErrUnreadable = errors.New("it cannot be joined here")
 
 // Settings are what every provider is given when it is made.
 type Settings struct {
