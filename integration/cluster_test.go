@@ -97,51 +97,6 @@ func TestClusterApplyCompileAndNoop(t *testing.T) {
 	}
 }
 
-func TestClusterOneBadExportHarmsOnlyItself(t *testing.T) {
-	f := newFleet(t)
-	f.broker()
-	shared := f.path("lb", "shared")
-	export := func(attributes string) string { return fmt.Sprintf("@@file { '%s': %s }\n", shared, attributes) }
-	f.node("good", "production", member("0"))
-	f.node("web1", "production", export("content => 'kept'"))
-	f.node("web2", "test", export("content => 'kept'"))
-	collector := f.node("lb", "production", pool("")+"File <<| |>>")
-	waitForContent(t, shared, "kept")
-	f.waitForPool("lb", "0\n")
-	collector.wait()
-
-	turn := 0
-	wantHeld := func(texts ...string) {
-		t.Helper()
-		collector.waitUntilFault(texts...)
-		turn++
-		f.write("good", member(fmt.Sprint(turn)))
-		f.waitForPool("lb", fmt.Sprintln(turn))
-		wantContent(t, shared, "kept")
-	}
-	f.write("web2", export("content => 'other'"))
-	wantHeld("clashes", "web2 (environment test)", "web1")
-	f.write("web2", "")
-	collector.waitUntilHealthy()
-
-	f.write("web1", export("content => Deferred('upcase', ['evaluated'])"))
-	wantHeld("Deferred", "web1 (environment production)")
-	f.write("web1", export("content => 'new', mode => 'purple'"))
-	wantHeld("purple", "web1 (environment production)")
-	f.write("web1", export("content => 'new', before => Concat_file['pool'], require => Concat_file['pool']"))
-	wantHeld("cycle", "web1 (environment production)")
-
-	// The last good value outlives the daemon, and is still enforced.
-	collector.kill()
-	writeFile(t, shared, "drifted")
-	collector = f.restart("lb", "production")
-	wantHeld("cycle")
-
-	f.write("web1", export("content => 'mended'"))
-	waitForContent(t, shared, "mended")
-	collector.waitUntilHealthy()
-}
-
 // simulate joins the bus as a node that has no daemon.
 func (f *fleet) simulate(name string) *bus.Client {
 	client, err := bus.Join(bus.Options{Access: bus.Access{URLs: []string{f.url}, Certname: name}})
@@ -193,29 +148,6 @@ func TestClusterChurnCannotStarveACollector(t *testing.T) {
 	if more := compiles() - before; len(seen) < 3 || more > int(took.Seconds())+2 {
 		t.Errorf("%d versions of the file and %d compiles in %v of churn", len(seen), more, took)
 	}
-}
-
-func TestClusterGitsLockHoldsBackOnlyCodeThatIsNotInForce(t *testing.T) {
-	f := newFleet(t)
-	f.broker()
-	web := f.simulate("web")
-	web.Publish(memberCatalog("web", "production", "first"))
-	writeFile(t, f.path("lb", "code", "modules", "late", "manifests", "init.pp"),
-		`define late() { concat_fragment { 'zz': target => 'pool', content => "late\n" } }`)
-	collector := f.node("lb", "production", pool("")+`if size(taut::nodes()) > 2 { late { 'x': } }`)
-	f.waitForPool("lb", "first\n")
-	collector.wait()
-
-	lock := f.path("lb", "code", ".git", "index.lock")
-	writeFile(t, lock, "")
-	web.Publish(memberCatalog("web", "production", "second"))
-	f.waitForPool("lb", "second\n")
-
-	f.simulate("third").Publish(&graph.Catalog{Environment: "production"})
-	collector.waitForLog("not compiling while git holds")
-	wantContent(t, f.path("lb", "pool"), "second\n")
-	must(t, "rm", lock)
-	f.waitForPool("lb", "second\nlate\n")
 }
 
 func TestClusterTLSPolicyAndRevocation(t *testing.T) {

@@ -51,7 +51,7 @@ func Apply(ctx context.Context, config Config) (report Report, err error) {
 	if err != nil {
 		return report, err
 	}
-	plan, err := planner.planSparingGood(ctx, result)
+	plan, err := planner.planSparingGood(ctx, result, neverEdited)
 	if err != nil {
 		return report, err
 	}

@@ -35,6 +35,30 @@ func (f *acceptedFile) open(path string, log *zap.Logger) {
 	}
 }
 
+type exportID struct {
+	node string
+	ref  graph.Ref
+}
+
+func idOf(export *graph.Resource) exportID { return exportID{export.Origin.Node, export.Ref} }
+
+func (f *acceptedFile) byID() map[exportID]*graph.Resource {
+	lastGood := make(map[exportID]*graph.Resource, len(f.resources))
+	for _, export := range f.resources {
+		lastGood[idOf(export)] = export
+	}
+	return lastGood
+}
+
+// unproven returns those of the exports that are new or changed.
+func (f *acceptedFile) unproven(exports []*graph.Resource) []*graph.Resource {
+	lastGood := f.byID()
+	return slices.DeleteFunc(slices.Clone(exports), func(export *graph.Resource) bool {
+		good := lastGood[idOf(export)]
+		return good == export || good != nil && bytes.Equal(graph.AppendResource(nil, good), graph.AppendResource(nil, export))
+	})
+}
+
 func (f *acceptedFile) save(resources []*graph.Resource) error {
 	unchanged := !f.unsaved && slices.Equal(f.resources, resources)
 	if f.resources = resources; unchanged || f.path == "" {

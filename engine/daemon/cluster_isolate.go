@@ -1,9 +1,9 @@
 package daemon
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -14,25 +14,25 @@ import (
 // maxTrials bounds the compiles spent on finding bad exports. Those not cleared by then are held too.
 const maxTrials = 40
 
+var errEdited = errors.New("code or data changed while the catalog was being compiled")
+
 // planSparingGood is plan, except that one bad export harms only itself. The compiler sets aside what
 // it cannot evaluate; but an export can compile and still spoil the plan, with a mode that its provider
 // refuses or an edge that closes a cycle. Such exports are found by bisection among those that are new
-// or changed, and the result is then replaced by one in which they keep their last good value.
-func (p *planner) planSparingGood(ctx context.Context, result *loaded) (*engine.Plan, error) {
+// or changed, and the result is then replaced by one in which they keep their last good value. Each
+// trial reads the code again, so edited says whether that has changed since it was found fit to enforce.
+func (p *planner) planSparingGood(ctx context.Context, result *loaded, edited func() bool) (*engine.Plan, error) {
 	plan, err := p.plan(ctx, result)
 	if err == nil || result.snapshot == nil {
 		return plan, err
 	}
-	search := &badExportSearch{planner: p, incomplete: result.incomplete, view: maskedCluster{
-		Cluster: result.snapshot, masked: map[*graph.Resource]bool{}, lastGood: map[exportID]*graph.Resource{},
+	search := &badExportSearch{planner: p, edited: edited, incomplete: result.incomplete, view: maskedCluster{
+		Cluster: result.snapshot, masked: map[*graph.Resource]bool{}, lastGood: p.cluster.accepted.byID(),
 	}}
-	for _, export := range p.cluster.accepted.resources {
-		search.view.lastGood[idOf(export)] = export
-	}
-	suspects := slices.DeleteFunc(slices.Clone(result.accepted), search.view.isUnchanged)
+	suspects := p.cluster.accepted.unproven(result.accepted)
 	search.mask(suspects, true)
 	if len(suspects) == 0 || search.try(ctx) != nil {
-		return nil, err
+		return nil, cmp.Or(search.abandoned, err)
 	}
 	search.narrow(ctx, suspects, err)
 	// Providers go by the catalog that they prepared last.
@@ -44,10 +44,15 @@ func (p *planner) planSparingGood(ctx context.Context, result *loaded) (*engine.
 	return search.plan, nil
 }
 
+// neverEdited serves a one-off command, which takes the code as it finds it.
+func neverEdited() bool { return false }
+
 type badExportSearch struct {
 	planner    *planner
 	view       maskedCluster
 	incomplete string
+	edited     func() bool
+	abandoned  error
 	trials     int
 	faults     []error
 	// result and plan are those of the last trial.
@@ -62,8 +67,14 @@ func (s *badExportSearch) mask(exports []*graph.Resource, masked bool) {
 }
 
 func (s *badExportSearch) try(ctx context.Context) (err error) {
+	if s.abandoned != nil {
+		return s.abandoned
+	}
 	s.trials++
 	s.result, err = s.planner.source.load(ctx, loadRequest{cluster: s.view, accepted: s.planner.cluster.accepted.resources})
+	if s.edited() {
+		s.abandoned, err = errEdited, errEdited
+	}
 	if err == nil {
 		s.result.incomplete = s.incomplete
 		s.plan, err = s.planner.plan(ctx, s.result)
@@ -73,7 +84,7 @@ func (s *badExportSearch) try(ctx context.Context) (err error) {
 
 // narrow unmasks what it can of a masked group that fails as a whole.
 func (s *badExportSearch) narrow(ctx context.Context, group []*graph.Resource, cause error) {
-	if len(group) == 1 || s.trials >= maxTrials || ctx.Err() != nil {
+	if len(group) == 1 || s.trials >= maxTrials || s.abandoned != nil || ctx.Err() != nil {
 		export, others := group[0], ""
 		if len(group) > 1 {
 			others = fmt.Sprintf(" or one of %d other exports that are held with it,", len(group)-1)
@@ -91,23 +102,11 @@ func (s *badExportSearch) narrow(ctx context.Context, group []*graph.Resource, c
 	}
 }
 
-type exportID struct {
-	node string
-	ref  graph.Ref
-}
-
-func idOf(export *graph.Resource) exportID { return exportID{export.Origin.Node, export.Ref} }
-
 // A maskedCluster shows some exports at their last good value, or not at all if they have none.
 type maskedCluster struct {
 	graph.Cluster
 	masked   map[*graph.Resource]bool
 	lastGood map[exportID]*graph.Resource
-}
-
-func (c maskedCluster) isUnchanged(export *graph.Resource) bool {
-	good := c.lastGood[idOf(export)]
-	return good == export || good != nil && bytes.Equal(graph.AppendResource(nil, good), graph.AppendResource(nil, export))
 }
 
 func (c maskedCluster) Exports(typeName string, environments []string) (shown []*graph.Resource, err error) {

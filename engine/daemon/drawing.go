@@ -13,7 +13,7 @@ import (
 // Draw draws the graph that Apply would follow. It changes nothing, and publishes nothing.
 func Draw(ctx context.Context, config Config, byClass bool) (graph.Drawing, error) {
 	return inspect(ctx, config, func(p *planner, result *loaded) (graph.Drawing, error) {
-		plan, err := p.plan(ctx, result)
+		plan, err := p.planSparingGood(ctx, result, neverEdited)
 		if err != nil {
 			return graph.Drawing{}, err
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tautcm/taut/engine"
 	"github.com/tautcm/taut/internal/plural"
+	"github.com/tautcm/taut/providers"
 )
 
 // volatileAfter is how many compiles in a row may be thrown away for a change that no watcher saw.
@@ -36,7 +37,7 @@ func (r *reloader) shouldCompile() bool {
 		r.markStale(errAwaitsSignal)
 	case !changed && !r.due.anyway && !r.follower.owed:
 		r.clearPassingStaleness()
-	case (r.due.edit || r.due.gatherFacts) && r.waitsForGit():
+	case (changed || r.settled.inputs == nil) && r.waitsForGit():
 		return false
 	default:
 		return true
@@ -78,25 +79,28 @@ func (r *reloader) markStale(why error) {
 
 func (r *reloader) compile(ctx context.Context) {
 	start, mounts := time.Now(), versionOf(r.config.FileserverConfig)
-	result, err := r.planner.cluster.load(ctx, r.planner.source, loadRequest{gatherFacts: r.due.gatherFacts})
-	r.metrics.countCompile(start, err)
+	result, loadErr := r.planner.cluster.load(ctx, r.planner.source, loadRequest{gatherFacts: r.due.gatherFacts})
+	r.metrics.countCompile(start, loadErr)
 	if r.leftToSignal() && r.inputsChanged() { // an edit came just in time to be read
 		r.markStale(errAwaitsSignal)
 		r.finish()
 		return
 	}
-	r.follower.noteCompile(result, err)
-	r.due.gatherFacts = false
 	if !r.vet(ctx, withFile{result.inputs, mounts}) {
-		r.due.anyway = true
 		return
 	}
+	err := loadErr
 	if err == nil {
 		err = r.enforce(ctx, result)
+	}
+	if errors.Is(err, errEdited) {
+		r.discard()
+		return
 	}
 	if ctx.Err() != nil {
 		return
 	}
+	r.follower.noteCompile(result, loadErr)
 	if err != nil {
 		r.keepLastGood(ctx, err)
 	}
@@ -115,12 +119,12 @@ func (r *reloader) vet(ctx context.Context, read withFile) bool {
 	r.inputs, r.settled = read, withFile{}
 	r.watch.follow(read)
 	// Asking only now that the inputs are watched leaves no moment at which an edit could be missed.
-	if r.discards < volatileAfter && r.inputsChanged() {
-		r.discards++
-		r.afterEdit()
+	if r.wasEdited() {
+		r.discard()
 		return false
 	}
 	if !r.due.signalled && r.waitsForGit() {
+		r.due.anyway = true
 		r.enforceLastGood(ctx)
 		return false
 	}
@@ -128,9 +132,19 @@ func (r *reloader) vet(ctx context.Context, read withFile) bool {
 	return true
 }
 
+func (r *reloader) wasEdited() bool { return r.discards < volatileAfter && r.inputsChanged() }
+
+// discard throws away a compile whose inputs changed while it ran.
+func (r *reloader) discard() {
+	r.discards++
+	r.due.anyway = true
+	r.afterEdit()
+}
+
 func (r *reloader) noteOutcome(err error) {
 	const firstBackoff, longestBackoff = 5 * time.Second, 5 * time.Minute
-	if r.compileError, r.discards = err, 0; err == nil {
+	awaitsSource := errors.Is(errors.Join(r.state().flaws...), providers.ErrUnreadable)
+	if r.compileError, r.discards = err, 0; err == nil && !awaitsSource {
 		r.retry, r.backoff = nil, 0
 		return
 	}
@@ -183,7 +197,7 @@ func (r *reloader) keep(result *loaded) {
 }
 
 func (r *reloader) swap(ctx context.Context, result *loaded, compiledAt time.Time) error {
-	plan, err := r.planner.planSparingGood(ctx, result)
+	plan, err := r.planner.planSparingGood(ctx, result, r.wasEdited)
 	if err != nil {
 		return err
 	}
@@ -256,6 +270,7 @@ func (r *reloader) enforceLastGood(ctx context.Context) {
 	result, compiledAt, err := loadLastGood(r.config.Vardir, r.planner.source.key())
 	if result != nil {
 		r.log.Warn("enforcing the last good catalog, from " + compiledAt.Format(time.RFC3339))
+		result.accepted = r.planner.cluster.accepted.resources
 		err = r.swap(ctx, result, compiledAt)
 	}
 	if err != nil {

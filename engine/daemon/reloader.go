@@ -29,7 +29,7 @@ type reloader struct {
 	settled withFile
 	// compileError is that of the last compile.
 	compileError error
-	// retry is nil unless that compile failed, perhaps for a cause that passes with no edit.
+	// retry is nil unless that compile failed or set an export aside, perhaps for a cause that passes with no edit.
 	retry   <-chan time.Time
 	backoff time.Duration
 	// discards counts compiles in a row that were thrown away although no watcher saw an edit.
