@@ -32,6 +32,8 @@ type Client struct {
 	// Each of these wakes one goroutine, and holds at most one signal.
 	changed, rescoped, offered, unsaved chan struct{}
 	saving                              sync.Mutex
+	// lastSets belongs to the publisher of each session in turn.
+	lastSets lastSets
 
 	mu     sync.Mutex
 	ledger *ledger.Ledger
@@ -66,6 +68,7 @@ func Join(options Options) (*Client, error) {
 		options: options, target: target, self: record.Name(options.Certname), visible: environmentTokens(options.CollectFrom),
 		stop: stop, changed: newSignal(), rescoped: newSignal(), offered: newSignal(), unsaved: newSignal(),
 		ledger: ledger.New(), stale: map[record.Key]bool{}, progress: make(chan struct{}), offlineSince: time.Now(),
+		lastSets: lastSets{},
 	}
 	if options.ViewFile != "" {
 		c.loadView()

@@ -295,19 +295,6 @@ func TestRecordsOfTheLargestSizeSpanSeveralPulls(t *testing.T) {
 	}
 }
 
-func TestAnOversizedSetIsRefusedAlone(t *testing.T) {
-	s := newSite(t)
-	web := s.exporter("c", "production", "Host[fits]")
-	web.Publish(noisy("huge", 8<<20))
-	eventually(t, "the set of Host exports is not published: it is over the limit of 8 MB compressed, or 128 MB plain",
-		func() string { return fmt.Sprint(web.Flush(t.Context())) })
-	collector := s.join("lb")
-	eventually(t, "fits@c/production", hosts(t, collector))
-	if files := listing(must(collector.Snapshot(t.Context()).Exports("File", nil))); !strings.HasSuffix(files, "/huge@c/production") {
-		t.Errorf("the other type was not published: %s", files)
-	}
-}
-
 func TestExpiry(t *testing.T) {
 	s := newSite(t)
 	s.exporter("alive", "production", "Host[alive]")

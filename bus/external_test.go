@@ -45,10 +45,16 @@ func runServer(t *testing.T, dir, config string) *server.Server {
 	return external
 }
 
-func TestAnOpenExternalServerNeedsNoSetUp(t *testing.T) {
+// newOpenExternalSite runs a nats-server with no accounts, and the default max_payload of 1 MB.
+func newOpenExternalSite(t *testing.T) *site {
 	t.Parallel()
 	s, dir := &site{TB: t, options: BrokerOptions{Listen: freeAddress()}}, t.TempDir()
 	runServer(t, dir, fmt.Sprintf("listen: %q\njetstream { store_dir: %q }", s.options.Listen, dir))
+	return s
+}
+
+func TestAnOpenExternalServerNeedsNoSetUp(t *testing.T) {
+	s := newOpenExternalSite(t)
 	web := s.exporter("web", "production", "Host[a]")
 	eventually(t, "a@web/production", hosts(t, s.join("lb")))
 	web.Publish(noisy("big", 2<<20))

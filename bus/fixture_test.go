@@ -215,3 +215,9 @@ func stored(t testing.TB, admin *Admin, key record.Key) link.Message {
 func overwrite(t testing.TB, admin *Admin, key record.Key, payload []byte) {
 	must(admin.conn.Put(t.Context(), key, payload, stored(t, admin, key).Sequence))
 }
+
+func storedStatus(t testing.TB, admin *Admin, environment, node string) record.Status {
+	key := hostKey(environment, node)
+	key.Type = record.StatusType
+	return must(record.DecodeStatus(key, stored(t, admin, key).Payload))
+}

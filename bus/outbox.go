@@ -43,8 +43,12 @@ func (o *outbox) faults() []error {
 	return append(slices.Clip(o.oversized), o.failure)
 }
 
+func notPublished(typeName string, why error) error {
+	return fmt.Errorf("the set of %s exports is not published: %w", typeName, why)
+}
+
 // Publish makes the catalog's exports, environment and classes those of this node. It does not wait.
-// A type whose exports are too large is a fault, and keeps what was last published.
+// A type whose exports are too large is a fault, and keeps what was last published, which moves with the node.
 func (c *Client) Publish(catalog *graph.Catalog) {
 	byType := map[string][]*graph.Resource{}
 	for _, r := range catalog.Exports {
@@ -55,7 +59,7 @@ func (c *Client) Publish(catalog *graph.Catalog) {
 	for _, typeName := range sortedKeys(byType) {
 		var err error
 		if sets[typeName], err = record.EncodeExports(catalog.Environment, byType[typeName]); err != nil {
-			oversized = append(oversized, fmt.Errorf("the set of %s exports is not published: %w", typeName, err))
+			oversized = append(oversized, notPublished(typeName, err))
 		}
 	}
 	classes := slices.Sorted(slices.Values(catalog.Classes))

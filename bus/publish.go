@@ -1,7 +1,6 @@
 package bus
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,6 +37,9 @@ type publisher struct {
 	outdatedAt time.Time
 	// retryAt is zero unless the last attempt failed.
 	retryAt time.Time
+	// refused names the sets that were over the broker's max_payload at the last sync.
+	refused  error
+	lastSets lastSets
 }
 
 func (p *publisher) noteStatus(status record.Status) {
@@ -68,7 +70,7 @@ func (s *session) publish(ctx context.Context) error {
 	if err := s.conn.OnNudge(s.self, func() { signal(nudged) }); err != nil {
 		return err
 	}
-	p := &publisher{writer: writer{conn: s.conn}, node: s.self, connected: s.started}
+	p := &publisher{writer: writer{conn: s.conn}, node: s.self, connected: s.started, lastSets: s.lastSets}
 	// Heartbeats drift apart, though the whole fleet connected at once.
 	p.interval = heartbeatInterval - rand.N(heartbeatInterval/10)
 	for {
@@ -109,12 +111,14 @@ func (s *session) deliver(ctx context.Context, p *publisher, want outbox, withSt
 	}
 	p.syncedAt, p.retryAt = time.Now(), time.Time{}
 	switch {
+	case err == nil: // a refused set must not hold back the status that tells of it
+		err = p.refused
 	case errors.Is(err, link.ErrDenied):
 		err = fmt.Errorf("the broker's policy does not let %s publish in environment %s", s.options.Certname, want.status.Environment)
 		p.retryAt = time.Now().Add(heartbeatInterval)
 	case errors.Is(err, link.ErrTooLarge):
 		p.retryAt = time.Now().Add(heartbeatInterval)
-	case err != nil:
+	default:
 		if _, err := s.conn.CheckStream(ctx); err != nil {
 			return err
 		}
@@ -145,19 +149,10 @@ func (p *publisher) sync(ctx context.Context, want outbox, withStatus bool) (err
 	if want.sets == nil {
 		return p.report(ctx, want.status, p.inherit(want.status))
 	}
-	home := record.Home{State: record.Active, Environment: want.status.Environment, Types: sortedKeys(want.sets)}
-	var refused error
 	began := time.Now()
-	for _, typeName := range home.Types {
-		if want.sets[typeName] == nil {
-			continue
-		}
-		err := p.put(ctx, p.key(home.Environment, record.Type(typeName)), want.sets[typeName])
-		if errors.Is(err, link.ErrTooLarge) {
-			refused = fmt.Errorf("the set of %s exports is not published: %w", typeName, err)
-		} else if err != nil {
-			return err
-		}
+	home, err := p.putSets(ctx, want)
+	if err != nil {
+		return err
 	}
 	// A new node's exports count at once. If the broker was slow to take them, a fleet is joining, and the
 	// others' exports matter more than this node's remaining records.
@@ -172,7 +167,38 @@ func (p *publisher) sync(ctx context.Context, want outbox, withStatus bool) (err
 	if err := p.putBody(ctx, record.HomeKey(p.node), home); err != nil {
 		return err
 	}
-	return cmp.Or(p.clearOthers(ctx, append(home.Keys(p.node), record.HomeKey(p.node))), refused)
+	keys := home.Keys(p.node)
+	p.remember(keys)
+	return p.clearOthers(ctx, append(keys, record.HomeKey(p.node)))
+}
+
+// putSets writes each set, or the last good one in place of one that is too large. It returns the home
+// that lists them.
+func (p *publisher) putSets(ctx context.Context, want outbox) (record.Home, error) {
+	home := record.Home{State: record.Active, Environment: want.status.Environment}
+	p.refused = nil
+	for _, typeName := range sortedKeys(want.sets) {
+		key, err := p.key(home.Environment, record.Type(typeName)), link.ErrTooLarge
+		if set := want.sets[typeName]; set != nil {
+			if err = p.put(ctx, key, set); errors.Is(err, link.ErrTooLarge) {
+				p.refused = errors.Join(p.refused, notPublished(typeName, err))
+			}
+		}
+		if errors.Is(err, link.ErrTooLarge) {
+			if last := p.lastSet(key, home.Environment); last != nil {
+				err = p.put(ctx, key, last)
+			}
+		}
+		switch {
+		case err == nil:
+			home.Types = append(home.Types, typeName)
+		case errors.Is(err, link.ErrTooLarge):
+			home.Unpublished = append(home.Unpublished, typeName)
+		default:
+			return home, err
+		}
+	}
+	return home, nil
 }
 
 func (p *publisher) key(environment string, typeToken record.Token) record.Key {

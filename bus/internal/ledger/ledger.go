@@ -243,11 +243,15 @@ func (l *Ledger) claims(name record.Token) (keys []record.Key, heard bool) {
 	case n.home == nil || n.home.State == record.Imported:
 		keys, heard = slices.Clone(n.imports), l.importsHeard
 	default:
-		keys, heard = n.home.Keys(name), n.homeHeard
+		keys, heard = append(n.home.Keys(name), n.home.UnpublishedKeys(name)...), n.homeHeard
 	}
 	keys = slices.DeleteFunc(keys, func(key record.Key) bool { return !l.wants(key) })
 	slices.SortFunc(keys, func(a, b record.Key) int { return cmp.Compare(a.String(), b.String()) })
 	return slices.Compact(keys), heard
+}
+
+func (n *node) isUnpublished(key record.Key) bool {
+	return n.home != nil && slices.Contains(n.home.UnpublishedKeys(key.Node), key)
 }
 
 // firstExports lists what a new node has written. With nothing to replace, that need not wait for its home.
@@ -269,7 +273,7 @@ func (l *Ledger) disagreements(name record.Token) (missing, unclaimed []record.K
 	claims, heard := l.claims(name)
 	n := l.nodes[name]
 	for _, key := range claims {
-		if heard && !n.arrived[key].present() && l.canRead(key) {
+		if heard && !n.arrived[key].present() && l.canRead(key) && !n.isUnpublished(key) {
 			missing = append(missing, key)
 		}
 	}
@@ -338,6 +342,9 @@ func (n *node) resolve(claims []record.Key) (held []*Record) {
 		}
 		if r := cmp.Or(a.record, find(n.held, key)); r != nil {
 			held = append(held, r)
+			continue
+		}
+		if n.isUnpublished(key) { // nothing will come to replace a set from elsewhere
 			continue
 		}
 		// The last good value may be from before a move, or from an import.

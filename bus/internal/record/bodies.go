@@ -16,6 +16,9 @@ type Home struct {
 	State       HomeState `json:"state"`
 	Environment string    `json:"environment,omitempty"`
 	Types       []string  `json:"types,omitempty"`
+	// Unpublished are types that are too large to publish and have no record. They are not withdrawn:
+	// after a wipe, readers may hold the only copies of the last set.
+	Unpublished []string `json:"unpublished,omitempty"`
 }
 
 // HomeState says where a node's exports come from.
@@ -47,6 +50,14 @@ func (h Home) Keys(node Token) []Key {
 	keys := []Key{{ByNode, environment, StatusType, node}}
 	for _, name := range h.Types {
 		keys = append(keys, Key{ByNode, environment, Type(name), node})
+	}
+	return keys
+}
+
+// UnpublishedKeys lists the records that a reader may keep, but must not wait for.
+func (h Home) UnpublishedKeys(node Token) (keys []Key) {
+	for _, name := range h.Unpublished {
+		keys = append(keys, Key{ByNode, Environment(h.Environment), Type(name), node})
 	}
 	return keys
 }
