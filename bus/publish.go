@@ -31,8 +31,10 @@ type publisher struct {
 	connected time.Time
 	interval  time.Duration
 	// reported is the status that was last written.
-	reported                       record.Status
-	reportedAt, syncedAt, nudgedAt time.Time
+	reported             record.Status
+	reportedAt, nudgedAt time.Time
+	// pacedFrom is the end of the delivery that a changed status keeps its distance from.
+	pacedFrom time.Time
 	// outdatedAt is when the node's status was found to differ from that one, and zero while it does not.
 	outdatedAt time.Time
 	// retryAt is zero unless the last attempt failed.
@@ -50,6 +52,13 @@ func (p *publisher) noteStatus(status record.Status) {
 	}
 }
 
+// noteSynced lets a changed status give way to one delivery only, or steady churn would starve it.
+func (p *publisher) noteSynced(now time.Time) {
+	if p.outdatedAt.IsZero() || p.pacedFrom.Before(p.outdatedAt) {
+		p.pacedFrom = now
+	}
+}
+
 // statusDue is when the status should next be written, if nothing else is.
 func (p *publisher) statusDue() time.Time {
 	heartbeat := p.reportedAt.Add(p.interval)
@@ -61,7 +70,7 @@ func (p *publisher) statusDue() time.Time {
 	case p.outdatedAt.IsZero():
 		return heartbeat
 	}
-	paced := slices.MaxFunc([]time.Time{p.syncedAt.Add(statusPace), p.outdatedAt.Add(statusLag)}, time.Time.Compare)
+	paced := slices.MaxFunc([]time.Time{p.pacedFrom.Add(statusPace), p.outdatedAt.Add(statusLag)}, time.Time.Compare)
 	return slices.MinFunc([]time.Time{paced, heartbeat}, time.Time.Compare)
 }
 
@@ -109,7 +118,8 @@ func (s *session) deliver(ctx context.Context, p *publisher, want outbox, withSt
 		p.stored = nil
 		err = p.sync(ctx, want, withStatus)
 	}
-	p.syncedAt, p.retryAt = time.Now(), time.Time{}
+	p.noteSynced(time.Now())
+	p.retryAt = time.Time{}
 	switch {
 	case err == nil: // a refused set must not hold back the status that tells of it
 		err = p.refused
