@@ -62,6 +62,9 @@ func Join(options Options) (*Client, error) {
 	if options.ExpireAfter != 0 && options.ExpireAfter < time.Second {
 		return nil, errors.New("--expire-after must be a second or more")
 	}
+	if len(options.CollectFrom) > 0 && strings.TrimSpace(strings.Join(options.CollectFrom, "")) == "" {
+		return nil, ErrNoEnvironments
+	}
 	options.Log = cmp.Or(options.Log, zap.NewNop())
 	ctx, stop := context.WithCancel(context.Background())
 	c := &Client{

@@ -118,6 +118,9 @@ func TestCollectFromConfinesTheView(t *testing.T) {
 	if got := fmt.Sprint(must(from("test").Snapshot(t.Context()).Nodes())); got != "[{t test [web]}]" {
 		t.Errorf("nodes: %s", got)
 	}
+	eventually(t, "p@p/production t@t/test u@u/", hosts(t, from("*")))
+	_, err := Join(Options{Access: s.access("lb"), CollectFrom: []string{"", " "}})
+	wantError(t, err, "names no environment")
 }
 
 func TestMovingNodesAreAlwaysSeenOnce(t *testing.T) {

@@ -69,7 +69,7 @@ func (a Access) target() (link.Target, error) {
 type Options struct {
 	Access
 	// CollectFrom confines the view to these environments; "unknown" stands for imported records
-	// that have none. Empty means all.
+	// that have none. Empty means all, but a list of blank names is refused.
 	CollectFrom []string
 	// ExpireAfter, if not zero, hides the exports of a node that the broker has not heard for so long.
 	ExpireAfter time.Duration
@@ -80,6 +80,9 @@ type Options struct {
 	OneShot bool
 	Log     *zap.Logger
 }
+
+// ErrNoEnvironments refuses a list with no name in it, so that an unset variable cannot come to mean all.
+var ErrNoEnvironments = errors.New("--collect-from names no environment; list some, or give '*' or leave it out to see all")
 
 // environmentTokens reads a list of environments as users give it. Nil stands for all.
 func environmentTokens(names []string) (tokens []record.Token) {

@@ -85,6 +85,8 @@ func (f *clusterFlags) config(a *app, code *lang.Options) (config daemon.Cluster
 	}
 	config.Alone = slices.Contains(f.urls, "none")
 	switch {
+	case f.cmd.Flags().Changed("collect-from") && len(f.collectFrom) == 0:
+		return config, bus.ErrNoEnvironments
 	case config.Alone && len(addresses) > 1:
 		return config, errors.New("--bus none cannot be given with a broker")
 	case (config.Alone || len(addresses) == 0) && (f.collectFrom != nil || f.expireAfter != 0):
