@@ -164,6 +164,30 @@ func TestANodeIsHeldToItsEnvironments(t *testing.T) {
 	})
 }
 
+func TestANodeCanAskForTheNodesThatItMayRead(t *testing.T) {
+	onBothBrokers(t, func(t *testing.T, s *site) {
+		s.exporter("web.prod", "production")
+		s.exporter("web.test", "test")
+		nodes := func(client *Client, environments []string) func() string {
+			return func() string { return fmt.Sprint(client.Snapshot(t.Context()).NodesIn(environments)) }
+		}
+		pool := s.join("lb.prod")
+		production := nodes(pool, []string{"Production", "production"})
+		eventually(t, "[{web.prod production [web]}] <nil>", production)
+		publish(t, pool, catalog("production"))
+		eventually(t, "[{lb.prod production [web]} {web.prod production [web]}] <nil>", production)
+		wantText(t, nodes(pool, []string{})(), "[] <nil>")
+		wantHealthy(t, pool)
+
+		for _, environments := range [][]string{{"production", "test"}, nil} {
+			_, err := pool.Snapshot(t.Context()).NodesIn(environments)
+			wantError(t, err, "does not let lb.prod read")
+		}
+		confined := s.join("monitor", func(o *Options) { o.CollectFrom = []string{"test"} })
+		eventually(t, "[{web.test test [web]}] <nil>", nodes(confined, []string{"production", "test"}))
+	})
+}
+
 func TestARevokedNodeIsPutOutAndRefused(t *testing.T) {
 	s := newSecureSite(t, "")
 	web, collector := s.exporter("web", "production", "Host[a]"), s.join("lb")

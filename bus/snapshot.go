@@ -39,12 +39,9 @@ func (c *Client) Snapshot(ctx context.Context) *Snapshot {
 // Exports implements graph.Cluster. It leaves out the node's own. With no complete view it gives what
 // there is, and Incomplete says so.
 func (s *Snapshot) Exports(typeName string, environments []string) ([]*graph.Resource, error) {
-	var tokens []record.Token
-	if environments != nil {
-		tokens = append(tokens, record.Unknown)
-		for _, name := range environments {
-			tokens = append(tokens, record.Environment(name))
-		}
+	tokens := queryTokens(environments)
+	if tokens != nil {
+		tokens = slices.Insert(tokens, 0, record.Unknown)
 	}
 	records, _, err := s.read(s.client.scopes(record.Type(typeName), tokens), s.client.options.OneShot)
 	var resources []*graph.Resource
@@ -58,8 +55,12 @@ func (s *Snapshot) Exports(typeName string, environments []string) ([]*graph.Res
 
 // Nodes implements graph.Cluster. With no complete view it fails, since nothing can tell which
 // resources a short list would harm.
-func (s *Snapshot) Nodes() ([]graph.Node, error) {
-	records, complete, err := s.read(s.client.scopes(record.StatusType, nil), true)
+func (s *Snapshot) Nodes() ([]graph.Node, error) { return s.NodesIn(nil) }
+
+// NodesIn is Nodes for the named environments only, or for all if the list is nil. It follows no others,
+// so the broker's policy need not let the node read them.
+func (s *Snapshot) NodesIn(environments []string) ([]graph.Node, error) {
+	records, complete, err := s.read(s.client.scopes(record.StatusType, queryTokens(environments)), true)
 	if err == nil && !complete {
 		err = fmt.Errorf("the cluster's nodes are not known: %w", s.client.whyIncomplete())
 	}
@@ -71,6 +72,18 @@ func (s *Snapshot) Nodes() ([]graph.Node, error) {
 		nodes[i] = graph.Node{Name: r.Key.Node.Text(), Environment: r.Status.Environment, Classes: r.Status.Classes}
 	}
 	return nodes, nil
+}
+
+// queryTokens keeps nil, which stands for all environments, apart from an empty list.
+func queryTokens(environments []string) []record.Token {
+	if environments == nil {
+		return nil
+	}
+	tokens := make([]record.Token, len(environments))
+	for i, name := range environments {
+		tokens[i] = record.Environment(name)
+	}
+	return tokens
 }
 
 // scopes gives the part of a type, in some environments or in all if nil, that the node may see.
