@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"crypto/rand"
 	"fmt"
 	"strings"
 	"testing"
@@ -63,10 +64,49 @@ func TestBadImports(t *testing.T) {
 		`[{"certname":"a","type":"Host","title":"a"}]`:                  `needs "exported"`,
 		`[{"certname":"a","environment":3,` + host + `}]`:               "neither text nor null",
 		`[{"certname":"a",` + host + `},{"certname":"a",` + host + `}]`: "Host[a] is listed twice",
+
+		`[{"certname":"a","type":"Host","title":"","exported":true}]`:         `Host[] has an empty "title"`,
+		`[{"certname":"a","type":"not a type!","title":"a","exported":true}]`: "not the name of a resource type",
+		`[{"certname":"a","type":"A::","title":"a","exported":true}]`:         "not the name of a resource type",
+		`[{"certname":"a","type":"::","title":"a","exported":true}]`:          "not the name of a resource type",
+		`[{"certname":"a","type":"::class","title":"a","exported":true}]`:     "classes cannot be exported",
+		`[{"certname":"a","tags":{"a":1},` + host + `}]`:                      "not a list of text",
+		`[{"certname":"a","tags":["a",null],` + host + `}]`:                   "not a list of text",
 	} {
 		_, err := ReadImport(strings.NewReader(text))
 		wantError(t, err, want)
 	}
+}
+
+func TestOddButRealExportsAreImported(t *testing.T) {
+	admin := newSite(t).admin("ops")
+	importText(t, admin, `[
+		{"certname":"a","type":"Class","title":"main","exported":false},
+		{"certname":"a","type":"Stage","title":" ","exported":true},
+		{"certname":"a","type":"a::b_1","title":"a[b]","exported":true,"tags":["UP","É","up","-b"]}]`)
+	exports, _, err := admin.Exports(t.Context(), "", nil)
+	check(t, err)
+	var got string
+	for _, export := range exports {
+		got += fmt.Sprint(export.Ref, export.Tags, ";")
+	}
+	wantText(t, got, "A::B_1[a[b]] [-b up é];Stage[ ] [];")
+}
+
+func TestAnImportOverMaxPayloadChangesNothing(t *testing.T) {
+	admin := newOpenExternalSite(t).admin("ops")
+	check(t, admin.Init(t.Context(), 0))
+	const entry = `{"certname":%q,"type":"Host","title":%q,"exported":true}`
+	before := fmt.Sprintf("["+entry+"]", "a", "old")
+	importText(t, admin, before)
+	var noise strings.Builder
+	for noise.Len() < 3<<20 {
+		noise.WriteString(rand.Text())
+	}
+	large := must(ReadImport(strings.NewReader(fmt.Sprintf("["+entry+","+entry+"]", "a", "new", "b", noise.String()))))
+	_, err := admin.Import(t.Context(), large, false)
+	wantError(t, err, `the set of Host exports of node "b": it is over the broker's max_payload`)
+	wantText(t, importText(t, admin, before), "{Resources:1 Nodes:1 Written:0 Unchanged:1 Withdrawn:0 Migrated:[] Retired:[]}")
 }
 
 func TestListingAndRetiring(t *testing.T) {

@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/tautcm/taut/bus/internal/link"
 	"github.com/tautcm/taut/bus/internal/record"
@@ -54,11 +56,15 @@ func ReadImport(r io.Reader) (*Import, error) {
 	}
 	for key, set := range imported.sets {
 		if err := set.encode(); err != nil {
-			return nil, fmt.Errorf("the set of %s exports of node %q: %w", set.resources[0].Ref.Type, key.Node.Text(), err)
+			return nil, setError(key, err)
 		}
 		imported.sets[key] = set
 	}
 	return imported, nil
+}
+
+func setError(key record.Key, err error) error {
+	return fmt.Errorf("the set of %s exports of node %q: %w", graph.Capitalize(key.Type.Text()), key.Node.Text(), err)
 }
 
 func (i *Import) add(entry graph.Value) error {
@@ -81,11 +87,37 @@ func (i *Import) add(entry graph.Value) error {
 		i.NotExported++
 		return nil
 	}
+	if err := checkExport(resource.Ref, object.Get("tags")); err != nil {
+		return err
+	}
+	for n, tag := range resource.Tags {
+		resource.Tags[n] = strings.ToLower(tag)
+	}
 	key := record.Key{
 		Writer: record.ByAdmin, Environment: record.Environment(string(environment)),
 		Type: record.Type(resource.Ref.Type), Node: record.Name(string(certname)),
 	}
 	i.sets[key] = importedSet{environment: string(environment), resources: append(i.sets[key].resources, resource)}
+	return nil
+}
+
+var typeNamePattern = regexp.MustCompile(`^[A-Z]\w*(::[A-Z]\w*)*$`)
+
+// checkExport refuses what no collector could use. Any text is a tag: Puppet itself makes "-b" out of "a::-b".
+func checkExport(ref graph.Ref, tags graph.Value) error {
+	list, isArray := tags.(graph.Array)
+	isNotText := func(tag graph.Value) bool { _, isText := tag.(graph.String); return !isText }
+	_, isOneTag := tags.(graph.String)
+	switch {
+	case !typeNamePattern.MatchString(ref.Type):
+		return fmt.Errorf("%q is not the name of a resource type", ref.Type)
+	case ref.Type == "Class":
+		return fmt.Errorf("%s is a class, and classes cannot be exported", ref)
+	case ref.Title == "":
+		return fmt.Errorf(`%s has an empty "title"`, ref)
+	case tags != nil && !isOneTag && !isArray || slices.ContainsFunc(list, isNotText):
+		return fmt.Errorf(`the "tags" of %s are not a list of text`, ref)
+	}
 	return nil
 }
 
@@ -97,6 +129,7 @@ func (s *importedSet) encode() (err error) {
 			return fmt.Errorf("%s is listed twice", r.Ref)
 		}
 		slices.Sort(r.Tags)
+		r.Tags = slices.Compact(r.Tags)
 	}
 	s.payload, err = record.EncodeExports(s.environment, s.resources)
 	return err
@@ -131,6 +164,11 @@ func (a *Admin) tryImport(ctx context.Context, imported *Import, revive bool) (r
 	}
 	maps.DeleteFunc(stored, func(key record.Key, _ link.Message) bool { return key.Type == record.PauseType })
 	keys := imported.choose(homes, revive, &report)
+	for _, key := range keys {
+		if err := a.conn.CheckSize(imported.sets[key].payload); err != nil {
+			return report, setError(key, err)
+		}
+	}
 
 	w := writer{a.conn, stored}
 	for _, message := range stored {

@@ -169,7 +169,22 @@ func (c *Conn) Put(ctx context.Context, key record.Key, payload []byte, replaces
 	case hasCode(err, codeWrongSequence, codeWrongSequenceInFlight):
 		return 0, ErrConflict
 	case errors.Is(err, nats.ErrMaxPayload):
-		return 0, fmt.Errorf("%w, which is %d bytes and should be 8MB", ErrTooLarge, c.nats.MaxPayload())
+		return 0, c.tooLarge()
 	}
 	return ack.Seq, err
+}
+
+// putHeaderSize is the most that Put's header adds to a message.
+const putHeaderSize = len("NATS/1.0\r\n" + nats.ExpectedLastSubjSeqHdr + ": 18446744073709551615\r\n\r\n")
+
+// CheckSize tells beforehand whether Put could fail with ErrTooLarge.
+func (c *Conn) CheckSize(payload []byte) error {
+	if int64(len(payload)+putHeaderSize) > c.nats.MaxPayload() {
+		return c.tooLarge()
+	}
+	return nil
+}
+
+func (c *Conn) tooLarge() error {
+	return fmt.Errorf("%w, which is %d bytes and should be 8MB", ErrTooLarge, c.nats.MaxPayload())
 }
