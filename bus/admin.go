@@ -153,9 +153,10 @@ func (a *Admin) Nodes(ctx context.Context, environments []string) (nodes []Node,
 	}
 	byName := map[string]Node{}
 	imports, _ := record.Decode[record.Imports](messages[record.ImportsKey].Payload) // the view has the fault
+	publishing := selfPublishers(messages)
 	for _, key := range imports.Records {
 		tokens := environmentTokens(environments)
-		if !publishesForItself(messages, key.Node) && !isRetired(messages, key.Node) && (tokens == nil || slices.Contains(tokens, key.Environment)) {
+		if !publishing[key.Node.Folded()] && !isRetired(messages, key.Node) && (tokens == nil || slices.Contains(tokens, key.Environment)) {
 			node := Node{Name: key.Node.Text(), State: string(record.Imported)}
 			if key.Environment != record.Unknown {
 				node.Environment = key.Environment.Text()
@@ -181,45 +182,26 @@ func (a *Admin) Nodes(ctx context.Context, environments []string) (nodes []Node,
 	return nodes, view.Faults(""), nil
 }
 
-// publishesForItself counts a home that cannot be read, since only the node can have written that.
-func publishesForItself(homes map[record.Key]link.Message, node record.Token) bool {
-	message, exists := homes[record.HomeKey(node)]
-	home, err := record.DecodeHome(message.Payload)
-	return exists && (err != nil || home.State == record.Active)
+// selfPublishers gives the folded names of the nodes that publish for themselves. It counts a home that
+// cannot be read, since only the node can have written that.
+func selfPublishers(messages map[record.Key]link.Message) map[record.Token]bool {
+	names := map[record.Token]bool{}
+	for key, message := range messages {
+		if !isHome(key) {
+			continue
+		}
+		if home, err := record.DecodeHome(message.Payload); err != nil || home.State == record.Active {
+			names[key.Node.Folded()] = true
+		}
+	}
+	return names
 }
+
+func isHome(key record.Key) bool { return key == record.HomeKey(key.Node) && key.Node.IsName() }
 
 func isRetired(homes map[record.Key]link.Message, node record.Token) bool {
 	home, _ := record.DecodeHome(homes[record.HomeKey(node)].Payload)
 	return home.State == record.Retired
-}
-
-// ErrUnknownNode is Retire's answer for a name of which the broker has no record.
-var ErrUnknownNode = errors.New("the broker has no record of that node")
-
-// Retire withdraws everything of a node's, imported or its own. A node that is still running comes
-// back at its next heartbeat. With force, the broker need not know the node: after a wipe, collectors
-// may be the only ones that do.
-func (a *Admin) Retire(ctx context.Context, name string, force bool) error {
-	node := record.Name(name)
-	if node == "" {
-		return ErrUnknownNode
-	}
-	err := retryConflicts(func() error {
-		stored, err := a.conn.Read(ctx, record.Key{Writer: record.Any, Environment: record.Any, Type: record.Any, Node: node})
-		if err != nil {
-			return err
-		}
-		maps.DeleteFunc(stored, func(key record.Key, _ link.Message) bool { return key.Type == record.PauseType })
-		if len(stored) == 0 && !force {
-			return ErrUnknownNode
-		}
-		w := writer{a.conn, stored}
-		if err := w.putBody(ctx, record.HomeKey(node), record.Home{State: record.Retired}); err != nil {
-			return err
-		}
-		return w.clearOthers(ctx, []record.Key{record.HomeKey(node)})
-	})
-	return a.asAdmin("retire a node", err)
 }
 
 func retryConflicts(attempt func() error) error {

@@ -95,7 +95,7 @@ func (i *Import) add(entry graph.Value) error {
 	}
 	key := record.Key{
 		Writer: record.ByAdmin, Environment: record.Environment(string(environment)),
-		Type: record.Type(resource.Ref.Type), Node: record.Name(string(certname)),
+		Type: record.Type(resource.Ref.Type), Node: record.Name(string(certname)).Folded(),
 	}
 	i.sets[key] = importedSet{environment: string(environment), resources: append(i.sets[key].resources, resource)}
 	return nil
@@ -163,7 +163,9 @@ func (a *Admin) tryImport(ctx context.Context, imported *Import, revive bool) (r
 		return report, err
 	}
 	maps.DeleteFunc(stored, func(key record.Key, _ link.Message) bool { return key.Type == record.PauseType })
-	keys := imported.choose(homes, revive, &report)
+	imported = imported.spelledAs(stored)
+	retired := retiredSpellings(homes)
+	keys := imported.choose(selfPublishers(homes), retired, revive, &report)
 	for _, key := range keys {
 		if err := a.conn.CheckSize(imported.sets[key].payload); err != nil {
 			return report, setError(key, err)
@@ -193,8 +195,8 @@ func (a *Admin) tryImport(ctx context.Context, imported *Import, revive bool) (r
 		return report, err
 	}
 	for _, key := range keys {
-		if isRetired(homes, key.Node) {
-			if err := (&writer{a.conn, homes}).putBody(ctx, record.HomeKey(key.Node), record.Home{State: record.Imported}); err != nil {
+		for _, node := range retired[key.Node.Folded()] {
+			if err := (&writer{a.conn, homes}).putBody(ctx, record.HomeKey(node), record.Home{State: record.Imported}); err != nil {
 				return report, err
 			}
 		}
@@ -202,14 +204,43 @@ func (a *Admin) tryImport(ctx context.Context, imported *Import, revive bool) (r
 	return report, w.clearOthers(ctx, append(keys, record.ImportsKey))
 }
 
+// spelledAs keeps a node on the subjects that an earlier import gave it, if those have capitals.
+func (i *Import) spelledAs(stored map[record.Key]link.Message) *Import {
+	spellings := map[record.Token]record.Token{}
+	for key, message := range stored {
+		if folded := key.Node.Folded(); key.Node.IsName() && len(message.Payload) > 0 {
+			spellings[folded] = max(spellings[folded], key.Node) // of several, always the same
+		}
+	}
+	spelled := &Import{sets: map[record.Key]importedSet{}}
+	for key, set := range i.sets {
+		key.Node = cmp.Or(spellings[key.Node], key.Node)
+		spelled.sets[key] = set
+	}
+	return spelled
+}
+
+// retiredSpellings lists the retired nodes by folded name.
+func retiredSpellings(homes map[record.Key]link.Message) map[record.Token][]record.Token {
+	retired := map[record.Token][]record.Token{}
+	for key := range homes {
+		if isHome(key) && isRetired(homes, key.Node) {
+			retired[key.Node.Folded()] = append(retired[key.Node.Folded()], key.Node)
+		}
+	}
+	return retired
+}
+
 // choose lists the records to store, in order, and counts them in the report.
-func (i *Import) choose(homes map[record.Key]link.Message, revive bool, report *ImportReport) (keys []record.Key) {
+func (i *Import) choose(
+	publishing map[record.Token]bool, retiredAs map[record.Token][]record.Token, revive bool, report *ImportReport,
+) (keys []record.Key) {
 	nodes, migrated, retired := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for key, set := range i.sets {
 		switch name := key.Node.Text(); {
-		case publishesForItself(homes, key.Node):
+		case publishing[key.Node.Folded()]:
 			migrated[name] = true
-		case isRetired(homes, key.Node) && !revive:
+		case retiredAs[key.Node.Folded()] != nil && !revive:
 			retired[name] = true
 		default:
 			keys, nodes[name] = append(keys, key), true

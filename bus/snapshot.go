@@ -46,11 +46,16 @@ func (s *Snapshot) Exports(typeName string, environments []string) ([]*graph.Res
 	records, _, err := s.read(s.client.scopes(record.Type(typeName), tokens), s.client.options.OneShot)
 	var resources []*graph.Resource
 	for _, r := range records {
-		if r.Key.Node != s.client.self {
+		if !s.client.owns(r.Key) {
 			resources = append(resources, r.Resources...)
 		}
 	}
 	return resources, err
+}
+
+// owns counts an import for this node in any case of its name.
+func (c *Client) owns(key record.Key) bool {
+	return key.Node == c.self || key.Writer == record.ByAdmin && strings.EqualFold(key.Node.Text(), c.options.Certname)
 }
 
 // Nodes implements graph.Cluster. With no complete view it fails, since nothing can tell which

@@ -48,7 +48,7 @@ func newExportsCommand(a *app) *cobra.Command {
 			}
 			shown, rows := []exportJSON{}, [][]string{{"RESOURCE", "NODE", "ENVIRONMENT", "PUBLISHED"}}
 			for _, export := range exports {
-				if *node != "" && export.Origin.Node != *node || *tag != "" && !hasTag(export, *tag) {
+				if *node != "" && !strings.EqualFold(export.Origin.Node, *node) || *tag != "" && !hasTag(export, *tag) {
 					continue
 				}
 				published := ago(export.Published)

@@ -61,7 +61,8 @@ func newRetireCommand(a *app) *cobra.Command {
 		Use:   "retire NAME...",
 		Short: "Withdraw everything that a node exports",
 		Long: `Withdraw everything that a node exports, and take it off the list of nodes.
-Stop the node first: one that still runs comes back with its next heartbeat.`,
+Stop the node first: one that still runs comes back with its next heartbeat.
+The case of a name matters only where two nodes differ in nothing else.`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	flags := addAdminFlags(cmd)
@@ -69,7 +70,7 @@ Stop the node first: one that still runs comes back with its next heartbeat.`,
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		return flags.use(a, func(admin *bus.Admin) error {
 			for _, name := range names {
-				err := admin.Retire(cmd.Context(), name, *force)
+				report, err := admin.RetireNode(cmd.Context(), name, *force)
 				if errors.Is(err, bus.ErrUnknownNode) {
 					return fmt.Errorf("%s: %w; see `taut nodes`, or give --force if collectors still hold it after a wipe", name, err)
 				}
@@ -77,6 +78,9 @@ Stop the node first: one that still runs comes back with its next heartbeat.`,
 					return err
 				}
 				fmt.Fprintln(cmd.OutOrStdout(), "retired", printable(name))
+				for _, other := range report.Spared {
+					a.log.Warn(printable(other) + " is another node, and stays; give that spelling to retire it")
+				}
 			}
 			return nil
 		})

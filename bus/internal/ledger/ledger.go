@@ -23,6 +23,8 @@ type Ledger struct {
 	touched map[record.Token]bool
 	faults  map[record.Key]error // of public records
 	sorted  map[record.Token][]*Record
+	// capitalized lists the rare names that are not in lower case, by their folded form.
+	capitalized map[record.Token][]record.Token
 	// importsHeard says that the list of imports came over this connection, and importsTouched that
 	// it came since the last Commit.
 	importsHeard, importsTouched bool
@@ -69,12 +71,14 @@ func New() *Ledger {
 	return &Ledger{
 		scopes: map[Scope]*Progress{}, nodes: map[record.Token]*node{}, pauses: map[record.Token]record.Pause{},
 		touched: map[record.Token]bool{}, faults: map[record.Key]error{}, sorted: map[record.Token][]*Record{},
+		capitalized: map[record.Token][]record.Token{},
 	}
 }
 
 func (l *Ledger) touch(name record.Token) *node {
 	if l.nodes[name] == nil {
 		l.nodes[name] = &node{arrived: map[record.Key]arrival{}}
+		l.noteSpelling(name)
 	}
 	l.touched[name] = true
 	return l.nodes[name]
@@ -169,6 +173,9 @@ func (l *Ledger) Receive(message link.Message, now time.Time) {
 		home, err := record.DecodeHome(message.Payload)
 		if n.homeFault = err; err == nil {
 			n.home, n.homeHeard = &home, true
+			for _, other := range l.otherSpellings(key.Node) {
+				l.touch(other)
+			}
 		}
 	case key.Environment != record.Public && l.wants(key):
 		l.touch(key.Node).receive(message, now)
@@ -241,7 +248,9 @@ func (l *Ledger) claims(name record.Token) (keys []record.Key, heard bool) {
 	case n.home == nil && n.homeFault == nil && n.imports == nil:
 		keys = n.firstExports()
 	case n.home == nil || n.home.State == record.Imported:
-		keys, heard = slices.Clone(n.imports), l.importsHeard
+		if !l.activeInAnotherSpelling(name) {
+			keys, heard = slices.Clone(n.imports), l.importsHeard
+		}
 	default:
 		keys, heard = append(n.home.Keys(name), n.home.UnpublishedKeys(name)...), n.homeHeard
 	}

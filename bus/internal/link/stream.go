@@ -141,6 +141,17 @@ func (c *Conn) list(ctx context.Context, filter record.Key) (map[string]bool, er
 	}
 }
 
+// Keys lists the records that match a filter, cleared ones too, without reading them.
+func (c *Conn) Keys(ctx context.Context, filter record.Key) (keys []record.Key, err error) {
+	subjects, err := c.list(ctx, filter)
+	for subject := range subjects {
+		if key, ok := record.ParseKey(subject); ok {
+			keys = append(keys, key)
+		}
+	}
+	return keys, err
+}
+
 // Pauses returns the pause records, cleared ones too. It needs no consumer.
 func (c *Conn) Pauses(ctx context.Context) (messages []Message, err error) {
 	subjects, err := c.list(ctx, record.Pauses)

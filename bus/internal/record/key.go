@@ -136,6 +136,10 @@ func (t Token) Text() string {
 	return text
 }
 
+// Folded is what the spellings of one certname have in common. A subject keeps the spelling of the node's
+// certificate, by which the broker knows it.
+func (t Token) Folded() Token { return Name(strings.ToLower(t.Text())) }
+
 // IsName reports whether Name could have given t. Each name has just one such spelling.
 func (t Token) IsName() bool { return t != "" && Name(t.Text()) == t }
 
