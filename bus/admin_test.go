@@ -148,3 +148,29 @@ func TestListingAndRetiring(t *testing.T) {
 	check(t, web.Flush(t.Context()))
 	eventually(t, "c@old/ a@web/production", hosts(t, collector, "production"))
 }
+
+func TestRetiringTellsOfARunningDaemon(t *testing.T) {
+	s := newSite(t)
+	admin := s.admin("ops")
+	for i, c := range []struct {
+		state            string
+		oneShot, running bool
+	}{
+		{"converged", false, true},
+		{"failed", false, true},
+		{"stopped", false, false},
+		{"applied", true, false},
+		{"failed", true, false},
+	} {
+		name := fmt.Sprint("web", i)
+		client := s.join(name, func(o *Options) { o.OneShot = c.oneShot })
+		client.Report("production", c.state, nil)
+		publish(t, client, catalog("production"))
+		if got := must(admin.RetireNode(t.Context(), name, false)); got.Running != c.running {
+			t.Errorf("%+v: got %+v", c, got)
+		}
+	}
+	if must(admin.RetireNode(t.Context(), "unheard", true)).Running {
+		t.Error("a node with no status counts as running")
+	}
+}

@@ -73,6 +73,7 @@ func Join(options Options) (*Client, error) {
 		ledger: ledger.New(), stale: map[record.Key]bool{}, progress: make(chan struct{}), offlineSince: time.Now(),
 		lastSets: lastSets{},
 	}
+	c.outbox.status.OneShot = options.OneShot
 	if options.ViewFile != "" {
 		c.loadView()
 		c.workers.Go(func() { c.keepSaved(ctx) })

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/tautcm/taut/bus/internal/link"
 	"github.com/tautcm/taut/bus/internal/record"
@@ -15,6 +16,10 @@ var ErrUnknownNode = errors.New("the broker has no record of that node")
 
 // A Retirement tells what may still be on the bus under a retired node's name.
 type Retirement struct {
+	// Running says that the node was a daemon heard within two heartbeats, Silence ago, and had not
+	// signed off. Unless it has died since, it comes back.
+	Running bool
+	Silence time.Duration
 	// Spared are other nodes, whose names differ only in case.
 	Spared []string
 }
@@ -46,7 +51,7 @@ func (a *Admin) RetireNode(ctx context.Context, name string, force bool) (report
 			if a.isActive(ctx, node) {
 				report.Spared = append(report.Spared, node.Text())
 			}
-		} else if err := retryConflicts(func() error { return a.retire(ctx, node, force) }); err != nil {
+		} else if err := retryConflicts(func() error { return a.retire(ctx, node, force, &report) }); err != nil {
 			return report, a.asAdmin("retire a node", err)
 		}
 	}
@@ -71,7 +76,7 @@ func (a *Admin) isActive(ctx context.Context, node record.Token) bool {
 	return err == nil && len(selfPublishers(homes)) > 0
 }
 
-func (a *Admin) retire(ctx context.Context, node record.Token, force bool) error {
+func (a *Admin) retire(ctx context.Context, node record.Token, force bool, report *Retirement) error {
 	stored, err := a.conn.Read(ctx, record.Key{Writer: record.Any, Environment: record.Any, Type: record.Any, Node: node})
 	if err != nil {
 		return err
@@ -80,9 +85,31 @@ func (a *Admin) retire(ctx context.Context, node record.Token, force bool) error
 	if len(stored) == 0 && !force {
 		return ErrUnknownNode
 	}
+	now, err := a.conn.Now(ctx)
+	if err != nil {
+		return err
+	}
+	if silence := now.Sub(daemonHeard(stored)); silence < 2*heartbeatInterval {
+		report.Running, report.Silence = true, max(silence, 0)
+	}
 	w := writer{a.conn, stored}
 	if err := w.putBody(ctx, record.HomeKey(node), record.Home{State: record.Retired}); err != nil {
 		return err
 	}
 	return w.clearOthers(ctx, []record.Key{record.HomeKey(node)})
+}
+
+// daemonHeard gives the time of a node's latest status, or zero if that is not a running daemon's.
+func daemonHeard(stored map[record.Key]link.Message) time.Time {
+	var latest link.Message
+	for key, message := range stored {
+		if key.Type == record.StatusType && len(message.Payload) > 0 && message.Sequence > latest.Sequence {
+			latest = message
+		}
+	}
+	status, err := record.DecodeStatus(latest.Key, latest.Payload)
+	if err != nil || status.OneShot || status.State == "stopped" || status.State == "applied" {
+		return time.Time{}
+	}
+	return latest.Stored
 }

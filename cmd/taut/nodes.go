@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -62,6 +63,7 @@ func newRetireCommand(a *app) *cobra.Command {
 		Short: "Withdraw everything that a node exports",
 		Long: `Withdraw everything that a node exports, and take it off the list of nodes.
 Stop the node first: one that still runs comes back with its next heartbeat.
+A daemon that was heard in the last two minutes and has not stopped gets a warning.
 The case of a name matters only where two nodes differ in nothing else.`,
 		Args: cobra.MinimumNArgs(1),
 	}
@@ -78,6 +80,10 @@ The case of a name matters only where two nodes differ in nothing else.`,
 					return err
 				}
 				fmt.Fprintln(cmd.OutOrStdout(), "retired", printable(name))
+				if report.Running {
+					a.log.Warn(fmt.Sprintf("%s was running %s ago; if it still is, it comes back with its next heartbeat or when it stops, "+
+						"so stop it and retire it again", printable(name), report.Silence.Round(time.Second)))
+				}
 				for _, other := range report.Spared {
 					a.log.Warn(printable(other) + " is another node, and stays; give that spelling to retire it")
 				}

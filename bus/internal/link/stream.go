@@ -105,6 +105,12 @@ func (c *Conn) CheckStream(ctx context.Context) (time.Duration, error) {
 	return info.Now.Sub(info.Created), err
 }
 
+// Now reads the broker's clock, by which records are stamped.
+func (c *Conn) Now(ctx context.Context) (time.Time, error) {
+	info, err := c.streamInfo(ctx, "", 0)
+	return info.Now, err
+}
+
 // Open reports whether the client shares the stream's account, as on a server that has no accounts.
 func (c *Conn) Open() bool { return c.direct.Load() }
 

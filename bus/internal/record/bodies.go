@@ -77,6 +77,8 @@ type Status struct {
 	// Connected is how long the node had been in touch with the broker without a break. It is the
 	// evidence that the broker was up to see another node's silence.
 	Connected time.Duration `json:"connected_ns"`
+	// OneShot marks a run that sends no heartbeats. Its state alone cannot tell, since a daemon may be "failed" too.
+	OneShot bool `json:"one_shot,omitempty"`
 }
 
 // DecodeStatus reads a Status, and checks it against the subject that it came on.
