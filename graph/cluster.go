@@ -24,3 +24,9 @@ type Cluster interface {
 	// Nodes lists the nodes by name.
 	Nodes() ([]Node, error)
 }
+
+// A NodeNarrower is a Cluster that can list the nodes of some environments without reading the others,
+// which a broker's policy may forbid. The names are in lower case; more nodes may be returned.
+type NodeNarrower interface {
+	NodesIn(environments []string) ([]Node, error)
+}

@@ -212,3 +212,29 @@ func TestAnExportThatNeedsAWithdrawnOneHarmsOnlyItself(t *testing.T) {
 	wantResources(t, result, "Host", "Host[c]")
 	mentions(t, errors.Join(result.Faults...), "Host[b], which is no longer collected")
 }
+
+// A confinedCluster may read only production, and answers with more than it was asked for.
+type confinedCluster struct {
+	cluster
+	readable []graph.Node
+}
+
+func (c *confinedCluster) NodesIn(environments []string) ([]graph.Node, error) {
+	if !slices.Equal(environments, []string{"production"}) {
+		return nil, errors.New("denied")
+	}
+	return c.readable, nil
+}
+
+func TestNodesAsksOnlyForTheEnvironmentThatItNames(t *testing.T) {
+	c := &confinedCluster{readable: []graph.Node{{Name: "a", Environment: "production"}, {Name: "b", Environment: "test"}}}
+	result := program{"site": "notify { 'n': message => taut::nodes(environment => 'Production') }"}.compile(t, Request{Cluster: c})
+	wantResources(t, result, "Notify", "Notify[n] message=['a', 'me']")
+	if result.Stale(c) || !result.Stale(&confinedCluster{}) {
+		t.Error("staleness does not follow the narrowed list")
+	}
+	for _, call := range []string{"taut::nodes()", "taut::nodes(environment => '*')"} {
+		_, err := program{"site": call}.try(t, Request{Cluster: c})
+		mentions(t, err, "no view yet")
+	}
+}

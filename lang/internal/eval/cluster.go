@@ -55,8 +55,10 @@ type nodesQuestion struct {
 	answer     []string
 }
 
+func (q *nodesQuestion) namesEnvironment() bool { return q.environment != "" && q.environment != "*" }
+
 func (q *nodesQuestion) selects(node graph.Node) bool {
-	inEnvironment := q.environment == "" || q.environment == "*" || strings.EqualFold(node.Environment, q.environment)
+	inEnvironment := !q.namesEnvironment() || strings.EqualFold(node.Environment, q.environment)
 	return inEnvironment && (q.class == "" || slices.Contains(node.Classes, q.class))
 }
 
@@ -74,11 +76,19 @@ func (p *pass) misjudgedSelf() *nodesQuestion {
 	return nil
 }
 
+// candidates asks for no more than it must, since this node may not be allowed to read every environment.
+func (q *nodesQuestion) candidates(cluster graph.Cluster) ([]graph.Node, error) {
+	if narrower, ok := cluster.(graph.NodeNarrower); ok && q.namesEnvironment() {
+		return narrower.NodesIn([]string{strings.ToLower(q.environment)})
+	}
+	return cluster.Nodes()
+}
+
 func (q *nodesQuestion) ask(cluster graph.Cluster) ([]string, error) {
 	if cluster == nil {
 		return nil, nil
 	}
-	nodes, err := cluster.Nodes()
+	nodes, err := q.candidates(cluster)
 	var names []string
 	for _, node := range nodes {
 		if node.Name != q.self && q.selects(node) {
