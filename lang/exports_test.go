@@ -238,3 +238,16 @@ func TestNodesAsksOnlyForTheEnvironmentThatItNames(t *testing.T) {
 		mentions(t, err, "no view yet")
 	}
 }
+
+func TestTheCaseOfAnExportsTagDoesNotMatter(t *testing.T) {
+	for _, tag := range []string{"imp", "IMP", "Imp"} {
+		others := offers(t, "a/production: @@notify { 'n': }")
+		others.exports[0].Tags = []string{"notify", tag}
+		for query, want := range map[string]int{"== imp": 1, "== 'IMP'": 1, "!= imp": 0, "!= 'IMP'": 0, "!= other": 1} {
+			result := program{"site": "Notify <<| tag " + query + " |>>"}.compile(t, Request{Cluster: others})
+			if got := len(result.Accepted); got != want {
+				t.Errorf("tag %s collects %d exports tagged %s, want %d", query, got, tag, want)
+			}
+		}
+	}
+}

@@ -92,7 +92,12 @@ func (s subject) isTagged(tag string) bool {
 	if s.local != nil {
 		return s.local.isTagged(tag)
 	}
-	return slices.ContainsFunc(s.remote.Tags, func(own string) bool { return strings.EqualFold(own, tag) })
+	return carriesTag(s.remote, tag)
+}
+
+// carriesTag ignores case, since an imported record keeps its tags as they were written.
+func carriesTag(export *graph.Resource, tag string) bool {
+	return slices.ContainsFunc(export.Tags, func(own string) bool { return strings.EqualFold(own, tag) })
 }
 
 // isIn tests the exporter's environment. Where that is unknown, the export's own env_ tags tell; with
@@ -146,7 +151,7 @@ func (s subject) excludedByTag(tag string) bool {
 	if environment, ok := strings.CutPrefix(tag, environmentTag); ok && s.isIn(environment, false) {
 		return true
 	}
-	return s.remote != nil && slices.Contains(s.remote.Tags, tag)
+	return s.remote != nil && carriesTag(s.remote, tag)
 }
 
 // equal allows for references having become strings on their way from another node.
