@@ -251,3 +251,24 @@ func TestTheCaseOfAnExportsTagDoesNotMatter(t *testing.T) {
 		}
 	}
 }
+
+func TestEqualExportsHaveTheTagsOfAll(t *testing.T) {
+	const own = "@@notify { 'n': tag => t0 }"
+	others := offers(t, "a/production: @@notify { 'n': tag => t1 }", "b/test: @@notify { 'n': }", "c/test: @@notify { 'n': tag => [t1, t2] }")
+	for site, tags := range map[string]string{
+		"Notify <<| |>>": "['t1', 't2']",
+		"Notify <<| catalog_certname == a |>> define d() { Notify <<| |>> } d { 'd': }": "['t1', 't2']",
+		"Notify <<| |>> " + own:                                "'t0'",
+		"Notify <<| |>> define d() { " + own + " } d { 'd': }": "'t0'",
+	} {
+		for _, tag := range []string{"t1", "t2"} {
+			result := program{"site": site + " Notify <| tag == " + tag + " |> { message => 2 }"}.compile(t, Request{Cluster: others})
+			wantResources(t, result, "Notify", "Notify[n] message=2 tag="+tags)
+			for _, export := range result.Catalog.Exports {
+				if slices.Contains(export.Tags, tag) {
+					t.Errorf("%s: publishes another node's tag: %v", site, export.Tags)
+				}
+			}
+		}
+	}
+}

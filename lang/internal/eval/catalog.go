@@ -15,7 +15,7 @@ func (p *pass) catalog() *graph.Catalog {
 	mergedEdges := map[graph.Containment]bool{}
 	for _, r := range p.resources {
 		if r.exported {
-			catalog.Exports = append(catalog.Exports, p.published(r, r.ref.Title))
+			catalog.Exports = append(catalog.Exports, p.asExport(r))
 		}
 		if !r.virtual {
 			catalog.Resources = append(catalog.Resources, p.published(r, r.finalTitle()))
@@ -38,6 +38,14 @@ func (p *pass) catalog() *graph.Catalog {
 		}
 	}
 	return catalog
+}
+
+func (p *pass) asExport(r *resource) *graph.Resource {
+	export := p.published(r, r.ref.Title)
+	if len(r.borrowedTags) > 0 {
+		export.Tags = slices.DeleteFunc(slices.Clone(export.Tags), func(tag string) bool { return slices.Contains(r.borrowedTags, tag) })
+	}
+	return export
 }
 
 func (p *pass) published(r *resource, title string) *graph.Resource {

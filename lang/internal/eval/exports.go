@@ -50,12 +50,15 @@ type rejections struct {
 	faults   map[exportID]error
 	// byValue holds the rejected versions of each export, since a Cluster may hand out copies.
 	byValue map[exportID][]*graph.Resource
+	// redundant holds the exports that are left out because this node declares the same.
+	redundant map[graph.Ref][]*graph.Resource
 }
 
 func newRejections(accepted []*graph.Resource) rejections {
 	r := rejections{
 		lastGood: make(map[exportID]*graph.Resource, len(accepted)),
 		faults:   map[exportID]error{}, byValue: map[exportID][]*graph.Resource{},
+		redundant: map[graph.Ref][]*graph.Resource{},
 	}
 	for _, export := range accepted {
 		if export.Origin != nil {
@@ -125,6 +128,7 @@ func (p *pass) rejectBadExports() bool {
 			id := idOf(export)
 			if p.rejected.byValue[id] = append(p.rejected.byValue[id], export); redundant {
 				delete(p.rejected.lastGood, id)
+				p.rejected.redundant[id.ref] = append(p.rejected.redundant[id.ref], export)
 			}
 		}
 		if id := idOf(imported.exports[0]); p.rejected.faults[id] == nil && !redundant {

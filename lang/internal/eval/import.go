@@ -63,6 +63,7 @@ func (s *scope) importExport(c *collector, imported *importedResource) *resource
 	for _, name := range []string{r.ref.Title, s.keyOf(r.resourceType, r.ref.Title, r.params, c.pos)} {
 		for _, other := range s.named(graph.Ref{Type: r.ref.Type, Title: name}) {
 			if s.absorb(other, export) {
+				s.joinTags(other, export)
 				return other
 			}
 			s.clash(other, r)
@@ -91,6 +92,23 @@ func (p *pass) absorb(r *resource, export *graph.Resource) bool {
 		r.cause.exports = append(r.cause.exports, export)
 	}
 	return true
+}
+
+// joinTags gives a resource the tags of an equal export. One of this node's own only borrows them: if it
+// published them, two nodes would keep each other's tags for ever.
+func (p *pass) joinTags(r *resource, export *graph.Resource) {
+	tags := value.FromGraph(export.Params.Get("tag"))
+	if tags == nil {
+		return
+	}
+	known := len(r.tags.list)
+	p.addTags(r, tags, r.pos)
+	switch added := r.tags.list[known:]; {
+	case r.cause == nil || r.cause.resource != r:
+		r.borrowedTags = append(r.borrowedTags, added...)
+	case len(added) > 0:
+		r.params = joinParam(r.params, param{name: "tag", value: tags, pos: r.pos, source: r.source})
+	}
 }
 
 // clash fails for the newcomer, unless it was in use before and the other export was not. Where

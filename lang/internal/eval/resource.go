@@ -41,6 +41,8 @@ type resource struct {
 	absorbed   bool
 	// cause is the export of another node that this resource is, or comes from.
 	cause *importedResource
+	// borrowedTags are those of its tags that come from other nodes' equal exports.
+	borrowedTags []string
 }
 
 // A param is an attribute as one place in the code gives it. Undef is a value too: it blocks a default.
@@ -203,6 +205,9 @@ func (s *scope) add(r *resource) {
 		s.fail(r.pos, "only a class can have a stage; move %s into one", r.ref)
 	}
 	s.enlist(r)
+	for _, export := range s.rejected.redundant[r.ref] {
+		s.joinTags(r, export)
+	}
 	if r.resourceType != classType && r.ref.Type != "Stage" {
 		s.resource.members = append(s.resource.members, r)
 	}
