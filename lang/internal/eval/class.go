@@ -53,11 +53,14 @@ func (s *scope) include(names []string, pos syntax.Pos) []*resource {
 }
 
 func (s *scope) ensureClass(d *definition, pos syntax.Pos) *resource {
-	if r := s.byName[graph.NewRef("Class", d.name)]; r != nil {
-		return r
+	r := s.byName[graph.NewRef("Class", d.name)]
+	if r == nil {
+		r = s.addClass(d, nil, pos)
+		r.source = d
 	}
-	r := s.addClass(d, nil, pos)
-	r.source = d
+	if cause := s.resource.cause; cause != nil {
+		s.includers[r] = append(s.includers[r], cause)
+	}
 	return r
 }
 
@@ -79,6 +82,7 @@ func (s *scope) addClass(d *definition, params []param, pos syntax.Pos) *resourc
 }
 
 func (s *scope) declareClass(d *definition, params []param, pos syntax.Pos) {
+	s.suspectIncluders(d, pos)
 	s.evaluate(s.addClass(d, params, pos), pos)
 }
 

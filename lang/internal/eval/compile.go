@@ -2,6 +2,7 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -77,14 +78,43 @@ const maxPasses = 10
 // Compile evaluates the main manifest for the node. The Result is never nil.
 func Compile(ctx context.Context, config *Config) (*Result, error) {
 	j := newJob(ctx, config)
+	a := j.attempt(terms{wary: true})
+	if a.err != nil && !a.hopeless {
+		a = j.vetNewcomers(a)
+	}
+	a.flushLog()
+	result := &Result{Collects: a.collects, Faults: sortedFaults(a.faults), questions: a.questions}
+	if a.err == nil {
+		result.Catalog, result.Accepted = a.built, a.acceptedExports()
+	}
+	return result, a.err
+}
+
+// An attempt is the last of the passes that were made on the same terms, and what came of them.
+type attempt struct {
+	*pass
+	built  *graph.Catalog
+	faults map[exportID]error
+	// evicted holds the established exports that were given up.
+	evicted map[exportID]bool
+	err     error
+	// cutShort is set if it was wary, and might have succeeded by giving up an export.
+	cutShort bool
+}
+
+// attempt makes passes until no export is bad and no contribution late.
+func (j *job) attempt(on terms) *attempt {
+	j.begin(on)
 	var previous *pass
 	for passes := 1; ; {
 		p := j.newPass()
-		catalog, err := p.run()
-		result := &Result{Collects: p.collects, Faults: j.faults(), questions: p.questions}
+		a := &attempt{pass: p, faults: j.rejected.faults, evicted: j.rejected.evicted}
+		a.built, a.err = p.run()
 		late, misjudged := p.lateContributions(), p.misjudgedSelf()
 		switch {
 		case p.hopeless:
+		case on.wary && p.blameIsInDoubt():
+			a.err, a.cutShort = cmp.Or(a.err, errTryAgain), true
 		case p.rejectBadExports():
 			continue
 		case len(late) == 0 && misjudged == nil:
@@ -93,16 +123,19 @@ func Compile(ctx context.Context, config *Config) (*Result, error) {
 			j.expected, j.expectedClasses = p.contributions(), p.classes
 			continue
 		case len(late) > 0:
-			err = contributionLoop([]*pass{previous, p})
-		case err == nil:
-			err = syntax.Errorf(misjudged.pos, "whether this node has the class %s depends on what this call returns", misjudged.class)
+			a.err = contributionLoop([]*pass{previous, p})
+		case a.err == nil:
+			a.err = syntax.Errorf(misjudged.pos, "whether this node has the class %s depends on what this call returns", misjudged.class)
 		}
-		p.flushLog()
-		if err == nil {
-			result.Catalog, result.Accepted = catalog, p.acceptedExports()
-		}
-		return result, err
+		return a
 	}
+}
+
+// begin forgets what earlier passes found. That includes definitions, or a file that failed halfway
+// through loading would seem sound the next time.
+func (j *job) begin(on terms) {
+	j.library = newLibrary()
+	j.terms, j.rejected, j.expected, j.expectedClasses = on, newRejections(j.Accepted), nil, nil
 }
 
 // TopScope gives access to facts, functions and data, with no manifest evaluated.
@@ -122,11 +155,12 @@ type job struct {
 	expectedClasses []string
 	expected        map[graph.Ref][]*amendedAttribute
 	rejected        rejections
+	terms           terms
 }
 
 func newJob(ctx context.Context, config *Config) *job {
 	return &job{
-		Config: config, library: newLibrary(), ctx: ctx, rejected: newRejections(config.Accepted),
+		Config: config, library: newLibrary(), ctx: ctx,
 		origin: graph.Origin{Node: config.Node.Name, Environment: config.Environment.Name},
 	}
 }
@@ -156,6 +190,8 @@ type pass struct {
 	collects  bool
 	questions []question
 	imported  []*importedResource
+	// includers lists, for each class, the exports whose bodies have included it.
+	includers map[*resource][]*importedResource
 
 	failures   []error
 	hopeless   bool // a limit was met, so another pass is of no use
@@ -172,6 +208,7 @@ func (j *job) newPass() *pass {
 	p := &pass{
 		job: j, table: newTable(), classScopes: map[string]*scope{},
 		overriders: map[*definition]bool{}, done: map[string]bool{}, hasDefaults: map[string]bool{},
+		includers: map[*resource][]*importedResource{},
 	}
 	p.setUpTopScope()
 	return p
@@ -204,7 +241,10 @@ func (p *pass) run() (*graph.Catalog, error) {
 func (p *pass) generate() {
 	for round := 0; ; round++ {
 		collected := p.runCollectors()
-		ready := p.takeReadyInstances()
+		ready := p.takeReadyInstances(p.terms.newcomersLast)
+		if !collected && len(ready) == 0 && p.terms.newcomersLast {
+			ready = p.takeReadyInstances(false)
+		}
 		if !collected && len(ready) == 0 {
 			return
 		}
@@ -221,10 +261,10 @@ func (p *pass) generate() {
 	}
 }
 
-func (p *pass) takeReadyInstances() []*resource {
+func (p *pass) takeReadyInstances(newcomersWait bool) []*resource {
 	var ready, waiting []*resource
 	for _, r := range p.unevaluated {
-		if r.virtual {
+		if r.virtual || newcomersWait && r.cause != nil && !p.isEstablished(r.cause) {
 			waiting = append(waiting, r)
 		} else {
 			ready = append(ready, r)

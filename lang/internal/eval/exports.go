@@ -19,6 +19,10 @@ type importedResource struct {
 	resource *resource // nil if it could not be made
 	exports  []*graph.Resource
 	fault    error
+	// displaced is set if it had to give way to a later declaration.
+	displaced bool
+	// suspicion is why it may be the cause of a failure that is not its own.
+	suspicion error
 }
 
 var (
@@ -38,6 +42,11 @@ func (i *importedResource) blame(err error) {
 
 func (i *importedResource) isBad() bool { return i.fault != nil }
 
+// isOthersFault reports whether it failed for a reason that broken code on this node does not explain.
+func (i *importedResource) isOthersFault() bool {
+	return errors.Is(i.fault, errRedundant) || errors.Is(i.fault, errClash) || errors.Is(i.fault, errWithdrawn)
+}
+
 type exportID struct {
 	node string
 	ref  graph.Ref
@@ -48,6 +57,7 @@ func idOf(export *graph.Resource) exportID { return exportID{export.Origin.Node,
 type rejections struct {
 	lastGood map[exportID]*graph.Resource
 	faults   map[exportID]error
+	evicted  map[exportID]bool
 	// byValue holds the rejected versions of each export, since a Cluster may hand out copies.
 	byValue map[exportID][]*graph.Resource
 	// redundant holds the exports that are left out because this node declares the same.
@@ -58,7 +68,7 @@ func newRejections(accepted []*graph.Resource) rejections {
 	r := rejections{
 		lastGood: make(map[exportID]*graph.Resource, len(accepted)),
 		faults:   map[exportID]error{}, byValue: map[exportID][]*graph.Resource{},
-		redundant: map[graph.Ref][]*graph.Resource{},
+		redundant: map[graph.Ref][]*graph.Resource{}, evicted: map[exportID]bool{},
 	}
 	for _, export := range accepted {
 		if export.Origin != nil {
@@ -77,6 +87,32 @@ func (r *rejections) usable(export *graph.Resource) *graph.Resource {
 		}
 	}
 	return nil
+}
+
+// usableExports gives the values in which this pass takes the exports on offer.
+func (p *pass) usableExports(offered []*graph.Resource) []*graph.Resource {
+	var first, last []*graph.Resource
+	for _, export := range offered {
+		if id := idOf(export); p.terms.holds != nil && p.terms.holds(id) && p.rejected.isNewcomer(export) {
+			if export = p.rejected.lastGood[id]; export == nil {
+				continue
+			}
+		}
+		switch export = p.rejected.usable(export); {
+		case export == nil:
+		case p.terms.newcomersLast && !p.rejected.isUnchanged(export):
+			last = append(last, export)
+		default:
+			first = append(first, export)
+		}
+	}
+	return append(first, last...)
+}
+
+// isNewcomer counts a change of tags too, since that can bring an export under other collectors.
+func (r *rejections) isNewcomer(export *graph.Resource) bool {
+	good := r.lastGood[idOf(export)]
+	return good == nil || !sameExport(good, export)
 }
 
 func (r *rejections) isUnchanged(export *graph.Resource) bool {
@@ -118,14 +154,17 @@ func (p *pass) isEstablished(imported *importedResource) bool {
 func (p *pass) rejectBadExports() bool {
 	found := false
 	for _, imported := range p.imported {
-		redundant := errors.Is(imported.fault, errRedundant)
-		othersFault := redundant || errors.Is(imported.fault, errClash) || errors.Is(imported.fault, errWithdrawn)
-		if !imported.isBad() || p.isEstablished(imported) && !othersFault {
+		if !imported.isBad() {
+			continue
+		}
+		established, redundant := p.isEstablished(imported), errors.Is(imported.fault, errRedundant)
+		if established && !imported.isOthersFault() {
 			continue
 		}
 		found = true
 		for _, export := range imported.exports {
 			id := idOf(export)
+			p.rejected.evicted[id] = established
 			if p.rejected.byValue[id] = append(p.rejected.byValue[id], export); redundant {
 				delete(p.rejected.lastGood, id)
 				p.rejected.redundant[id.ref] = append(p.rejected.redundant[id.ref], export)
@@ -152,8 +191,8 @@ func (r *rejections) wasCollected(ref graph.Ref) bool {
 	return false
 }
 
-func (j *job) faults() []error {
-	return slices.SortedFunc(maps.Values(j.rejected.faults), func(a, b error) int { return cmp.Compare(a.Error(), b.Error()) })
+func sortedFaults(faults map[exportID]error) []error {
+	return slices.SortedFunc(maps.Values(faults), func(a, b error) int { return cmp.Compare(a.Error(), b.Error()) })
 }
 
 func (p *pass) acceptedExports() []*graph.Resource {

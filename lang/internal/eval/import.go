@@ -20,12 +20,8 @@ func (p *pass) importMatches(c *collector) bool {
 		p.fail(c.pos, "cannot collect from other nodes: %w", err)
 	}
 	q.answered = true
-	for _, offered := range q.answer {
+	for _, export := range p.usableExports(q.answer) {
 		p.step(c.pos)
-		export := p.rejected.usable(offered)
-		if export == nil {
-			continue
-		}
 		imported := &importedResource{exports: []*graph.Resource{export}}
 		var r *resource
 		if err := p.try(func() { r = c.scope.importExport(c, imported) }); err != nil {
@@ -117,6 +113,7 @@ func (p *pass) clash(other, r *resource) {
 	if other.cause != nil && !p.isEstablished(other.cause) {
 		other.cause.blame(fmt.Errorf("%w with %s", errClash, r))
 		if p.isEstablished(r.cause) {
+			other.cause.displaced = true
 			panic(&syntax.Error{Err: errTryAgain})
 		}
 	}
@@ -129,5 +126,6 @@ func (p *pass) yield(collected, own *resource) {
 		collected.cause.blame(errRedundant)
 	} else {
 		collected.cause.blame(fmt.Errorf("%w with %s", errClash, own))
+		collected.cause.displaced = true
 	}
 }
