@@ -167,7 +167,8 @@ nodes:
 	f.write("hub", pool(""))
 	hub := f.spawn("hub", nil, append([]string{"run", "--bus-listen", f.url, "--bus-policy", f.path("policy.yaml"), "--ssldir", f.path("certs", "hub")},
 		f.input("hub", "production")...)...)
-	web := f.node("web1", "production", member("web1"), as("web1")...)
+	// It may ask for the nodes of the one environment that it may read.
+	web := f.node("web1", "production", member("${taut::nodes(environment => production).filter |$n| { $n =~ /web/ }.join}"), as("web1")...)
 	tester := f.node("web2", "test", member("web2")+pool(`catalog_environment == 'production'`), as("web2")...)
 	f.waitForPool("hub", "web1\nweb2\n")
 	tester.waitUntilFault("does not let web2 read environment production")

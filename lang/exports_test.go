@@ -50,6 +50,7 @@ func TestExportQueries(t *testing.T) {
 		``:                            "old own p1 t1 tagged",
 		`tag == "env_${environment}"`: "old own p1",
 		`tag == 'env_test'`:           "old t1 tagged",
+		`tag == 'env_'`:               "",
 		`tag != 'env_test'`:           "old own p1",
 		`tag != 'x'`:                  "old own t1 tagged",
 		`tag == web and catalog_environment == 'TEST'`:             "t1",

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tautcm/taut/bus"
 	"github.com/tautcm/taut/engine"
 	"github.com/tautcm/taut/graph"
 )
@@ -27,7 +28,7 @@ func (p *planner) planSparingGood(ctx context.Context, result *loaded, edited fu
 		return plan, err
 	}
 	search := &badExportSearch{planner: p, edited: edited, incomplete: result.incomplete, view: maskedCluster{
-		Cluster: result.snapshot, masked: map[*graph.Resource]bool{}, lastGood: p.cluster.accepted.byID(),
+		Snapshot: result.snapshot, masked: map[*graph.Resource]bool{}, lastGood: p.cluster.accepted.byID(),
 	}}
 	suspects := p.cluster.accepted.unproven(result.accepted)
 	search.mask(suspects, true)
@@ -104,13 +105,13 @@ func (s *badExportSearch) narrow(ctx context.Context, group []*graph.Resource, c
 
 // A maskedCluster shows some exports at their last good value, or not at all if they have none.
 type maskedCluster struct {
-	graph.Cluster
+	*bus.Snapshot
 	masked   map[*graph.Resource]bool
 	lastGood map[exportID]*graph.Resource
 }
 
 func (c maskedCluster) Exports(typeName string, environments []string) (shown []*graph.Resource, err error) {
-	exports, err := c.Cluster.Exports(typeName, environments)
+	exports, err := c.Snapshot.Exports(typeName, environments)
 	for _, export := range exports {
 		if c.masked[export] {
 			export = c.lastGood[idOf(export)]

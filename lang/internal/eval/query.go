@@ -85,7 +85,7 @@ func (s subject) get(name string) value.Value {
 
 func (s subject) isTagged(tag string) bool {
 	if s.origin != nil {
-		if environment, ok := strings.CutPrefix(tag, environmentTag); ok && s.isIn(environment, true) {
+		if environment, ok := strings.CutPrefix(tag, environmentTag); ok && environment != "" && s.isIn(environment, true) {
 			return true
 		}
 	}
