@@ -65,26 +65,9 @@ func newExportsCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-// hasTag answers as a collector's tag == does.
 func hasTag(export bus.Export, tag string) bool {
-	if slices.ContainsFunc(export.Tags, func(own string) bool { return strings.EqualFold(own, tag) }) {
-		return true
-	}
-	environment := strings.TrimPrefix(strings.ToLower(tag), environmentTagPrefix)
-	switch {
-	case !isEnvironmentTag(tag) || environment == "":
-		return false
-	case export.Origin.Environment != "":
-		return strings.EqualFold(export.Origin.Environment, environment)
-	}
-	// An import of unknown environment is in all of them, unless its own tags say where.
-	return !slices.ContainsFunc(export.Tags, isEnvironmentTag)
-}
-
-const environmentTagPrefix = "env_"
-
-func isEnvironmentTag(tag string) bool {
-	return strings.HasPrefix(strings.ToLower(tag), environmentTagPrefix)
+	isWanted := func(own string) bool { return strings.EqualFold(own, tag) }
+	return slices.ContainsFunc(export.Tags, isWanted) || export.Origin.Environment != "" && isWanted("env_"+export.Origin.Environment)
 }
 
 func toExportJSON(export bus.Export) exportJSON {
