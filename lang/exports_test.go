@@ -257,8 +257,8 @@ func TestEqualExportsHaveTheTagsOfAll(t *testing.T) {
 	const own = "@@notify { 'n': tag => t0 }"
 	others := offers(t, "a/production: @@notify { 'n': tag => t1 }", "b/test: @@notify { 'n': }", "c/test: @@notify { 'n': tag => [t1, t2] }")
 	for site, tags := range map[string]string{
-		"Notify <<| |>>": "['t1', 't2']",
-		"Notify <<| catalog_certname == a |>> define d() { Notify <<| |>> } d { 'd': }": "['t1', 't2']",
+		"Notify <<| |>>": "'t1'",
+		"Notify <<| catalog_certname == a |>> define d() { Notify <<| |>> } d { 'd': }": "'t1'",
 		"Notify <<| |>> " + own:                                "'t0'",
 		"Notify <<| |>> define d() { " + own + " } d { 'd': }": "'t0'",
 	} {

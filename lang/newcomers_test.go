@@ -107,6 +107,25 @@ func TestNewcomersDoNotHideBrokenCodeHere(t *testing.T) {
 	}
 }
 
+func TestCodeThatBreaksOnEveryExportIsNotBlamedOnThem(t *testing.T) {
+	others := offers(t, "a/test: @@host { 'a': tag => pool }", "b/test: @@host { 'b': tag => pool }", "c/test: @@notify { 'c': }")
+	const sound = "Notify <<| |>> "
+	for _, accepted := range [][]*graph.Resource{nil, program{"site": sound}.compile(t, Request{Cluster: others}).Accepted} {
+		_, err := program{"site": sound + "Host <<| tag == pool |>> { ip => '1' } Host <<| |>> { ip => '2' }"}.
+			try(t, Request{Cluster: others, Accepted: accepted})
+		mentions(t, err, "two collectors disagree")
+	}
+}
+
+func TestAHeldValueIsTakenOnlyByTheQueriesThatMatchIt(t *testing.T) {
+	collector := program{"site": "Host <<| tag == one |>> { ip => '1' } Host <<| tag == two |>> { ip => '2' }"}
+	accepted := collector.compile(t, Request{Cluster: offers(t, "a/test: @@host { 'a': tag => one }")}).Accepted
+	others := offers(t, "a/test: @@host { 'a': tag => [one, two] }", "b/test: @@host { 'b': tag => one }")
+	result := collector.compile(t, Request{Cluster: others, Accepted: accepted})
+	wantResources(t, result, "Host", "Host[a] ip='1' tag='one'", "Host[b] ip='1' tag='one'")
+	mentions(t, errors.Join(result.Faults...), "exported by a", "two collectors disagree")
+}
+
 func TestAFileThatFailsToLoadFailsEveryTrial(t *testing.T) {
 	collector := poolCollector("notify { $title: }", "define late() { include twice } late { 'l': }")
 	collector["twice"] = "class twice {} class twice {}"

@@ -34,11 +34,15 @@ func (q *exportQuestion) ask(cluster graph.Cluster) ([]*graph.Resource, error) {
 	exports, err := cluster.Exports(q.typeName, q.query.environments())
 	var matches []*graph.Resource
 	for _, export := range exports {
-		if export.Origin.Node != q.self && q.query.matches(subject{remote: export, origin: export.Origin}) {
+		if export.Origin.Node != q.self && q.matches(export) {
 			matches = append(matches, export)
 		}
 	}
 	return matches, err
+}
+
+func (q *exportQuestion) matches(export *graph.Resource) bool {
+	return q.query.matches(subject{remote: export, origin: export.Origin})
 }
 
 func (q *exportQuestion) hasChanged(cluster graph.Cluster) bool {

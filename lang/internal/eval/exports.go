@@ -89,12 +89,12 @@ func (r *rejections) usable(export *graph.Resource) *graph.Resource {
 	return nil
 }
 
-// usableExports gives the values in which this pass takes the exports on offer.
-func (p *pass) usableExports(offered []*graph.Resource) []*graph.Resource {
+// usableExports gives the values in which this pass takes the exports that a query found.
+func (p *pass) usableExports(q *exportQuestion) []*graph.Resource {
 	var first, last []*graph.Resource
-	for _, export := range offered {
+	for _, export := range q.answer {
 		if id := idOf(export); p.terms.holds != nil && p.terms.holds(id) && p.rejected.isNewcomer(export) {
-			if export = p.rejected.lastGood[id]; export == nil {
+			if export = p.rejected.lastGood[id]; export == nil || !q.matches(export) {
 				continue
 			}
 		}

@@ -20,7 +20,7 @@ func (p *pass) importMatches(c *collector) bool {
 		p.fail(c.pos, "cannot collect from other nodes: %w", err)
 	}
 	q.answered = true
-	for _, export := range p.usableExports(q.answer) {
+	for _, export := range p.usableExports(q) {
 		p.step(c.pos)
 		imported := &importedResource{exports: []*graph.Resource{export}}
 		var r *resource
@@ -91,7 +91,8 @@ func (p *pass) absorb(r *resource, export *graph.Resource) bool {
 }
 
 // joinTags gives a resource the tags of an equal export. One of this node's own only borrows them: if it
-// published them, two nodes would keep each other's tags for ever.
+// published them, two nodes would keep each other's tags for ever. The tag attribute stays as it is, since
+// a concat finds its fragments by that one value.
 func (p *pass) joinTags(r *resource, export *graph.Resource) {
 	tags := value.FromGraph(export.Params.Get("tag"))
 	if tags == nil {
@@ -99,11 +100,8 @@ func (p *pass) joinTags(r *resource, export *graph.Resource) {
 	}
 	known := len(r.tags.list)
 	p.addTags(r, tags, r.pos)
-	switch added := r.tags.list[known:]; {
-	case r.cause == nil || r.cause.resource != r:
-		r.borrowedTags = append(r.borrowedTags, added...)
-	case len(added) > 0:
-		r.params = joinParam(r.params, param{name: "tag", value: tags, pos: r.pos, source: r.source})
+	if r.cause == nil || r.cause.resource != r {
+		r.borrowedTags = append(r.borrowedTags, r.tags.list[known:]...)
 	}
 }
 

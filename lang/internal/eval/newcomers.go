@@ -85,15 +85,12 @@ type vetting struct {
 func (j *job) vetNewcomers(failed *attempt) *attempt {
 	v := &vetting{job: j, known: newRejections(j.Accepted), held: map[exportID]bool{}, reasons: map[exportID]error{}}
 	v.learnFrom(failed.pass)
-	if len(v.newcomers) == 0 || !v.findFooting() {
+	if len(v.newcomers) == 0 || !v.findCulprits() {
 		if failed.cutShort || j.ctx.Err() != nil {
 			return j.attempt(terms{})
 		}
 		return failed
 	}
-	suspects, others := v.partition()
-	v.admit(others, maxTrials)
-	v.admit(suspects, maxTrialsOfSuspects)
 	for _, export := range v.best.offeredExports() {
 		if id := idOf(export); v.held[id] {
 			v.best.faults[id] = (&importedResource{exports: []*graph.Resource{export}, fault: v.reasons[id]}).describeFault()
@@ -102,6 +99,38 @@ func (j *job) vetNewcomers(failed *attempt) *attempt {
 	// What a culprit's body asked decides whether it is still one.
 	v.best.questions = append(v.best.questions, failed.questions...)
 	return v.best
+}
+
+// findCulprits reports whether the failure can be laid on the newcomers that it leaves held.
+func (v *vetting) findCulprits() bool {
+	if !v.findFooting() {
+		return false
+	}
+	suspects, others := v.partition()
+	v.admit(others, maxTrials)
+	v.admit(suspects, maxTrialsOfSuspects)
+	return v.best.err != nil || !v.blamesWithoutWitness()
+}
+
+// blamesWithoutWitness reports whether an export is left out for breaking this node's code, although no
+// query that matches it has an export in use. The code may then break on any, and would empty a pool.
+func (v *vetting) blamesWithoutWitness() bool {
+	inUse, witnessed := map[exportID]bool{}, map[exportID]bool{}
+	for _, export := range v.best.acceptedExports() {
+		inUse[idOf(export)] = true
+	}
+	for _, asked := range v.best.questions {
+		q, ok := asked.(*exportQuestion)
+		if ok && slices.ContainsFunc(q.answer, func(export *graph.Resource) bool { return inUse[idOf(export)] }) {
+			for _, export := range q.answer {
+				witnessed[idOf(export)] = true
+			}
+		}
+	}
+	return slices.ContainsFunc(v.best.offeredExports(), func(export *graph.Resource) bool {
+		id := idOf(export)
+		return v.held[id] && !witnessed[id] && (errors.Is(v.reasons[id], errBreaksCompile) || errors.Is(v.reasons[id], errTooManyToTry))
+	})
 }
 
 func (p *pass) offeredExports() []*graph.Resource {
@@ -210,7 +239,10 @@ func (v *vetting) admit(newcomers []*graph.Resource, trials int) {
 	}
 }
 
-var errTooManyToTry = errors.New("it is among new or changed exports that break the compile, and too many do to try each alone")
+var (
+	errBreaksCompile = errors.New("it breaks the compile")
+	errTooManyToTry  = errors.New("it is among new or changed exports that break the compile, and too many do to try each alone")
+)
 
 // harmDoneBy says why the latest attempt failed, given that it would succeed without the export.
 func (a *attempt) harmDoneBy(culprit *graph.Resource) error {
@@ -224,5 +256,5 @@ func (a *attempt) harmDoneBy(culprit *graph.Resource) error {
 			harm = fmt.Errorf("it breaks %s, which is in use: %w", imported.exports[0].Ref, imported.fault)
 		}
 	}
-	return cmp.Or(harm, fmt.Errorf("it breaks the compile: %w", a.err))
+	return cmp.Or(harm, fmt.Errorf("%w: %w", errBreaksCompile, a.err))
 }
