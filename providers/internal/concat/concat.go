@@ -2,9 +2,7 @@
 package concat
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
 	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
@@ -60,7 +58,7 @@ var fileAttributes = []string{
 }
 
 func prepareFile(ctx context.Context, catalog *file.Catalog, declaration, shared *graph.Resource, fragments []*fragment) (resource.Unit, error) {
-	params := slices.DeleteFunc(slices.Clone(cmp.Or(shared, declaration).Params), func(p graph.Param) bool { return !slices.Contains(fileAttributes, p.Name) })
+	params := fileParams(declaration, shared)
 	ensure, err := kit.Choice(declaration.Params, "ensure", "present", "present", "absent")
 	if err != nil {
 		return resource.Unit{}, err

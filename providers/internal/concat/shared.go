@@ -36,26 +36,40 @@ func sharedFile(site *kit.Site, joined *graph.Resource) *graph.Resource {
 
 func prepareShared(site *kit.Site, file, joined *graph.Resource) (resource.Unit, error) {
 	sameNode := file.Origin == joined.Origin || file.Origin != nil && joined.Origin != nil && *file.Origin == *joined.Origin
-	if !sameNode || joined.Params.Text("ensure") == "absent" {
+	if !sameNode || (joined.Params.Text("ensure") == "absent") != (file.Params.Text("ensure") == "absent") {
 		return resource.Unit{}, fmt.Errorf("manages the same thing as %s", joined.Describe())
+	}
+	if i := slices.IndexFunc(file.Params, cannotBeShared); i >= 0 {
+		return resource.Unit{}, fmt.Errorf("its '%s' cannot apply to a file that %s joins", file.Params[i].Name, joined.Describe())
 	}
 	unit := anchor.Unit()
 	unit.Identity = "the file of " + joined.Ref.String()
 	unit.Automatic = []graph.Dependency{{Before: joined, After: file, Refresh: true}}
-	for _, param := range file.Params {
-		switch name := param.Name; {
-		case name == "require" || name == "subscribe":
-			for _, text := range file.Params.Texts(name) {
-				ref, _ := graph.ParseRef(text) // the graph refuses one that names nothing
-				if before := site.Find(ref); before != nil && before != joined {
-					unit.Automatic = append(unit.Automatic, graph.Dependency{Before: before, After: joined})
-				}
-			}
-		case name == "ensure" && slices.Contains([]string{"file", "present"}, file.Params.Text(name)):
-		case slices.Contains([]string{"path", "content", "before", "notify", "tag", "alias", "loglevel"}, name):
-		case !slices.Contains(fileAttributes, name):
-			return unit, fmt.Errorf("its '%s' cannot apply to a file that %s joins", name, joined.Describe())
+	for _, text := range slices.Concat(file.Params.Texts("require"), file.Params.Texts("subscribe")) {
+		ref, _ := graph.ParseRef(text) // the graph refuses one that names nothing
+		if before := site.Find(ref); before != nil && before != joined {
+			unit.Automatic = append(unit.Automatic, graph.Dependency{Before: before, After: joined})
 		}
 	}
 	return unit, nil
+}
+
+func cannotBeShared(param graph.Param) bool {
+	if param.Name == "ensure" {
+		return !slices.Contains([]string{"file", "present", "absent"}, graph.Text(param.Value))
+	}
+	schema, _ := graph.Builtin("File")
+	attribute, _ := schema.Attribute(param.Name)
+	return attribute.Fallback || slices.Contains([]string{"source", "target", "checksum_value", "audit", "noop", "schedule"}, param.Name)
+}
+
+// fileParams are those that the joined file takes from its declaration, or from the file that shares its path.
+func fileParams(joined, shared *graph.Resource) graph.Params {
+	if shared == nil {
+		return slices.DeleteFunc(slices.Clone(joined.Params), func(p graph.Param) bool { return !slices.Contains(fileAttributes, p.Name) })
+	}
+	return slices.DeleteFunc(slices.Clone(shared.Params), func(p graph.Param) bool {
+		// With no source or folder, recursion has nothing to do.
+		return graph.IsMetaparameter(p.Name) || cannotBeShared(p) || slices.Contains([]string{"path", "ensure", "content", "recurse"}, p.Name)
+	})
 }

@@ -11,3 +11,10 @@ exec { 'prepare': command => '/bin/sh -c "ls /srv/t/second >/srv/t/prepared 2>&1
 }
 exec { '/bin/cp /srv/t/first /srv/t/first.copy': refreshonly => true, subscribe => Concat_file['first'] }
 exec { '/bin/cp /srv/t/second /srv/t/second.copy': refreshonly => true, subscribe => File['/srv/t/second'] }
+
+file { '/srv/t/gone': ensure => absent }
+concat_file { '/srv/t/gone': ensure => absent }
+File { ignore => '.git' }
+file { '/srv/t/third': ensure => present, links => manage }
+concat_file { '/srv/t/third': }
+concat_fragment { 'third': target => '/srv/t/third', content => "third\n" }
