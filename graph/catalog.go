@@ -46,7 +46,8 @@ type Resource struct {
 	Tags     []string
 	Exported bool
 	Position Position
-	// Origin is set on a resource that was collected from another node.
+	// Origin is set on a resource that was collected from another node. In a compile, each export has
+	// its own, which the resources that it brings share.
 	Origin *Origin
 }
 

@@ -62,7 +62,7 @@ func TestClusterAFragmentWithNoSourceHereHarmsOnlyItself(t *testing.T) {
 	}
 	f.node("good", "production", member("1"))
 	f.node("web", "test", member("web"))
-	collector := f.node("lb", "production", pool("")+`file { "${dir}/made": content => "made\n", before => Concat_file['pool'] }`)
+	collector := f.node("lb", "production", pool(""))
 	f.waitForPool("lb", "1\nweb\n")
 	collector.wait()
 
@@ -74,11 +74,58 @@ func TestClusterAFragmentWithNoSourceHereHarmsOnlyItself(t *testing.T) {
 	f.waitForPool("lb", "2\ndeployed\n")
 	collector.waitUntilHealthy()
 
-	// A source that the catalog itself makes need not be there yet.
-	f.write("web", sourced(f.path("new", "made")))
-	collector.waitUntilFault("no source exists")
-	f.node("new", "production", pool("")+`file { "${dir}/made": content => "made\n", before => Concat_file['pool'] }`).wait()
-	wantContent(t, f.path("new", "pool"), "2\nmade\n")
+	// A source that the export itself makes, or another export that comes with it, need not be there yet.
+	const maker = `define maker() {
+		exec { "/bin/echo own >${dir}/own": creates => "${dir}/own", provider => shell, before => Concat_file['pool'] }
+		concat_fragment { 'x': target => 'pool', source => "${dir}/own" } }
+		`
+	f.write("lb", pool("")+maker+"Maker <<| |>> File <<| |>>")
+	collector.wait()
+	f.write("web", maker+sourced(f.path("lb", "made"))+
+		fmt.Sprintf(`@@maker { 'm': } @@file { '%s': content => "made\n", before => Concat_file['pool'] }`, f.path("lb", "made")))
+	f.waitForPool("lb", "2\nmade\nown\n")
+	collector.waitUntilHealthy()
+}
+
+func TestClusterASourceThatGoesMissingHoldsUpOnlyItsOwnFile(t *testing.T) {
+	f := newFleet(t)
+	f.broker()
+	source := f.path("source")
+	writeFile(t, source, "text")
+	sourced := fmt.Sprintf("@@concat_fragment { 'sourced': target => 'other', source => '%s' }\n", source)
+	f.node("web", "test", sourced+member("1"))
+	collector := f.node("lb", "production", pool("")+`concat_file { 'other': path => "${dir}/other" }`)
+	waitForContent(t, f.path("lb", "other"), "text")
+	collector.wait()
+	must(t, "rm", source)
+	collector.waitUntilFault(`"sourced" from web (environment test)`)
+	f.write("web", sourced+member("2"))
+	f.waitForPool("lb", "2\n")
+	wantContent(t, f.path("lb", "other"), "text")
+}
+
+// A node that comes from Puppet has its pools, but no last good values.
+func TestClusterAFirstRunThatCanUseNoExportKeepsItsPool(t *testing.T) {
+	f := newFleet(t)
+	f.broker()
+	for _, name := range []string{"web1", "web2"} {
+		f.node(name, "production", member(name)).wait()
+	}
+	for i, test := range []struct{ code, fault string }{
+		{"Concat_fragment <<| |>> { require => Package['typo'] }", "none of the exports"},
+		{"Concat_fragment <<| |>> { order => 'a/b' }", "none of the exports"},
+		{"Concat_fragment <<| |>> { order => 1 } Concat_fragment <<| |>> { order => 2 }", "two collectors disagree"},
+		{"Concat_fragment <<| |>> { content => undef, source => '/no/such/file' }", "no source exists"},
+	} {
+		name := fmt.Sprint("lb", i)
+		writeFile(t, f.path(name, "pool"), "web1\nweb2\n")
+		f.guardPool(name, `web1\nweb2\n`)
+		collector := f.node(name, "production", pool("")+test.code)
+		collector.waitUntilFault(test.fault)
+		f.write(name, pool(""))
+		collector.waitUntilHealthy()
+		collector.stop()
+	}
 }
 
 func TestClusterAFragmentThatCannotBeMergedHarmsOnlyItself(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tautcm/taut/graph"
 )
@@ -54,6 +55,21 @@ func TestClusterACompileThatWasThrownAwayIsStillOwed(t *testing.T) {
 	must(t, "rm", lock)
 	writeFile(t, manifest, code)
 	f.waitForPool("lb", "first\nlate\n")
+}
+
+func TestClusterARetryOutlastsAnEditThatIsUndone(t *testing.T) {
+	f := newFleet(t)
+	f.broker()
+	collector := f.node("lb", "production", pool(""), "--reload", "signal")
+	collector.wait()
+	f.node("web", "test", `@@concat_fragment { 'web': target => 'pool', source => "${dir}/source" }`)
+	collector.waitUntilFault("no source exists")
+
+	f.write("lb", pool("")+"# edited")
+	time.Sleep(6 * time.Second) // the first retry falls due, and is put off
+	f.write("lb", pool(""))
+	writeFile(t, f.path("web", "source"), "found\n")
+	f.waitForPool("lb", "found\n")
 }
 
 func TestClusterTheSearchForABadExportEnforcesNoEditedCode(t *testing.T) {

@@ -102,6 +102,8 @@ func (c *cluster) load(ctx context.Context, from source, request loadRequest) (*
 	result.snapshot = snapshot
 	if why := snapshot.Incomplete(); why != nil {
 		result.incomplete = why.Error()
+	} else if err == nil {
+		result.incomplete = c.accepted.doubt(result.accepted, len(result.faults))
 	}
 	return result, err
 }

@@ -19,6 +19,9 @@ type acceptedFile struct {
 	// path is empty if nothing is to be written.
 	path      string
 	resources []*graph.Resource
+	// known is false until the node has applied a catalog, as far as it can tell. Its files may then hold
+	// collected content of which it has no last good value.
+	known bool
 	// unsaved is set while the disk is behind.
 	unsaved bool
 }
@@ -27,6 +30,7 @@ func (f *acceptedFile) open(path string, log *zap.Logger) {
 	f.path = path
 	switch catalog, err := readCatalog(path); {
 	case err == nil:
+		f.known = true
 		f.resources = slices.DeleteFunc(catalog.Exports, func(r *graph.Resource) bool { return r.Origin == nil })
 	case !errors.Is(err, fs.ErrNotExist):
 		aside := path + ".unreadable"
@@ -59,7 +63,28 @@ func (f *acceptedFile) unproven(exports []*graph.Resource) []*graph.Resource {
 	})
 }
 
+// onTrial picks the exports that providers may turn away, which is safe only if that loses nothing.
+func (f *acceptedFile) onTrial(exports []*graph.Resource) map[*graph.Origin]bool {
+	origins := map[*graph.Origin]bool{}
+	if f.known {
+		for _, export := range f.unproven(exports) {
+			origins[export.Origin] = true
+		}
+	}
+	return origins
+}
+
+// doubt says why a catalog must not be taken to have all that is collected, if it must not. Where several
+// exports fail and none has ever worked, the cause is likely to be on this node.
+func (f *acceptedFile) doubt(accepted []*graph.Resource, faults int) string {
+	if f.known || len(accepted) > 0 || faults < 2 {
+		return ""
+	}
+	return "none of the exports that this node collects can be used, and it has no earlier values of them"
+}
+
 func (f *acceptedFile) save(resources []*graph.Resource) error {
+	f.known = true
 	unchanged := !f.unsaved && slices.Equal(f.resources, resources)
 	if f.resources = resources; unchanged || f.path == "" {
 		return nil

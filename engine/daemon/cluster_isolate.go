@@ -40,7 +40,7 @@ func (p *planner) planSparingGood(ctx context.Context, result *loaded, edited fu
 	if err := search.try(ctx); err != nil {
 		return nil, err
 	}
-	result.catalog, result.accepted = search.result.catalog, search.result.accepted
+	result.catalog, result.accepted, result.incomplete = search.result.catalog, search.result.accepted, search.result.incomplete
 	result.faults = slices.Concat(search.result.faults, search.faults)
 	return search.plan, nil
 }
@@ -77,7 +77,7 @@ func (s *badExportSearch) try(ctx context.Context) (err error) {
 		s.abandoned, err = errEdited, errEdited
 	}
 	if err == nil {
-		s.result.incomplete = s.incomplete
+		s.result.incomplete = cmp.Or(s.incomplete, s.planner.cluster.accepted.doubt(s.result.accepted, len(s.result.faults)+len(s.faults)))
 		s.plan, err = s.planner.plan(ctx, s.result)
 	}
 	return err

@@ -43,7 +43,7 @@ func (c code) load(ctx context.Context, request loadRequest) (*loaded, error) {
 // Compile returns the catalog that Apply would enforce. It changes nothing, and publishes nothing.
 func Compile(ctx context.Context, config Config) (*graph.Catalog, error) {
 	return inspect(ctx, config, func(p *planner, result *loaded) (*graph.Catalog, error) {
-		if result.incomplete != "" {
+		if result.snapshot != nil && result.snapshot.Incomplete() != nil {
 			return nil, errors.Join(append([]error{errors.New(result.incomplete)}, p.cluster.client.Health().Faults...)...)
 		}
 		for _, fault := range append(result.faults, p.cluster.signOff(ctx, 0, "", nil)...) {

@@ -78,7 +78,7 @@ func (p *planner) plan(ctx context.Context, result *loaded) (*engine.Plan, error
 		Environment:      result.environment,
 		Modulepath:       result.modulepath,
 		FileserverConfig: p.config.FileserverConfig,
-		OnTrial:          originsOf(p.cluster.accepted.unproven(result.accepted)),
+		OnTrial:          p.cluster.accepted.onTrial(result.accepted),
 	})
 	if err != nil {
 		return nil, err
@@ -90,14 +90,6 @@ func (p *planner) plan(ctx context.Context, result *loaded) (*engine.Plan, error
 		return nil, err
 	}
 	return plan, p.cluster.permit(result, plan)
-}
-
-func originsOf(exports []*graph.Resource) map[graph.Origin]bool {
-	origins := map[graph.Origin]bool{}
-	for _, export := range exports {
-		origins[*export.Origin] = true
-	}
-	return origins
 }
 
 func (p *planner) close() error {

@@ -148,14 +148,16 @@ func (r *reloader) noteOutcome(err error) {
 		r.retry, r.backoff = nil, 0
 		return
 	}
-	r.backoff = min(max(2*r.backoff, firstBackoff), longestBackoff)
-	r.retry = time.After(r.backoff)
+	r.retry, r.backoff = nil, min(max(2*r.backoff, firstBackoff), longestBackoff)
 }
 
 // finish ends a reload, whatever came of it.
 func (r *reloader) finish() {
 	r.checkAllIfDue()
 	r.due = dueReload{}
+	if r.retry == nil && r.backoff > 0 {
+		r.retry = time.After(r.backoff)
+	}
 }
 
 func (r *reloader) checkAllIfDue() {

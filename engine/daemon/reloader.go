@@ -130,6 +130,7 @@ func (r *reloader) run(ctx context.Context) {
 			r.due.gatherFacts, r.due.fullCheck = true, time.Now()
 			r.recompile(ctx)
 		case <-r.retry:
+			r.retry = nil
 			r.recompile(ctx)
 		case <-r.keepAgain:
 			r.keep(r.unkept)

@@ -141,7 +141,7 @@ func DecodeExports(key Key, payload []byte) ([]*graph.Resource, error) {
 	if len(set.Resources) > graph.MaxResources {
 		return nil, fmt.Errorf("it is over the limit of %d resources", graph.MaxResources)
 	}
-	origin := &graph.Origin{Node: key.Node.Text(), Environment: set.Environment}
+	origin := graph.Origin{Node: key.Node.Text(), Environment: set.Environment}
 	resources := make([]*graph.Resource, len(set.Resources))
 	for i, text := range set.Resources {
 		value, err := graph.ParseValue(text)
@@ -155,7 +155,7 @@ func DecodeExports(key Key, payload []byte) ([]*graph.Resource, error) {
 		if Type(r.Ref.Type) != key.Type {
 			return nil, fmt.Errorf("it is corrupt: it holds a resource of type %q", r.Ref.Type)
 		}
-		r.Origin, r.Exported, r.Position = origin, true, graph.Position{}
+		r.Origin, r.Exported, r.Position = new(origin), true, graph.Position{}
 	}
 	return resources, nil
 }

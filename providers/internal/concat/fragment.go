@@ -20,6 +20,8 @@ type fragment struct {
 	// origin is nil unless another node is behind the fragment, and onTrial says that it is new or changed.
 	origin  *graph.Origin
 	onTrial bool
+	// accompanied is true if its export brings other work, which may be what makes its source.
+	accompanied bool
 	// claimed is true if some file joins the fragment.
 	claimed bool
 	err     error
@@ -60,9 +62,11 @@ type pool struct {
 
 func gather(site *kit.Site, resolver *sources.Resolver) *pool {
 	p := &pool{map[*graph.Resource]*fragment{}, map[string][]*fragment{}, map[string][]*fragment{}}
+	works := exportsThatWork(site)
 	for _, declaration := range site.OfType("Concat_fragment") {
 		f := parseFragment(declaration, resolver)
-		f.origin, f.onTrial = declaration.Origin, declaration.Origin != nil && site.OnTrial[*declaration.Origin]
+		f.origin, f.onTrial = declaration.Origin, site.OnTrial[declaration.Origin]
+		f.accompanied = works[f.origin]
 		p.byDeclaration[declaration] = f
 		if target := declaration.Params.Text("target"); target != "" {
 			p.byTarget[target] = append(p.byTarget[target], f)

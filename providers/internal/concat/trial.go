@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/file"
 	"github.com/tautcm/taut/providers/internal/kit"
 )
@@ -30,7 +31,8 @@ func (j *join) try(ctx context.Context, catalog *file.Catalog) error {
 			if !f.onTrial {
 				proven.fragments, provenPieces = append(proven.fragments, f), append(provenPieces, piece)
 			}
-		case f.onTrial && f.err == nil && !slices.ContainsFunc(f.sources.Paths(), func(path string) bool { return mayMake(catalog, path) }):
+		case f.onTrial && f.err == nil && !f.accompanied &&
+			!slices.ContainsFunc(f.sources.Paths(), func(path string) bool { return mayMake(catalog, path) }):
 			return fmt.Errorf("%w: %w", kit.ErrUnreadable, j.blame(f, err))
 		}
 	}
@@ -45,6 +47,19 @@ func (j *join) try(ctx context.Context, catalog *file.Catalog) error {
 		return nil //nolint:nilerr // No newcomer is to blame, and the sync reports it.
 	}
 	return err
+}
+
+// exportsThatWork finds the exports on trial that bring something other than fragments.
+func exportsThatWork(site *kit.Site) map[*graph.Origin]bool {
+	works := map[*graph.Origin]bool{}
+	if len(site.OnTrial) > 0 {
+		for _, r := range site.Catalog.Resources {
+			if site.OnTrial[r.Origin] && r.Ref.Type != "Concat_fragment" && !site.IsContainer(r) {
+				works[r.Origin] = true
+			}
+		}
+	}
+	return works
 }
 
 // mayMake reports whether applying the catalog is likely to put a file at the path.

@@ -63,9 +63,9 @@ type Site struct {
 	Modulepath  []string
 	// FileserverConfig is the path of fileserver.conf, or empty.
 	FileserverConfig string
-	// OnTrial holds the nodes that have new or changed exports in the catalog. Prepare may refuse what comes
+	// OnTrial holds the origins of the new or changed exports in the catalog. Prepare may refuse what comes
 	// from them for a flaw that would otherwise show only later, at a cost to others' exports.
-	OnTrial map[graph.Origin]bool
+	OnTrial map[*graph.Origin]bool
 }
 
 // ErrUnreadable marks such a refusal that can end with no change to the catalog.
