@@ -59,8 +59,14 @@ func (r *reloader) followCluster(ctx context.Context) {
 
 func (r *reloader) recompileForCluster(ctx context.Context) {
 	r.follower.paced = nil
+	swaps := r.state().swaps
 	r.recompile(ctx)
-	r.follower.lastCompiled = time.Now()
+	// Keeping the catalog takes long on a busy disk, and is no part of the compile.
+	if now := r.state(); now.swaps > swaps {
+		r.follower.lastCompiled = now.compiledAt
+	} else {
+		r.follower.lastCompiled = time.Now()
+	}
 }
 
 // clusterBusy reports whether the bus is about to bring something, or has yet to take something.
