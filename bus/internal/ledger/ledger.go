@@ -264,16 +264,24 @@ func (n *node) isUnpublished(key record.Key) bool {
 }
 
 // firstExports lists what a new node has written. With nothing to replace, that need not wait for its home.
+// A move must, so the node stays in the environment where it is held, or else is in that of its latest record.
 func (n *node) firstExports() (keys []record.Key) {
-	for _, r := range n.held {
-		keys = append(keys, r.Key)
-	}
+	isExport := func(key record.Key) bool { return key.Writer == record.ByNode && key.Type != record.StatusType }
+	var environment record.Token
+	var latest uint64
 	for key, a := range n.arrived {
-		if a.present() {
-			keys = append(keys, key)
+		if a.present() && isExport(key) {
+			if keys = append(keys, key); a.sequence >= latest {
+				environment, latest = key.Environment, a.sequence
+			}
 		}
 	}
-	return slices.DeleteFunc(keys, func(key record.Key) bool { return key.Writer != record.ByNode || key.Type == record.StatusType })
+	for _, r := range n.held {
+		if isExport(r.Key) {
+			keys, environment = append(keys, r.Key), r.Key.Environment
+		}
+	}
+	return slices.DeleteFunc(keys, func(key record.Key) bool { return key.Environment != environment })
 }
 
 // disagreements lists records that are claimed but have not come, and a node's own that have come but

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,6 +15,9 @@ import (
 	"github.com/tautcm/taut/bus/internal/record"
 	"github.com/tautcm/taut/graph"
 )
+
+// The seed is fixed unless -rapid.seed is given.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -124,6 +128,24 @@ func TestANodeThatNeverWithdrawsIsAlwaysSeenOnce(t *testing.T) {
 			t.Fatalf("the view ends as %v, not %v", w.view(t), w.truth)
 		}
 	})
+}
+
+func TestANewNodeThatMovesBeforeItsHomeArrivesIsSeenOnce(t *testing.T) {
+	for commitBetween, want := range map[bool]record.Token{false: "b", true: "a"} {
+		w := &world{reader: New(), stored: map[record.Key]link.Message{}, feeds: map[record.Token][]link.Message{}, truth: map[record.Token]string{}}
+		w.reader.Want(Scope{"host", record.Any})
+		w.publish("new", "a", "x")
+		w.publish("new", "b", "x")
+		w.reader.Receive(w.feeds["a"][0], time.Time{})
+		if commitBetween {
+			w.reader.Commit()
+		}
+		w.reader.Receive(w.feeds["b"][0], time.Time{})
+		w.reader.Commit()
+		if records := w.reader.Records("host"); len(records) != 1 || records[0].Key.Environment != want {
+			t.Errorf("the view has %d records, want one in %s", len(records), want)
+		}
+	}
 }
 
 func TestOnlyAWitnessedSilenceCounts(t *testing.T) {
