@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"slices"
 	"sync"
 	"time"
 
@@ -157,21 +156,4 @@ func (c *Compiler) compile(ctx context.Context, files *source.Reader, request Re
 	}
 	result.Catalog, result.Accepted = evaluated.Catalog, evaluated.Accepted
 	return nil
-}
-
-// ResolveDeferred returns a catalog in which each Deferred value has become its result. It changes
-// nothing in the one that it is given, and needs no earlier compile.
-func (c *Compiler) ResolveDeferred(ctx context.Context, catalog *graph.Catalog) (*graph.Catalog, error) {
-	if !slices.ContainsFunc(catalog.Resources, eval.HasDeferred) {
-		return catalog, nil
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, errOutOfTime)
-	defer cancel()
-	n, err := c.openClassified(ctx, source.NewReader(c.cache))
-	if err != nil {
-		return nil, err
-	}
-	return eval.ResolveDeferred(ctx, n.config, catalog)
 }

@@ -3,7 +3,6 @@ package lang
 import (
 	"context"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -44,56 +43,6 @@ func (c *Compiler) needCode(n *node) error {
 			env.Name, strings.Join(c.options.EnvironmentPath, ":"))
 	}
 	return nil
-}
-
-// openClassified opens the node in the environment that its classifier chooses.
-func (c *Compiler) openClassified(ctx context.Context, files *source.Reader) (*node, error) {
-	n, err := c.open(ctx, files, c.options.Environment)
-	if err != nil {
-		return nil, err
-	}
-	var classified *classify.Node
-	switch c.options.NodeTerminus {
-	case "", "plain":
-		return n, nil
-	case "hiera":
-		classified, err = classify.FromData(n.topScope(ctx), n.data)
-	case "exec":
-		classified, err = classify.FromProgram(ctx, files, c.options.ExternalNodes, n.config.Node.Name)
-	default:
-		err = fmt.Errorf("the node terminus '%s' is not supported; use plain, exec or hiera", c.options.NodeTerminus)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if name := classified.Environment; name != "" && name != n.config.Environment.Name {
-		if n, err = c.open(ctx, files, name); err != nil {
-			return nil, err
-		}
-		if classified, err = c.reclassify(ctx, n, classified); err != nil {
-			return nil, err
-		}
-	}
-	for _, name := range classified.Unbound {
-		c.log(call.Warning, "the hierarchy uses %{"+name+"}, which is not a fact, and no data sets it for this node")
-	}
-	n.classified = classified
-	n.config.Node.Classes, n.config.Node.Variables, n.config.Node.Bound = classified.Classes, classified.Parameters, classified.Variables()
-	n.data.Confine(classified.Origins())
-	return n, nil
-}
-
-// reclassify lets the environment that the data picked speak for the node, if its data agrees that the
-// node is there. So a branch can change its nodes' classes, and an environment needs no data of its own.
-func (c *Compiler) reclassify(ctx context.Context, n *node, first *classify.Node) (*classify.Node, error) {
-	if c.options.NodeTerminus != "hiera" {
-		return first, nil
-	}
-	second, err := classify.FromData(n.topScope(ctx), n.data)
-	if err != nil || second.Environment == first.Environment {
-		return second, err
-	}
-	return first, nil
 }
 
 func (c *Compiler) openEnvironment(files *source.Reader, name string) (*environment.Environment, error) {
@@ -167,25 +116,6 @@ func (f fixedFacts) All() (*value.Hash, error) { return f.facts, nil }
 func (f fixedFacts) Get(name string) (value.Value, bool, error) {
 	v, found := f.facts.Get(value.String(name))
 	return v, found, nil
-}
-
-// settings gives the values of $settings::name.
-func (c *Compiler) settings(env *environment.Environment, certname string) *value.Hash {
-	texts := map[string]string{"strict": "warning", "strict_variables": "false", "storeconfigs": "true", "tasks": "false"}
-	maps.Copy(texts, c.options.Settings)
-	maps.Copy(texts, map[string]string{
-		"certname": certname, "environment": env.Name, "manifest": env.Manifest, "noop": strconv.FormatBool(c.options.Noop),
-		"modulepath": strings.Join(env.ModulePath, ":"),
-	})
-	settings := value.NewHash(len(texts))
-	for _, name := range slices.Sorted(maps.Keys(texts)) {
-		if text := texts[name]; text == "true" || text == "false" {
-			settings.Set(value.String(name), value.Bool(text == "true"))
-		} else {
-			settings.Set(value.String(name), value.String(text))
-		}
-	}
-	return settings
 }
 
 func (c *Compiler) log(level call.Level, message string) {

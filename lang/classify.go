@@ -1,0 +1,60 @@
+package lang
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/tautcm/taut/lang/internal/call"
+	"github.com/tautcm/taut/lang/internal/classify"
+	"github.com/tautcm/taut/lang/internal/source"
+)
+
+// openClassified opens the node in the environment that its classifier chooses.
+func (c *Compiler) openClassified(ctx context.Context, files *source.Reader) (*node, error) {
+	n, err := c.open(ctx, files, c.options.Environment)
+	if err != nil {
+		return nil, err
+	}
+	var classified *classify.Node
+	switch c.options.NodeTerminus {
+	case "", "plain":
+		return n, nil
+	case "hiera":
+		classified, err = classify.FromData(n.topScope(ctx), n.data)
+	case "exec":
+		classified, err = classify.FromProgram(ctx, files, c.options.ExternalNodes, n.config.Node.Name)
+	default:
+		err = fmt.Errorf("the node terminus '%s' is not supported; use plain, exec or hiera", c.options.NodeTerminus)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if name := classified.Environment; name != "" && name != n.config.Environment.Name {
+		if n, err = c.open(ctx, files, name); err != nil {
+			return nil, err
+		}
+		if classified, err = c.reclassify(ctx, n, classified); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range classified.Unbound {
+		c.log(call.Warning, "the hierarchy uses %{"+name+"}, which is not a fact, and no data sets it for this node")
+	}
+	n.classified = classified
+	n.config.Node.Classes, n.config.Node.Variables, n.config.Node.Bound = classified.Classes, classified.Parameters, classified.Variables()
+	n.data.Confine(classified.Origins())
+	return n, nil
+}
+
+// reclassify lets the environment that the data picked speak for the node, if its data agrees that the
+// node is there. So a branch can change its nodes' classes, and an environment needs no data of its own.
+func (c *Compiler) reclassify(ctx context.Context, n *node, first *classify.Node) (*classify.Node, error) {
+	if c.options.NodeTerminus != "hiera" {
+		return first, nil
+	}
+	second, err := classify.FromData(n.topScope(ctx), n.data)
+	if err != nil || second.Environment == first.Environment {
+		return second, err
+	}
+	return first, nil
+}
