@@ -2,6 +2,7 @@
 package lang
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -36,9 +37,16 @@ type Options struct {
 	// Conflicts is "error" or empty, or "last-wins".
 	Conflicts string
 	Noop      bool
-	// Settings are Puppet's others, such as basemodulepath and ssldir. Code reads them as $settings::name.
+	// PuppetVersion is 7 or 8, and picks whose defaults apply. Zero means 7.
+	PuppetVersion int
+	// Settings are the texts of Puppet's others, such as strict and ssldir. One that is absent has its
+	// default. Code reads them as $settings::name.
 	Settings map[string]string
-	Log      *zap.Logger
+	// PuppetConf is the path of the node's puppet.conf, or empty if it has none.
+	PuppetConf string
+	// ChosenEnvironment is Environment if the node's own configuration names it, and otherwise empty.
+	ChosenEnvironment string
+	Log               *zap.Logger
 }
 
 // A Compiler keeps parsed files, facts and the Ruby process from one compile to the next. Its methods
@@ -52,11 +60,13 @@ type Compiler struct {
 	ruby     *rubyhost.Host
 }
 
-// NewCompiler reads and starts nothing.
+// NewCompiler reads no code and starts nothing.
 func NewCompiler(options Options) *Compiler {
 	if options.Log == nil {
 		options.Log = zap.NewNop()
 	}
+	options.PuppetVersion = cmp.Or(options.PuppetVersion, 7)
+	options.Settings = withDefaults(options.PuppetVersion, options.Settings)
 	schemas := ""
 	if options.Vardir != "" {
 		schemas = filepath.Join(options.Vardir, "schemas")

@@ -104,7 +104,7 @@ func (c *Compiler) open(ctx context.Context, files *source.Reader, environmentNa
 	}
 	ruby.Facts = known
 	config.Node.Name = facts.Certname(o.Certname, known)
-	config.Settings = c.settings(env, config.Node.Name)
+	config.Settings = settingValues(o.PuppetVersion, c.nodeSettings(env, config.Node.Name))
 	config.Node.Trusted, err = facts.Trusted(files, config.Node.Name, o.Settings["ssldir"])
 	return &node{config: config, data: data, gathered: known}, err
 }

@@ -2,29 +2,61 @@ package lang
 
 import (
 	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/tautcm/taut/internal/puppetconf"
 	"github.com/tautcm/taut/lang/internal/environment"
 	"github.com/tautcm/taut/lang/internal/value"
 )
 
-// settings gives the values of $settings::name.
-func (c *Compiler) settings(env *environment.Environment, certname string) *value.Hash {
-	texts := map[string]string{"strict": "warning", "strict_variables": "false", "storeconfigs": "true", "tasks": "false"}
-	maps.Copy(texts, c.options.Settings)
-	maps.Copy(texts, map[string]string{
-		"certname": certname, "environment": env.Name, "manifest": env.Manifest, "noop": strconv.FormatBool(c.options.Noop),
-		"modulepath": strings.Join(env.ModulePath, ":"),
-	})
-	settings := value.NewHash(len(texts))
-	for _, name := range slices.Sorted(maps.Keys(texts)) {
-		if text := texts[name]; text == "true" || text == "false" {
-			settings.Set(value.String(name), value.Bool(text == "true"))
-		} else {
-			settings.Set(value.String(name), value.String(text))
-		}
+// withDefaults completes the settings, except that code and facts come only from where the caller says.
+func withDefaults(version int, given map[string]string) map[string]string {
+	texts := map[string]string{"basemodulepath": "", "vendormoduledir": "", "pluginfactdest": "", "factpath": "", "route_file": ""}
+	maps.Copy(texts, given)
+	return puppetconf.WithDefaults(version, texts)
+}
+
+// nodeSettings completes the settings with what is known only once the environment and the facts are.
+func (c *Compiler) nodeSettings(env *environment.Environment, certname string) map[string]string {
+	texts := make(map[string]string, len(c.options.Settings))
+	for name, text := range c.options.Settings {
+		texts[name] = strings.ReplaceAll(text, puppetconf.UnknownCertname, certname)
 	}
-	return settings
+	texts["certname"] = certname
+	texts["noop"] = strconv.FormatBool(c.options.Noop)
+	texts["environment"] = env.Name
+	texts["manifest"] = env.Manifest
+	texts["modulepath"] = strings.Join(env.ModulePath, ":")
+	texts["config_version"] = env.ConfigVersion
+	return texts
+}
+
+// settingValues gives the values of $settings::name.
+func settingValues(version int, texts map[string]string) *value.Hash {
+	values := value.NewHash(len(texts))
+	for name, v := range puppetconf.Values(version, texts) {
+		values.Set(value.String(name), settingValue(v))
+	}
+	return values
+}
+
+func settingValue(v any) value.Value {
+	switch v := v.(type) {
+	case string:
+		return value.String(v)
+	case bool:
+		return value.Bool(v)
+	case int64:
+		return value.Int(v)
+	case float64:
+		return value.Float(v)
+	case []any:
+		items := make(value.Array, len(v))
+		for i, item := range v {
+			items[i] = settingValue(item)
+		}
+		return items
+	}
+	return nil
 }

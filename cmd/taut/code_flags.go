@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -29,6 +31,7 @@ func addCodeFlags(cmd *cobra.Command) *codeFlags {
 	flags.String("certname", "", "this node's `name` (default: its fully qualified host name)")
 	flags.String("node_terminus", "", "how the node is classified: plain (by manifests alone), hiera or exec")
 	flags.String("external_nodes", "", "the `command` that classifies the node under --node_terminus exec")
+	addPuppetVersionFlag(flags)
 	flags.StringVar(&f.facts, "facts", "", "take the facts from this JSON or YAML `file` instead of gathering them")
 	choiceFlag(flags, &f.conflicts, "conflicts", "what comes of two collectors that set one attribute differently", "error", "last-wins")
 	return f
@@ -44,16 +47,35 @@ func addInputFlags(cmd *cobra.Command) *codeFlags {
 // environmentOptions are those that find an environment and its modules. Like setting, it adds to err.
 func (a *app) environmentOptions(flags *pflag.FlagSet, err *error) lang.Options {
 	options := lang.Options{
-		Environment:     a.setting("environment", err),
-		EnvironmentPath: filepath.SplitList(a.setting("environmentpath", err)),
-		Vardir:          a.vardir,
-		Settings:        a.puppet.All(),
-		Log:             a.log,
+		Environment:       a.setting("environment", err),
+		EnvironmentPath:   filepath.SplitList(a.setting("environmentpath", err)),
+		Vardir:            a.vardir,
+		PuppetVersion:     a.puppetVersion,
+		Settings:          a.puppet.All(),
+		PuppetConf:        a.puppet.Path,
+		ChosenEnvironment: a.puppet.ChosenEnvironment(),
+		Log:               a.log,
 	}
+	*err = errors.Join(*err, a.puppet.Check(), setPath(options.Settings["path"]))
 	if flags.Changed("modulepath") || a.puppet.IsSet("modulepath") {
 		options.Modulepath = filepath.SplitList(a.setting("modulepath", err))
 	}
 	return options
+}
+
+// setPath gives this process, and so every program that it starts, the PATH that Puppet would: that of the
+// path setting if there is one, with the system's directories of programs at its end.
+func setPath(setting string) error {
+	if setting == "none" {
+		setting = os.Getenv("PATH")
+	}
+	directories := filepath.SplitList(setting)
+	for _, system := range []string{"/usr/sbin", "/sbin"} {
+		if !slices.Contains(directories, system) {
+			directories = append(directories, system)
+		}
+	}
+	return os.Setenv("PATH", strings.Join(directories, ":"))
 }
 
 // options takes a command's arguments, which are a manifest or nothing.

@@ -117,12 +117,19 @@ func (d *durationValue) Set(text string) error {
 
 // listFlag defines a flag that takes a comma-separated list, and may be repeated.
 func listFlag(flags *pflag.FlagSet, target *[]string, name, usage string) {
-	flags.Func(name, usage, func(text string) error {
-		for item := range strings.SplitSeq(text, ",") {
-			if item = strings.TrimSpace(item); item != "" {
-				*target = append(*target, item)
-			}
+	flags.Var((*listValue)(target), name, usage)
+}
+
+type listValue []string
+
+func (l *listValue) Type() string   { return "list" }
+func (l *listValue) String() string { return strings.Join(*l, ",") }
+
+func (l *listValue) Set(text string) error {
+	for item := range strings.SplitSeq(text, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			*l = append(*l, item)
 		}
-		return nil
-	})
+	}
+	return nil
 }

@@ -25,6 +25,8 @@ type app struct {
 	log        *zap.Logger
 	// puppet holds Puppet's settings, for a command that has any of them as a flag.
 	puppet *puppetconf.Settings
+	// puppetVersion is 7 or 8, for the same commands.
+	puppetVersion int
 }
 
 func newRootCommand() *cobra.Command {
@@ -79,7 +81,7 @@ func (a *app) setUp(cmd *cobra.Command) (err error) {
 	if err := errors.Join(refuseEmpty(cmd.Flags(), "vardir", "catalog", "facts"), fillFromEnvironment(cmd.Flags())); err != nil {
 		return err
 	}
-	if a.puppet, err = fillFromPuppetConf(cmd.Flags(), a.configFile); err != nil {
+	if err := a.fillFromPuppetConf(cmd.Flags()); err != nil {
 		return err
 	}
 	if cmd.Annotations[longRunning] == "" {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -46,10 +47,11 @@ func fillFromEnvironment(flags *pflag.FlagSet) (err error) {
 
 // fillFromPuppetConf gives each of Puppet's settings that is still unset its value in puppet.conf. It
 // reads nothing for a command that takes none of them.
-func fillFromPuppetConf(flags *pflag.FlagSet, path string) (*puppetconf.Settings, error) {
+func (a *app) fillFromPuppetConf(flags *pflag.FlagSet) error {
 	names := slices.DeleteFunc(slices.Clone(puppetSettings), func(name string) bool { return !takesDefaults(flags.Lookup(name)) })
 	if len(names) == 0 {
-		return &puppetconf.Settings{}, nil
+		a.puppet = &puppetconf.Settings{}
+		return nil
 	}
 	given := map[string]string{}
 	for _, name := range names {
@@ -57,23 +59,37 @@ func fillFromPuppetConf(flags *pflag.FlagSet, path string) (*puppetconf.Settings
 			given[name] = flag.Value.String()
 		}
 	}
-	settings, err := puppetconf.Load(path, given)
+	a.puppetVersion = chosenPuppetVersion(flags)
+	settings, err := puppetconf.Load(a.configFile, a.puppetVersion, given)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	a.puppet = settings
 	for _, name := range names {
 		if flags.Changed(name) || !settings.IsSet(name) {
 			continue
 		}
 		value, err := settings.Get(name)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if err := flags.Lookup(name).Value.Set(value); err != nil {
-			return nil, fmt.Errorf("%s: %s: %w", settings.Path, name, err)
+			return fmt.Errorf("%s: %s: %w", settings.Path, name, err)
 		}
 	}
-	return settings, nil
+	return nil
+}
+
+func addPuppetVersionFlag(flags *pflag.FlagSet) {
+	flags.Var(choiceValue{new(string), []string{"7", "8"}}, "puppet-version", "whose defaults apply (default: the installed Puppet's or OpenVox's, and 7 if there is none)")
+}
+
+func chosenPuppetVersion(flags *pflag.FlagSet) int {
+	if !flags.Changed("puppet-version") {
+		return puppetconf.InstalledVersion()
+	}
+	version, _ := strconv.Atoi(flags.Lookup("puppet-version").Value.String()) // the flag takes only 7 and 8
+	return version
 }
 
 // setting returns one of Puppet's settings: from its flag, its variable, puppet.conf or Puppet's default.

@@ -7,69 +7,120 @@ import (
 	"strings"
 )
 
-var commonDefaults = map[string]string{
-	"config":                     "$confdir/puppet.conf",
-	"environment":                "production",
-	"environmentpath":            "$codedir/environments",
-	"default_manifest":           "./manifests",
-	"hiera_config":               "$confdir/hiera.yaml",
-	"fileserverconfig":           "$confdir/fileserver.conf",
-	"node_terminus":              "plain",
-	"runinterval":                "30m",
-	"ssldir":                     "$confdir/ssl",
-	"statedir":                   "$vardir/state",
-	"libdir":                     "$vardir/lib",
-	"pluginfactdest":             "$vardir/facts.d",
-	"agent_catalog_run_lockfile": "$statedir/agent_catalog_run.lock",
-	"agent_disabled_lockfile":    "$statedir/agent_disabled.lock",
-	"server":                     "puppet",
-}
-
-// A layout is where one packaging of Puppet keeps things. ~ is the home folder.
+// A layout is where one packaging of Puppet keeps things. ~ is the home directory.
 type layout struct {
 	shared, root, user map[string]string
 }
 
 var debianLayout = layout{
-	shared: map[string]string{"basemodulepath": "$codedir/modules:/usr/share/puppet/modules", "vendormoduledir": "/usr/share/puppet/vendor_modules"},
+	shared: map[string]string{
+		"basemodulepath":  "$codedir/modules:/usr/share/puppet/modules",
+		"vendormoduledir": "/usr/share/puppet/vendor_modules",
+		"cadir":           "/etc/puppet/puppetserver/ca",
+	},
 	root: map[string]string{
-		"confdir": "/etc/puppet", "codedir": "/etc/puppet/code", "vardir": "/var/cache/puppet",
-		"rundir": "/run/puppet", "logdir": "/var/log/puppet", "ssldir": "/var/lib/puppet/ssl",
+		"confdir":   "/etc/puppet",
+		"codedir":   "/etc/puppet/code",
+		"vardir":    "/var/cache/puppet",
+		"publicdir": "/var/cache/puppet/public",
+		"rundir":    "/run/puppet",
+		"logdir":    "/var/log/puppet",
+		"ssldir":    "/var/lib/puppet/ssl",
 	},
 	user: map[string]string{
-		"confdir": "~/.puppet/etc", "codedir": "~/.puppet/code", "vardir": "~/.puppet/cache",
-		"rundir": "~/.puppet/var/run", "logdir": "~/.puppet/var/log",
+		"confdir":   "~/.puppet/etc",
+		"codedir":   "~/.puppet/code",
+		"vardir":    "~/.puppet/cache",
+		"publicdir": "~/.puppet/cache/public",
+		"rundir":    "~/.puppet/var/run",
+		"logdir":    "~/.puppet/var/log",
 	},
 }
 
 var vendorLayout = layout{
-	shared: map[string]string{"basemodulepath": "$codedir/modules:/opt/puppetlabs/puppet/modules", "vendormoduledir": "/opt/puppetlabs/puppet/vendor_modules"},
+	shared: map[string]string{
+		"basemodulepath":  "$codedir/modules:/opt/puppetlabs/puppet/modules",
+		"vendormoduledir": "/opt/puppetlabs/puppet/vendor_modules",
+		"cadir":           "/etc/puppetlabs/puppetserver/ca",
+	},
 	root: map[string]string{
-		"confdir": "/etc/puppetlabs/puppet", "codedir": "/etc/puppetlabs/code", "vardir": "/opt/puppetlabs/puppet/cache",
-		"rundir": "/var/run/puppetlabs", "logdir": "/var/log/puppetlabs/puppet",
+		"confdir":   "/etc/puppetlabs/puppet",
+		"codedir":   "/etc/puppetlabs/code",
+		"vardir":    "/opt/puppetlabs/puppet/cache",
+		"publicdir": "/opt/puppetlabs/puppet/public",
+		"rundir":    "/var/run/puppetlabs",
+		"logdir":    "/var/log/puppetlabs/puppet",
 	},
 	user: map[string]string{
-		"confdir": "~/.puppetlabs/etc/puppet", "codedir": "~/.puppetlabs/etc/code", "vardir": "~/.puppetlabs/opt/puppet/cache",
-		"rundir": "~/.puppetlabs/var/run", "logdir": "~/.puppetlabs/var/log",
+		"confdir":   "~/.puppetlabs/etc/puppet",
+		"codedir":   "~/.puppetlabs/etc/code",
+		"vardir":    "~/.puppetlabs/opt/puppet/cache",
+		"publicdir": "~/.puppetlabs/opt/puppet/public",
+		"rundir":    "~/.puppetlabs/var/run",
+		"logdir":    "~/.puppetlabs/var/log",
 	},
 }
 
-// defaultsFor takes the /opt/puppetlabs layout if the file system at root shows it, and else Debian's.
-func defaultsFor(root, home string, privileged bool) map[string]string {
-	chosen := debianLayout
+// A host is what Puppet's defaults depend on, besides its version.
+type host struct {
+	root, home string
+	privileged bool
+}
+
+func thisHost() host {
+	home, _ := os.UserHomeDir()
+	return host{root: "/", home: home, privileged: os.Geteuid() == 0}
+}
+
+// layout is upstream's if the file system shows any of it, and else Debian's.
+func (h host) layout() layout {
 	for _, sign := range []string{"etc/puppetlabs/puppet", "etc/puppetlabs/code", "opt/puppetlabs/puppet"} {
-		if _, err := os.Stat(filepath.Join(root, sign)); err == nil {
-			chosen = vendorLayout
+		if exists(filepath.Join(h.root, sign)) {
+			return vendorLayout
 		}
 	}
-	folders := chosen.user
-	if privileged {
-		folders = chosen.root
+	return debianLayout
+}
+
+// defaults leaves out the settings that have none.
+func (h host) defaults(version int) map[string]string {
+	defaults := make(map[string]string, len(definitions))
+	for _, d := range definitions {
+		if d.existsIn(version) && d.initial != none {
+			defaults[d.name] = d.initial
+		}
 	}
-	defaults := maps.Clone(commonDefaults)
+	if version >= 8 {
+		maps.Copy(defaults, changedIn8)
+	}
+	chosen := h.layout()
 	maps.Copy(defaults, chosen.shared)
-	for name, path := range folders {
-		defaults[name] = strings.Replace(path, "~", home, 1)
+	directories := chosen.user
+	if h.privileged {
+		directories = chosen.root
+	}
+	for name, directory := range directories {
+		defaults[name] = strings.Replace(directory, "~", h.home, 1)
 	}
 	return defaults
+}
+
+// olderPlaces are where Puppet used to keep things. One that exists outranks today's default.
+var olderPlaces = map[string]struct{ parent, name string }{
+	"hiera_config": {"codedir", "hiera.yaml"},
+	"cadir":        {"ssldir", "ca"},
+}
+
+func (s *Settings) preferOlderPlaces() {
+	for setting, place := range olderPlaces {
+		parent, err := s.Get(place.parent)
+		if err == nil && exists(filepath.Join(parent, place.name)) {
+			s.defaults[setting] = "$" + place.parent + "/" + place.name
+		}
+	}
+}
+
+func exists(name string) bool {
+	_, err := os.Stat(name)
+	return err == nil
 }

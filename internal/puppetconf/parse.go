@@ -2,56 +2,74 @@ package puppetconf
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
-// taut does the work of both `puppet apply` and `puppet agent`. Later sections outrank earlier ones.
-var sectionsUsed = []string{"main", "agent", "user"}
+// taut does the work of both `puppet apply` and `puppet agent`. Earlier sections outrank later ones.
+var (
+	sectionsUsed    = []string{"user", "agent", "main"}
+	sectionsIgnored = []string{"server", "master"}
+)
 
 var (
-	sectionLine     = regexp.MustCompile(`\A\[\s*([\w.-]+)\s*\]\s*(#.*)?\z`)
-	settingLine     = regexp.MustCompile(`\A(\w+)\s*=\s*(.*)\z`)
-	trailingComment = regexp.MustCompile(`\s#`)
+	sectionLine = regexp.MustCompile(`\A\[\s*([\w.-]+)\s*\]\s*(#.*)?\z`)
+	settingLine = regexp.MustCompile(`\A(\w+)\s*=\s*(.*)\z`)
+	outerQuotes = regexp.MustCompile(`\A["']|["']\z`)
 	// A path may be followed by {owner = root, mode = 640}, for Puppet to manage it.
-	fileOptions = regexp.MustCompile(`\s*\{\s*(owner|group|mode)\s*=[^}]*\}`)
+	fileOptions = regexp.MustCompile(`\{\s*(owner|group|mode)\s*=[^}]*\}`)
 )
 
-func parse(path, text string) (map[string]setting, error) {
-	sections := map[string]map[string]setting{}
-	for _, name := range sectionsUsed {
-		sections[name] = map[string]setting{}
-	}
-	section := "main"
-	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
-		line = strings.TrimSpace(line)
-		if header := sectionLine.FindStringSubmatch(line); header != nil {
-			section = header[1]
-			if sections[section] == nil && !slices.Contains([]string{"server", "master"}, section) {
-				return nil, fmt.Errorf("%s:%d: there is no section [%s]; use main, agent, user or server", path, i+1, section)
-			}
-		} else if parts := settingLine.FindStringSubmatch(line); parts != nil {
-			// As in Puppet, the first of two lines for one setting counts.
-			if _, repeated := sections[section][parts[1]]; !repeated && sections[section] != nil {
-				sections[section][parts[1]] = setting{cleanValue(parts[2]), i + 1}
-			}
-		} else if line != "" && line[0] != '#' {
-			return nil, fmt.Errorf("%s:%d: expected 'setting = value', '[section]' or a comment that starts with #", path, i+1)
-		}
-	}
-	merged := map[string]setting{}
-	for _, name := range sectionsUsed {
-		maps.Copy(merged, sections[name])
-	}
-	return merged, nil
+const byteOrderMark = "\ufeff"
+
+// An assignment is one line of puppet.conf.
+type assignment struct {
+	text string
+	line int
 }
 
-func cleanValue(text string) string {
-	text = strings.TrimSpace(text)
-	if lower := strings.ToLower(text); lower == "true" || lower == "false" {
+// A section holds its assignments by the names of their settings.
+type section map[string]assignment
+
+func parse(file, content string) (map[string]section, error) {
+	sections := map[string]section{}
+	for _, name := range slices.Concat(sectionsUsed, sectionsIgnored) {
+		sections[name] = section{}
+	}
+	current := sections["main"]
+	for i, line := range strings.Split(strings.TrimPrefix(content, byteOrderMark), "\n") {
+		line = strings.TrimSpace(line)
+		header := sectionLine.FindStringSubmatch(line)
+		parts := settingLine.FindStringSubmatch(line)
+		switch {
+		case !utf8.ValidString(line):
+			return nil, fmt.Errorf("%s:%d: the text is not valid UTF-8", file, i+1)
+		case strings.Contains(line, byteOrderMark):
+			return nil, fmt.Errorf("%s:%d: there is a byte order mark inside the file; remove it", file, i+1)
+		case header != nil:
+			if current = sections[header[1]]; current == nil {
+				return nil, fmt.Errorf("%s:%d: there is no section [%s]; use main, agent, user or server", file, i+1, header[1])
+			}
+		case parts != nil:
+			// As in Puppet, the first of two lines for one setting counts.
+			if _, repeated := current[parts[1]]; !repeated {
+				current[parts[1]] = assignment{cleanValue(parts[2]), i + 1}
+			}
+		case line != "" && line[0] != '#':
+			return nil, fmt.Errorf("%s:%d: expected 'setting = value', '[section]' or a comment that starts with #", file, i+1)
+		}
+	}
+	return sections, nil
+}
+
+// cleanValue takes one quote off each end, whether or not they match, as Puppet does.
+func cleanValue(written string) string {
+	if lower := strings.ToLower(written); lower == "true" || lower == "false" {
 		return lower
 	}
-	return strings.Trim(fileOptions.ReplaceAllString(text, ""), `"'`)
+	written = outerQuotes.ReplaceAllString(written, "")
+	written = fileOptions.ReplaceAllString(written, "")
+	return strings.TrimRight(written, " \t")
 }

@@ -1,5 +1,7 @@
-// Package puppetconf reads Puppet's settings: those of a puppet.conf, over the defaults of the
-// Puppet packaging that the machine has.
+// Package puppetconf reads Puppet's settings. A setting's text comes from the command line, else from
+// puppet.conf, else from the defaults of the machine's packaging and of the chosen version of Puppet.
+// Texts may name other settings as $variables. Values turns the expanded texts into what code reads,
+// and Check refuses the settings that taut cannot follow.
 package puppetconf
 
 import (
@@ -16,102 +18,183 @@ import (
 	"github.com/tautcm/taut/internal/suggest"
 )
 
+// UnknownCertname stands in All for a certname that nothing sets, since its default comes from facts.
+const UnknownCertname = "${certname}"
+
 // Settings are Puppet's settings, by their names with underscores.
 type Settings struct {
-	// Path is the puppet.conf that was read, or "" if there is none.
+	// Path is the absolute path of the puppet.conf that was read, or "" if there is none.
 	Path string
 
+	version  int
 	given    map[string]string
-	file     map[string]setting
+	sections map[string]section
 	defaults map[string]string
 }
 
-type setting struct {
-	text string
-	line int
-}
+var kinds = func() map[string]kind {
+	byName := make(map[string]kind, len(definitions))
+	for _, d := range definitions {
+		byName[d.name] = d.kind
+	}
+	return byName
+}()
 
 // Load reads the named file or, given "", the machine's puppet.conf if it has one. The given settings,
-// from the command line, outrank the file and show through its $variables.
-func Load(path string, given map[string]string) (*Settings, error) {
-	home, _ := os.UserHomeDir()
-	return load(path, given, defaultsFor("/", home, os.Geteuid() == 0))
+// from the command line, outrank the file and show through its $variables. version is 7 or 8.
+func Load(file string, version int, given map[string]string) (*Settings, error) {
+	return thisHost().load(file, version, given)
 }
 
-func load(path string, given, defaults map[string]string) (*Settings, error) {
-	s := &Settings{given: given, defaults: defaults}
+func (h host) load(file string, version int, given map[string]string) (*Settings, error) {
+	s := &Settings{version: version, given: given, defaults: h.defaults(version)}
 	usual, err := s.Get("config")
 	if err != nil {
 		return nil, err
 	}
-	data, err := os.ReadFile(cmp.Or(path, usual))
-	if path == "" && errors.Is(err, fs.ErrNotExist) {
-		return s, nil
-	}
-	if err != nil {
+	data, err := os.ReadFile(cmp.Or(file, usual))
+	switch {
+	case err == nil:
+		s.Path = absolute(cmp.Or(file, usual))
+		if s.sections, err = parse(s.Path, string(data)); err != nil {
+			return nil, err
+		}
+	case file != "" || !errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("cannot read Puppet's settings: %w", err)
 	}
-	s.Path = cmp.Or(path, usual)
-	s.file, err = parse(s.Path, string(data))
-	return s, err
+	s.preferOlderPlaces()
+	return s, nil
+}
+
+// WithDefaults returns the texts, which are expanded already, with a default for each setting that they lack.
+func WithDefaults(version int, texts map[string]string) map[string]string {
+	s := &Settings{version: version, given: texts, defaults: thisHost().defaults(version)}
+	all := s.All()
+	maps.Copy(all, texts)
+	return all
+}
+
+// assigned returns the line of the file that counts for a setting.
+func (s *Settings) assigned(name string) (assignment, bool) {
+	for _, section := range sectionsUsed {
+		if found, ok := s.sections[section][name]; ok {
+			return found, true
+		}
+	}
+	return assignment{}, false
 }
 
 // IsSet reports whether the file has the setting.
 func (s *Settings) IsSet(name string) bool {
-	_, ok := s.file[name]
+	_, ok := s.assigned(name)
 	return ok
 }
 
-// Get returns a setting with its $variables replaced: as given, else from the file, else the default,
-// else "".
+// Get returns a setting with its $variables replaced, or "" if it has no value.
 func (s *Settings) Get(name string) (string, error) {
-	return s.expand(name, nil)
+	expanded, err := s.expand(name, nil)
+	if name == "certname" && expanded == UnknownCertname {
+		return "", err
+	}
+	return expanded, err
 }
 
-// All returns every setting that has a value, leaving out those that cannot be expanded.
+// All returns every setting that has a value, leaving out those that cannot be expanded. As in Puppet, a
+// name in the file that is not a setting is ignored.
 func (s *Settings) All() map[string]string {
-	all := map[string]string{}
-	for _, name := range s.names() {
-		if text, err := s.Get(name); err == nil {
-			all[name] = text
+	all := make(map[string]string, len(definitions))
+	for _, d := range definitions {
+		if !s.hasValue(d.name) {
+			continue
 		}
+		if expanded, err := s.expand(d.name, nil); err == nil {
+			all[d.name] = expanded
+		}
+	}
+	if s.Path != "" {
+		all["config"] = s.Path
 	}
 	return all
 }
 
-func (s *Settings) names() []string {
-	names := slices.AppendSeq(slices.Collect(maps.Keys(s.defaults)), maps.Keys(s.file))
-	return slices.AppendSeq(names, maps.Keys(s.given))
+func (s *Settings) hasValue(name string) bool {
+	_, isSetting := kinds[name]
+	_, isGiven := s.given[name]
+	_, hasDefault := s.defaults[name]
+	return isSetting && (isGiven || hasDefault || s.IsSet(name))
 }
 
-var variable = regexp.MustCompile(`\$(\w+|\{\w+\})`)
+// place names where a setting's text comes from, for an error.
+func (s *Settings) place(name string) string {
+	_, isGiven := s.given[name]
+	if found, ok := s.assigned(name); ok && !isGiven {
+		return fmt.Sprintf("%s:%d: %s", s.Path, found.line, name)
+	}
+	return "the setting " + name
+}
 
-func (s *Settings) expand(name string, outer []string) (text string, err error) {
-	place := "the setting " + name
-	if given, ok := s.given[name]; ok {
-		text = given
-	} else if set, ok := s.file[name]; ok {
-		text, place = set.text, fmt.Sprintf("%s:%d: %s", s.Path, set.line, name)
-		if trailingComment.MatchString(text) {
-			return "", fmt.Errorf("%s is followed by a comment, which Puppet would take as part of the value; put it on a line of its own", place)
+var (
+	variable        = regexp.MustCompile(`\$(\w+|\{\w+\})`)
+	trailingComment = regexp.MustCompile(`\s#`)
+)
+
+// expand replaces the variables in a setting. outer lists the settings that wait for it.
+func (s *Settings) expand(name string, outer []string) (string, error) {
+	written, isGiven := s.given[name]
+	if !isGiven {
+		found, isSet := s.assigned(name)
+		if written = found.text; !isSet {
+			written = s.defaults[name]
 		}
-	} else {
-		text = s.defaults[name]
+		// In a command, the shell takes it for a comment too.
+		if trailingComment.MatchString(written) && !strings.HasSuffix(name, "run_command") {
+			return "", fmt.Errorf("%s is followed by a comment, which Puppet would take as part of the value; put it on a line of its own", s.place(name))
+		}
+	}
+	if name == "certname" && written == UnknownCertname {
+		return written, nil
 	}
 	if slices.Contains(outer, name) {
-		return "", fmt.Errorf("%s refers to itself: $%s -> $%s", place, strings.Join(outer, " -> $"), name)
+		return "", fmt.Errorf("%s refers to itself: $%s -> $%s", s.place(name), strings.Join(outer, " -> $"), name)
 	}
-	text = variable.ReplaceAllStringFunc(text, func(match string) (replacement string) {
+	expanded, err := s.replaceVariables(name, written, append(outer, name))
+	switch {
+	case isGiven: // messages show a path as the user typed it
+	case kinds[name] == path:
+		expanded = absolute(expanded)
+	case kinds[name] == pathList:
+		expanded = absoluteList(expanded)
+	}
+	return expanded, err
+}
+
+func (s *Settings) replaceVariables(name, written string, outer []string) (expanded string, err error) {
+	if !strings.Contains(written, "$") {
+		return written, nil
+	}
+	expanded = variable.ReplaceAllStringFunc(written, func(match string) (replacement string) {
 		inner := strings.Trim(match, "${}")
 		switch {
 		case err != nil:
 			return match
-		case slices.Contains(s.names(), inner):
-			replacement, err = s.expand(inner, append(outer, name))
+		case inner == "run_mode":
+			return "user"
+		case inner == "environment" && name != "modulepath":
+			// Puppet leaves it, since these settings serve every environment.
+			return match
+		case s.hasValue(inner):
+			replacement, err = s.expand(inner, outer)
 		default:
-			err = fmt.Errorf("%s uses $%s, which is not set%s", place, inner, suggest.Hint(inner, s.names()))
+			hint := suggest.Hint(inner, slices.Sorted(maps.Keys(s.defaults)))
+			err = fmt.Errorf("%s uses $%s, which is not set%s", s.place(name), inner, hint)
 		}
 		return replacement
 	})
-	return text, err
+	return expanded, err
+}
+
+// ChosenEnvironment is the environment that the command line, [agent] or [main] names, or "". Puppet
+// gives it to code as the fact agent_specified_environment.
+func (s *Settings) ChosenEnvironment() string {
+	return cmp.Or(s.given["environment"], s.sections["agent"]["environment"].text, s.sections["main"]["environment"].text)
 }

@@ -19,6 +19,11 @@ func write(t *testing.T, text string) string {
 	return path
 }
 
+func debianRoot(t *testing.T) host {
+	t.Helper()
+	return host{root: t.TempDir(), home: "/root", privileged: true}
+}
+
 const sample = `# A comment
 codedir = /srv/code
 [main]
@@ -49,7 +54,7 @@ func TestAgreesWithPuppet(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
-	s, err := Load(path, map[string]string{"codedir": code})
+	s, err := Load(path, 7, map[string]string{"codedir": code})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,7 +67,7 @@ func TestAgreesWithPuppet(t *testing.T) {
 
 func TestSectionsAndSavedForms(t *testing.T) {
 	text := sample + "[agent]\nmodulepath = $codedir/site:$basemodulepath\nenvironment = agents\nruninterval = 5m\nhiera_config = ${codedir}/h.yaml\n"
-	s, err := load(write(t, "\ufeff"+strings.ReplaceAll(text, "\n", "\r\n")), nil, defaultsFor(t.TempDir(), "/root", true))
+	s, err := debianRoot(t).load(write(t, "\ufeff"+strings.ReplaceAll(text, "\n", "\r\n")), 7, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -84,10 +89,10 @@ func TestVendorLayout(t *testing.T) {
 	if err := os.MkdirAll(filepath.Join(root, "opt/puppetlabs/puppet"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	if got := defaultsFor(root, home, true)["confdir"]; got != "/etc/puppetlabs/puppet" {
+	if got := (host{root, home, true}).defaults(7)["confdir"]; got != "/etc/puppetlabs/puppet" {
 		t.Errorf("root's confdir = %s", got)
 	}
-	s, err := load("", nil, defaultsFor(root, home, false))
+	s, err := host{root, home, false}.load("", 7, nil)
 	if err != nil || s.Path != "" || s.All()["ssldir"] != home+"/.puppetlabs/etc/puppet/ssl" {
 		t.Errorf("a user with no puppet.conf has %+v, %v", s, err)
 	}
@@ -101,7 +106,7 @@ func TestFaults(t *testing.T) {
 		"\nssldir = $vardr/ssl":              "puppet.conf:2: ssldir uses $vardr, which is not set; did you mean 'vardir'?",
 		"ssldir = $vardir\nvardir = $ssldir": "refers to itself: $ssldir -> $vardir -> $ssldir",
 	} {
-		s, err := load(write(t, text), nil, defaultsFor(t.TempDir(), "/root", true))
+		s, err := debianRoot(t).load(write(t, text), 7, nil)
 		if err == nil {
 			_, err = s.Get("ssldir")
 		}
@@ -109,7 +114,7 @@ func TestFaults(t *testing.T) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}
-	if _, err := Load(filepath.Join(t.TempDir(), "absent.conf"), nil); err == nil {
+	if _, err := Load(filepath.Join(t.TempDir(), "absent.conf"), 7, nil); err == nil {
 		t.Error("a file that was asked for by name must exist")
 	}
 }
