@@ -6,6 +6,7 @@ import (
 
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/lang/internal/call"
+	"github.com/tautcm/taut/lang/internal/source"
 	"github.com/tautcm/taut/lang/internal/value"
 )
 
@@ -50,7 +51,7 @@ func (s *Session) serve(name string, scopeNumber graph.Value, wireArgs graph.Arr
 		return value.Array{t.path, t.key}, err
 	case "template_text":
 		text, err := s.files.Read(c.Text(0))
-		return value.String(text), err
+		return value.String(source.TrimBOM(text)), err
 	case "legacy_function":
 		if err := s.indexFunctions(); err != nil || s.legacyFiles[c.Text(0)] == "" {
 			return nil, err

@@ -66,6 +66,12 @@ type Session struct {
 	Facts *value.Hash
 	// Imposed are those of them that no custom fact replaces.
 	Imposed *value.Hash
+	// Settings are those of $settings, which Ruby code reads as Puppet[:name].
+	Settings *value.Hash
+	// PuppetVersion is what Puppet.version gives. If it is empty, the installed library answers.
+	PuppetVersion string
+	// Debug is set if debug messages are shown. Otherwise Ruby does not send them.
+	Debug bool
 
 	host  *Host
 	ctx   context.Context

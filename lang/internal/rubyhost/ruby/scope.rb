@@ -103,6 +103,7 @@ module Taut
 
     #: (String | Symbol, Array[untyped]) -> untyped
     def call_function(name, args, &block)
+      args = [*args]
       case name.to_s
       when 'template' then args.map { |file| Template.render(self, *Wire.ask('template', nil, file)) }.join
       when 'inline_template' then args.map { |text| Template.render(self, nil, text) }.join
