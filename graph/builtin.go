@@ -22,9 +22,16 @@ var builtinByName = sync.OnceValue(func() map[string]*Schema {
 })
 
 // Builtin returns the schema of a type that taut knows without Ruby, given as "file" or "File".
+// It has the attributes of every release. Types.Native tells whether it applies to a catalog.
 func Builtin(typeName string) (*Schema, bool) {
 	schema, ok := builtinByName()[typeName]
 	return schema, ok
+}
+
+// IsCoreType reports whether a type is part of Puppet itself, so that no module or manifest can replace it.
+func IsCoreType(typeName string) bool {
+	schema, ok := Builtin(typeName)
+	return ok && schema.Module == ""
 }
 
 // Builtins lists every type that taut knows without Ruby.

@@ -14,6 +14,7 @@ var notifySchema = &Schema{
 
 var anchorSchema = &Schema{
 	Name:       "anchor",
+	Module:     "stdlib",
 	Doc:        "Does nothing but pass on order and notifications, as stdlib's type does.",
 	Namevars:   []string{"name"},
 	Isomorphic: true,

@@ -2,6 +2,7 @@ package graph
 
 var hostSchema = &Schema{
 	Name:       "host",
+	Module:     "host_core",
 	Doc:        "An entry in a hosts file.",
 	Watches:    "The target file.",
 	Namevars:   []string{"name"},
@@ -19,6 +20,7 @@ var hostSchema = &Schema{
 
 var sshkeySchema = &Schema{
 	Name:       "sshkey",
+	Module:     "sshkeys_core",
 	Doc:        "A host's public key in a known_hosts file.",
 	Watches:    "The target file.",
 	Namevars:   []string{"name", "type"},
@@ -40,6 +42,7 @@ var sshkeySchema = &Schema{
 
 var sshAuthorizedKeySchema = &Schema{
 	Name:       "ssh_authorized_key",
+	Module:     "sshkeys_core",
 	Doc:        "A public key that may log in as a user.",
 	Watches:    "The target file, and the account files.",
 	Namevars:   []string{"name"},
@@ -59,6 +62,7 @@ var sshAuthorizedKeySchema = &Schema{
 
 var cronSchema = &Schema{
 	Name:       "cron",
+	Module:     "cron_core",
 	Doc:        "A job in a user's crontab.",
 	Watches:    "The user's file in cron's spool.",
 	Namevars:   []string{"name"},
@@ -82,6 +86,7 @@ var cronSchema = &Schema{
 
 var fileLineSchema = &Schema{
 	Name:       "file_line",
+	Module:     "stdlib",
 	Doc:        "One line in a file, as stdlib's type manages it.",
 	Watches:    "The file.",
 	Namevars:   []string{"name"},
@@ -105,6 +110,7 @@ var fileLineSchema = &Schema{
 
 var iniSettingSchema = &Schema{
 	Name:       "ini_setting",
+	Module:     "inifile",
 	Doc:        "One setting in an INI file, as the inifile module's type manages it.",
 	Watches:    "The file.",
 	Namevars:   []string{"name"},

@@ -47,6 +47,7 @@ var fileSchema = &Schema{
 
 var concatFileSchema = &Schema{
 	Name:       "concat_file",
+	Module:     "concat",
 	Doc:        "A file joined from fragments, as the concat module declares it.",
 	Watches:    "The path, and the local sources of its fragments.",
 	Namevars:   []string{"path"},
@@ -54,10 +55,11 @@ var concatFileSchema = &Schema{
 	Attributes: []Attribute{
 		{Name: "path", Doc: "The absolute path of the joined file."},
 		{Name: "ensure", Doc: "`present` or `absent`."},
-		{Name: "tag", Doc: "Fragments with this `tag` belong to the file."},
+		{Name: "tag", Doc: "Fragments with this `tag` belong to the file. With concat 10 it may be a list."},
 		{Name: "order", Doc: "Whether fragments sort as text (`alpha`) or as numbers (`numeric`)."},
 		{Name: "ensure_newline", Doc: "Whether a fragment that lacks a final newline gets one."},
 		{Name: "format", Doc: "`plain` joins text; `yaml`, `json`, `json-pretty`, `json-array` and `json-array-pretty` merge data."},
+		{Name: "create_empty_file", Doc: "Whether the file exists even when it would be empty, as it does by default.", Since: "7.4.0"},
 		{Name: "force", Doc: "Whether the earlier fragment's value stands when merged data disagrees."},
 		{Name: "owner", Doc: "The owning user, by name or number."},
 		{Name: "group", Doc: "The owning group, by name or number."},
@@ -76,6 +78,7 @@ var concatFileSchema = &Schema{
 
 var concatFragmentSchema = &Schema{
 	Name:       "concat_fragment",
+	Module:     "concat",
 	Doc:        "One piece of a `concat_file`.",
 	Watches:    "Nothing itself: the joined file does.",
 	Namevars:   []string{"name"},

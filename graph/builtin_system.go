@@ -76,6 +76,7 @@ var packageSchema = &Schema{
 		{Name: "reinstall_on_refresh", Doc: "Whether a notification installs the package again, with managers that can."},
 		{Name: "provider", Doc: "The package manager. Any but `apt` and `dpkg` is left to Puppet."},
 		{Name: "command", Doc: "The manager's program, for managers such as gem and pip.", Fallback: true},
+		{Name: "environment", Doc: "`NAME=value` settings for the manager's commands.", Fallback: true, Since: "8"},
 		{Name: "package_settings", Doc: "Build settings, for managers that have them.", Fallback: true},
 		{Name: "flavor", Doc: "The variant, on OpenBSD and for DNF modules.", Fallback: true},
 		{Name: "enable_only", Doc: "Whether a DNF module is enabled without being installed."},

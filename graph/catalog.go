@@ -22,6 +22,9 @@ type Catalog struct {
 	Edges     []Containment
 	// Exports are what the node offers to other nodes.
 	Exports []*Resource
+	// Types is nil until it has been settled. It is no part of the catalog's JSON, since it describes
+	// the modules of the node that applies the catalog.
+	Types Types
 }
 
 // Containment says that a stage, class, node or defined type holds a resource.

@@ -7,6 +7,8 @@ type Schema struct {
 	// Name is the type as a declaration spells it: "file".
 	Name string `json:"name"`
 	Doc  string `json:"doc,omitempty"`
+	// Module is where Puppet gets a native type from. It is empty for Puppet's core types.
+	Module string `json:"module,omitempty"`
 	// Watches says, for the docs, what the native provider watches.
 	Watches string `json:"watches,omitempty"`
 	// Attributes leaves out the metaparameters.
@@ -25,6 +27,9 @@ type Attribute struct {
 	Doc  string `json:"doc,omitempty"`
 	// Fallback marks an attribute that the native provider leaves to Puppet.
 	Fallback bool `json:"fallback,omitempty"`
+	// Since is the release of the type's module, or of Puppet, that added the attribute. It is empty if
+	// every release that taut stands in for has it.
+	Since string `json:"since,omitempty"`
 }
 
 // A TitlePattern is a Ruby regular expression whose groups give the named attributes.

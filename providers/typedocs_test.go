@@ -1,6 +1,7 @@
 package providers
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -29,6 +30,10 @@ func typePages() map[string]string {
 		fmt.Fprintf(&index, "| [%s](%[1]s.md) | %s |\n", schema.Name, cell(schema.Doc))
 		var page strings.Builder
 		fmt.Fprintf(&page, "%s# %s\n\n%s\n\n", notice, schema.Name, schema.Doc)
+		if schema.Module != "" {
+			fmt.Fprintf(&page, "**Module:** `%s`. taut stands in for [the releases that it knows](../builtins.md#resource-types), "+
+				"and needs no module.\n\n", schema.Module)
+		}
 		if schema.Watches != "" {
 			fmt.Fprintf(&page, "**Watches:** %s\n\n", schema.Watches)
 		}
@@ -37,6 +42,9 @@ func typePages() map[string]string {
 			doc := attribute.Doc
 			if attribute.Name == schema.Namevars[0] {
 				doc += " The title by default."
+			}
+			if attribute.Since != "" {
+				doc += fmt.Sprintf(" Added in %s %s.", cmp.Or(schema.Module, "OpenVox"), attribute.Since)
 			}
 			if attribute.Fallback {
 				doc += " Setting it [leaves the resource to Puppet](../fallback.md)."

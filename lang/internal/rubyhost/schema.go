@@ -5,8 +5,10 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tautcm/taut/graph"
@@ -15,8 +17,9 @@ import (
 )
 
 const (
-	typeFolder    = "puppet/type"
-	schemaVersion = 1
+	typeFolder     = "puppet/type"
+	providerFolder = "puppet/provider"
+	schemaVersion  = 1
 )
 
 // A cachedSchema is filed under a digest of its module's Ruby code.
@@ -27,17 +30,27 @@ type cachedSchema struct {
 	Borrowed map[string]string `json:"borrowed,omitempty"`
 }
 
-// Schema describes a resource type that a module defines in Ruby, or returns nil if none does.
-func (s *Session) Schema(name string) (_ *graph.Schema, err error) {
+// TypeFile returns the Ruby file that defines a resource type, or "".
+func (s *Session) TypeFile(name string) (_ string, err error) {
 	if s.typeFiles == nil {
-		if s.typeFiles, err = s.index(typeFolder); err != nil {
-			return nil, err
-		}
+		s.typeFiles, err = s.index(typeFolder)
 	}
+	return s.typeFiles[name], err
+}
+
+// ProviderFiles lists the providers of a resource type. Any module may add one. Of several with one
+// name, Puppet loads the first.
+func (s *Session) ProviderFiles(name string) ([]string, error) {
+	providers, err := s.index(filepath.Join(providerFolder, name))
+	return slices.Sorted(maps.Values(providers)), err
+}
+
+// Schema describes a resource type that a module defines in Ruby, or returns nil if none does.
+func (s *Session) Schema(name string) (*graph.Schema, error) {
 	name = strings.ToLower(name)
-	path := s.typeFiles[name]
+	path, err := s.TypeFile(name)
 	if path == "" {
-		return nil, nil
+		return nil, err
 	}
 	lib := strings.TrimSuffix(filepath.Dir(path), typeFolder)
 	key, err := s.schemaKey(name, lib)
@@ -96,7 +109,7 @@ func (s *Session) loadSchema(name, path, lib string) (cachedSchema, error) {
 
 // isHelper tells code that is there to be required from code that Puppet loads by name.
 func isHelper(path string) bool {
-	for _, folder := range []string{functionFolder, legacyFolder, typeFolder, "puppet/provider", "puppet/feature", factFolder} {
+	for _, folder := range []string{functionFolder, legacyFolder, typeFolder, providerFolder, "puppet/feature", factFolder} {
 		if strings.Contains(path, "/"+folder+"/") {
 			return false
 		}

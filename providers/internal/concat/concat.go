@@ -3,6 +3,7 @@ package concat
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
@@ -33,7 +34,7 @@ func (p *Provider) Prepare(ctx context.Context, site *kit.Site, declarations []*
 	for i, declaration := range declarations {
 		switch declaration.Ref.Type {
 		case "Concat_file":
-			results[i].Unit, results[i].Err = prepareFile(ctx, catalog, declaration, sharedFile(site, declaration), pool.of(declaration))
+			results[i].Unit, results[i].Err = prepareFile(ctx, site, catalog, declaration, pool.of(declaration))
 			continue
 		case "File":
 			results[i].Unit, results[i].Err = prepareShared(site, declaration, shared[declaration])
@@ -57,22 +58,38 @@ var fileAttributes = []string{
 	"owner", "group", "mode", "backup", "replace", "validate_cmd", "show_diff", "seluser", "selrole", "seltype", "selrange",
 }
 
-func prepareFile(ctx context.Context, catalog *file.Catalog, declaration, shared *graph.Resource, fragments []*fragment) (resource.Unit, error) {
+func prepareFile(ctx context.Context, site *kit.Site, catalog *file.Catalog, declaration *graph.Resource, fragments []*fragment) (resource.Unit, error) {
+	shared := sharedFile(site, declaration)
 	params := fileParams(declaration, shared)
+	ensuring := func(kind graph.String) graph.Params {
+		return append(slices.Clip(params), graph.Param{Name: "ensure", Value: kind})
+	}
 	ensure, err := kit.Choice(declaration.Params, "ensure", "present", "present", "absent")
 	if err != nil {
 		return resource.Unit{}, err
 	} else if ensure == "absent" {
-		return catalog.Unit(declaration, append(params, graph.Param{Name: "ensure", Value: graph.String("absent")}), nil)
+		return catalog.Unit(declaration, ensuring("absent"), nil)
 	}
 	joined, err := newJoin(declaration.Params, fragments)
-	if err == nil {
-		err = joined.try(ctx, catalog)
-	}
 	if err != nil {
 		return resource.Unit{}, err
 	}
-	unit, err := catalog.Unit(declaration, append(params, graph.Param{Name: "ensure", Value: graph.String("file")}), joined.generated())
+	if joined.format != "plain" && site.Catalog.Types.Before("Concat_file", "7.0.2") {
+		return resource.Unit{}, kit.Unsupported("merging data as concat did before 7.0.2")
+	}
+	if err := joined.try(ctx, catalog); err != nil {
+		return resource.Unit{}, err
+	}
+	isLeftOut, err := joined.isLeftOut(declaration.Params)
+	if err != nil {
+		return resource.Unit{}, err
+	}
+	var unit resource.Unit
+	if isLeftOut {
+		unit, err = catalog.Unit(declaration, ensuring("absent"), nil)
+	} else {
+		unit, err = catalog.Unit(declaration, ensuring("file"), joined.generated())
+	}
 	unit.Context += joined.digest()
 	if shared != nil {
 		unit.Context += string(graph.AppendResource(nil, &graph.Resource{Params: params}))

@@ -3,6 +3,7 @@ package concat
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -68,5 +69,46 @@ func TestAReloadReplacesTheFileOnlyIfItsTextCanDiffer(t *testing.T) {
 		if context(a, b) == context(other...) {
 			t.Errorf("%v has the same context", other)
 		}
+	}
+}
+
+func TestCreateEmptyFile(t *testing.T) {
+	for _, c := range []struct {
+		attributes string
+		fragments  []string
+		exists     bool
+	}{
+		{`{"create_empty_file": true}`, nil, true},
+		{`{"create_empty_file": false}`, nil, false},
+		{`{"create_empty_file": false}`, []string{`"content": ""`}, false},
+		{`{"create_empty_file": false}`, []string{`"content": ""`, `"content": "x"`}, true},
+		{`{"create_empty_file": false, "ensure_newline": true}`, []string{`"content": ""`}, true},
+		{`{"create_empty_file": false, "format": "json"}`, nil, true},
+	} {
+		path := filepath.Join(t.TempDir(), "joined")
+		providertest.Write(t, path, "old")
+		if _, err := providertest.Sync(t, prepare(t, path, c.attributes, c.fragments...).Unit.Resource); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := os.Stat(path); (err == nil) != c.exists {
+			t.Errorf("%+v: got %v", c, err)
+		}
+	}
+}
+
+func TestAListOfTagsJoinsFragmentsSinceConcat10(t *testing.T) {
+	for release, want := range map[string]string{"9.0.2": "", "10.0.0": "text"} {
+		path := filepath.Join(t.TempDir(), "joined")
+		declarations := []*graph.Resource{
+			providertest.Declare(t, "concat_file", path, `{"tag": ["one", "two"]}`),
+			providertest.Declare(t, "concat_fragment", "part", `{"target": "elsewhere", "tag": "two", "content": "text"}`),
+		}
+		site := providertest.Site(t, declarations...)
+		site.Catalog.Types = graph.Types{"Concat_file": {By: graph.ByNative, Release: release}}
+		prepared := New(providertest.Settings(t)).Prepare(t.Context(), site, declarations)[0]
+		if _, err := providertest.Sync(t, prepared.Unit.Resource); err != nil {
+			t.Fatal(err)
+		}
+		providertest.WantFile(t, path, want)
 	}
 }

@@ -58,12 +58,22 @@ func (f *fragment) isUnsupported() bool {
 type pool struct {
 	byDeclaration   map[*graph.Resource]*fragment
 	byTarget, byTag map[string][]*fragment
+	// anyTagJoins is true since concat 10, where a file with a list of tags joins the fragments of each.
+	anyTagJoins bool
 }
 
 func gather(site *kit.Site, resolver *sources.Resolver) *pool {
-	p := &pool{map[*graph.Resource]*fragment{}, map[string][]*fragment{}, map[string][]*fragment{}}
+	p := &pool{
+		byDeclaration: map[*graph.Resource]*fragment{},
+		byTarget:      map[string][]*fragment{},
+		byTag:         map[string][]*fragment{},
+		anyTagJoins:   site.Catalog.Types.AtLeast("Concat_file", "10.0.0"),
+	}
 	works := exportsThatWork(site)
 	for _, declaration := range site.OfType("Concat_fragment") {
+		if site.IsContainer(declaration) { // a defined type has taken the name
+			continue
+		}
 		f := parseFragment(declaration, resolver)
 		f.origin, f.onTrial = declaration.Origin, site.OnTrial[declaration.Origin]
 		f.accompanied = works[f.origin]
@@ -86,6 +96,11 @@ func gather(site *kit.Site, resolver *sources.Resolver) *pool {
 // of lists the fragments of a file, by name.
 func (p *pool) of(file *graph.Resource) []*fragment {
 	fragments := slices.Concat(p.byTarget[file.Name()], p.byTarget[file.Ref.Title], p.byTag[file.Params.Text("tag")])
+	if p.anyTagJoins {
+		for _, tag := range file.Params.Texts("tag") {
+			fragments = append(fragments, p.byTag[tag]...)
+		}
+	}
 	slices.SortFunc(fragments, func(a, b *fragment) int { return cmp.Compare(a.name, b.name) })
 	return slices.Compact(fragments)
 }

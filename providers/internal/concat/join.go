@@ -59,6 +59,22 @@ func newJoin(params graph.Params, fragments []*fragment) (*join, error) {
 	return j, nil
 }
 
+// isLeftOut reports whether the file is to be absent because its text is empty and create_empty_file is false.
+func (j *join) isLeftOut(params graph.Params) (bool, error) {
+	createsEmptyFile, err := params.Bool("create_empty_file", true)
+	if createsEmptyFile || err != nil {
+		return false, err
+	}
+	addsText := func(f *fragment) bool { return f.content != "" || j.ensureNewline }
+	if j.format != "plain" || slices.ContainsFunc(j.fragments, addsText) {
+		return false, nil
+	}
+	if len(j.inputs) > 0 {
+		return false, kit.Unsupported("create_empty_file => false where all the text comes from sources")
+	}
+	return true, nil
+}
+
 func (j *join) generated() *file.Generated {
 	return &file.Generated{Text: j.build, Inputs: j.inputs, Sensitive: j.sensitive}
 }

@@ -18,12 +18,24 @@ import (
 // SharedFiles maps each file resource that has a concat_file's path to that concat_file.
 func SharedFiles(site *kit.Site) map[*graph.Resource]*graph.Resource {
 	shared := map[*graph.Resource]*graph.Resource{}
+	if _, isNative := site.Catalog.Types.Native("Concat_file"); !isNative {
+		return shared
+	}
 	for _, joined := range site.OfType("Concat_file") {
 		if file := sharedFile(site, joined); file != nil {
 			shared[file] = joined
 		}
 	}
 	return shared
+}
+
+// IsJoinedInRuby reports whether a resource is a file with the path of a concat_file that runs in Ruby.
+// The module gives such a file its content, so the two have to be synced in one process.
+func IsJoinedInRuby(site *kit.Site, declaration *graph.Resource) bool {
+	if declaration.Ref.Type != "File" || site.Catalog.Types["Concat_file"].By != graph.ByRuby {
+		return false
+	}
+	return site.Find(graph.Ref{Type: "Concat_file", Title: declaration.Name()}) != nil
 }
 
 func sharedFile(site *kit.Site, joined *graph.Resource) *graph.Resource {

@@ -73,12 +73,11 @@ func (d *declared) shown(value string) string {
 	return graph.Redacted
 }
 
-// remove takes a heading away with the last line under it.
 func (d *declared) remove(f *file, doomed []int, start, end int) []resource.Change {
 	if doomed == nil {
 		return nil
 	}
-	if d.sectionName != "" && len(doomed) == end-start {
+	if d.sectionName != "" && d.removesHeading(f.Document.All[start:end], len(doomed)) {
 		doomed = slices.Insert(doomed, 0, start-1)
 	}
 	lines := f.Edit()
@@ -87,6 +86,19 @@ func (d *declared) remove(f *file, doomed []int, start, end int) []resource.Chan
 	}
 	lines.Terminate()
 	return entries.Removed()
+}
+
+// removesHeading reports whether a section's heading goes when this many settings of its body do.
+func (d *declared) removesHeading(body []string, removed int) bool {
+	remaining := len(body) - removed
+	if d.emptySections == removedIfOnlyNewlines {
+		for _, line := range body {
+			if line == "\n" {
+				remaining--
+			}
+		}
+	}
+	return remaining == 0 && d.emptySections != kept
 }
 
 func (d *declared) add(lines *entries.Lines, start, end int, found bool) {

@@ -26,7 +26,28 @@ type declared struct {
 	indentWidth          int
 	addSection, onNotice bool
 	// show is "true", "md5" or "false".
-	show string
+	show          string
+	emptySections emptySections
+}
+
+// emptySections is what becomes of a heading when the last setting under it is removed. It has changed
+// twice in the inifile module.
+type emptySections int
+
+const (
+	removedIfNoLines      emptySections = iota // up to 6.1.0, and without the module
+	removedIfOnlyNewlines                      // 6.1.1 to 6.2.0
+	kept                                       // since 6.3.0
+)
+
+func emptySectionsOf(types graph.Types) emptySections {
+	switch {
+	case types.AtLeast("Ini_setting", "6.3.0"):
+		return kept
+	case types.AtLeast("Ini_setting", "6.1.1"):
+		return removedIfOnlyNewlines
+	}
+	return removedIfNoLines
 }
 
 // A refreshOnly setting is always in sync, and is written when it is notified.
@@ -57,12 +78,14 @@ func New(settings kit.Settings) kit.Provider {
 		if err != nil {
 			return resource.Unit{}, err
 		}
+		d.emptySections = emptySectionsOf(site.Catalog.Types)
 		unit := kind.Unit(d.edit, d.file.Path)
 		if d.onNotice {
 			unit = resource.Unit{Resource: refreshOnly{unit.Resource}}
 		} else {
 			unit.Resource = relay{unit.Resource.(*entries.Resource[*entries.Lines])}
 		}
+		unit.Context += strconv.Itoa(int(d.emptySections))
 		unit.Automatic = site.Requires(declaration, "File", filepath.Dir(d.file.Path))
 		return unit, nil
 	})
