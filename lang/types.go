@@ -23,5 +23,5 @@ func (c *Compiler) SettleTypes(ctx context.Context, catalog *graph.Catalog, modu
 }
 
 func (c *Compiler) newTypeChooser(files *source.Reader, ruby typetable.Ruby) *typetable.Chooser {
-	return &typetable.Chooser{Files: files, Ruby: ruby, PuppetVersion: 7, Log: c.log}
+	return &typetable.Chooser{Files: files, Ruby: ruby, PuppetVersion: c.options.PuppetVersion, Log: c.log}
 }
