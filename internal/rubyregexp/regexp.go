@@ -22,12 +22,21 @@ import (
 // matchLimit bounds one backtracking match. Tests shorten it.
 var matchLimit = 5 * time.Second
 
+const (
+	maxSourceLength = 1 << 20
+	// Go's engine cannot be stopped, so it gets only what it will finish well within matchLimit. One
+	// match can take the program's size times the subject's length, and a series of them that length again.
+	maxLinearWork   = 500_000_000
+	maxLinearSeries = 16 << 10 // bytes
+)
+
 // A Regexp is a compiled pattern. It is safe for concurrent use.
 type Regexp struct {
 	source string
 	traits
 	linear       *regexp.Regexp // nil if the pattern needs backtracking
 	matchesEmpty func() bool
+	programSize  func() int
 	backtracking func() (*regexp2.Regexp, error)
 }
 
@@ -44,6 +53,9 @@ func (m Match) Group(subject string, i int) (string, bool) {
 
 // Compile reads a pattern in Ruby's syntax.
 func Compile(source string) (*Regexp, error) {
+	if len(source) > maxSourceLength {
+		return nil, fmt.Errorf("the regular expression is longer than the limit of %d MB", maxSourceLength>>20)
+	}
 	text, found, err := translate(source, false)
 	if err != nil {
 		return nil, fmt.Errorf("/%.200s/ is not a valid regular expression: %w", source, err)
@@ -54,6 +66,7 @@ func Compile(source string) (*Regexp, error) {
 		tree, err := syntax.Parse(text, syntax.Perl)
 		return err != nil || canBeEmpty(tree)
 	})
+	re.programSize = sync.OnceValue(func() int { return programSize(text) })
 	if !found.needsBacktracking {
 		// Go refuses repeat counts above 1,000; the other engine takes them.
 		if re.linear, err = regexp.Compile(text); err == nil {
@@ -77,6 +90,13 @@ func compileBacktracking(source string) (*regexp2.Regexp, error) {
 	}
 	re.MatchTimeout = matchLimit
 	return re, nil
+}
+
+// programSize counts the instructions of a pattern that Go's engine has accepted.
+func programSize(text string) int {
+	tree, _ := syntax.Parse(text, syntax.Perl)
+	program, _ := syntax.Compile(tree.Simplify())
+	return len(program.Inst)
 }
 
 func canBeEmpty(tree *syntax.Regexp) bool {
@@ -125,7 +145,7 @@ func (re *Regexp) FindAll(subject string, limit int) ([]Match, error) {
 	if limit >= 0 {
 		return re.find(subject, limit)
 	}
-	const matchBytes = 256 // with what a caller makes of it
+	matchBytes := uint64(256 + 48*re.groups) // with what a caller makes of it
 	matches, err := re.find(subject, int(min(memory.Limit()/matchBytes+1, math.MaxInt32)))
 	if err == nil {
 		err = memory.Fits(uint64(len(matches)) * matchBytes)
@@ -141,6 +161,9 @@ func (re *Regexp) find(subject string, limit int) ([]Match, error) {
 	if !re.suitsLinear(subject) || limit != 1 && re.matchesEmpty() {
 		return re.backtrack(subject, limit)
 	}
+	if _, isLiteral := re.linear.LiteralPrefix(); limit != 1 && !isLiteral && len(subject) > maxLinearSeries {
+		return re.backtrack(subject, limit)
+	}
 	found := re.linear.FindAllStringSubmatchIndex(subject, limit)
 	if len(found) > 0 && found[len(found)-1][1] == len(subject) && re.mayStartFalseLine(subject) {
 		return re.backtrack(subject, limit)
@@ -152,10 +175,14 @@ func (re *Regexp) find(subject string, limit int) ([]Match, error) {
 	return matches, nil
 }
 
-// suitsLinear is false where Go's stand-ins for \Z (\z) and \b (ASCII only) could give another answer.
+// suitsLinear is false where Go's stand-ins for \Z (\z) and \b (ASCII only) could give another answer,
+// or where a match could take too long.
 func (re *Regexp) suitsLinear(subject string) bool {
+	const shortSubject = 200 // which no program that Go accepts takes long over
 	switch {
 	case re.linear == nil, re.hasSoftEnd && strings.HasSuffix(subject, "\n"):
+		return false
+	case len(subject) > shortSubject && len(subject)*re.programSize() > maxLinearWork:
 		return false
 	case re.hasWordBoundary:
 		return !strings.ContainsFunc(subject, func(r rune) bool { return r >= utf8.RuneSelf })
@@ -180,14 +207,16 @@ func (re *Regexp) backtrack(subject string, limit int) ([]Match, error) {
 	}
 	offsets = append(offsets, len(subject))
 	var matches []Match
+	started := time.Now()
+	isLate := func() bool { return time.Since(started) > matchLimit }
 	found, err := engine.FindRunesMatch([]rune(subject))
-	for found != nil && err == nil {
+	for found != nil && err == nil && !isLate() {
 		if matches = append(matches, re.toMatch(found, offsets)); len(matches) == limit {
 			break
 		}
 		found, err = engine.FindNextMatch(found)
 	}
-	if err != nil { // its text would show the subject, which may be a secret
+	if err != nil || found != nil && isLate() { // the error's text would show the subject, which may be a secret
 		return nil, fmt.Errorf("matching /%.200s/ took longer than the limit of %v; look for a repeat inside a repeat", re.source, matchLimit)
 	}
 	return matches, nil

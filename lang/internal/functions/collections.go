@@ -63,22 +63,22 @@ func empty(c *call.Call) (value.Value, error) {
 
 // join is Ruby's: a nested array is joined in its place, even an empty one.
 func join(items value.Array, separator string) (value.Value, error) {
-	var out strings.Builder
+	var out value.TextBuilder
+	addJoined(&out, items, separator)
+	return value.String(out.String()), nil
+}
+
+func addJoined(out *value.TextBuilder, items value.Array, separator string) {
 	for i, item := range items {
-		if nested, ok := item.(value.Array); ok {
-			var err error
-			if item, err = join(nested, separator); err != nil {
-				return nil, err
-			}
-		}
 		if i > 0 {
-			out.WriteString(separator)
+			out.Add(separator)
 		}
-		if out.WriteString(value.RubyString(item)); out.Len() > value.MaxLength {
-			return nil, value.ErrTooLong
+		if nested, ok := item.(value.Array); ok {
+			addJoined(out, nested, separator)
+		} else {
+			out.Add(value.RubyString(item))
 		}
 	}
-	return value.String(out.String()), nil
 }
 
 // shapedLike gives items back as a string if they are the characters of one.

@@ -50,11 +50,14 @@ func refuse(reason string) call.Function {
 }
 
 func words(values value.Array, show func(value.Value) string) string {
-	shown := make([]string, len(values))
+	var out value.TextBuilder
 	for i, v := range values {
-		shown[i] = show(v)
+		if i > 0 {
+			out.Add(" ")
+		}
+		out.Add(show(v))
 	}
-	return strings.Join(shown, " ")
+	return out.String()
 }
 
 func logAt(level call.Level) call.Function {

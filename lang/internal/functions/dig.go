@@ -43,6 +43,7 @@ var pathSegment = regexp.MustCompile(`^\.(?:\s*"([^"]+)"\s*|\s*'([^']+)'\s*|([^'
 
 // splitPath reads a.0."b.c" as its keys and indexes.
 func splitPath(dotted string) (value.Array, error) {
+	value.ReserveItems(strings.Count(dotted, "."))
 	var path value.Array
 	for rest := "." + dotted; rest != ""; {
 		parts := pathSegment.FindStringSubmatch(rest)

@@ -156,6 +156,7 @@ func slice(c *call.Call) (value.Value, error) {
 	if _, isNumber := c.Args[0].(value.Int); isNumber || value.TypeOf(integer).IsInstance(c.Args[0]) {
 		chunk = max(min(size, len(items)-1), 1) // Puppet counts a range of integers one short
 	}
+	value.ReserveItems(len(items) + len(items)/chunk)
 	for part := range slices.Chunk(items, chunk) {
 		parts = append(parts, part)
 	}

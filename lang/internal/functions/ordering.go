@@ -38,7 +38,7 @@ func sortItems(c *call.Call) (value.Value, error) {
 	items, err := sequence(c).ToArray()
 	slices.SortStableFunc(items, func(a, b value.Value) (order int) {
 		var ok bool
-		if err != nil {
+		if err = cmp.Or(err, c.Ctx().Err()); err != nil {
 			return 0
 		}
 		// Go asks about the later element first. Turning that round keeps a block that never gives 0 stable.
@@ -115,18 +115,29 @@ func compare(c *call.Call) (value.Value, error) {
 	return value.Int(order), nil
 }
 
-var versionPart = regexp.MustCompile(`[-.]|\d+|[^-.\d]+`)
+// firstVersionPart is a leading "-" or ".", a run of digits, or a run of anything else.
+func firstVersionPart(version string) string {
+	const digits = "0123456789"
+	if end := strings.IndexAny(version, "-."+digits); end != 0 {
+		if end < 0 {
+			return version
+		}
+		return version[:end]
+	}
+	return version[:max(1, len(version)-len(strings.TrimLeft(version, digits)))]
+}
 
 func versioncmp(c *call.Call) (value.Value, error) {
 	a, b := c.Text(0), c.Text(1)
 	if value.Truthy(c.Arg(2)) {
 		a, b = withoutTrailingZeros(a), withoutTrailingZeros(b)
 	}
-	left, right := versionPart.FindAllString(a, -1), versionPart.FindAllString(b, -1)
-	for i := range min(len(left), len(right)) {
-		if left[i] != right[i] {
-			return value.Int(orderVersionParts(left[i], right[i])), nil
+	for left, right := a, b; a != b && left != "" && right != ""; {
+		x, y := firstVersionPart(left), firstVersionPart(right)
+		if x != y {
+			return value.Int(orderVersionParts(x, y)), nil
 		}
+		left, right = left[len(x):], right[len(y):]
 	}
 	return value.Int(cmp.Compare(a, b)), nil
 }

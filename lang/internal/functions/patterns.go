@@ -1,12 +1,15 @@
 package functions
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/tautcm/taut/internal/memory"
 	"github.com/tautcm/taut/internal/rubyregexp"
 	"github.com/tautcm/taut/lang/internal/call"
 	"github.com/tautcm/taut/lang/internal/value"
@@ -30,10 +33,19 @@ func eachText(c *call.Call, change func(string) (value.Value, error)) (_ value.V
 		return change(string(single))
 	}
 	results := slices.Clone(c.Array(0))
-	for i := 0; i < len(results) && err == nil; i++ {
-		results[i], err = change(value.ToString(results[i]))
+	var ruler value.Ruler
+	var total value.Size
+	for i, item := range results {
+		if results[i], err = change(value.ToString(item)); err != nil {
+			return nil, err
+		}
+		size := ruler.Measure(results[i])
+		total.Items, total.Bytes = total.Items+size.Items, total.Bytes+size.Bytes
+		if err := cmp.Or(total.Check(), memory.Check(), context.Cause(c.Ctx())); err != nil {
+			return nil, err
+		}
 	}
-	return results, err
+	return results, nil
 }
 
 func match(c *call.Call) (value.Value, error) {
@@ -43,6 +55,9 @@ func match(c *call.Call) (value.Value, error) {
 	}
 	return eachText(c, func(subject string) (value.Value, error) {
 		for _, re := range candidates {
+			if err := context.Cause(c.Ctx()); err != nil {
+				return nil, err
+			}
 			if groups, err := re.Match(subject); groups != nil || err != nil {
 				return groups, err
 			}
@@ -103,20 +118,22 @@ func regsubst(c *call.Call) (value.Value, error) {
 	}
 	return eachText(c, func(subject string) (value.Value, error) {
 		matches, err := re.FindAll(subject, limit)
-		var out strings.Builder
+		var out value.TextBuilder
 		start := 0
 		for _, m := range matches {
-			out.WriteString(subject[start:max(start, m[0])])
+			if err := context.Cause(c.Ctx()); err != nil {
+				return nil, err
+			}
+			out.Add(subject[start:max(start, m[0])])
 			if table, ok := c.Args[2].(*value.Hash); ok {
-				out.WriteString(value.ToString(table.At(subject[m[0]:m[1]])))
+				out.Add(value.ToString(table.At(subject[m[0]:m[1]])))
 			} else if err := expand(&out, c.Text(2), re, m, subject); err != nil {
 				return nil, err
 			}
-			if start = m[1]; out.Len() > value.MaxLength {
-				return nil, value.ErrTooLong
-			}
+			start = m[1]
 		}
-		return value.String(out.String() + subject[start:]), err
+		out.Add(subject[start:])
+		return value.String(out.String()), err
 	})
 }
 
@@ -138,19 +155,24 @@ func substitutionPattern(given value.Value, flags string) (*value.Regexp, error)
 var backreference = regexp.MustCompile("\\\\(?:[0-9&`'+\\\\]|k<[^>]*>)")
 
 // expand writes a replacement, with Ruby's backslash references filled in.
-func expand(out *strings.Builder, template string, re *value.Regexp, m rubyregexp.Match, subject string) error {
+func expand(out *value.TextBuilder, template string, re *value.Regexp, m rubyregexp.Match, subject string) error {
 	start := 0
-	for _, at := range backreference.FindAllStringIndex(template, -1) {
-		out.WriteString(template[start:at[0]])
+	for {
+		at := backreference.FindStringIndex(template[start:])
+		if at == nil {
+			break
+		}
+		at[0], at[1] = start+at[0], start+at[1]
+		out.Add(template[start:at[0]])
 		start = at[1]
 		var candidates []int // the last of these groups that took part is meant
 		switch code := template[at[0]+1]; code {
 		case '\\':
-			out.WriteByte('\\')
+			out.Add(`\`)
 		case '`':
-			out.WriteString(subject[:m[0]])
+			out.Add(subject[:m[0]])
 		case '\'':
-			out.WriteString(subject[m[1]:])
+			out.Add(subject[m[1]:])
 		case '&', '0':
 			candidates = []int{0}
 		case '+':
@@ -169,11 +191,11 @@ func expand(out *strings.Builder, template string, re *value.Regexp, m rubyregex
 		}
 		for _, i := range slices.Backward(candidates) {
 			if group, ok := m.Group(subject, i); ok {
-				out.WriteString(group)
+				out.Add(group)
 				break
 			}
 		}
 	}
-	out.WriteString(template[start:])
+	out.Add(template[start:])
 	return nil
 }

@@ -23,6 +23,10 @@ var (
 func scanf(c *call.Call) (value.Value, error) {
 	fields := value.Array{}
 	for data, format := c.Text(0), c.Text(1); format != ""; {
+		if err := c.Ctx().Err(); err != nil {
+			return nil, err
+		}
+		value.ReserveItems(len(fields))
 		parts := scanDirective.FindStringSubmatch(format)
 		if parts == nil {
 			var fits bool
@@ -69,8 +73,8 @@ func scanField(data, directive string, width int) (field value.Value, rest strin
 		data = strings.TrimLeft(data, value.Blanks)
 	}
 	window := data
-	if characters := []rune(data); width > 0 && width < len(characters) {
-		window = string(characters[:width])
+	if width > 0 {
+		window = data[:value.ByteOffset(data, width)]
 	}
 	re, err := value.NewRegexp(`\A` + syntax)
 	if err != nil {

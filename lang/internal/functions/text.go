@@ -128,6 +128,8 @@ func strftime(instant time.Time, format, zone string) (value.Value, error) {
 	if err != nil {
 		return nil, err
 	}
+	const widestDirective = 10_000
+	value.ReserveText(len(format) + widestDirective*strings.Count(format, "%"))
 	return value.String(timefmt.Format(instant.In(location), format)), nil
 }
 
@@ -137,19 +139,23 @@ var (
 )
 
 func shellquote(c *call.Call) (value.Value, error) {
-	var words []string
-	for _, arg := range value.Flatten(c.Args...) {
+	var out value.TextBuilder
+	for i, arg := range value.Flatten(c.Args...) {
 		if !str.IsInstance(arg) {
 			return nil, fmt.Errorf("each word %s", value.Mismatch(str, arg))
 		}
+		if i > 0 {
+			out.Add(" ")
+		}
 		switch word := value.ToString(arg); {
 		case plainShellWord.MatchString(word):
-			words = append(words, word)
+			out.Add(word)
 		case shellSpecial.MatchString(word) && !strings.Contains(word, "'"):
-			words = append(words, "'"+word+"'")
+			out.Add("'" + word + "'")
 		default:
-			words = append(words, `"`+shellSpecial.ReplaceAllString(word, `\$0`)+`"`)
+			value.ReserveText(2 * len(word))
+			out.Add(`"` + shellSpecial.ReplaceAllString(word, `\$0`) + `"`)
 		}
 	}
-	return value.String(strings.Join(words, " ")), nil
+	return value.String(out.String()), nil
 }

@@ -61,10 +61,9 @@ func treeEntries(root value.Value, options *value.Hash) (value.Array, error) {
 	if !includes("containers") && !includes("values") {
 		return nil, errors.New("include_containers and include_values cannot both be false")
 	}
-	nodes := appendTree(nil, node{value.Array{}, root, true}, containers)
-	if len(nodes) > value.MaxItems {
-		return nil, value.ErrTooManyItems
-	}
+	walk := treeWalk{containers: containers, includesReferences: options.At("include_refs") == value.Bool(true)}
+	walk.visit(node{value.Array{}, root, true})
+	nodes := walk.nodes
 	if !includes("root") {
 		nodes = nodes[1:]
 	}
@@ -82,22 +81,37 @@ func treeEntries(root value.Value, options *value.Hash) (value.Array, error) {
 	return entries, nil
 }
 
-func appendTree(nodes []node, parent node, containers value.Type) []node {
-	if nodes = append(nodes, parent); !parent.isContainer || len(nodes) > value.MaxItems {
-		return nodes
+// A treeWalk lists the nodes of a tree, depth first.
+type treeWalk struct {
+	containers         value.Type
+	includesReferences bool
+	nodes              []node
+	items              int // that the nodes and their paths make up
+}
+
+func (w *treeWalk) visit(parent node) {
+	const itemsPerNode = 3
+	w.nodes = append(w.nodes, parent)
+	w.items += itemsPerNode + len(parent.path)
+	if len(w.nodes)%1024 == 0 {
+		value.ReserveItems(w.items)
+	}
+	if !parent.isContainer {
+		return
+	}
+	visitChild := func(key, child value.Value) {
+		w.visit(node{slices.Concat(parent.path, value.Array{key}), child, w.containers.IsInstance(child)})
 	}
 	children, _ := parent.value.(*value.Hash)
 	switch v := parent.value.(type) {
 	case *value.Object:
 		children = v.Attributes()
 	case value.Array:
-		children = value.NewHash(len(v))
 		for i, item := range v {
-			children.Set(value.Int(i), item)
+			visitChild(value.Int(i), item)
 		}
 	}
 	for key, child := range children.All() {
-		nodes = appendTree(nodes, node{append(slices.Clip(parent.path), key), child, containers.IsInstance(child)}, containers)
+		visitChild(key, child)
 	}
-	return nodes
 }

@@ -11,6 +11,9 @@ import (
 var types = call.Registry{
 	"new": call.Takes(value.TypeType).Rest(anything).MaybeBlock(1, 1).Does(func(c *call.Call) (value.Value, error) {
 		target, _ := c.Args[0].(value.Type)
+		if target == value.LookupContextType {
+			return c.Invoke("Puppet::LookupContext.new", c.Args[1:], nil) // which Hiera provides
+		}
 		if len(c.Args) == 2 && target.IsInstance(c.Args[1]) && !value.NeedsConversion(target) {
 			return c.Args[1], nil // Puppet skips the block too
 		}

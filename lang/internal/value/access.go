@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"unicode/utf8"
 )
 
 // Access is receiver[keys...]: it picks from a string or a collection, gives a type its parameters, or
@@ -29,9 +30,9 @@ func Access(receiver Value, keys []Value) (Value, error) {
 		}
 		return receiver[start], nil
 	case String:
-		characters := []rune(receiver)
-		start, end, _, err := span(len(characters), keys)
-		return String(characters[start:end]), err
+		start, end, _, err := span(utf8.RuneCountInString(string(receiver)), keys)
+		rest := receiver[ByteOffset(string(receiver), start):]
+		return rest[:ByteOffset(string(rest), end-start)], err
 	case Binary:
 		start, end, _, err := span(len(receiver), keys)
 		return receiver[start:end], err

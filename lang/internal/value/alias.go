@@ -23,29 +23,38 @@ func (a *Alias) Resolve(target Type) error {
 	if object, ok := target.(*objectType); ok && object.name == "" {
 		object.name = a.name
 	}
-	seen := map[*Alias]bool{}
-	isGrounded := a.reachesRealType(target, seen)
-	if !isGrounded && seen[a] {
+	search := groundSearch{alias: a, seen: map[*Alias]bool{}}
+	isGrounded := search.reachesRealType(target)
+	if !isGrounded && search.seen[a] {
 		return fmt.Errorf("the type alias %s is defined only in terms of itself", a.name)
 	}
-	a.target, a.isCircular = target, seen[a]
+	a.target, a.isCircular = target, search.seen[a]
 	return nil
 }
 
-// reachesRealType follows aliases and wrappers from t, noting in seen each alias on the way.
-func (a *Alias) reachesRealType(t Type, seen map[*Alias]bool) bool {
+// A groundSearch looks for a type other than itself that an alias stands for.
+type groundSearch struct {
+	budget
+	alias *Alias
+	seen  map[*Alias]bool
+}
+
+// reachesRealType follows aliases and wrappers from t, noting each alias on the way.
+func (s *groundSearch) reachesRealType(t Type) bool {
+	s.descend()
+	defer s.ascend()
 	switch t := t.(type) {
 	case *Alias:
-		if seen[t] {
+		if s.seen[t] {
 			return false
 		}
-		seen[t] = true
-		return t != a && (t.target == nil || a.reachesRealType(t.target, seen))
+		s.seen[t] = true
+		return t != s.alias && (t.target == nil || s.reachesRealType(t.target))
 	case *dataType:
 		if slices.Contains([]family{variantFamily, optionalFamily, notUndefFamily, initFamily}, t.family) {
 			found := t.family != variantFamily
 			for _, part := range t.parts {
-				found = a.reachesRealType(part, seen) || found
+				found = s.reachesRealType(part) || found
 			}
 			return found
 		}
@@ -54,10 +63,14 @@ func (a *Alias) reachesRealType(t Type, seen map[*Alias]bool) bool {
 }
 
 // String spells the alias out, as in "Port = Integer[1, 65535]". Within another type it is only named.
-func (a *Alias) String() string { return writeType(a, []*Alias{}) }
+func (a *Alias) String() string {
+	var w writer
+	w.standalone(a)
+	return w.String()
+}
 
 // IsInstance tests v against the aliased type.
-func (a *Alias) IsInstance(v Value) bool { return new(checker).fits(a, v, nil) }
+func (a *Alias) IsInstance(v Value) bool { return new(checker).fits(a, v) }
 
 // Underlying follows aliases to the type that they stand for.
 func Underlying(t Type) Type {
@@ -68,4 +81,42 @@ func Underlying(t Type) Type {
 		}
 		t = alias.target
 	}
+}
+
+// reachable lists t and the types that next leads to from there, following each alias once.
+func reachable(t Type, next func(*dataType) []Type) []Type {
+	found, seen := []Type{t}, map[Type]bool{t: true}
+	for i := 0; i < len(found); i++ {
+		var inner []Type
+		switch t := found[i].(type) {
+		case *Alias:
+			inner = []Type{t.target}
+		case *dataType:
+			inner = next(t)
+		}
+		for _, part := range inner {
+			if part != nil && !seen[part] {
+				seen[part] = true
+				found = append(found, part)
+			}
+		}
+	}
+	return found
+}
+
+// alternatives are the types that a union or a wrapper passes a value on to.
+func (t *dataType) alternatives() []Type {
+	if t.family == variantFamily || t.family == optionalFamily || t.family == notUndefFamily {
+		return t.parts
+	}
+	return nil
+}
+
+// contents are all the types that t is made of.
+func (t *dataType) contents() []Type {
+	contents := slices.Clone(t.parts)
+	for _, m := range t.members {
+		contents = append(contents, m.value)
+	}
+	return contents
 }

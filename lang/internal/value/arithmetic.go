@@ -25,6 +25,7 @@ func Arithmetic(op string, a, b Value) (Value, error) {
 		return hashArithmetic(op, left, b)
 	case Binary:
 		if right, ok := b.(Binary); ok && op == "+" && len(left)+len(right) <= MaxLength {
+			ReserveText(len(left) + len(right))
 			return left + right, nil
 		}
 		return nil, inapplicable(op, a, b)
@@ -141,17 +142,49 @@ func arrayArithmetic(op string, items Array, b Value) (Value, error) {
 		if len(items)+len(others) > MaxItems {
 			return nil, ErrTooManyItems
 		}
+		ReserveItems(len(items) + len(others))
 		return slices.Concat(items, others), nil
 	case "-":
-		unwanted := SetOf(others)
-		return slices.DeleteFunc(slices.Clone(items), func(item Value) bool {
-			if text, ok := item.(String); ok {
-				return unwanted.Has(text)
-			}
-			return slices.ContainsFunc(others, func(other Value) bool { return EqualExactly(item, other) })
-		}), nil
+		return without(items, others), nil
 	}
 	return nil, inapplicable(op, items, b)
+}
+
+// without drops the items that are EqualExactly to one of the others.
+func without(items, others Array) Array {
+	alike := map[string]Array{}
+	for _, other := range SetOf(others).Keys() {
+		key := string(appendIdentity(nil, withoutNumberKinds(other)))
+		alike[key] = append(alike[key], other)
+	}
+	var work budget
+	return slices.DeleteFunc(slices.Clone(items), func(item Value) bool {
+		candidates := alike[string(appendIdentity(nil, withoutNumberKinds(item)))]
+		work.spend(len(candidates))
+		return slices.ContainsFunc(candidates, func(other Value) bool { return EqualExactly(item, other) })
+	})
+}
+
+// withoutNumberKinds gives values that are the Same wherever the originals are EqualExactly.
+func withoutNumberKinds(v Value) Value {
+	switch v := v.(type) {
+	case Array:
+		items := make(Array, len(v))
+		for i, item := range v {
+			items[i] = withoutNumberKinds(item)
+		}
+		return items
+	case *Hash:
+		h := NewHash(v.Len())
+		for key, item := range v.All() {
+			h.Set(key, withoutNumberKinds(item))
+		}
+		return h
+	}
+	if number, ok := AsFloat(v); ok {
+		return Int(math.Floor(number))
+	}
+	return v
 }
 
 func hashArithmetic(op string, h *Hash, b Value) (Value, error) {

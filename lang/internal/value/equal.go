@@ -3,7 +3,6 @@ package value
 import (
 	"bytes"
 	"slices"
-	"strconv"
 )
 
 // Equal is the == operator: strings ignore ASCII case, 1 equals 1.0, and types are equal if they have
@@ -11,7 +10,8 @@ import (
 func Equal(a, b Value) bool {
 	if left, ok := a.(Type); ok {
 		right, ok := b.(Type)
-		return ok && Assignable(left, right) && Assignable(right, left) || Same(a, b)
+		var c checker
+		return ok && c.accepts(left, right) && c.accepts(right, left) || Same(a, b)
 	}
 	return equalIgnoringCase(a, b)
 }
@@ -76,45 +76,6 @@ func equalHashes(a, b *Hash, equal func(a, b Value) bool) bool {
 		}
 	}
 	return true
-}
-
-// appendIdentity appends text that two values share exactly when they are the Same.
-func appendIdentity(out []byte, v Value) []byte {
-	out = append(append(out, KindOf(v)...), '(')
-	switch v := v.(type) {
-	case Array:
-		for _, item := range v {
-			out = appendIdentity(out, item)
-		}
-	case *Hash:
-		entries := make([][]byte, v.Len())
-		for i, entry := range v.Entries() {
-			entries[i] = appendIdentity(appendIdentity(nil, entry.Key), entry.Value)
-		}
-		slices.SortFunc(entries, bytes.Compare)
-		out = append(out, bytes.Join(entries, nil)...)
-	case Sensitive:
-		out = appendIdentity(out, v.Value)
-	case Deferred:
-		out = appendIdentity(append(out, v.Name...), v.Arguments)
-	case *Object:
-		out = appendIdentity(append(out, v.class.String()...), v.identity())
-	case ResourceType:
-		out = strconv.AppendQuote(append(out, v.TypeName...), v.Title)
-	case *Alias:
-		out = append(out, v.name...)
-	case ClassType:
-		out = append(append(out, "Class "...), v.Name...)
-	case *dataType:
-		out = v.appendIdentity(out)
-	case SemVerRange:
-		out = append(out, v.Key()...)
-	case Timespan:
-		out = strconv.AppendInt(out, int64(v), 10)
-	default:
-		out = strconv.AppendQuote(out, ToString(v))
-	}
-	return append(out, ')')
 }
 
 // compareFolded orders strings as if their ASCII letters were lower case.

@@ -32,9 +32,9 @@ var (
 	stylePattern       = regexp.MustCompile(`^%([\s\[+#0{<(|-]*)([1-9]\d{0,5})?(?:\.(\d{1,6}))?([a-zA-Z])$`)
 )
 
-func (s stylesheet) styleFor(v Value) style {
+func (s stylesheet) styleFor(c *checker, v Value) style {
 	for _, candidate := range s {
-		if candidate.applies.IsInstance(v) {
+		if c.fits(candidate.applies, v) {
 			return candidate
 		}
 	}
@@ -58,20 +58,22 @@ func newString(args Array) (Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := append(styles, usualStyles...).write(args[0], indentation{})
+	f := formatter{styles: append(styles, usualStyles...)}
+	text, err := f.write(f.styles, args[0], indentation{})
 	return String(text), err
 }
 
 // readStylesheet puts each type before the types that include it.
 func readStylesheet(given *Hash) (stylesheet, error) {
 	var styles stylesheet
+	var c checker
 	for key, spec := range given.All() {
 		applies, _ := key.(Type)
 		s, err := readStyle(applies, spec)
 		if err != nil {
 			return nil, err
 		}
-		at := slices.IndexFunc(styles, func(other style) bool { return Assignable(other.applies, applies) })
+		at := slices.IndexFunc(styles, func(other style) bool { return c.accepts(other.applies, applies) })
 		if at < 0 {
 			at = len(styles)
 		}
@@ -193,15 +195,18 @@ func (s style) string(text string) (string, bool) {
 	case 's':
 		return s.text(text), true
 	case 'p':
-		return s.word(map[string][2]string{"p": {quote(text), doubleQuote(text)}})
+		if s.has("#") {
+			return s.text(doubleQuote(text)), true
+		}
+		return s.text(quote(text)), true
 	case 'c':
 		text = Capitalize(text)
 	case 'C':
-		segments := strings.Split(text, "::")
-		for i, segment := range segments {
-			segments[i] = Capitalize(segment)
+		var out TextBuilder
+		for segment := range strings.SplitAfterSeq(text, "::") {
+			out.Add(Capitalize(segment))
 		}
-		text = strings.Join(segments, "::")
+		text = out.String()
 	case 'u':
 		text = Upcase(text)
 	case 'd':

@@ -24,21 +24,27 @@ func (in indentation) lineBreak(s style) string {
 	return ""
 }
 
-func (s stylesheet) write(v Value, in indentation) (string, error) {
-	chosen := s.styleFor(v)
+// A formatter carries out one String(value, formats).
+type formatter struct {
+	checker
+	styles stylesheet
+}
+
+func (f *formatter) write(styles stylesheet, v Value, in indentation) (string, error) {
+	chosen := styles.styleFor(&f.checker, v)
 	switch v := v.(type) {
 	case *Iterator:
-		return s.write(Splat(v), in)
+		return f.write(styles, Splat(v), in)
 	case Array:
 		if strings.IndexByte("asp", chosen.letter) >= 0 {
-			return s.writeArray(chosen, v, in)
+			return f.writeArray(chosen, v, in)
 		}
 	case *Hash:
 		if chosen.letter == 'a' {
-			return s.write(v.Pairs(), in)
+			return f.write(styles, v.Pairs(), in)
 		}
 		if strings.IndexByte("hsp", chosen.letter) >= 0 {
-			return s.writeHash(chosen, v, in)
+			return f.writeHash(chosen, v, in)
 		}
 	default:
 		if text, ok := chosen.scalar(v); ok {
@@ -48,18 +54,27 @@ func (s stylesheet) write(v Value, in indentation) (string, error) {
 	return "", fmt.Errorf("the format %%%c cannot show %s", chosen.letter, describeFound(v))
 }
 
-func (s stylesheet) writeElements(parent style, items Array, in indentation) ([]string, error) {
+func (f *formatter) writeElements(parent style, items Array, in indentation) ([]string, error) {
 	texts := make([]string, len(items))
+	length, reserved := 0, 0
 	for i, item := range items {
 		styles := parent.elements
 		if CollectionType.IsInstance(item) || ObjectType.IsInstance(item) {
-			styles = s
+			styles = f.styles
 		} else if styles == nil {
 			styles = usualElementStyles
 		}
 		var err error
-		if texts[i], err = styles.write(item, in); err != nil {
+		if texts[i], err = f.write(styles, item, in); err != nil {
 			return nil, err
+		}
+		f.spend(stepsPerMatch + len(texts[i])/bytesPerStep)
+		if length += len(texts[i]); length > MaxLength {
+			return nil, ErrTooLong
+		}
+		if length > 2*reserved {
+			reserve(length)
+			reserved = length
 		}
 	}
 	return texts, nil
@@ -81,16 +96,16 @@ func textOr(v Value, usual string) string {
 	return ToString(v)
 }
 
-func (s stylesheet) writeArray(chosen style, items Array, in indentation) (string, error) {
+func (f *formatter) writeArray(chosen style, items Array, in indentation) (string, error) {
 	hasLines := chosen.has("#")
-	texts, err := s.writeElements(chosen, items, indentation{in.level + 1, true, hasLines})
+	texts, err := f.writeElements(chosen, items, indentation{in.level + 1, true, hasLines})
 	if err != nil {
 		return "", err
 	}
 	isTooWide := hasLines && chosen.width > 0 && widestRun(items, texts) > chosen.width
 	opening, closing := chosen.brackets("[")
-	var out strings.Builder
-	out.WriteString(in.lineBreak(chosen) + opening)
+	var out TextBuilder
+	out.Add(in.lineBreak(chosen) + opening)
 	for i, text := range texts {
 		separator, isScalar := textOr(chosen.separator, ", "), !CollectionType.IsInstance(items[i])
 		switch {
@@ -103,7 +118,7 @@ func (s stylesheet) writeArray(chosen style, items Array, in indentation) (strin
 		case strings.HasPrefix(text, "\n"):
 			separator = strings.TrimRight(separator, " ")
 		}
-		out.WriteString(separator + text)
+		out.Add(separator + text)
 	}
 	return out.String() + closing, nil
 }
@@ -120,13 +135,13 @@ func widestRun(items Array, texts []string) int {
 	return widest
 }
 
-func (s stylesheet) writeHash(chosen style, h *Hash, in indentation) (string, error) {
+func (f *formatter) writeHash(chosen style, h *Hash, in indentation) (string, error) {
 	inner := indentation{level: in.level + 1}
-	keys, err := s.writeElements(chosen, h.Keys(), inner)
+	keys, err := f.writeElements(chosen, h.Keys(), inner)
 	if err != nil {
 		return "", err
 	}
-	entries, err := s.writeElements(chosen, h.Values(), inner)
+	entries, err := f.writeElements(chosen, h.Values(), inner)
 	if err != nil {
 		return "", err
 	}
@@ -136,8 +151,14 @@ func (s stylesheet) writeHash(chosen style, h *Hash, in indentation) (string, er
 		separator, margin = strings.TrimRight(separator, " \t")+"\n", in.margin(1)
 		opening, closing = opening+"\n", "\n"+in.margin(0)+closing
 	}
+	var out TextBuilder
+	out.Add(in.lineBreak(chosen) + opening)
 	for i, key := range keys {
-		entries[i] = margin + key + textOr(chosen.association, " => ") + entries[i]
+		if i > 0 {
+			out.Add(separator)
+		}
+		out.Add(margin + key + textOr(chosen.association, " => "))
+		out.Add(entries[i])
 	}
-	return in.lineBreak(chosen) + opening + strings.Join(entries, separator) + closing, nil
+	return out.String() + closing, nil
 }

@@ -29,6 +29,9 @@ func ToGraph(v Value) graph.Value {
 	if ref, ok := AsRef(v); ok {
 		return graph.String(ref.String())
 	}
+	if v.Kind() == "Symbol" { // from YAML data
+		return graph.String(ToString(v))
+	}
 	name, fields := serialized(v)
 	return graph.Rich{Type: name, Fields: hashToGraph(fields)}
 }

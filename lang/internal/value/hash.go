@@ -9,7 +9,8 @@ import (
 // A Hash keeps its entries in insertion order. Keys are compared with Same. A nil *Hash reads as empty.
 type Hash struct {
 	entries []Entry
-	// Only a hash past smallHash entries has indexes; scanning is quicker below that.
+	// Only a hash past smallHash entries, or with a collection for a key, has indexes. Scanning is
+	// quicker for the rest.
 	byString map[String]int
 	byOther  map[string]int
 }
@@ -17,10 +18,14 @@ type Hash struct {
 // An Entry is one key of a Hash and its value.
 type Entry struct{ Key, Value Value }
 
-const smallHash = 8
+const (
+	smallHash  = 8
+	entryBytes = 100 // with its place in an index
+)
 
 // NewHash returns an empty hash with room for capacity entries.
 func NewHash(capacity int) *Hash {
+	reserve(capacity * entryBytes)
 	return &Hash{entries: make([]Entry, 0, capacity)}
 }
 
@@ -77,6 +82,7 @@ func (h *Hash) Values() Array {
 
 // Pairs lists the entries as [key, value] arrays.
 func (h *Hash) Pairs() Array {
+	reserve(h.Len() * entryBytes)
 	pairs := make(Array, h.Len())
 	for i, entry := range h.Entries() {
 		pairs[i] = Array{entry.Key, entry.Value}
@@ -113,7 +119,7 @@ func (h *Hash) Set(key, v Value) {
 	switch {
 	case h.byString != nil:
 		h.index(len(h.entries) - 1)
-	case len(h.entries) > smallHash:
+	case len(h.entries) > smallHash || isFilledCollection(key):
 		h.byString = make(map[String]int, cap(h.entries))
 		for i := range h.entries {
 			h.index(i)
@@ -126,6 +132,7 @@ func (h *Hash) Clone() *Hash {
 	if h == nil {
 		return &Hash{}
 	}
+	reserve(h.Len() * entryBytes)
 	return &Hash{slices.Clone(h.entries), maps.Clone(h.byString), maps.Clone(h.byOther)}
 }
 

@@ -48,6 +48,7 @@ func charactersOf(text String) *Iterator {
 	count := utf8.RuneCountInString(string(text))
 	at := func(i int64) Value { return text[i : i+1] }
 	if count != len(text) {
+		reserve(4 * count)
 		starts := make([]int32, 0, count+1)
 		for start := range string(text) {
 			starts = append(starts, int32(start))
@@ -97,6 +98,7 @@ func (it *Iterator) ToArray() (Array, error) {
 	if err := it.CheckLength(); err != nil {
 		return nil, err
 	}
+	ReserveItems(int(it.length))
 	items := make(Array, it.length)
 	for i := range it.length {
 		items[i] = it.at(i)

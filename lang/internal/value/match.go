@@ -38,7 +38,7 @@ func CaseMatch(v, option Value) (ok bool, captures Array, err error) {
 		return captures != nil, captures, err
 	case Type:
 		var c checker
-		ok = c.fits(option, v, nil)
+		ok = c.fits(option, v)
 		return ok, nil, c.err
 	case SemVer:
 		version, isVersion := asVersion(v)

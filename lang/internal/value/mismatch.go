@@ -3,7 +3,6 @@ package value
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tautcm/taut/internal/suggest"
 )
@@ -13,23 +12,24 @@ import (
 func Mismatch(t Type, v Value) string {
 	var c checker
 	switch {
-	case c.fits(t, v, nil):
+	case c.fits(t, v):
 		return ""
 	case c.err != nil:
 		return "could not be checked: " + c.err.Error()
 	}
-	return explain(t, v, "")
+	c.steps = 0
+	return c.explain(t, v, "")
 }
 
 // explain descends to the element at fault, as long as only one reading of the type could have been meant.
-func explain(t Type, v Value, path string) string {
-	if container := containerFor(t, v, 0); container != nil {
+func (c *checker) explain(t Type, v Value, path string) string {
+	if container := containerFor(t, v); container != nil {
 		var problem string
 		switch v := v.(type) {
 		case Array:
-			problem = explainArray(container, v, path)
+			problem = c.explainArray(container, v, path)
 		case *Hash:
-			problem = explainHash(container, v, path)
+			problem = c.explainHash(container, v, path)
 		}
 		if problem != "" {
 			return problem
@@ -37,10 +37,10 @@ func explain(t Type, v Value, path string) string {
 	}
 	expected := nameOf(t)
 	if real := Underlying(t); real != t && t != DataType && t != RichDataType {
-		expected += fmt.Sprintf(" (%.300s)", real)
+		expected += " (" + shortened(real, 300) + ")"
 	}
 	found := describeFound(v)
-	if strings.Contains(writeType(t, []*Alias{}), "Sensitive") && ScalarDataType.IsInstance(v) {
+	if ScalarDataType.IsInstance(v) && mentionsSensitive(t) {
 		found = withArticle(v.Kind()) // likely a secret that someone forgot to wrap
 	}
 	return located(path, fmt.Sprintf("expects %s, got %s%s", withArticle(expected), found, nearestName(t, v)))
@@ -54,44 +54,35 @@ func located(path, problem string) string {
 }
 
 // containerFor finds the one collection type within t that is of v's sort.
-func containerFor(t Type, v Value, depth int) *dataType {
-	data, ok := Underlying(t).(*dataType)
-	if !ok || depth > 10 {
-		return nil
-	}
-	switch data.family {
-	case arrayFamily, tupleFamily:
-		if KindOf(v) == "Array" {
-			return data
-		}
-	case hashFamily, structFamily:
-		if KindOf(v) == "Hash" {
-			return data
-		}
-	case optionalFamily, notUndefFamily, variantFamily:
-		var found []*dataType
-		for _, part := range data.parts {
-			if container := containerFor(part, v, depth+1); container != nil {
-				found = append(found, container)
+func containerFor(t Type, v Value) *dataType {
+	families := map[string][]family{"Array": {arrayFamily, tupleFamily}, "Hash": {hashFamily, structFamily}}[KindOf(v)]
+	var only *dataType
+	for _, choice := range reachable(t, (*dataType).alternatives) {
+		if container, ok := choice.(*dataType); ok && slices.Contains(families, container.family) {
+			if only != nil {
+				return nil
 			}
-		}
-		if len(found) == 1 {
-			return found[0]
+			only = container
 		}
 	}
-	return nil
+	return only
 }
 
-func explainArray(t *dataType, items Array, path string) string {
+func mentionsSensitive(t Type) bool {
+	contents := reachable(t, (*dataType).contents)
+	return slices.ContainsFunc(contents, func(part Type) bool { return inFamily(part, sensitiveFamily) != nil })
+}
+
+func (c *checker) explainArray(t *dataType, items Array, path string) string {
 	for i, item := range items {
-		if t.sizes().admit(Int(len(items))) && !t.part(i).IsInstance(item) {
-			return explain(t.part(i), item, fmt.Sprintf("%s[%d]", path, i))
+		if t.sizes().admit(Int(len(items))) && !c.fits(t.part(i), item) {
+			return c.explain(t.part(i), item, fmt.Sprintf("%s[%d]", path, i))
 		}
 	}
 	return ""
 }
 
-func explainHash(t *dataType, h *Hash, path string) string {
+func (c *checker) explainHash(t *dataType, h *Hash, path string) string {
 	names := make([]string, len(t.members))
 	for i, m := range t.members {
 		names[i] = string(m.name)
@@ -104,15 +95,15 @@ func explainHash(t *dataType, h *Hash, path string) string {
 				return located(path, "has the unknown key "+Describe(key)+suggest.Hint(ToString(key), names))
 			}
 			valueType = t.members[at].value
-		} else if !t.part(0).IsInstance(key) {
+		} else if !c.fits(t.part(0), key) {
 			return located(path, fmt.Sprintf("expects each key to be %s, got %s", withArticle(nameOf(t.part(0))), describeFound(key)))
 		}
-		if !valueType.IsInstance(v) {
-			return explain(valueType, v, path+"["+Describe(key)+"]")
+		if !c.fits(valueType, v) {
+			return c.explain(valueType, v, path+"["+Describe(key)+"]")
 		}
 	}
 	for _, m := range t.members {
-		if !h.Has(m.name) && !m.isOptional() {
+		if !h.Has(m.name) && !c.isOptional(m) {
 			return located(path, "lacks the key "+Describe(m.name))
 		}
 	}
@@ -136,7 +127,7 @@ func describeFound(v Value) string {
 	case nil, Default:
 		return Describe(v)
 	case String, Int, Float, Bool, Type:
-		if text := Describe(v); len(text) <= 80 {
+		if text := shortened(v, 80); len(text) <= 80 {
 			return "the " + v.Kind() + " " + text
 		}
 	case Array:

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tautcm/taut/graph"
 )
 
 func newArray(args Array) (Value, error) {
@@ -17,6 +19,7 @@ func newArray(args Array) (Value, error) {
 		return Array{args[0]}, nil
 	}
 	if data, ok := args[0].(Binary); ok {
+		ReserveItems(len(data))
 		numbers := make(Array, len(data))
 		for i := range len(data) {
 			numbers[i] = Int(data[i])
@@ -59,23 +62,30 @@ func hashFromList(items Array) (*Hash, error) {
 	return HashFrom(items...), nil
 }
 
+var treeEntries = sizedFrom(1, arrayFamily, compose(tupleFamily, ArrayType, Any))
+
 // hashFromPaths rebuilds a tree from the [path, value] pairs that tree_each gives.
 func hashFromPaths(from Value, arraysAsHashes bool) (Value, error) {
-	if problem := Mismatch(ArrayOf(compose(tupleFamily, ArrayType, Any)), from); problem != "" {
+	if problem := Mismatch(treeEntries, from); problem != "" {
 		return nil, fmt.Errorf("a tree %s", problem)
 	}
+	builder := treeBuilder{own: map[*Hash]bool{}}
 	var tree Value = NewHash(0)
 	entries, _ := allOfKind[Array](Splat(from))
 	for _, entry := range entries {
 		path, leaf := Splat(entry[0]), entry[1]
+		if len(path) > graph.MaxNesting {
+			return nil, errTooDeep
+		}
 		if arraysAsHashes || len(path) == 0 {
 			leaf = indexed(leaf, arraysAsHashes && len(path) > 0)
 		}
 		var err error
 		if len(path) == 0 {
+			builder.spend(tree.(*Hash).Len())
 			tree, err = Arithmetic("+", tree, leaf)
 		} else {
-			tree, err = withLeaf(tree, path, leaf)
+			tree, err = builder.withLeaf(tree, path, leaf)
 		}
 		if err != nil {
 			return nil, err
@@ -100,27 +110,43 @@ func indexed(v Value, deeply bool) Value {
 	return h
 }
 
-func withLeaf(tree Value, path Array, leaf Value) (Value, error) {
+// A treeBuilder changes in place only the hashes that it made itself.
+type treeBuilder struct {
+	budget
+	own map[*Hash]bool
+}
+
+func (b *treeBuilder) withLeaf(tree Value, path Array, leaf Value) (Value, error) {
 	if len(path) == 0 {
 		return leaf, nil
 	}
 	switch tree := tree.(type) {
 	case *Hash:
+		if !b.own[tree] {
+			b.spend(entryBytes + tree.Len())
+			tree = tree.Clone()
+			b.own[tree] = true
+		}
 		branch, found := tree.Get(path[0])
 		if !found {
 			branch = NewHash(0)
 		}
-		branch, err := withLeaf(branch, path[1:], leaf)
-		return tree.Merge(HashFrom(path[0], branch)), err
+		branch, err := b.withLeaf(branch, path[1:], leaf)
+		tree.Set(path[0], branch)
+		return tree, err
 	case Array:
 		if i, ok := path[0].(Int); ok && i >= 0 && i < MaxItems {
-			grown := slices.Concat(tree, make(Array, max(0, int(i)+1-len(tree))))
+			length := max(len(tree), int(i)+1)
+			b.spend(length)
+			ReserveItems(length)
+			grown := make(Array, length)
+			copy(grown, tree)
 			var err error
-			grown[i], err = withLeaf(grown[i], path[1:], leaf)
+			grown[i], err = b.withLeaf(grown[i], path[1:], leaf)
 			return grown, err
 		}
 	}
-	return nil, fmt.Errorf("the path step %s leads into %s", Describe(path[0]), describeFound(tree))
+	return nil, fmt.Errorf("the path step %s leads into %s", shortened(path[0], 80), describeFound(tree))
 }
 
 var notBase64 = regexp.MustCompile(`[^A-Za-z0-9+/]`)
@@ -137,9 +163,9 @@ func DecodeBase64(text string) string {
 
 // EncodeBase64Lines ends a line after each 60 characters and at the end, as Ruby's usual encoder does.
 func EncodeBase64Lines(data string) string {
-	var out strings.Builder
+	var out TextBuilder
 	for line := range slices.Chunk([]byte(data), 45) {
-		out.WriteString(base64.StdEncoding.EncodeToString(line) + "\n")
+		out.Add(base64.StdEncoding.EncodeToString(line) + "\n")
 	}
 	return out.String()
 }

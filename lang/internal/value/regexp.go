@@ -2,6 +2,7 @@ package value
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -49,27 +50,36 @@ func AsRegexp(v Value) (*Regexp, error) {
 
 // RegexpsIn lists the patterns in a String, a Regexp, a Regexp or Pattern type, or an array or Variant of those.
 func RegexpsIn(v Value) ([]*Regexp, error) {
-	if re, err := AsRegexp(v); re != nil || err != nil {
-		return []*Regexp{re}, err
-	}
-	choices, ok := v.(Array)
-	if alias, isAlias := v.(*Alias); isAlias && !alias.isCircular {
-		choices, ok = Array{alias.target}, true
-	}
-	if t, isData := v.(*dataType); isData {
-		choices = append(typeValues(t.parts), t.literals...)
-		ok = t.family == variantFamily || t.family == patternFamily || t.family == regexpFamily && len(choices) > 0
-	}
-	if !ok {
-		return nil, fmt.Errorf("%s is not a pattern", describeFound(v))
-	}
 	var all []*Regexp
-	for _, choice := range choices {
-		found, err := RegexpsIn(choice)
+	seen := map[*Alias]bool{}
+	for pending := (Array{v}); len(pending) > 0; {
+		last := len(pending) - 1
+		v, pending = pending[last], pending[:last]
+		re, err := AsRegexp(v)
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, found...)
+		if re != nil {
+			all = append(all, re)
+			continue
+		}
+		choices, ok := v.(Array)
+		if alias, isAlias := v.(*Alias); isAlias {
+			if !seen[alias] {
+				choices = Array{alias.target}
+			}
+			ok, seen[alias] = true, true
+		}
+		if t, isData := v.(*dataType); isData {
+			choices = append(typeValues(t.parts), t.literals...)
+			ok = t.family == variantFamily || t.family == patternFamily || t.family == regexpFamily && len(choices) > 0
+		}
+		if !ok {
+			return nil, fmt.Errorf("%s is not a pattern", describeFound(v))
+		}
+		for _, choice := range slices.Backward(choices) {
+			pending = append(pending, choice)
+		}
 	}
 	return all, nil
 }

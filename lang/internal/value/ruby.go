@@ -21,40 +21,28 @@ func RubyString(v Value) string {
 
 // Inspect is Ruby's inspect.
 func Inspect(v Value) string {
-	switch v := v.(type) {
-	case nil:
-		return "nil"
-	case Default:
-		return ":default"
-	case String:
-		return inspectString(string(v), true)
-	case Array:
-		return joinArray(v, Inspect)
-	case *Hash:
-		return joinHash(v, "=>", Inspect)
-	case Sensitive:
-		return "#<" + redacted + ">"
-	}
-	return ToString(v)
+	var w writer
+	w.ruby(v)
+	return w.String()
 }
 
 func inspectString(text string, isUnicode bool) string {
-	var out strings.Builder
-	out.WriteByte('"')
+	var out TextBuilder
+	out.Add(`"`)
 	for text != "" {
 		r, size := utf8.DecodeRuneInString(text)
 		switch i := strings.IndexRune("\"\\\n\t\r\f\v\b\a\x1b", r); {
 		case i >= 0:
-			out.WriteString(`\` + `"\ntrfvbae`[i:i+1])
+			out.Add(`\` + `"\ntrfvbae`[i:i+1])
 		case r == '#' && len(text) > 1 && strings.IndexByte("{$@", text[1]) >= 0:
-			out.WriteString(`\#`)
+			out.Add(`\#`)
 		case r == utf8.RuneError && size == 1, r == 0x7f, !isUnicode && (r < ' ' || r > '~'):
 			size = 1
-			fmt.Fprintf(&out, `\x%02X`, text[0])
+			out.Add(fmt.Sprintf(`\x%02X`, text[0]))
 		case unicode.IsControl(r), r == '\u2028', r == '\u2029':
-			fmt.Fprintf(&out, `\u%04X`, r)
+			out.Add(fmt.Sprintf(`\u%04X`, r))
 		default:
-			out.WriteRune(r)
+			out.Add(text[:size])
 		}
 		text = text[size:]
 	}

@@ -66,19 +66,32 @@ func (r *Ruler) Measure(v Value) Size {
 		return r.holding(Size{Items: len(typed.Arguments)}, typed.Arguments...)
 	case *Iterator:
 		size := r.Measure(typed.source)
+		size.Items = max(size.Items, int(typed.length))
 		size.Depth += typed.depth + 1
 		return size
 	case *Object:
 		return r.Measure(typed.attributes)
 	case ResourceType:
 		return Size{Bytes: len(typed.Title)}
+	case ClassType:
+		return Size{Bytes: len(typed.Name)}
+	case *Regexp:
+		return Size{Bytes: len(typed.Source())}
+	case URI:
+		return Size{Bytes: r.Measure(typed.parts).Bytes}
+	case SemVer:
+		return Size{Bytes: len(typed.Prerelease) + len(typed.Build)}
+	case SemVerRange:
+		return Size{Bytes: len(typed.String())}
+	case foreign:
+		return r.Measure(typed.fields)
 	case *dataType:
-		size := Size{Items: len(typed.parts) + len(typed.members)}
+		size := r.holding(Size{Items: len(typed.parts) + len(typed.members) + len(typed.literals)}, typed.literals...)
 		for _, part := range typed.parts {
 			size = r.holding(size, part)
 		}
 		for _, m := range typed.members {
-			size = r.holding(size, m.value)
+			size = r.holding(size, m.name, m.value)
 		}
 		return size
 	}
@@ -105,6 +118,9 @@ func (r *Ruler) Joined(result, left, right Value) {
 
 func (r *Ruler) holding(size Size, values ...Value) Size {
 	for _, v := range values {
+		if size.Items > MaxItems { // it is refused whatever else it holds
+			break
+		}
 		inner := r.Measure(v)
 		size = Size{size.Items + inner.Items, size.Bytes + inner.Bytes, max(size.Depth, inner.Depth+1)}
 	}
@@ -112,7 +128,7 @@ func (r *Ruler) holding(size Size, values ...Value) Size {
 }
 
 func (r *Ruler) measureCollection(v Value) Size {
-	first, at := placeOf(v)
+	first, at := addressOf(v)
 	if known, ok := r.known[at]; ok && known.first.Value() == first {
 		return known.size
 	}
@@ -134,16 +150,22 @@ func (r *Ruler) remember(v Value, size Size) {
 	if r.known == nil || len(r.known) >= mostRemembered {
 		r.known = map[place]measured{}
 	}
-	first, at := placeOf(v)
+	first, at := addressOf(v)
 	r.known[at] = measured{size, weak.Make(first)}
 }
 
-func placeOf(v Value) (first *Value, at place) {
+// placeOf tells one collection in memory from all others. first is nil for an empty one, or another value.
+func placeOf(v Value) (first *Value, length int) {
 	if items, _ := v.(Array); len(items) > 0 {
-		first, at.length = &items[0], len(items)
-	} else if h, _ := v.(*Hash); h.Len() > 0 {
-		first, at.length = &h.entries[0].Key, h.Len()
+		return &items[0], len(items)
 	}
-	at.address = reflect.ValueOf(first).Pointer()
-	return first, at
+	if h, _ := v.(*Hash); h.Len() > 0 {
+		return &h.entries[0].Key, h.Len()
+	}
+	return nil, 0
+}
+
+func addressOf(v Value) (*Value, place) {
+	first, length := placeOf(v)
+	return first, place{reflect.ValueOf(first).Pointer(), length}
 }

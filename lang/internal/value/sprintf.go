@@ -25,11 +25,11 @@ func (c conversion) has(flag string) bool { return strings.Contains(c.flags, fla
 
 // Sprintf is Ruby's sprintf. Names such as %<size>d are looked up in a hash that is the only argument.
 func Sprintf(format string, args Array) (string, error) {
-	var out strings.Builder
+	var out TextBuilder
 	p := printer{rest: format, args: args}
 	for {
 		text, rest, found := strings.Cut(p.rest, "%")
-		if out.WriteString(text); !found {
+		if out.Add(text); !found {
 			return out.String(), nil
 		}
 		p.rest = rest
@@ -37,7 +37,7 @@ func Sprintf(format string, args Array) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		out.WriteString(text)
+		out.Add(text)
 	}
 }
 
@@ -172,6 +172,9 @@ func wholeNumber(v Value) *big.Int {
 	case Int:
 		return big.NewInt(int64(v))
 	case String:
+		if len(v) > maxWidth { // reading digits takes more than linear time
+			return nil
+		}
 		n, _ := new(big.Int).SetString(strings.TrimSpace(string(v)), 0)
 		return n
 	}
@@ -184,7 +187,7 @@ func wholeNumber(v Value) *big.Int {
 
 func (c conversion) text(text string) string {
 	if c.precision >= 0 && utf8.RuneCountInString(text) > c.precision {
-		text = string([]rune(text)[:c.precision])
+		text = text[:ByteOffset(text, c.precision)]
 	}
 	return c.padded(text)
 }
@@ -235,6 +238,9 @@ func (c conversion) integer(n *big.Int) string {
 	}
 	if c.precision == 0 && n.Sign() == 0 && (c.letter != 'o' || !c.has("#")) {
 		digits = ""
+	}
+	if prefix == "0" && c.precision > len(digits) { // the padding is the zero that marks octal
+		lead = strings.TrimSuffix(lead, prefix)
 	}
 	if c.precision < 0 && c.has("0") && !c.has("-") {
 		precision = c.width - len(lead)

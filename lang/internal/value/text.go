@@ -22,17 +22,16 @@ func ToString(v Value) string {
 	case Bool:
 		return strconv.FormatBool(bool(v))
 	case Binary:
+		ReserveText(base64.StdEncoding.EncodedLen(len(v)))
 		return base64.StdEncoding.EncodeToString([]byte(v))
 	case Default:
 		return "default"
 	case Sensitive:
 		return redacted
-	case Array:
-		return joinArray(v, ToString)
-	case *Hash:
-		return joinHash(v, " => ", ToString)
-	case Deferred:
-		return "Deferred(" + Describe(v.fields()) + ")"
+	case Array, *Hash, Deferred:
+		var w writer
+		w.plain(v)
+		return w.String()
 	case fmt.Stringer:
 		return v.String()
 	}
@@ -41,21 +40,9 @@ func ToString(v Value) string {
 
 // Describe renders v as Puppet source would, for messages. Sensitive parts stay hidden.
 func Describe(v Value) string {
-	switch v := v.(type) {
-	case nil:
-		return "undef"
-	case String:
-		return quote(string(v))
-	case Array:
-		return joinArray(v, Describe)
-	case *Hash:
-		return joinHash(v, " => ", Describe)
-	case URI:
-		return "URI(" + quote(v.String()) + ")"
-	case SemVer, SemVerRange, Timespan, Timestamp:
-		return quote(ToString(v))
-	}
-	return ToString(v)
+	var w writer
+	w.source(v)
+	return w.String()
 }
 
 func (d Deferred) fields() *Hash {
@@ -64,22 +51,6 @@ func (d Deferred) fields() *Hash {
 		fields.Set(String("arguments"), d.Arguments)
 	}
 	return fields
-}
-
-func joinArray(items Array, show func(Value) string) string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = show(item)
-	}
-	return "[" + strings.Join(texts, ", ") + "]"
-}
-
-func joinHash(h *Hash, arrow string, show func(Value) string) string {
-	texts := make([]string, h.Len())
-	for i, entry := range h.Entries() {
-		texts[i] = show(entry.Key) + arrow + show(entry.Value)
-	}
-	return "{" + strings.Join(texts, ", ") + "}"
 }
 
 // formatFloat gives the shortest digits that read back as f, always with a fraction, as Ruby does.
@@ -110,6 +81,7 @@ func quote(text string) string {
 	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' }) {
 		return doubleQuote(text)
 	}
+	ReserveText(len(text) + strings.Count(text, "'"))
 	var out strings.Builder
 	out.WriteByte('\'')
 	for i := 0; i < len(text); i++ {
@@ -126,17 +98,29 @@ func quote(text string) string {
 }
 
 func doubleQuote(text string) string {
-	var out strings.Builder
-	out.WriteByte('"')
+	var out TextBuilder
+	out.Add(`"`)
 	for _, r := range text {
 		switch i := strings.IndexRune("\t\n\r\"$\\", r); {
 		case i >= 0:
-			out.WriteString(`\` + `tnr"$\`[i:i+1])
+			out.Add(`\` + `tnr"$\`[i:i+1])
 		case r < ' ':
-			fmt.Fprintf(&out, `\u{%X}`, r)
+			out.Add(fmt.Sprintf(`\u{%X}`, r))
 		default:
-			out.WriteRune(r)
+			out.Add(string(r))
 		}
 	}
-	return out.String() + `"`
+	out.Add(`"`)
+	return out.String()
+}
+
+// ByteOffset is where the text's character of that index starts, or the text's length if it has too few.
+func ByteOffset(text string, index int) int {
+	for offset := range text {
+		if index == 0 {
+			return offset
+		}
+		index--
+	}
+	return len(text)
 }

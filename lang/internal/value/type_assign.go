@@ -3,44 +3,114 @@ package value
 import "slices"
 
 // Assignable reports whether every instance of from is an instance of to.
-func Assignable(to, from Type) bool { return new(assigner).accepts(to, from) }
+func Assignable(to, from Type) bool { return new(checker).accepts(to, from) }
 
-// An assigner remembers the pairs with an alias that it is in the middle of. Meeting one again means a
-// recursive type, and nothing found against it.
-type assigner struct{ assumed [][2]Type }
+// comparisons are what a checker knows of the pairs of types that have an alias among them.
+type comparisons struct {
+	outcomes map[comparison]outcome
+	// accepted lists the pairs found assignable, in order. They may rest on a pair that is still open.
+	accepted []comparison
+	// How often an open pair was met again, and taken to be assignable or not to be.
+	hopes, doubts int
+}
 
-func (a *assigner) accepts(to, from Type) bool {
+type comparison struct{ to, from Type }
+
+type outcome uint8
+
+const (
+	unknown outcome = iota
+	open
+	assignable
+	notAssignable
+)
+
+func (c *checker) accepts(to, from Type) (verdict bool) {
 	if to == from || to == Any || inFamily(to, unitFamily) != nil || inFamily(from, unitFamily) != nil {
+		c.spend(1)
 		return true
 	}
-	if realTo, realFrom := Underlying(to), Underlying(from); realTo != to || realFrom != from {
-		if slices.Contains(a.assumed, [2]Type{to, from}) {
-			alias, ok := to.(*Alias)
-			return !ok || !alias.isCircular || realFrom != from
-		}
-		a.assumed = append(a.assumed, [2]Type{to, from})
-		defer func() { a.assumed = a.assumed[:len(a.assumed)-1] }()
-		return a.accepts(realTo, realFrom)
+	c.spend(2)
+	c.descend()
+	if isResolvedAlias(to) || isResolvedAlias(from) {
+		verdict = c.acceptsOnce(to, from, func() bool { return c.accepts(Underlying(to), Underlying(from)) })
+	} else {
+		verdict = c.acceptsUnion(to, from)
 	}
+	c.ascend()
+	return verdict
+}
+
+func isResolvedAlias(t Type) bool {
+	alias, ok := t.(*Alias)
+	return ok && alias.target != nil
+}
+
+// acceptsOnce compares a pair unless its outcome is known. Meeting an open pair again means a recursive
+// type and nothing found against it, unless no collection lay in between.
+func (c *checker) acceptsOnce(to, from Type, compare func() bool) bool {
+	pair := comparison{to, from}
+	c.spend(stepsPerLookup)
+	switch c.outcomes[pair] {
+	case assignable:
+		c.hopes++
+		return true
+	case notAssignable:
+		return false
+	case open:
+		alias, isAlias := to.(*Alias)
+		if !isResolvedAlias(from) && (!isAlias || alias.isCircular) {
+			c.doubts++
+			return false
+		}
+		c.hopes++
+		return true
+	}
+	if c.outcomes == nil {
+		c.outcomes = map[comparison]outcome{}
+	}
+	c.spend(10 * stepsPerLookup) // which bounds the memory too
+	c.outcomes[pair] = open
+	before := c.comparisons
+	if compare() {
+		c.outcomes[pair] = assignable
+		c.accepted = append(c.accepted, pair)
+		return true
+	}
+	if c.hopes != before.hopes {
+		for _, doubtful := range c.accepted[len(before.accepted):] {
+			delete(c.outcomes, doubtful)
+		}
+		c.accepted = c.accepted[:len(before.accepted)]
+	}
+	if c.doubts == before.doubts {
+		c.outcomes[pair] = notAssignable
+	} else {
+		delete(c.outcomes, pair)
+	}
+	return false
+}
+
+func (c *checker) acceptsUnion(to, from Type) bool {
 	if wrapper, ok := from.(*dataType); ok {
 		switch {
 		case wrapper.family == variantFamily:
-			return to == plainTypes[variantFamily] || len(wrapper.parts) > 0 && a.acceptsAll(to, wrapper.parts)
+			return to == plainTypes[variantFamily] || len(wrapper.parts) > 0 && c.acceptsAll(to, wrapper.parts)
 		case wrapper.family == optionalFamily:
-			return a.accepts(to, UndefType) && a.acceptsAll(to, wrapper.parts)
-		case wrapper.family == notUndefFamily && !a.accepts(wrapper.part(0), UndefType):
-			return a.accepts(to, wrapper.part(0))
+			return c.accepts(to, UndefType) && c.acceptsAll(to, wrapper.parts)
+		case wrapper.family == notUndefFamily && !c.accepts(wrapper.part(0), UndefType):
+			return c.accepts(to, wrapper.part(0))
 		}
 	}
-	return a.acceptsSingle(to, from)
+	return c.acceptsSingle(to, from)
 }
 
-func (a *assigner) acceptsAll(to Type, from []Type) bool {
-	return !slices.ContainsFunc(from, func(t Type) bool { return !a.accepts(to, t) })
+func (c *checker) acceptsAll(to Type, from []Type) bool {
+	return !slices.ContainsFunc(from, func(t Type) bool { return !c.accepts(to, t) })
 }
 
 // acceptsSingle handles a from that is no union.
-func (a *assigner) acceptsSingle(to, from Type) bool {
+func (c *checker) acceptsSingle(to, from Type) bool {
 	switch to := to.(type) {
 	case ResourceType:
 		if class, ok := from.(ClassType); ok && class.Passed { // Puppet has made a resource of it
@@ -55,24 +125,24 @@ func (a *assigner) acceptsSingle(to, from Type) bool {
 		other, ok := from.(*objectType)
 		return ok && to.includes(other)
 	case *dataType:
-		return a.dataAccepts(to, from)
+		return c.dataAccepts(to, from)
 	}
 	return false
 }
 
-func (a *assigner) dataAccepts(to *dataType, from Type) bool {
+func (c *checker) dataAccepts(to *dataType, from Type) bool {
 	switch to.family {
 	case variantFamily:
-		return slices.ContainsFunc(to.parts, func(choice Type) bool { return a.accepts(choice, from) })
+		return slices.ContainsFunc(to.parts, func(choice Type) bool { return c.accepts(choice, from) })
 	case optionalFamily:
-		return from == UndefType || a.accepts(to.part(0), from)
+		return from == UndefType || c.accepts(to.part(0), from)
 	case notUndefFamily:
-		return !a.accepts(from, UndefType) && a.accepts(to.part(0), from)
+		return !c.accepts(from, UndefType) && c.accepts(to.part(0), from)
 	case initFamily:
 		if other := inFamily(from, initFamily); other != nil {
-			return a.accepts(to.part(0), other.part(0))
+			return c.accepts(to.part(0), other.part(0))
 		}
-		return len(to.parts) == 0 && a.accepts(RichDataType, from) || len(to.parts) > 0 && a.accepts(to.parts[0], from)
+		return len(to.parts) == 0 && c.accepts(RichDataType, from) || len(to.parts) > 0 && c.accepts(to.parts[0], from)
 	}
 	switch from := from.(type) {
 	case ResourceType, ClassType:
@@ -80,35 +150,37 @@ func (a *assigner) dataAccepts(to *dataType, from Type) bool {
 	case *objectType:
 		return to.family == objectFamily
 	case *dataType:
-		return a.familyAccepts(to, from)
+		return c.familyAccepts(to, from)
 	}
 	return false
 }
 
-func (a *assigner) familyAccepts(to, from *dataType) bool {
+func (c *checker) familyAccepts(to, from *dataType) bool {
+	c.spend(len(to.literals) + len(from.literals))
 	switch to.family {
 	case stringFamily, enumFamily, patternFamily:
-		return from.family.within(stringFamily) && acceptsStrings(to, from)
+		return from.family.within(stringFamily) && c.acceptsStrings(to, from)
 	case collectionFamily:
 		return from.family.within(collectionFamily) && to.sizes().cover(from.sizes())
 	case arrayFamily, tupleFamily:
-		return (from.family == arrayFamily || from.family == tupleFamily) && a.acceptsLists(to, from)
+		return (from.family == arrayFamily || from.family == tupleFamily) && c.acceptsLists(to, from)
 	case hashFamily:
-		return a.hashAccepts(to, from)
+		return c.hashAccepts(to, from)
 	case structFamily:
-		return a.structAccepts(to, from)
+		return c.structAccepts(to, from)
 	case iterableFamily:
+		c.spend(stepsPerLookup * (len(from.parts) + len(from.members)))
 		element := from.elementType()
-		return element != nil && a.accepts(to.part(0), element)
+		return element != nil && c.accepts(to.part(0), element)
 	}
 	if !from.family.within(to.family) || !to.limits.cover(from.limits) {
 		return false
 	}
 	switch to.family {
 	case typeFamily, sensitiveFamily, iteratorFamily:
-		return a.accepts(to.part(0), from.part(0))
+		return c.accepts(to.part(0), from.part(0))
 	case callableFamily:
-		return a.callableAccepts(to, from)
+		return c.callableAccepts(to, from)
 	}
 	return len(to.literals) == 0 || len(from.literals) > 0 && acceptsLiterals(to, from)
 }
@@ -127,17 +199,17 @@ func acceptsLiterals(to, from *dataType) bool {
 	return Same(to.literals, from.literals)
 }
 
-func acceptsStrings(to, from *dataType) bool {
+func (c *checker) acceptsStrings(to, from *dataType) bool {
 	switch {
 	case len(to.literals) == 0:
 		return to.sizes().cover(from.sizes())
 	case from.family == patternFamily || from.ignoreCase && !to.ignoreCase:
 		return Same(to, from)
 	}
-	return len(from.literals) > 0 && !slices.ContainsFunc(from.literals, func(text Value) bool { return !to.IsInstance(text) })
+	return len(from.literals) > 0 && !slices.ContainsFunc(from.literals, func(text Value) bool { return !c.fits(to, text) })
 }
 
-func (a *assigner) acceptsLists(to, from *dataType) bool {
+func (c *checker) acceptsLists(to, from *dataType) bool {
 	sizes := from.sizes()
 	if !to.sizes().cover(sizes) {
 		return false
@@ -147,36 +219,37 @@ func (a *assigner) acceptsLists(to, from *dataType) bool {
 		slots = int(min(Int(slots), longest))
 	}
 	for i := range slots {
-		if !a.accepts(to.part(i), from.part(i)) {
+		if !c.accepts(to.part(i), from.part(i)) {
 			return false
 		}
 	}
 	return true
 }
 
-func (a *assigner) hashAccepts(to, from *dataType) bool {
+func (c *checker) hashAccepts(to, from *dataType) bool {
 	if from.family != hashFamily && from.family != structFamily || !to.sizes().cover(from.sizes()) {
 		return false
 	}
 	if from.family == hashFamily {
-		return from.isEmpty() || a.accepts(to.part(0), from.part(0)) && a.accepts(to.part(1), from.part(1))
+		return from.isEmpty() || c.accepts(to.part(0), from.part(0)) && c.accepts(to.part(1), from.part(1))
 	}
 	return !slices.ContainsFunc(from.members, func(m member) bool {
-		return !to.part(0).IsInstance(m.name) || !a.accepts(to.part(1), m.value)
+		return !c.fits(to.part(0), m.name) || !c.accepts(to.part(1), m.value)
 	})
 }
 
-func (a *assigner) structAccepts(to, from *dataType) bool {
+func (c *checker) structAccepts(to, from *dataType) bool {
+	c.spend(len(to.members) * len(from.members) / 2)
 	required, shared := 0, 0
 	for _, m := range to.members {
 		at := slices.IndexFunc(from.members, func(other member) bool { return other.name == m.name })
 		switch {
 		case at >= 0:
-			if shared++; from.members[at].isOptional() && !m.isOptional() || !a.accepts(m.value, from.members[at].value) {
+			if shared++; c.isOptional(from.members[at]) && !c.isOptional(m) || !c.accepts(m.value, from.members[at].value) {
 				return false
 			}
-		case m.isOptional():
-		case from.family == hashFamily && a.accepts(StringType, from.part(0)) && a.accepts(m.value, from.part(1)):
+		case c.isOptional(m):
+		case from.family == hashFamily && c.accepts(StringType, from.part(0)) && c.accepts(m.value, from.part(1)):
 			required++
 		default:
 			return false
@@ -189,9 +262,9 @@ func (a *assigner) structAccepts(to, from *dataType) bool {
 }
 
 // A Callable's parts are its parameters as a Tuple, its block and its result.
-func (a *assigner) callableAccepts(to, from *dataType) bool {
+func (c *checker) callableAccepts(to, from *dataType) bool {
 	return len(to.parts) == 0 || len(from.parts) > 0 &&
-		a.accepts(from.parts[0], to.parts[0]) && a.accepts(from.parts[1], to.parts[1]) && a.accepts(to.parts[2], from.parts[2])
+		c.accepts(from.parts[0], to.parts[0]) && c.accepts(from.parts[1], to.parts[1]) && c.accepts(to.parts[2], from.parts[2])
 }
 
 func (t *dataType) isEmpty() bool { return t.limits.high == Int(0) }

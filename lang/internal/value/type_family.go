@@ -3,6 +3,7 @@ package value
 import (
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 // A family is a built-in type apart from its parameters.
@@ -83,6 +84,8 @@ type dataType struct {
 	literals   Array    // the names, patterns or ranges to match, or the one value allowed
 	members    []member // of a Struct
 	ignoreCase bool     // of an Enum
+
+	knownIdentity atomic.Pointer[[]byte] // the built-in types are shared by all compiles
 }
 
 // limits are inclusive. A nil end is open.
@@ -96,9 +99,11 @@ type member struct {
 }
 
 // isOptional is worked out late, since the value's type may be an alias that is still being defined.
-func (m member) isOptional() bool {
-	return m.presence == optionalFamily || m.presence == anyFamily && Assignable(m.value, UndefType)
+func (c *checker) isOptional(m member) bool {
+	return m.presence == optionalFamily || m.presence == anyFamily && c.accepts(m.value, UndefType)
 }
+
+func (m member) isOptional() bool { return new(checker).isOptional(m) }
 
 func exactly(v Value) limits { return limits{v, v} }
 
@@ -160,6 +165,9 @@ var (
 	TypeType        Type = plainTypes[typeFamily]
 	UndefType       Type = plainTypes[undefFamily]
 
+	// LookupContextType is the type of what Hiera passes to a backend.
+	LookupContextType Type = hostType{kind: "Puppet::LookupContext"}
+
 	// NonEmptyString is String[1].
 	NonEmptyString Type = &dataType{family: stringFamily, limits: limits{low: Int(1)}}
 )
@@ -186,7 +194,7 @@ var builtinTypes = func() map[string]Type {
 	byName := map[string]Type{
 		"class": ClassType{}, "resource": ResourceType{}, "deferred": DeferredType, "error": errorType,
 		"data": DataType, "richdata": RichDataType, "richdatakey": richDataKey,
-		"puppet::lookupcontext": hostType{kind: "Puppet::LookupContext"},
+		"puppet::lookupcontext": LookupContextType,
 		"puppet::lookupkey":     &Alias{name: "Puppet::LookupKey", target: richDataKey, isBuiltin: true},
 		"puppet::lookupvalue":   &Alias{name: "Puppet::LookupValue", target: RichDataType, isBuiltin: true},
 	}
@@ -303,4 +311,13 @@ func allOfKind[T Value](values []Value) ([]T, bool) {
 		}
 	}
 	return converted, true
+}
+
+// clone returns a copy whose fields may be replaced.
+func (t *dataType) clone() *dataType {
+	return &dataType{family: t.family, parts: t.parts, limits: t.limits, literals: t.literals, members: t.members, ignoreCase: t.ignoreCase}
+}
+
+func sizedFrom(least Int, f family, parts ...Type) Type {
+	return &dataType{family: f, parts: parts, limits: limits{low: least}}
 }

@@ -35,7 +35,9 @@ func detailedHashType(h *Hash) Type {
 }
 
 // ReducedTypeOf describes a collection by one type that all of its elements share.
-func ReducedTypeOf(v Value) Type {
+func ReducedTypeOf(v Value) Type { return new(checker).reducedTypeOf(v) }
+
+func (c *checker) reducedTypeOf(v Value) Type {
 	switch v := v.(type) {
 	case nil:
 		return UndefType
@@ -48,11 +50,11 @@ func ReducedTypeOf(v Value) Type {
 	case Int, Float, Timespan, Timestamp:
 		return &dataType{family: family(slices.Index(familyNames[:], v.Kind())), limits: exactly(v)}
 	case Array:
-		return sized(arrayFamily, len(v), sharedType(v))
+		return sized(arrayFamily, len(v), c.sharedType(v))
 	case *Hash:
-		return sized(hashFamily, v.Len(), sharedType(v.Keys()), sharedType(v.Values()))
+		return sized(hashFamily, v.Len(), c.sharedType(v.Keys()), c.sharedType(v.Values()))
 	case Sensitive:
-		return SensitiveOf(Generalize(ReducedTypeOf(v.Value)))
+		return SensitiveOf(Generalize(c.reducedTypeOf(v.Value)))
 	case Type:
 		return compose(typeFamily, v)
 	case URI:
@@ -75,6 +77,8 @@ func sized(f family, size int, parts ...Type) Type {
 }
 
 func mapTypes[T any](items []T, convert func(T) Type) []Type {
+	const typeBytes = 200
+	reserve(len(items) * typeBytes)
 	types := make([]Type, len(items))
 	for i, item := range items {
 		types[i] = convert(item)
@@ -82,13 +86,13 @@ func mapTypes[T any](items []T, convert func(T) Type) []Type {
 	return types
 }
 
-func sharedType(items Array) Type {
+func (c *checker) sharedType(items Array) Type {
 	if texts, ok := allOfKind[String](items); ok && len(texts) > 1 && SetOf(items).Len() > 1 {
 		return enumOf(textsOf(items)) // widening name by name would be quadratic
 	}
 	var shared Type = plainTypes[unitFamily]
 	for _, item := range items {
-		shared = widen(shared, ReducedTypeOf(item))
+		shared = c.widen(shared, c.reducedTypeOf(item))
 	}
 	return shared
 }
@@ -102,28 +106,28 @@ func textsOf(items Array) []string {
 }
 
 // widen finds a type for the instances of both a and b. As in Puppet, undef is passed over.
-func widen(a, b Type) Type {
+func (c *checker) widen(a, b Type) Type {
 	switch {
 	case a == UndefType, a == plainTypes[unitFamily]:
 		return b
-	case b == UndefType, Assignable(a, b):
+	case b == UndefType, c.accepts(a, b):
 		return a
-	case Assignable(b, a):
+	case c.accepts(b, a):
 		return b
 	}
-	if merged := widenAlike(a, b); merged != nil {
+	if merged := c.widenAlike(a, b); merged != nil {
 		return merged
 	}
 	for _, general := range []Type{NumericType, RegexpType, ScalarDataType, ScalarType, DataType, ClassType{}, ResourceType{}, RichDataType} {
-		if Assignable(general, a) && Assignable(general, b) {
+		if c.accepts(general, a) && c.accepts(general, b) {
 			return general
 		}
 	}
 	return Any
 }
 
-func widenAlike(a, b Type) Type {
-	if first, ok := a.(ResourceType); ok && Assignable(ResourceType{TypeName: first.TypeName}, b) {
+func (c *checker) widenAlike(a, b Type) Type {
+	if first, ok := a.(ResourceType); ok && c.accepts(ResourceType{TypeName: first.TypeName}, b) {
 		return ResourceType{TypeName: first.TypeName}
 	}
 	x, isData := a.(*dataType)
@@ -135,6 +139,7 @@ func widenAlike(a, b Type) Type {
 		return (t.family == stringFamily || t.family == enumFamily) && len(t.literals) > 0
 	}
 	if namesOnly(x) && namesOnly(y) {
+		c.spend(len(x.literals) + len(y.literals))
 		return enumOf(textsOf(slices.Concat(x.literals, y.literals)))
 	}
 	if x.family != y.family {
@@ -142,9 +147,9 @@ func widenAlike(a, b Type) Type {
 	}
 	switch x.family {
 	case arrayFamily, typeFamily:
-		return compose(x.family, widen(x.part(0), y.part(0)))
+		return compose(x.family, c.widen(x.part(0), y.part(0)))
 	case hashFamily:
-		return HashOf(widen(x.part(0), y.part(0)), widen(x.part(1), y.part(1)))
+		return HashOf(c.widen(x.part(0), y.part(0)), c.widen(x.part(1), y.part(1)))
 	case integerFamily, floatFamily, stringFamily:
 		return &dataType{family: x.family, limits: x.limits.joined(y.limits)}
 	case variantFamily:
@@ -177,7 +182,7 @@ func Generalize(t Type) Type {
 	case variantFamily:
 		return Variant(mapTypes(data.parts, Generalize)...)
 	}
-	general := *data
+	general := data.clone()
 	general.parts, general.members = mapTypes(data.parts, Generalize), slices.Clone(data.members)
 	for i, m := range data.members {
 		general.members[i].value = Generalize(m.value)
@@ -185,5 +190,5 @@ func Generalize(t Type) Type {
 	if data.family == arrayFamily || data.family == hashFamily && !data.isEmpty() {
 		general.limits = limits{}
 	}
-	return &general
+	return general
 }

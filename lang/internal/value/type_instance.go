@@ -1,50 +1,122 @@
 package value
 
 import (
+	"cmp"
 	"slices"
 	"unicode/utf8"
 )
 
-// A checker tests values against types. It keeps the error of a regular expression that ran out of time.
-type checker struct{ err error }
+// A checker tests values against types, and types against each other, within one budget. Aliases make
+// a type a graph with far more paths than nodes, so it remembers what it has been through.
+type checker struct {
+	budget
+	// err is that of a regular expression that ran out of time, or of an Init type that cannot be.
+	err error
+
+	// tried lists the aliases and Init types that the values being checked have been tried against.
+	// Those of the innermost value start at firstTried.
+	tried      []Type
+	firstTried int
+	// verdicts holds the outcome of each costly check of a collection.
+	verdicts map[typedPlace]bool
+
+	comparisons
+}
+
+type typedPlace struct {
+	wanted Type
+	first  *Value
+	length int
+}
+
+// What some kinds of work cost in steps.
+const (
+	pointersPerStep = 16
+	bytesPerStep    = 16
+	stepsPerMatch   = 20
+	stepsPerLookup  = 10
+)
 
 // IsInstance tests v against the type.
 func (t *dataType) IsInstance(v Value) bool {
-	return t.family == anyFamily || new(checker).fitsData(t, v, nil)
+	return t.family == anyFamily || new(checker).fitsData(t, v)
 }
 
-// fits tests v. entered lists the circular aliases already being tried on this same value.
-func (c *checker) fits(t Type, v Value, entered []*Alias) bool {
+// fits tests a value that is not being tested already: an element, or the whole.
+func (c *checker) fits(t Type, v Value) bool {
+	const worthKeeping = 100 // steps
+	if c.verdicts != nil && isFilledCollection(v) {
+		c.spend(2)
+		if verdict, ok := c.verdicts[typedPlaceOf(t, v)]; ok {
+			return verdict
+		}
+	}
+	outer, before := c.firstTried, c.steps
+	c.firstTried = len(c.tried)
+	verdict := c.fitsChoice(t, v)
+	c.tried, c.firstTried = c.tried[:c.firstTried], outer
+	if c.depth > 0 && c.steps-before > worthKeeping && isFilledCollection(v) {
+		if c.verdicts == nil {
+			c.verdicts = map[typedPlace]bool{}
+		}
+		c.spend(stepsPerLookup)
+		c.verdicts[typedPlaceOf(t, v)] = verdict
+	}
+	return verdict
+}
+
+func isFilledCollection(v Value) bool {
+	first, _ := placeOf(v)
+	return first != nil
+}
+
+func typedPlaceOf(t Type, v Value) typedPlace {
+	first, length := placeOf(v)
+	return typedPlace{t, first, length}
+}
+
+// fitsChoice tests the current value against one of the types that it may have.
+func (c *checker) fitsChoice(t Type, v Value) (verdict bool) {
+	c.descend()
 	switch t := t.(type) {
 	case *dataType:
-		return c.fitsData(t, v, entered)
+		verdict = c.fitsData(t, v)
 	case *Alias:
-		if t.isCircular {
-			if slices.Contains(entered, t) {
-				return false
-			}
-			entered = append(entered, t)
-		}
-		return t.target != nil && c.fits(t.target, v, entered)
+		verdict = t.target != nil && c.isFirstTry(t) && c.fitsChoice(t.target, v)
+	default:
+		verdict = t.IsInstance(v)
 	}
-	return t.IsInstance(v)
+	c.ascend()
+	return verdict
 }
 
-func (c *checker) fitsData(t *dataType, v Value, entered []*Alias) bool {
+// isFirstTry notes that the current value is being tried against t. A second try can add nothing:
+// the first has failed, or is still under way.
+func (c *checker) isFirstTry(t Type) bool {
+	tried := c.tried[c.firstTried:]
+	c.spend(len(tried) / 2)
+	if slices.Contains(tried, t) {
+		return false
+	}
+	c.tried = append(c.tried, t)
+	return true
+}
+
+func (c *checker) fitsData(t *dataType, v Value) bool {
 	switch t.family {
 	case anyFamily, unitFamily:
 		return true
 	case optionalFamily:
-		return v == nil || len(t.parts) > 0 && c.fits(t.parts[0], v, entered)
+		return v == nil || len(t.parts) > 0 && c.fitsChoice(t.parts[0], v)
 	case notUndefFamily:
-		return v != nil && c.fits(t.part(0), v, entered)
+		return v != nil && c.fitsChoice(t.part(0), v)
 	case variantFamily:
-		return slices.ContainsFunc(t.parts, func(choice Type) bool { return c.fits(choice, v, entered) })
+		return slices.ContainsFunc(t.parts, func(choice Type) bool { return c.fitsChoice(choice, v) })
 	case iterableFamily:
 		_, ok := IteratorOf(v)
-		return ok && (t.part(0) == Any || Assignable(t, ReducedTypeOf(v)))
+		return ok && (t.part(0) == Any || c.accepts(t, c.reducedTypeOf(v)))
 	case initFamily:
-		return c.initializes(t, v, entered)
+		return c.initializes(t, v)
 	}
 	switch v := v.(type) {
 	case nil:
@@ -78,25 +150,32 @@ func (c *checker) fitsRare(t *dataType, v Value) bool {
 	case URI:
 		return t.family == uriFamily && (len(t.literals) == 0 || c.matchesAny(t.literals, v.parts))
 	case Sensitive:
-		return t.family == sensitiveFamily && c.fits(t.part(0), v.Value, nil)
+		return t.family == sensitiveFamily && c.fits(t.part(0), v.Value)
 	case Type:
-		return t.family == objectFamily || t.family == typeFamily && Assignable(t.part(0), v)
+		return t.family == objectFamily || t.family == typeFamily && c.accepts(t.part(0), v)
 	}
-	return Assignable(t, TypeOf(v))
+	return c.accepts(t, TypeOf(v))
 }
 
 func (c *checker) fitsString(t *dataType, text String) bool {
 	switch t.family {
 	case enumFamily:
 		if t.ignoreCase {
+			c.spend(len(t.literals))
 			return slices.ContainsFunc(t.literals, func(name Value) bool { return Equal(text, name) })
 		}
-		return slices.Contains(t.literals, Value(text))
+		_, found := slices.BinarySearchFunc(t.literals, text, func(name Value, text String) int {
+			return cmp.Compare(name.(String), text)
+		})
+		return found
 	case patternFamily:
 		return c.matchesAny(t.literals, text)
 	case stringFamily:
 		if len(t.literals) > 0 {
 			return t.literals[0] == text
+		}
+		if t.limits.low != nil {
+			c.spend(len(text) / bytesPerStep)
 		}
 		return t.limits.low == nil || t.limits.admitInt(int64(utf8.RuneCountInString(string(text))))
 	}
@@ -109,6 +188,7 @@ func (c *checker) matchesAny(patterns Array, v Value) bool {
 		if c.err != nil {
 			return false
 		}
+		c.spend(stepsPerMatch)
 		var matched bool
 		if re, ok := pattern.(*Regexp); ok {
 			matched, c.err = re.Matches(ToString(v))
@@ -125,7 +205,7 @@ func (c *checker) fitsArray(t *dataType, items Array) bool {
 	}
 	if len(t.parts) > 0 {
 		for i, item := range items {
-			if !c.fits(t.part(i), item, nil) {
+			if !c.fits(t.part(i), item) {
 				return false
 			}
 		}
@@ -135,10 +215,11 @@ func (c *checker) fitsArray(t *dataType, items Array) bool {
 
 func (c *checker) fitsHash(t *dataType, h *Hash) bool {
 	if t.family == structFamily {
+		c.spend(len(t.members))
 		present := 0
 		for _, m := range t.members {
 			v, ok := h.Get(m.name)
-			if ok && !c.fits(m.value, v, nil) || !ok && !m.isOptional() {
+			if ok && !c.fits(m.value, v) || !ok && !c.isOptional(m) {
 				return false
 			}
 			if ok {
@@ -151,16 +232,16 @@ func (c *checker) fitsHash(t *dataType, h *Hash) bool {
 		return false
 	}
 	return len(t.parts) == 0 || !slices.ContainsFunc(h.Entries(), func(entry Entry) bool {
-		return !c.fits(t.parts[0], entry.Key, nil) || !c.fits(t.parts[1], entry.Value, nil)
+		return !c.fits(t.parts[0], entry.Key) || !c.fits(t.parts[1], entry.Value)
 	})
 }
 
 // initializes tests for Init[T]: whether T.new would take v.
-func (c *checker) initializes(t *dataType, v Value, entered []*Alias) bool {
+func (c *checker) initializes(t *dataType, v Value) bool {
 	if len(t.parts) == 0 {
 		return RichDataType.IsInstance(v)
 	}
-	if c.fits(t.parts[0], v, entered) {
+	if c.fitsChoice(t.parts[0], v) {
 		return true
 	}
 	_, err := New(t, []Value{v})

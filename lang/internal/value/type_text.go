@@ -1,42 +1,50 @@
 package value
 
 import (
-	"bytes"
 	"slices"
 )
 
-func (t *dataType) String() string { return writeType(t, nil) }
+func (t *dataType) String() string { return Describe(t) }
 
-// writeType spells aliases out unless spelling is nil. It lists those that are being spelled out already.
-func writeType(v Value, spelling []*Alias) string {
-	nested := func(part Value) string { return writeType(part, spelling) }
-	switch v := v.(type) {
+// typeSource writes a type. Whether an alias is followed by its definition is up to w.expands.
+func (w *writer) typeSource(t Type) {
+	const stepsToWrite = 100
+	w.spend(stepsToWrite)
+	w.descend()
+	defer w.ascend()
+	switch t := t.(type) {
 	case *Alias:
-		if spelling == nil || v.isBuiltin || v.target == nil || slices.Contains(spelling, v) {
-			return v.name
-		}
-		if object, ok := v.target.(*objectType); ok && object.name == v.name {
-			return v.name
-		}
-		return v.name + " = " + writeType(v.target, append(spelling, v))
+		w.alias(t)
 	case *dataType:
-		if parameters := v.parameters(); len(parameters) > 0 {
-			return familyNames[v.family] + nested(parameters)
+		w.Add(familyNames[t.family])
+		if parameters := w.parameters(t); len(parameters) > 0 {
+			w.source(parameters)
 		}
-		return familyNames[v.family]
-	case Array:
-		return joinArray(v, nested)
-	case *Hash:
-		return joinHash(v, " => ", nested)
+	default:
+		w.Add(t.String())
 	}
-	return Describe(v)
+}
+
+func (w *writer) alias(a *Alias) {
+	w.Add(a.name)
+	w.spend(len(w.expanding) / pointersPerStep)
+	if !w.expands || a.isBuiltin || a.target == nil || slices.Contains(w.expanding, a) {
+		return
+	}
+	if object, ok := a.target.(*objectType); ok && object.name == a.name {
+		return
+	}
+	w.Add(" = ")
+	w.expanding = append(w.expanding, a)
+	w.source(a.target)
+	w.expanding = w.expanding[:len(w.expanding)-1]
 }
 
 // nameOf writes a type briefly, for messages.
-func nameOf(t Type) string { return writeType(t, nil) }
+func nameOf(t Type) string { return shortened(t, 2000) }
 
 // parameters lists what stands between the type's brackets when it is written out.
-func (t *dataType) parameters() Array {
+func (c *checker) parameters(t *dataType) Array {
 	parts, bounds := typeValues(t.parts), t.limits.written()
 	switch t.family {
 	case arrayFamily, hashFamily:
@@ -62,9 +70,9 @@ func (t *dataType) parameters() Array {
 	case semVerFamily:
 		return asTexts(t.literals)
 	case structFamily:
-		return t.structParameters()
+		return c.structParameters(t)
 	case callableFamily:
-		return t.callableParameters()
+		return c.callableParameters(t)
 	}
 	return slices.Concat(parts, t.literals, bounds)
 }
@@ -91,14 +99,14 @@ func (l limits) written() Array {
 	return Array{l.low, l.high}
 }
 
-func (t *dataType) structParameters() Array {
+func (c *checker) structParameters(t *dataType) Array {
 	if len(t.members) == 0 {
 		return nil
 	}
 	members := NewHash(len(t.members))
 	for _, m := range t.members {
 		var key Value = m.name
-		if m.isOptional() != Assignable(m.value, UndefType) {
+		if m.presence != anyFamily && c.isOptional(m) != c.accepts(m.value, UndefType) {
 			key = compose(m.presence, TypeOf(m.name))
 		}
 		members.Set(key, m.value)
@@ -106,11 +114,11 @@ func (t *dataType) structParameters() Array {
 	return Array{members}
 }
 
-func (t *dataType) callableParameters() Array {
+func (c *checker) callableParameters(t *dataType) Array {
 	if len(t.parts) == 0 {
 		return nil
 	}
-	arguments := slices.DeleteFunc(inFamily(t.parts[0], tupleFamily).parameters(), func(v Value) bool {
+	arguments := slices.DeleteFunc(c.parameters(inFamily(t.parts[0], tupleFamily)), func(v Value) bool {
 		return inFamily(v, unitFamily) != nil
 	})
 	if t.parts[1] != UndefType {
@@ -120,20 +128,4 @@ func (t *dataType) callableParameters() Array {
 		return Array{arguments, t.parts[2]}
 	}
 	return arguments
-}
-
-// appendIdentity tells apart more than String does: a String type of one value is written as plain String.
-func (t *dataType) appendIdentity(out []byte) []byte {
-	parameters := t.parameters()
-	if t.family == stringFamily {
-		parameters = append(parameters, t.literals...)
-	}
-	identities := make([][]byte, len(parameters))
-	for i, parameter := range parameters {
-		identities[i] = appendIdentity(nil, parameter)
-	}
-	if t.family == variantFamily || t.family == patternFamily {
-		slices.SortFunc(identities, bytes.Compare)
-	}
-	return append(append(out, familyNames[t.family]...), bytes.Join(identities, nil)...)
 }

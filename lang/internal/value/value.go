@@ -1,5 +1,8 @@
 // Package value holds the values of the Puppet language, its type system, and the operators on both.
 // Values are immutable once they are shared: an operation that changes one returns a copy.
+//
+// The evaluator bounds the size and depth of every value that code builds, so an operation may recurse
+// through one. Work that can outgrow its operands counts against a budget, and ends in a LimitError.
 package value
 
 import (
@@ -52,18 +55,6 @@ const redacted = "Sensitive [value redacted]"
 // Format keeps the secret out of every fmt verb.
 func (Sensitive) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, redacted) }
 
-// Limits on one value, with all that it holds, so that runaway code fails before memory does.
-const (
-	MaxItems  = 10_000_000
-	MaxLength = 256 << 20
-)
-
-// The refusals at those limits.
-var (
-	ErrTooManyItems = fmt.Errorf("the result would pass the limit of %d elements", MaxItems)
-	ErrTooLong      = fmt.Errorf("the result would pass the limit of %d MB of text", MaxLength>>20)
-)
-
 // withArticle puts "a" or "an" before the name of a type.
 func withArticle(name string) string {
 	if strings.ContainsAny(name[:1], "AEIO") || strings.HasPrefix(name, "Un") {
@@ -112,9 +103,12 @@ func appendLeaves(leaves, values Array) Array {
 	for _, v := range values {
 		if nested, ok := v.(Array); ok {
 			leaves = appendLeaves(leaves, nested)
-		} else {
-			leaves = append(leaves, v)
+			continue
 		}
+		if len(leaves) == cap(leaves) {
+			ReserveItems(len(leaves) + 1)
+		}
+		leaves = append(leaves, v)
 	}
 	return leaves
 }

@@ -34,6 +34,10 @@ var (
 
 // ParseRange reads a range such as ">=1.2.0 <2.0.0 || 3.x".
 func ParseRange(text string) (Range, error) {
+	const longest = 10_000
+	if len(text) > longest {
+		return Range{}, fmt.Errorf("the version range is longer than the limit of %d bytes", longest)
+	}
 	result := Range{text: text}
 	for alternative := range strings.SplitSeq(afterOperator.ReplaceAllString(text, "$1"), "||") {
 		terms := strings.Fields(alternative)

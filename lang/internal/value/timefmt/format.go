@@ -8,6 +8,9 @@ import (
 	"time"
 )
 
+// maxFormatLength bounds the formats of durations, and those for reading instants.
+const maxFormatLength = 10_000
+
 var directivePattern = regexp.MustCompile(`%([-_0^#]*)(\d{0,4})(:{0,2})[EO]?([A-Za-z%+])`)
 
 // composites are the directives that abbreviate others.

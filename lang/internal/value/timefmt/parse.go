@@ -26,6 +26,9 @@ var blanks = regexp.MustCompile(`\s+`)
 
 // Parse reads an instant. A zone may come from the text or from the argument, but not from both.
 func Parse(text, format, zone string) (time.Time, bool) {
+	if len(format) > maxFormatLength {
+		return time.Time{}, false
+	}
 	fields, ok := readFields(text, format)
 	if !ok || zone != "" && fields['z'] != "" {
 		return time.Time{}, false

@@ -31,6 +31,9 @@ var spanUnits = map[string]spanField{
 var spanDirective = regexp.MustCompile(`^([-_0]?)(\d{0,3})([DHMSLN%])`)
 
 func readSpanFormat(format string) (fields []spanField, trailing string, err error) {
+	if len(format) > maxFormatLength {
+		return nil, "", fmt.Errorf("the format is longer than the limit of %d bytes", maxFormatLength)
+	}
 	largest := 0
 	for rest := format; ; {
 		before, after, found := strings.Cut(rest, "%")
