@@ -12,6 +12,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/internal/puppetconf"
 	"github.com/tautcm/taut/lang/internal/eval"
 	"github.com/tautcm/taut/lang/internal/facts"
 	"github.com/tautcm/taut/lang/internal/rubyhost"
@@ -53,6 +54,8 @@ type Options struct {
 // may be called from any goroutine, and run one at a time.
 type Compiler struct {
 	options Options
+	// release is the Puppet that the version facts describe.
+	release func() puppetconf.Release
 
 	mu       sync.Mutex
 	cache    *source.Cache
@@ -71,7 +74,8 @@ func NewCompiler(options Options) *Compiler {
 	if options.Vardir != "" {
 		schemas = filepath.Join(options.Vardir, "schemas")
 	}
-	return &Compiler{options: options, cache: source.NewCache(), ruby: rubyhost.New(schemas)}
+	release := sync.OnceValue(func() puppetconf.Release { return puppetconf.ReleaseOf(options.PuppetVersion) })
+	return &Compiler{options: options, release: release, cache: source.NewCache(), ruby: rubyhost.New(schemas)}
 }
 
 // Close ends the Ruby process, if there is one.
@@ -162,6 +166,9 @@ func (c *Compiler) compile(ctx context.Context, files *source.Reader, request Re
 		return err
 	}
 	if evaluated.Catalog.Version, err = catalogVersion(ctx, n.config.Environment); err != nil {
+		return err
+	}
+	if evaluated.Catalog.Types, err = n.types.Table(evaluated.Catalog); err != nil {
 		return err
 	}
 	result.Catalog, result.Accepted = evaluated.Catalog, evaluated.Accepted

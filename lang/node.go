@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"go.uber.org/zap"
+
 	"github.com/tautcm/taut/lang/internal/call"
 	"github.com/tautcm/taut/lang/internal/classify"
 	"github.com/tautcm/taut/lang/internal/environment"
@@ -17,8 +19,8 @@ import (
 	"github.com/tautcm/taut/lang/internal/functions"
 	"github.com/tautcm/taut/lang/internal/hiera"
 	"github.com/tautcm/taut/lang/internal/source"
-	"github.com/tautcm/taut/lang/internal/stdlib"
 	"github.com/tautcm/taut/lang/internal/subprocess"
+	"github.com/tautcm/taut/lang/internal/typetable"
 	"github.com/tautcm/taut/lang/internal/value"
 )
 
@@ -26,6 +28,7 @@ import (
 type node struct {
 	config *eval.Config
 	data   *hiera.Hiera
+	types  *typetable.Chooser
 	// gathered are the facts without the custom ones.
 	gathered *value.Hash
 	// classified is nil without a classifier.
@@ -75,18 +78,15 @@ func (c *Compiler) open(ctx context.Context, files *source.Reader, environmentNa
 	}
 	ruby := c.ruby.Begin(ctx, files, env)
 	ruby.Log = c.log
+	ruby.Debug = o.Log.Core().Enabled(zap.DebugLevel)
+	ruby.PuppetVersion = c.release().Puppet
+	types := c.newTypeChooser(files, ruby)
 	data := hiera.New(files, env, o.HieraConfig)
 	config := &eval.Config{
 		Files: files, Environment: env, Code: o.Code, LastWins: o.Conflicts == "last-wins", Log: c.log,
 		Functions: []call.Registry{functions.Core, data.Functions(), ruby.Functions()},
-		Lookup:    data.Lookup, RubyType: ruby.Schema,
-		RubyFunction: func(at call.Context, name string) (call.Function, error) {
-			path, err := ruby.FindFunction(name)
-			if path == "" {
-				return nil, err
-			}
-			return stdlib.Prefer(at, name, path, ruby.Function(name, path)), nil
-		},
+		Lookup:    data.Lookup, RubyType: types.Installed,
+		RubyFunction: c.newFunctionChooser(files, ruby).Find,
 	}
 	var known *value.Hash
 	if o.FactsFile != "" {
@@ -105,8 +105,9 @@ func (c *Compiler) open(ctx context.Context, files *source.Reader, environmentNa
 	ruby.Facts = known
 	config.Node.Name = facts.Certname(o.Certname, known)
 	config.Settings = settingValues(o.PuppetVersion, c.nodeSettings(env, config.Node.Name))
+	ruby.Settings = config.Settings
 	config.Node.Trusted, err = facts.Trusted(files, config.Node.Name, o.Settings["ssldir"])
-	return &node{config: config, data: data, gathered: known}, err
+	return &node{config: config, data: data, types: types, gathered: known}, err
 }
 
 type fixedFacts struct{ facts *value.Hash }

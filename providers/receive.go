@@ -24,6 +24,8 @@ type Receiver struct {
 	Site Site
 	// ParseYAML reads a request's parameters.
 	ParseYAML func(text []byte) (graph.Value, error)
+	// SettleTypes decides who implements a request's type, from the modules on the module path.
+	SettleTypes func(ctx context.Context, catalog *graph.Catalog, modulepath []string) (graph.Types, error)
 }
 
 type appliedReply struct {
@@ -119,7 +121,11 @@ func (r Receiver) answer(ctx context.Context, registry *Registry, line []byte) a
 
 func (r Receiver) prepare(ctx context.Context, registry *Registry, declaration *graph.Resource) (unit resource.Unit, err error) {
 	site := r.Site
-	if site.Index, err = graph.NewIndex(&graph.Catalog{Resources: []*graph.Resource{declaration}}); err != nil {
+	catalog := &graph.Catalog{Resources: []*graph.Resource{declaration}}
+	if catalog.Types, err = r.SettleTypes(ctx, catalog, site.Modulepath); err != nil {
+		return unit, err
+	}
+	if site.Index, err = graph.NewIndex(catalog); err != nil {
 		return unit, err
 	}
 	if site.IsContainer(declaration) {

@@ -41,6 +41,7 @@ stream goes on.`,
 		if site.Modulepath, err = compiler.Modulepath(site.Environment); err != nil {
 			return err
 		}
+		receiver.SettleTypes = compiler.SettleTypes
 		receiver.Settings.Vardir, receiver.Settings.Log = a.vardir, a.log
 		return receiver.Serve(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout())
 	}

@@ -26,13 +26,13 @@ func newResourceType(name string) *resourceType {
 	return &resourceType{name: graph.Capitalize(name), typeTags: tags.list}
 }
 
+// builtinType returns nil for any but Puppet's core types.
 func builtinType(name string) *resourceType {
-	schema, ok := graph.Builtin(name)
-	if !ok {
+	if !graph.IsCoreType(name) {
 		return nil
 	}
-	t := newResourceType(schema.Name)
-	t.schema = schema
+	t := newResourceType(name)
+	t.schema, _ = graph.Builtin(name)
 	return t
 }
 
@@ -52,22 +52,27 @@ func (p *pass) findResourceType(written string, pos syntax.Pos) *resourceType {
 	return t
 }
 
+// loadResourceType searches in Puppet's order: its core types, the types that modules write in Ruby, and
+// defined types. A native type whose module is not installed comes last, since Puppet would not have it.
 func (p *pass) loadResourceType(name string, pos syntax.Pos) *resourceType {
-	if t := builtinType(name); t != nil {
-		return t
-	}
 	t := newResourceType(name)
 	if !strings.Contains(name, ":") {
 		var err error
 		t.schema, err = p.RubyType(name)
 		p.check(pos, err)
 	}
-	if t.schema == nil {
-		if t.defined = p.definition(name, pos); t.defined == nil || t.defined.isClass {
-			return nil
-		}
+	if t.schema != nil {
+		return t
 	}
-	return t
+	if definition := p.definition(name, pos); definition != nil && !definition.isClass {
+		t.defined = definition
+		return t
+	}
+	if schema, isNative := graph.Builtin(name); isNative {
+		t.schema = schema
+		return t
+	}
+	return nil
 }
 
 func (p *pass) needResourceType(name string, pos syntax.Pos) *resourceType {
