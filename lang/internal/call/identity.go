@@ -1,6 +1,11 @@
 package call
 
-import "github.com/tautcm/taut/lang/internal/value"
+import (
+	"errors"
+	"slices"
+
+	"github.com/tautcm/taut/lang/internal/value"
+)
 
 // An Identity tells one array or hash from an equal one. Puppet code cannot see the difference, but Ruby
 // code can: it may change a collection in place, and its YAML writer marks one that occurs twice.
@@ -45,4 +50,88 @@ func Copy(v value.Value) value.Value {
 		return hash
 	}
 	return v
+}
+
+// ErrContainsItself is the result of a change that puts a collection inside itself.
+var ErrContainsItself = errors.New("a value contains itself")
+
+// A Change stands for what Ruby code did to some collections in place. Values are shared with caches that
+// outlive a compile, so none is written to: whatever holds a changed collection gets a new value instead.
+type Change struct {
+	contents map[Identity]value.Value
+	// results keeps one new value for each old one, so that what was shared stays shared.
+	results map[Identity]changeResult
+	err     error
+}
+
+type changeResult struct {
+	value             value.Value
+	differs, finished bool
+}
+
+// NewChange takes the new contents of each collection that changed. They may hold the old value of another.
+func NewChange(contents map[Identity]value.Value) *Change {
+	return &Change{contents: contents, results: map[Identity]changeResult{}}
+}
+
+// Err reports whether Apply has met a collection that now contains itself.
+func (c *Change) Err() error { return c.err }
+
+// Apply returns v as it is after the change.
+func (c *Change) Apply(v value.Value) (_ value.Value, differs bool) {
+	switch wrapper := v.(type) {
+	case value.Sensitive:
+		if inner, differs := c.Apply(wrapper.Value); differs {
+			return value.Sensitive{Value: inner}, true
+		}
+	case value.Array, *value.Hash:
+		return c.applyOnce(v)
+	}
+	return v, false
+}
+
+func (c *Change) applyOnce(v value.Value) (_ value.Value, differs bool) {
+	identity, ok := IdentityOf(v)
+	if !ok {
+		return v, false
+	}
+	if known, seen := c.results[identity]; seen {
+		if !known.finished {
+			c.err = ErrContainsItself
+			return v, false
+		}
+		return known.value, known.differs
+	}
+	c.results[identity] = changeResult{}
+	contents, replaced := c.contents[identity]
+	if replaced {
+		v = contents
+	}
+	v, differs = c.applyInside(v)
+	c.results[identity] = changeResult{value: v, differs: differs || replaced, finished: true}
+	return v, differs || replaced
+}
+
+func (c *Change) applyInside(v value.Value) (_ value.Value, differs bool) {
+	if items, isArray := v.(value.Array); isArray {
+		for i, item := range items {
+			if item, changed := c.Apply(item); changed {
+				if !differs {
+					items, differs = slices.Clone(items), true
+				}
+				items[i] = item
+			}
+		}
+		return items, differs
+	}
+	hash, _ := v.(*value.Hash)
+	for _, entry := range hash.Entries() {
+		if item, changed := c.Apply(entry.Value); changed {
+			if !differs {
+				hash, differs = hash.Clone(), true
+			}
+			hash.Set(entry.Key, item)
+		}
+	}
+	return hash, differs
 }

@@ -4,6 +4,7 @@ import "github.com/tautcm/taut/lang/internal/value"
 
 // Legacy gives a function its arguments as Puppet's older function API does: an undef argument becomes
 // an empty string, and patterns, versions, times and binaries become their text at any depth.
+// The result is a copy, even if it is one of the arguments.
 func Legacy(function Function) Function {
 	return func(c *Call) (value.Value, error) {
 		args := make([]value.Value, len(c.Args))
@@ -12,7 +13,8 @@ func Legacy(function Function) Function {
 				args[i], _ = asLegacy(arg)
 			}
 		}
-		return function(&Call{Context: c.Context, Args: args})
+		result, err := function(&Call{Context: c.Context, Args: args})
+		return Copy(result), err
 	}
 }
 
