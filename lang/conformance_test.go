@@ -3,7 +3,9 @@ package lang
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -97,21 +99,38 @@ func TestLanguageCases(t *testing.T) {
 		t.Fatalf("found only %d cases", len(cases))
 	}
 	for _, dir := range cases {
-		t.Run(filepath.Base(dir), func(t *testing.T) { checkCase(t, dir, "") })
+		t.Run(filepath.Base(dir), func(t *testing.T) {
+			t.Run("7", func(t *testing.T) { checkCaseUnder(t, 7, dir, "") })
+			t.Run("8", func(t *testing.T) { checkCaseUnder(t, 8, dir, "") })
+		})
 	}
+}
+
+// expectedAnswer reads a case's answer. A case has one for Puppet 8 only if that differs from Puppet 7's.
+func expectedAnswer(t *testing.T, puppetVersion int, dir string) recordedCatalog {
+	t.Helper()
+	recorded, err := os.ReadFile(filepath.Join(dir, fmt.Sprintf("expected-%d.json", puppetVersion)))
+	if errors.Is(err, fs.ErrNotExist) {
+		recorded, err = os.ReadFile(filepath.Join(dir, "expected.json"))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return readRecorded(t, recorded)
 }
 
 func checkCase(t *testing.T, dir, vardir string) {
 	t.Helper()
-	recorded, err := os.ReadFile(filepath.Join(dir, "expected.json"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	want := readRecorded(t, recorded)
+	checkCaseUnder(t, 7, dir, vardir)
+}
+
+func checkCaseUnder(t *testing.T, puppetVersion int, dir, vardir string) {
+	t.Helper()
+	want := expectedAnswer(t, puppetVersion, dir)
 	compiler := NewCompiler(Options{
 		Manifest: filepath.Join(dir, "site.pp"), Modulepath: []string{filepath.Join(dir, "modules"), testenv.SystemModules},
 		Certname: "web01.example.com", FactsFile: testenv.Path("integration/conformance/facts.json"),
-		Vardir: vardir,
+		Vardir: vardir, PuppetVersion: puppetVersion,
 	})
 	defer compiler.Close()
 	result, err := compiler.Compile(t.Context(), Request{})

@@ -127,14 +127,25 @@ func puppetFunction(node *syntax.Function) call.Function {
 			var mismatch error
 			top.within(node.Name+"()", at.pos, func() {
 				if mismatch = top.bindArguments(node.Parameters, c.Args); mismatch == nil {
-					result = top.untilJump(node.Body, true)
-					mismatch = top.checkReturn(&node.Lambda, result)
+					result, mismatch = top.functionBody(node)
 				}
 			})
 			top.check(at.pos, prefixed(node.Name+"() ", mismatch))
 		})
 		return result
 	})
+}
+
+// functionBody checks the result against the declared type. As in Puppet, what return() gives is not checked.
+func (s *scope) functionBody(node *syntax.Function) (result value.Value, mismatch error) {
+	err := s.try(func() { result = s.untilJump(node.Body, false) })
+	if err == nil {
+		return result, s.checkReturn(&node.Lambda, result)
+	}
+	if j, jumped := errors.AsType[*jump](err); jumped && j.function == "return" {
+		return j.value, nil
+	}
+	panic(err)
 }
 
 func arity(parameters []*syntax.Parameter) (least, most int) {
@@ -176,7 +187,7 @@ func (s *scope) bindArguments(parameters []*syntax.Parameter, args value.Array) 
 		default:
 			v = s.defaultValue(parameter, parameters)
 		}
-		if err := s.checkParameter(parameter, v); err != nil {
+		if err := s.checkArgument(parameter, v); err != nil {
 			return err
 		}
 		s.assign(parameter.Name, v, parameter.Pos)
@@ -192,7 +203,8 @@ func (s *scope) defaultValue(parameter *syntax.Parameter, all []*syntax.Paramete
 	return v
 }
 
-func (s *scope) checkParameter(parameter *syntax.Parameter, v value.Value) error {
+// checkArgument checks a value that is given by position.
+func (s *scope) checkArgument(parameter *syntax.Parameter, v value.Value) error {
 	if parameter.Type == nil {
 		return nil
 	}

@@ -24,12 +24,16 @@ type Config struct {
 	Node Node
 	// Settings are read as $settings::name.
 	Settings *value.Hash
+	// PuppetVersion is 7 or 8.
+	PuppetVersion int
 
 	// Functions are searched in order, before any that the environment or a module defines.
 	Functions []call.Registry
 	// RubyFunction and RubyType return nil for a name that no module defines in Ruby.
 	RubyFunction func(ctx call.Context, name string) (call.Function, error)
 	RubyType     func(name string) (*graph.Schema, error)
+	// RubyResult gives the type that a Ruby function declares as its result for these arguments, or nil.
+	RubyResult func(ctx call.Context, name string, args value.Array) (value.Type, error)
 	// Lookup finds the data for a class's parameter, by a key such as "ntp::servers".
 	Lookup func(ctx call.Context, key string) (v value.Value, found bool, err error)
 

@@ -3,6 +3,7 @@ package eval
 import (
 	"slices"
 
+	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/lang/internal/syntax"
 	"github.com/tautcm/taut/lang/internal/value"
 )
@@ -91,6 +92,9 @@ func (s *scope) bareTypeName(node syntax.Node) string {
 func (s *scope) titles(node syntax.Node) (titles []string, hasDefault bool) {
 	for _, v := range value.Flatten(s.eval(node)) {
 		if _, ok := v.(value.Default); ok {
+			if hasDefault {
+				s.fail(node.Position(), "the title default is given twice")
+			}
 			hasDefault = true
 		} else {
 			titles = append(titles, s.title(v, node.Position()))
@@ -154,8 +158,10 @@ func (s *scope) declare(how form, titles []string, params []param) value.Array {
 			s.fail(how.pos, "a class cannot be virtual or exported")
 		}
 		for i, title := range titles {
-			s.declareClass(s.needClass(normalName(title), how.pos), slices.Clone(params), how.pos)
-			references[i] = value.Reference("Class", title)
+			d := s.needClass(normalName(title), how.pos)
+			s.declareClass(d, slices.Clone(params), how.pos)
+			// As in Puppet, this is a reference to a resource of the type Class, which is not the same as Class[name].
+			references[i] = value.ResourceType{TypeName: "Class", Title: graph.NewRef("Class", d.name).Title}
 		}
 		return references
 	}

@@ -169,6 +169,7 @@ func (s *scope) unary(node *syntax.Unary) value.Value {
 	}
 	negated, err := value.Negate(operand)
 	s.check(node.Pos, err)
+	s.reportCoercion(operand, node)
 	return negated
 }
 
@@ -204,6 +205,12 @@ func (s *scope) binary(node *syntax.Binary) value.Value {
 			suspect = node.Left
 		}
 		s.check(suspect.Position(), err)
+	}
+	switch left.(type) {
+	case value.Array, *value.Hash, value.URI:
+	default:
+		s.reportCoercion(left, node.Left)
+		s.reportCoercion(right, node.Right)
 	}
 	if node.Op != syntax.Minus {
 		s.ruler.Joined(result, left, right)

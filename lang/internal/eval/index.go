@@ -46,6 +46,11 @@ func (s *scope) index(node *syntax.Index) value.Value {
 	default:
 		s.check(node.Pos, err)
 	}
+	if _, isArray := target.(value.Array); isArray {
+		for i, key := range keys {
+			s.reportCoercion(key, node.Keys[i])
+		}
+	}
 	if _, makesReferences := target.(value.ResourceType); makesReferences {
 		return signed(result, s.moduleAt(node.Pos))
 	}

@@ -162,6 +162,7 @@ func (p *pass) checkPlacement(statement syntax.Node, namespace string) {
 
 func (p *pass) register(file *syntax.File, module string) {
 	p.fileModules[file] = module
+	p.reportRepeatedKeys(file)
 	for _, node := range file.Definitions {
 		switch node := node.(type) {
 		case *syntax.Definition:

@@ -218,8 +218,8 @@ func (s *scope) reportUnknown(node *syntax.Variable) {
 	if name[0] <= '9' || isAutomatic(name) {
 		return
 	}
-	strict := s.Settings.At("strict_variables") == value.Bool(true)
-	if !strict && !s.once("unknown $"+name) {
+	level := s.variableStrictness()
+	if level == strictOff || level != strictError && !s.once("unknown $"+name) {
 		return
 	}
 	hint := suggest.Hint(name, s.variableNames())
@@ -228,7 +228,7 @@ func (s *scope) reportUnknown(node *syntax.Variable) {
 			hint = "; the class " + class + " has not been evaluated"
 		}
 	}
-	if strict {
+	if level == strictError {
 		s.fail(node.Pos, "unknown variable $%s%s", name, hint)
 	}
 	s.warn(node.Pos, "unknown variable $%s%s", name, hint)

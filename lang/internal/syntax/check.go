@@ -12,6 +12,7 @@ const maxTreeDepth = 20_000
 
 // A checker refuses what the grammar allows but the language does not.
 type checker struct {
+	file  *File
 	depth int
 	// inDefault is set within a parameter's default, where nothing may be assigned.
 	inDefault bool
@@ -27,7 +28,7 @@ const (
 )
 
 func check(file *File) {
-	c := &checker{}
+	c := &checker{file: file}
 	c.namedParameters(file.Parameters, false)
 	c.block(file.Body, topLevel)
 }
@@ -121,6 +122,7 @@ func (c *checker) node(node Node) {
 		for _, entry := range node.Entries {
 			c.values(entry.Key, entry.Value)
 		}
+		c.hashKeys(node)
 	case *Group:
 		c.node(node.Inner)
 	case *Unary:

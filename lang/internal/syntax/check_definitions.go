@@ -62,6 +62,9 @@ func (c *checker) definition(node Node, where place) bool {
 }
 
 func checkName(pos Pos, name string) {
+	if strings.HasPrefix(name, "::") {
+		refuse(pos, "the name of a definition cannot start with ::")
+	}
 	if !definitionName.MatchString(name) {
 		refuse(pos, "%s is not a valid name; each part starts with a lower-case letter and holds letters, digits and _", name)
 	}

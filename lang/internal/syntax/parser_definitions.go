@@ -17,7 +17,7 @@ func (p *parser) record(definition Node) Node {
 func (p *parser) definition() Node {
 	definition := &Definition{Pos: p.pos()}
 	definition.IsClass = p.advance().kind == tokClass
-	definition.Name = strings.TrimPrefix(p.namespace+p.definedName(), "::")
+	definition.Name = p.namespace + p.definedName()
 	definition.Parameters = p.optionalParameters()
 	outer := p.namespace
 	if definition.IsClass {

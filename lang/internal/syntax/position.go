@@ -23,6 +23,8 @@ type File struct {
 	HasParameters bool
 	// Regexps lists every regular expression literal.
 	Regexps []*Regexp
+	// RepeatedKeys lists each literal key that its hash already has.
+	RepeatedKeys []RepeatedKey
 
 	text       string
 	indexLines sync.Once

@@ -1,0 +1,2 @@
+class motd { }
+class ::motd::banner { }

@@ -1,0 +1,2 @@
+$titles = ['a', default]
+notify { [$titles, default]: message => 'x' }

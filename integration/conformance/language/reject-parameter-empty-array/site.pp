@@ -1,0 +1,2 @@
+class pool (Array[Any, 2] $members) { }
+class { 'pool': members => [] }

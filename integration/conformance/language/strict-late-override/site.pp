@@ -1,0 +1,3 @@
+define site () { notify { $title: } }
+Site['later'] { noop => true }
+site { 'later': }

@@ -1,0 +1,7 @@
+# The hash need not be evaluated.
+if false {
+  $ports = {
+    'http' => 80,
+    http   => 8080,
+  }
+}
