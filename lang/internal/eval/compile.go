@@ -34,6 +34,8 @@ type Config struct {
 	RubyType     func(name string) (*graph.Schema, error)
 	// RubyResult gives the type that a Ruby function declares as its result for these arguments, or nil.
 	RubyResult func(ctx call.Context, name string, args value.Array) (value.Type, error)
+	// DefaultFunction, if set, is asked last, for a function that a site's own may replace. It returns nil for none.
+	DefaultFunction func(name string) call.Function
 	// Lookup finds the data for a class's parameter, by a key such as "ntp::servers".
 	Lookup func(ctx call.Context, key string) (v value.Value, found bool, err error)
 

@@ -82,6 +82,9 @@ func (p *pass) typeHint(written string) string {
 }
 
 func (p *pass) functionHint(name string) string {
+	if name == "puppetdb_query" {
+		return "; name a PuppetDB in puppetdb.conf, beside puppet.conf, or use exported resources or taut::nodes()"
+	}
 	names := slices.AppendSeq(slices.Collect(maps.Keys(evaluatorFunctions)), maps.Keys(p.functionNodes))
 	for _, registry := range p.Functions {
 		names = slices.AppendSeq(names, maps.Keys(registry))

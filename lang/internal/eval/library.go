@@ -257,6 +257,9 @@ func (s *scope) function(name string, pos syntax.Pos) call.Function {
 			function = puppetFunction(node)
 		}
 	}
+	if function == nil && s.DefaultFunction != nil {
+		function = s.DefaultFunction(name)
+	}
 	s.functions[name] = function
 	return function
 }
