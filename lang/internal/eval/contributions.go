@@ -63,7 +63,7 @@ func (p *pass) amend(r *resource, change amendment) {
 		return
 	}
 	if r.evaluated {
-		p.warn(change.pos, "%s has already been evaluated, so its body does not see this value", r.ref)
+		p.reportDoubtful(change.pos, "%s, declared at %s, has already been evaluated, so its body does not see this value", r.ref, r.pos)
 	}
 	p.overrideParam(r, change.param)
 }

@@ -62,7 +62,7 @@ func (p *pass) applyOverride(r *resource, o override) {
 		p.fail(o.target.pos, "%s can only be overridden by a class that inherits from the one that declares it; use a collector instead", r)
 	}
 	if r.evaluated {
-		p.reportDoubtful(o.target.pos, "%s has already been evaluated, so its body does not see this override", r.ref)
+		p.reportDoubtful(o.target.pos, "%s, declared at %s, has already been evaluated, so its body does not see this override", r.ref, r.pos)
 	}
 	for _, given := range o.params {
 		p.overrideParam(r, given)
