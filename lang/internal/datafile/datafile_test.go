@@ -3,7 +3,9 @@ package datafile
 import (
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,6 +17,9 @@ const scalars = `yes No oN OFF tRuE y n ~ null NULL nil 0 -0 +1 007 0644 08 0o17
 	1.5 1. .5 -.5 +.5 . -. 1.e+3 1e3 1.0e3 1.0e+3 1.0E-3 .e+3x 1_0.5 1,0.5 1.5_0 1.2.3 3.0 1.10 .inf -.INF +.inf inf
 	12:30 12:30:45 -1:30 1:60 1:2:3:4 1:30.5 00:11:22 00:11:22:33:44:55 80:8080 22:22 10.0.0.1 fe80::1 ::1 :name :"a" a:b
 	2024-01-31 2024-1-1 2024-13-01 2024-01-31T10:00:00Z 20240131 '2024-01-31' "yes" '1' !!str\ 1 !!int\ "1" !!float\ 1 !!binary\ aGk= !odd\ 5
+	0x_ 0b, .e+3 -.e-1 :a" :"a"b :':a' !!float\ 1e3 !!float\ x !!float\ ~ !float\ "2" !!binary\ aGk !ruby/string\ 1 !ruby/regexp\ /a/ !ruby/range\ 1..2
+	!ruby/sym\ a !str:Foo\ a !!null\ a !!bool\ "yes" !!timestamp\ 2024-01-31 !!set\ {a} !!omap\ {a:\ 1} !!omap\ [a:\ 1,b:\ 2,a:\ 3] !!omap\ [a]
+	!!pairs\ [a:\ 1] !!map\ {a:\ 1} !!seq\ [a] !seq:Foo\ [] !odd\ {a:\ 1} !ruby/object:Hash\ {a:\ 1} "it\'s" "a\\'" 'a\' [why\ ?] .nan
 	9223372036854775807 -9223372036854775808 = << é "a\/b" "\u00e9\x41\e" 'it''s' a#b a\ #b -a ?a
 	[a,b] [a:b] [http://h/p?q=1] {a:\ b?} [a?b] {a,b} {1:\ a,yes:\ b,~:\ c} {:k:\ v} [] {} [[1],[]]`
 
@@ -23,6 +28,9 @@ var documents = []string{
 	"a: |\r\n  one\r\n  two\r\nb: >-\r\n  x\r\n  y\r\n", "a: one\n  two\n\n  1", "a:\t1\t\n", "a: |\n  12\n", "a: >-\n  yes\n",
 	"b: &b {x: 1, y: 2}\nc:\n  x: 0\n  <<: *b\n  y: 3\n", "a: &a {x: 1}\nb: &b {x: 2, y: 2}\nc: {<<: [*a, *b]}\nd: {<<: 1}\ne: {'<<': *a}",
 	"a: &s [1]\nb: *s\nc: {<<: *s}", "a: *nowhere", "a:\n\tb: 1", "a: b: c", "a: %{x}", "a: !ruby/object:Foo {}", "? [1]\n: 2",
+	"%YAML 1.2\n---\na: yes", "# note\r\n%YAML 1.2\r\n---\r\na: 010", "%YAML 2.0\n---\na: 1", "%TAG !y! tag:yaml.org,2002:\n---\na: !y!str 1",
+	"a: 1\n---\n\"open", "# note\n---\na: 1\n...\n@", "---\n---\na: 1", "a: |\n  ---\n---b: 1", "a: &a {x: 1}\nb: {!!merge <<: *a}\nc: {!!str <<: *a}",
+	"a: &a !!omap [x: 1]\nb: {<<: *a}", "a: &x 1\nb: &x 2\nc: *x",
 	"a: 1\n\t\nb: 2", "a: 1\n\t# tabbed comment\nb: 2", "a:\n- 1\n-\n- 3", "a: [1,\n2]", `{a: [b?, '\/', "\\/\/?"], ? c: d}`, "a: \"x\n  y\"",
 }
 
@@ -46,20 +54,42 @@ func show(v value.Value) string {
 
 const rubyReader = `
 def show(v)
-  kind = { NilClass => 'Undef', TrueClass => 'Boolean', FalseClass => 'Boolean' }.fetch(v.class, v.class)
+  kind = { NilClass => 'Undef', TrueClass => 'Boolean', FalseClass => 'Boolean', Psych::Omap => 'Hash' }.fetch(v.class, v.class)
   v = v.flat_map { |key, item| [key.is_a?(Symbol) ? key.to_s : key, item] } if v.is_a?(Hash)
   "#{kind}(#{v.is_a?(Array) ? v.map { |item| show(item) }.join(' ') : v})"
 end
-puts JSON.generate(JSON.parse($stdin.read).map { |text| show(YAML.safe_load(text, permitted_classes: [Symbol], aliases: true)) rescue 'error' })`
+read = { 'yaml' => ->(text) { YAML.safe_load(text, permitted_classes: [Symbol], aliases: true) }, 'json' => ->(text) { JSON.parse(text) } }
+puts JSON.generate(JSON.parse($stdin.read).map { |text| show(read[ARGV[0]].call(text)) rescue 'error' })`
 
 func TestYAMLAgreesWithRuby(t *testing.T) {
-	testenv.Programs(t, "ruby")
 	texts := documents
 	for _, scalar := range strings.Fields(strings.ReplaceAll(scalars, `\ `, "\x00")) {
 		texts = append(texts, "key: "+strings.ReplaceAll(scalar, "\x00", " "))
 	}
+	compareWithRuby(t, "yaml", ParseYAML, texts)
+}
+
+// Each text is one of a few documents with a random token or two put in.
+func TestJSONAgreesWithRuby(t *testing.T) {
+	seeds := []string{`{"a": [1, -2.5e3, "x\u00e9\n"], "b": {"c": null}, "a": true}`, `"cost in \$ \(net\)"`, `10`, `[0.1]`}
+	tokens := append(strings.Fields(`, : " \ \u /* */ /**/ // - + 0 . e E NaN Infinity [ ] { } é ' null`), " ", "\t", "\n", "\f", "\x00", "//\n")
+	texts := append([]string{"", `"\ud83d\ude00"`, "1e999", "-0", "-0.0"}, seeds...)
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 3000 {
+		text := []rune(seeds[random.IntN(len(seeds))])
+		for range 1 + random.IntN(2) {
+			text = slices.Insert(text, random.IntN(len(text)+1), []rune(tokens[random.IntN(len(tokens))])...)
+		}
+		texts = append(texts, string(text))
+	}
+	compareWithRuby(t, "json", ParseJSON, texts)
+}
+
+func compareWithRuby(t *testing.T, format string, parse func(string, []byte) (value.Value, error), texts []string) {
+	t.Helper()
+	testenv.Programs(t, "ruby")
 	input, _ := json.Marshal(texts)
-	ruby := exec.Command("ruby", "-Eutf-8", "-ryaml", "-rjson", "-e", rubyReader)
+	ruby := exec.Command("ruby", "-Eutf-8", "-ryaml", "-rjson", "-e", rubyReader, format)
 	ruby.Stdin = strings.NewReader(string(input))
 	output, err := ruby.Output()
 	var answers []string
@@ -67,7 +97,7 @@ func TestYAMLAgreesWithRuby(t *testing.T) {
 		t.Fatalf("ruby: %v: %s", err, output)
 	}
 	for i, text := range texts {
-		v, err := ParseYAML("f", []byte(text))
+		v, err := parse("f", []byte(text))
 		got := show(v)
 		if err != nil {
 			got = "error"
@@ -115,7 +145,14 @@ func TestFaults(t *testing.T) {
 		{"f.yaml", "a: 1\nb: 2\n c: 3\n", "f.yaml:3: not valid YAML"},
 		{"f.yaml", "a:\n  - 1\n  - 2\n b: 3\n", "f.yaml:4: not valid YAML"},
 		{"f.yaml", "a: 1\nb:\u00a02\nc: 3", "no-break space"},
-		{"f.yaml", "a: caf\xe9", "save the file as UTF-8"},
+		{"f.yaml", "é: 1\né: caf\xe9", "f.yaml:2:7: this byte is not valid UTF-8"},
+		{"f.yaml", "\xff\xfea\x00:\x00 \x001\x00", "f.yaml:1:1: this byte is not valid UTF-8"},
+		{"f.yaml", "\ufeffa: 1\n\ufeffb: 2", "f.yaml:2:1: there is an invisible byte order mark"},
+		{"f.yaml", "a: 1\nb: \x1b[0m", "f.yaml:2:4: not valid YAML: there is a control character"},
+		{"f.yaml", "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 300) + "]", "more than 256 MB of text"},
+		{"f.json", "{\"a\": \"s\xe9same\"}", "f.json:1:9: this byte is not valid UTF-8"},
+		{"f.json", "{\n\"\ufeffa\": 1}", "f.json:2:2: there is an invisible byte order mark"},
+		{"f.json", `["\ud83d"]`, "half of a surrogate pair"},
 		{"f.yaml", "a: &a [*a]", "f.yaml:1:8: the alias *a is inside"},
 		{"f.yaml", laughs, "the aliases expand to more than"},
 		{"f.yaml", chain, "more than 1000 levels"},

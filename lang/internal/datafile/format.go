@@ -43,7 +43,7 @@ func toNode(v value.Value) *yaml.Node {
 		}
 	default:
 		node.SetString(value.ToString(v))
-		if plain, isDate := resolveScalar(node.Value); isDate || value.KindOf(plain) != "String" {
+		if plain, err := resolveScalar(node.Value); err != nil || value.KindOf(plain) != "String" {
 			node.Style = yaml.SingleQuotedStyle
 		}
 	}

@@ -1,6 +1,7 @@
 package datafile
 
 import (
+	"errors"
 	"math"
 	"math/big"
 	"regexp"
@@ -18,6 +19,8 @@ var (
 	dateForm    = regexp.MustCompile(`\A\d{4}-(1[0-2]|0?\d)-(3[01]|[0-2]?\d)\z`)
 	timeForm    = regexp.MustCompile(`\A-?\d{4}-\d\d?-\d\d?([Tt]|\s+)\d\d?:\d\d:\d\d(\.\d*)?(\s*(Z|[-+]\d\d?:?(\d\d)?))?\z`)
 
+	quotedSymbol = regexp.MustCompile(`\A:(?:":?(.*)"|':?(.*)')`)
+
 	separators = strings.NewReplacer("_", "", ",", "")
 )
 
@@ -29,29 +32,43 @@ var words = map[string]value.Value{
 	".nan": value.Float(math.NaN()),
 }
 
-// resolveScalar gives an unquoted scalar its type. A date or time stays a string.
-func resolveScalar(text string) (v value.Value, isDate bool) {
+var (
+	errDate     = errors.New("Puppet data cannot hold a date or time; put this value in quotes")
+	errNoDigits = errors.New("Ruby takes this value for a number, but it has no digits; put it in quotes")
+)
+
+// resolveScalar gives an unquoted scalar its type. It fails for the forms that make Puppet refuse a file.
+func resolveScalar(text string) (value.Value, error) {
 	if len(text) <= len("false") {
 		if word, ok := words[strings.ToLower(text)]; ok {
-			return word, false
+			return word, nil
 		}
 	}
 	switch {
 	case text[0] == ':' && len(text) > 1 && !strings.Contains(text, "\n"):
-		return Symbol(strings.Trim(text[1:], `"'`)), false
-	case strings.IndexByte("0123456789+-.", text[0]) < 0:
-	case integerForm.MatchString(text):
-		return integer(separators.Replace(text)), false
-	case floatForm.MatchString(text):
-		if f, err := strconv.ParseFloat(separators.Replace(text), 64); err == nil || math.IsInf(f, 0) {
-			return value.Float(f), false
+		if quoted := quotedSymbol.FindStringSubmatch(text); quoted != nil {
+			return Symbol(quoted[1] + quoted[2]), nil
 		}
+		return Symbol(text[1:]), nil
+	case strings.IndexByte("0123456789+-.", text[0]) < 0, strings.TrimLeft(text, "+-") == ".":
+	case integerForm.MatchString(text):
+		digits := separators.Replace(text)
+		if unsigned := strings.TrimLeft(digits, "+-"); unsigned == "0x" || unsigned == "0b" {
+			return nil, errNoDigits
+		}
+		return integer(digits), nil
+	case floatForm.MatchString(text):
+		f, err := strconv.ParseFloat(separators.Replace(text), 64)
+		if errors.Is(err, strconv.ErrSyntax) {
+			return nil, errNoDigits
+		}
+		return value.Float(f), nil
 	case base60Form.MatchString(text):
-		return base60(separators.Replace(text)), false
-	default:
-		isDate = dateForm.MatchString(text) || timeForm.MatchString(text)
+		return base60(separators.Replace(text)), nil
+	case dateForm.MatchString(text), timeForm.MatchString(text):
+		return nil, errDate
 	}
-	return value.String(text), isDate
+	return value.String(text), nil
 }
 
 // integer keeps a number that needs more than 64 bits as the digits that Ruby would print.

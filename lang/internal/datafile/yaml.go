@@ -1,10 +1,8 @@
 package datafile
 
 import (
-	"encoding/base64"
+	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -12,8 +10,11 @@ import (
 	"github.com/tautcm/taut/lang/internal/value"
 )
 
-// A few lines of aliases can stand for billions of values.
-const maxAliasedValues = 5_000_000
+// A few lines of aliases can stand for billions of values, or for terabytes of text.
+const (
+	maxAliasedValues = 5_000_000
+	maxAliasedBytes  = value.MaxLength
+)
 
 // A Symbol is an unquoted YAML value that starts with a colon, which Ruby does not read as a string.
 // Symbols that are keys become strings.
@@ -38,18 +39,30 @@ type yamlReader struct {
 	lenient bool
 
 	anchors map[*yaml.Node]anchored
-	values  int // so far, with aliases expanded
-	aliased int
+	total   amount // so far, with aliases expanded
+	aliased amount
 	deepest int
 }
 
+type amount struct{ values, bytes int }
+
+func (a *amount) add(more amount) {
+	a.values += more.values
+	a.bytes += more.bytes
+}
+
 type anchored struct {
-	value        value.Value
-	size, height int
+	value  value.Value
+	size   amount
+	height int
 }
 
 func (r *yamlReader) parse(data []byte) (value.Value, error) {
-	document, err := parseTree(source.TrimBOM(data))
+	data, err := source.Text(r.name, data)
+	if err != nil {
+		return nil, err
+	}
+	document, err := parseTree(data)
 	if err != nil {
 		return nil, syntaxError(r.name, data, err)
 	}
@@ -68,23 +81,27 @@ func (r *yamlReader) read(node *yaml.Node, depth int) (v value.Value, err error)
 	if depth > maxDepth {
 		return nil, r.fail(node, tooDeep)
 	}
-	if strings.HasPrefix(node.Tag, "!ruby/") && !strings.HasPrefix(node.Tag, "!ruby/sym") && !r.lenient {
+	if isRubyObject(node) && !r.lenient {
 		return nil, r.fail(node, "data cannot hold a Ruby object ("+node.Tag+")")
 	}
-	valuesBefore, deepestBefore := r.values, r.deepest
-	r.values, r.deepest = r.values+1, depth
-	switch node.Kind {
-	case yaml.AliasNode:
+	before, deepestBefore := r.total, r.deepest
+	r.total.add(amount{1, len(node.Value)})
+	r.deepest = depth
+	switch {
+	case node.Kind == yaml.AliasNode:
 		v, err = r.alias(node, depth)
-	case yaml.SequenceNode:
+	case node.Kind == yaml.SequenceNode && tagOf(node) == "omap":
+		v, err = r.orderedMap(node, depth)
+	case node.Kind == yaml.SequenceNode:
 		v, err = r.sequence(node, depth)
-	case yaml.MappingNode:
+	case node.Kind == yaml.MappingNode:
 		v, err = r.mapping(node, depth)
 	default:
 		v, err = r.scalar(node)
 	}
 	if node.Anchor != "" {
-		r.anchors[node] = anchored{v, r.values - valuesBefore, r.deepest - depth}
+		size := amount{r.total.values - before.values, r.total.bytes - before.bytes}
+		r.anchors[node] = anchored{v, size, r.deepest - depth}
 	}
 	r.deepest = max(r.deepest, deepestBefore)
 	return v, err
@@ -92,12 +109,16 @@ func (r *yamlReader) read(node *yaml.Node, depth int) (v value.Value, err error)
 
 func (r *yamlReader) alias(node *yaml.Node, depth int) (value.Value, error) {
 	target, complete := r.anchors[node.Alias]
-	r.values, r.aliased, r.deepest = r.values+target.size, r.aliased+target.size, depth+target.height
+	r.total.add(target.size)
+	r.aliased.add(target.size)
+	r.deepest = depth + target.height
 	switch {
 	case !complete:
 		return nil, r.fail(node, "the alias *"+node.Value+" is inside the value that it names")
-	case r.aliased > maxAliasedValues:
-		return nil, r.fail(node, "the aliases expand to more than "+strconv.Itoa(maxAliasedValues)+" values")
+	case r.aliased.values > maxAliasedValues:
+		return nil, r.fail(node, fmt.Sprintf("the aliases expand to more than %d values", maxAliasedValues))
+	case r.aliased.bytes > maxAliasedBytes:
+		return nil, r.fail(node, fmt.Sprintf("the aliases expand to more than %d MB of text", maxAliasedBytes>>20))
 	case r.deepest > maxDepth:
 		return nil, r.fail(node, tooDeep)
 	}
@@ -115,10 +136,33 @@ func (r *yamlReader) sequence(node *yaml.Node, depth int) (value.Array, error) {
 		if symbol, ok := items[i].(Symbol); ok && isKey {
 			items[i] = value.String(symbol)
 		} else if ok && r.lenient {
-			items[i] = value.String(":" + symbol)
+			items[i] = value.String(writtenText(child))
 		}
 	}
 	return items, nil
+}
+
+func writtenText(scalar *yaml.Node) string {
+	if scalar.Kind == yaml.AliasNode {
+		return scalar.Alias.Value
+	}
+	return scalar.Value
+}
+
+// orderedMap reads an !!omap, a list of pairs, as the hash that Ruby makes of it.
+func (r *yamlReader) orderedMap(node *yaml.Node, depth int) (value.Value, error) {
+	hash := value.NewHash(len(node.Content))
+	for _, child := range node.Content {
+		if len(child.Content) != 2 {
+			return nil, r.fail(child, "each item of an ordered map (!!omap) must be one key with its value")
+		}
+		pair, err := r.sequence(child, depth)
+		if err != nil {
+			return nil, err
+		}
+		hash.Set(pair[0], pair[1])
+	}
+	return hash, nil
 }
 
 func (r *yamlReader) mapping(node *yaml.Node, depth int) (value.Value, error) {
@@ -129,7 +173,8 @@ func (r *yamlReader) mapping(node *yaml.Node, depth int) (value.Value, error) {
 	hash := value.NewHash(len(items) / 2)
 	for i := 0; i+1 < len(items); i += 2 {
 		key, v := items[i], items[i+1]
-		if key == value.String("<<") && node.Content[i].Style&yaml.TaggedStyle == 0 && mergeInto(hash, v, node.Content[i+1]) {
+		isMerge := key == value.String("<<") && tagOf(node.Content[i]) != "str"
+		if isMerge && mergeInto(hash, v, node.Content[i+1]) {
 			continue
 		}
 		hash.Set(key, v)
@@ -153,33 +198,4 @@ func mergeInto(hash *value.Hash, v value.Value, node *yaml.Node) bool {
 		}
 	}
 	return true
-}
-
-func (r *yamlReader) scalar(node *yaml.Node) (value.Value, error) {
-	tag := ""
-	if node.Style&yaml.TaggedStyle != 0 {
-		tag = strings.TrimLeft(node.Tag, "!")
-	} else if node.Style != 0 {
-		tag = "str"
-	}
-	switch tag {
-	case "str":
-		return value.String(node.Value), nil
-	case "binary":
-		bytes, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(node.Value), ""))
-		if err != nil {
-			return nil, r.fail(node, "this binary value is not valid Base64")
-		}
-		return value.String(bytes), nil
-	case "ruby/sym", "ruby/symbol":
-		return Symbol(node.Value), nil
-	}
-	v, isDate := resolveScalar(node.Value)
-	if n, ok := v.(value.Int); ok && tag == "float" {
-		return value.Float(n), nil
-	}
-	if isDate && !r.lenient {
-		return nil, r.fail(node, "Puppet data cannot hold a date or time; put this value in quotes")
-	}
-	return v, nil
 }

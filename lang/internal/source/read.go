@@ -49,8 +49,3 @@ func readFile(path string) content {
 func tooLarge(path string) error {
 	return fmt.Errorf("%s is larger than the limit of %d MB for one file; split it", path, MaxSize>>20)
 }
-
-// TrimBOM drops the byte order mark that some editors put at the start of a UTF-8 file.
-func TrimBOM(data []byte) []byte {
-	return bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))
-}
