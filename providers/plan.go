@@ -35,7 +35,7 @@ func (r *Registry) Prepare(ctx context.Context, site *Site) ([]resource.Unit, er
 	entangled, shared := fallback.Entangled(site), concat.SharedFiles(site)
 	placesByType := map[string][]int{}
 	for i, declaration := range declarations {
-		if results[i].Err = r.admit(declaration); results[i].Err == nil && entangled[declaration] {
+		if results[i].Err = r.admit(site, declaration); results[i].Err == nil && entangled[declaration] {
 			results[i].Err = kit.Unsupported("a resource that a Ruby type rewrites")
 		}
 		typeName := declaration.Ref.Type

@@ -24,13 +24,15 @@ type lastGoodHeader struct {
 	Environment string    `json:"environment"`
 	Modulepath  []string  `json:"modulepath"`
 	Incomplete  string    `json:"incomplete,omitempty"`
+	// Types is missing from the earliest files of version 1.
+	Types graph.Types `json:"types,omitempty"`
 }
 
 func lastGoodPath(vardir string) string { return filepath.Join(vardir, "last-good-catalog") }
 
 func saveLastGood(vardir, input string, result *loaded) error {
 	var data bytes.Buffer
-	header := lastGoodHeader{lastGoodVersion, input, time.Now(), result.environment, result.modulepath, result.incomplete}
+	header := lastGoodHeader{lastGoodVersion, input, time.Now(), result.environment, result.modulepath, result.incomplete, result.catalog.Types}
 	if err := errors.Join(json.NewEncoder(&data).Encode(header), graph.WriteCatalog(&data, result.catalog)); err != nil {
 		return err
 	}
@@ -61,6 +63,7 @@ func loadLastGood(vardir, input string) (result *loaded, compiledAt time.Time, e
 	if err != nil {
 		return nil, compiledAt, fmt.Errorf("%s is damaged: %w", path, err)
 	}
+	catalog.Types = header.Types
 	result = &loaded{catalog: catalog, environment: header.Environment, modulepath: header.Modulepath}
 	result.incomplete = header.Incomplete
 	return result, header.CompiledAt, nil

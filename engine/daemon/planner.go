@@ -65,6 +65,9 @@ func inspect[T any](ctx context.Context, config Config, use func(*planner, *load
 }
 
 func (p *planner) plan(ctx context.Context, result *loaded) (*engine.Plan, error) {
+	if err := p.settleTypes(ctx, result); err != nil {
+		return nil, err
+	}
 	catalog, err := p.compiler.ResolveDeferred(ctx, result.catalog)
 	if err != nil {
 		return nil, err
@@ -90,6 +93,21 @@ func (p *planner) plan(ctx context.Context, result *loaded) (*engine.Plan, error
 		return nil, err
 	}
 	return plan, p.cluster.permit(result, plan)
+}
+
+// settleTypes completes a catalog that was compiled elsewhere, or saved without its table of types.
+func (p *planner) settleTypes(ctx context.Context, result *loaded) error {
+	if result.catalog.Types != nil {
+		return nil
+	}
+	types, err := p.compiler.SettleTypes(ctx, result.catalog, result.modulepath)
+	if err != nil {
+		return err
+	}
+	settled := *result.catalog
+	settled.Types = types
+	result.catalog = &settled
+	return nil
 }
 
 func (p *planner) close() error {

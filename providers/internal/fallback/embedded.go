@@ -109,7 +109,7 @@ func (e *embedded) unit(site *kit.Site, s *snapshot, declaration *graph.Resource
 		provider:    e, snapshot: s, ref: declaration.Ref, editors: editors,
 		timeout: timeout(e.settings, declaration), secrets: secretsOf(declaration.Params),
 	}
-	if _, native := graph.Builtin(declaration.Ref.Type); !native {
+	if _, native := site.Catalog.Types.Native(declaration.Ref.Type); !native {
 		unit.Context = s.code
 	}
 	if d.Generates || editors != nil {

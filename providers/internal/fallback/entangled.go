@@ -22,7 +22,7 @@ func Entangled(site *kit.Site) map[*graph.Resource]bool {
 func editors(site *kit.Site) map[*graph.Resource][]graph.Ref {
 	found := map[*graph.Resource][]graph.Ref{}
 	for _, r := range site.Catalog.Resources {
-		if _, native := graph.Builtin(r.Ref.Type); native || site.IsContainer(r) {
+		if _, native := site.Catalog.Types.Native(r.Ref.Type); native || site.IsContainer(r) {
 			continue
 		}
 		for _, param := range r.Params {

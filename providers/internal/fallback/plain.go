@@ -133,25 +133,25 @@ func (p *plain) learn(ctx context.Context, site *kit.Site, declaration *graph.Re
 	if !reply.Error {
 		return typeFacts{}, &unknownTypeError{name}
 	}
-	p.types[name] = readTypeFacts(site.Modulepath, name)
+	p.types[name] = readTypeFacts(site, name)
 	return p.types[name], nil
 }
 
 // readTypeFacts assumes the worst of a type whose source is not on the module path.
-func readTypeFacts(modulepath []string, name string) typeFacts {
-	if _, native := graph.Builtin(name); native {
+func readTypeFacts(site *kit.Site, name string) typeFacts {
+	if _, native := site.Catalog.Types.Native(graph.Capitalize(name)); native {
 		return typeFacts{
 			refreshes: name == "exec" || name == "service" || name == "package" || name == "ini_setting",
 			remembers: name == "host" || name == "cron" || name == "sshkey" || name == "ssh_authorized_key",
 		}
 	}
-	typeSource := readModules(modulepath, "lib/puppet/type/"+name+".rb")
+	typeSource := readModules(site.Modulepath, "lib/puppet/type/"+name+".rb")
 	if typeSource == "" {
 		return typeFacts{refreshes: true, remembers: true}
 	}
 	return typeFacts{
 		refreshes: strings.Contains(typeSource, "refresh"),
-		remembers: strings.Contains(readModules(modulepath, "lib/puppet/provider/"+name+"/*.rb"), "ParsedFile"),
+		remembers: strings.Contains(readModules(site.Modulepath, "lib/puppet/provider/"+name+"/*.rb"), "ParsedFile"),
 	}
 }
 

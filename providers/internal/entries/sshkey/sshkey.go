@@ -43,6 +43,9 @@ func (p provider) Prepare(ctx context.Context, site *kit.Site, declarations []*g
 	targets := entries.Targets(declarations, defaultFile)
 	shared := fmt.Sprint(targets)
 	return kit.Each(func(_ *kit.Site, declaration *graph.Resource) (resource.Unit, error) {
+		if key := entries.Scalar(declaration.Params, "key"); key != strings.TrimSpace(key) && site.Catalog.Types.AtLeast("Sshkey", "2.5.1") {
+			return resource.Unit{}, errors.New("the key may not start or end with white space")
+		}
 		record, path, err := read(declaration)
 		if err != nil {
 			return resource.Unit{}, err
