@@ -59,7 +59,7 @@ func (r *Registry) Prepare(ctx context.Context, site *Site) ([]resource.Unit, er
 		prepare(r.fallback, leftToPuppet)
 	}
 	for i, declaration := range declarations {
-		if results[i].Err == nil {
+		if results[i].Err == nil && !site.IgnoreSchedules {
 			results[i].Unit.Schedule, results[i].Err = schedule.Of(site, declaration)
 		}
 	}

@@ -64,9 +64,11 @@ func Apply(ctx context.Context, config Config) (report Report, err error) {
 	for _, fault := range result.faults {
 		config.Log.Error(fault.Error())
 	}
-	report, err = converge(ctx, config, plan, journal)
+	report, err = betweenRunCommands(ctx, config.Input.Code.Settings, func() (Report, error) {
+		return converge(ctx, config, plan, journal)
+	})
 	report.Failed += len(result.faults)
-	planner.cluster.finishApply(ctx, result, &report)
+	planner.cluster.finishApply(ctx, result, &report, err)
 	report.Duration = time.Since(start)
 	return report, err
 }

@@ -157,10 +157,10 @@ func (c *cluster) signOff(ctx context.Context, patience time.Duration, state str
 }
 
 // finishApply publishes the outcome of an apply, and counts trouble with the bus as failures.
-func (c *cluster) finishApply(ctx context.Context, result *loaded, report *Report) {
+func (c *cluster) finishApply(ctx context.Context, result *loaded, report *Report, applyErr error) {
 	c.remember(result)
 	state, faults := "applied", errorTexts(result.faults)
-	if report.Failed > 0 {
+	if report.Failed > 0 || applyErr != nil {
 		state = string(engine.StateFailed)
 	}
 	troubles := errorTexts(c.signOff(ctx, time.Minute, state, faults))

@@ -81,6 +81,7 @@ func (p *planner) plan(ctx context.Context, result *loaded) (*engine.Plan, error
 		Environment:      result.environment,
 		Modulepath:       result.modulepath,
 		FileserverConfig: p.config.FileserverConfig,
+		IgnoreSchedules:  p.config.Input.Code.Settings["ignoreschedules"] == "true",
 		OnTrial:          p.cluster.accepted.onTrial(result.accepted),
 	})
 	if err != nil {

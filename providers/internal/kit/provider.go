@@ -63,6 +63,8 @@ type Site struct {
 	Modulepath  []string
 	// FileserverConfig is the path of fileserver.conf, or empty.
 	FileserverConfig string
+	// IgnoreSchedules has every resource applied whatever schedule it names.
+	IgnoreSchedules bool
 	// OnTrial holds the origins of the new or changed exports in the catalog. Prepare may refuse what comes
 	// from them for a flaw that would otherwise show only later, at a cost to others' exports.
 	OnTrial map[*graph.Origin]bool
