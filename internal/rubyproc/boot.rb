@@ -34,11 +34,14 @@ module Taut
   # Facter asks for cloud metadata through one module, to which an empty answer means "not in this cloud".
   # Prepending wins over the methods that Facter defines later, whatever facter.conf says.
   module NoMetadata
-    #: (*untyped) -> String
-    def get_request(*)
-      ''
+    class << self
+      # Set only while a cloud's fact is resolved on a machine whose firmware names that cloud.
+      attr_accessor :lifted
     end
-    alias put_request get_request
+
+    %i[get_request put_request].each do |name|
+      define_method(name) { |*arguments| NoMetadata.lifted ? super(*arguments) : '' }
+    end
   end
 end
 

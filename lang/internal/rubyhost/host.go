@@ -90,6 +90,7 @@ type Session struct {
 	legacyFiles              map[string]string
 	respelt                  *value.Hash
 	factFiles                []*factFile
+	customFacts              *CustomFacts
 }
 
 // Begin starts a compile. Every Ruby file that the compile depends on is read through files.

@@ -47,10 +47,10 @@ module Taut
         JSON.generate(Schema.describe(name))
       end
 
-      #: (bool, Array[String], String?) -> Hash[String, untyped]
-      def facts(afresh, files, name)
+      #: (bool, Array[String], Array[String]?) -> Hash[String, untyped]
+      def facts(afresh, files, names)
         Facts.reset if afresh
-        Facts.resolve(files, name)
+        Facts.resolve(files, names)
       end
     end
   end
