@@ -201,8 +201,7 @@ type pass struct {
 
 	failures   []error
 	hopeless   bool // a limit was met, so another pass is of no use
-	steps      int
-	spent      int // bytes, since memory was last checked
+	spent      int  // bytes, since memory was last checked
 	ruler      value.Ruler
 	reads      int // of variables and functions, to tell whether a type expression is constant
 	done       map[string]bool

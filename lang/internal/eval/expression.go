@@ -36,7 +36,11 @@ func (s *scope) eval(node syntax.Node) value.Value {
 	if s.nesting++; s.nesting > maxNesting {
 		s.exceed(node.Position(), "expressions and calls together nest deeper than the limit of %d levels", maxNesting)
 	}
+	s.step(node.Position())
+	outer := s.evaluating
+	s.evaluating = node
 	v := s.compound(node)
+	s.evaluating = outer
 	s.nesting--
 	return v
 }

@@ -13,14 +13,15 @@ import (
 )
 
 // Evaluation is abandoned by panicking with a *syntax.Error or a *jump, which try turns back into an
-// error. No panic leaves the package or crosses a function written in Go.
+// error. No panic leaves the package, and only a *value.LimitError crosses a function written in Go.
 
 // progress is where evaluation stands, which try restores.
 type progress struct {
-	current *resource // whose body is being evaluated
-	calls   *activeCall
-	depth   int // of classes, functions and templates
-	nesting int // of expressions, over all of those
+	current    *resource   // whose body is being evaluated
+	evaluating syntax.Node // the innermost expression
+	calls      *activeCall
+	depth      int // of classes, functions and templates
+	nesting    int // of expressions, over all of those
 }
 
 type activeCall struct {
@@ -55,6 +56,9 @@ func (p *pass) try(work func()) (err error) {
 			err, p.progress = thrown, saved
 		case *jump:
 			err, p.progress = thrown, saved
+		case *value.LimitError:
+			err = p.limitError(p.position(), "%w", thrown)
+			p.progress = saved
 		default:
 			panic(thrown)
 		}
@@ -75,13 +79,28 @@ func (p *pass) fail(pos syntax.Pos, format string, args ...any) {
 
 // exceed fails for a limit. Only a collected export can be at fault and leave the rest to go on.
 func (p *pass) exceed(pos syntax.Pos, format string, args ...any) {
+	panic(p.limitError(pos, format, args...))
+}
+
+func (p *pass) limitError(pos syntax.Pos, format string, args ...any) *syntax.Error {
 	err := p.errorAt(pos, format, args...)
 	if p.current != nil && p.current.cause != nil {
 		p.current.cause.blame(err)
 	} else {
 		p.hopeless = true
 	}
-	panic(err)
+	return err
+}
+
+// position is the nearest known place of the work in hand.
+func (p *pass) position() syntax.Pos {
+	switch {
+	case p.evaluating != nil:
+		return p.evaluating.Position()
+	case p.current != nil:
+		return p.current.pos
+	}
+	return syntax.Pos{}
 }
 
 // check fails at pos if there is an error, unless that has a place of its own.
@@ -149,7 +168,7 @@ func (p *pass) descend(pos syntax.Pos) {
 func (p *pass) step(pos syntax.Pos) {
 	const typicalBytes = 256
 	p.spend(typicalBytes, pos)
-	if p.steps++; p.steps%256 == 0 && p.ctx.Err() != nil {
+	if p.ctx.Err() != nil {
 		p.hopeless = true
 		p.fail(pos, "%w", context.Cause(p.ctx))
 	}
