@@ -27,6 +27,9 @@ func (s *scope) callExpression(node *syntax.Call) value.Value {
 	}
 	args := s.arguments(name.Value, node)
 	if node.IsMethod && len(args) > 0 {
+		if v, known := s.callRubyMethod(name.Value, args, block, node.Pos); known {
+			return v
+		}
 		if receiver, ok := args[0].(hasMethods); ok {
 			v, known, err := receiver.CallMethod(&call.Call{Context: &site{s, node.Pos}, Args: args[1:], Block: block}, name.Value)
 			s.check(node.Pos, err)
@@ -71,6 +74,9 @@ func (s *scope) invoke(name string, args value.Array, block call.Lambda, pos syn
 		err = &functionError{name, err}
 	}
 	s.check(pos, err)
+	if name == "new" {
+		result = s.initializedInRuby(result, pos)
+	}
 	return s.bounded(result, pos)
 }
 

@@ -152,17 +152,19 @@ func (s *scope) bindParameters(r *resource) {
 	}
 	bound := &frame{parent: &s.own}
 	s.inFrame(bound, func() {
-		for _, given := range r.params {
+		for i, given := range r.params {
 			parameter := d.parameter(given.name)
 			takesDefault := given.value == nil && parameter != nil && parameter.Default != nil
 			if given.name != "name" && !takesDefault {
-				bound.bind(given.name, passed(given.value))
+				// The parameter and the variable are one value, which Ruby code may change.
+				r.params[i].value = passed(given.value)
+				bound.bind(given.name, r.params[i].value)
 			}
 		}
 		for _, parameter := range d.parameters {
 			if parameter.Default != nil && r.get(parameter.Name) == nil {
 				s.current = r
-				v := passed(s.defaultValue(parameter, d.parameters))
+				v := passed(s.copied(s.defaultValue(parameter, d.parameters), parameter.Pos))
 				s.current = r.declarer()
 				s.set(r, param{name: parameter.Name, value: v, pos: parameter.Pos, source: r.source, fromSignature: true})
 				bound.bind(parameter.Name, v)

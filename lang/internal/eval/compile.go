@@ -36,6 +36,8 @@ type Config struct {
 	RubyResult func(ctx call.Context, name string, args value.Array) (value.Type, error)
 	// DefaultFunction, if set, is asked last, for a function that a site's own may replace. It returns nil for none.
 	DefaultFunction func(name string) call.Function
+	// RubyDataTypes may be nil.
+	RubyDataTypes call.DataTypes
 	// Lookup finds the data for a class's parameter, by a key such as "ntp::servers".
 	Lookup func(ctx call.Context, key string) (v value.Value, found bool, err error)
 
@@ -177,6 +179,7 @@ type pass struct {
 	table
 	progress
 	top         *scope
+	scopes      []*scope
 	classScopes map[string]*scope
 	classes     []string
 	catalogTags tagSet

@@ -142,7 +142,7 @@ func isSplat(node syntax.Node) bool {
 
 // list evaluates items or arguments, unfolding those marked with *.
 func (s *scope) list(nodes []syntax.Node) value.Array {
-	items := make(value.Array, 0, len(nodes))
+	items := make(value.Array, 0, max(len(nodes), 1)) // Even an empty array needs a call.Identity.
 	for _, node := range nodes {
 		if v := s.eval(node); isSplat(node) {
 			if items = append(items, v.(value.Array)...); len(items) > value.MaxItems {

@@ -62,7 +62,7 @@ type param struct {
 }
 
 func (s *scope) newParam(name string, v value.Value, pos syntax.Pos) param {
-	given := param{name: name, value: v, pos: pos, source: s.source}
+	given := param{name: name, value: s.copied(v, pos), pos: pos, source: s.source}
 	if _, listed := v.(value.Array); listed && (name == "before" || name == "notify") {
 		given.chained = &operandSet{}
 	}

@@ -27,10 +27,12 @@ type scope struct {
 
 // A frame holds variables, and the groups of the last match.
 type frame struct {
-	parent   *frame
-	bindings []binding
-	index    map[string]int // only once scanning is too slow
-	captures value.Array
+	parent *frame
+	// suspended is the frame that was innermost before this one, which code in this one may not see.
+	suspended *frame
+	bindings  []binding
+	index     map[string]int // only once scanning is too slow
+	captures  value.Array
 	// pending are the parameters being bound, which a default may only read once they are.
 	pending []*syntax.Parameter
 	output  *templateOutput
@@ -72,6 +74,7 @@ func (f *frame) bind(name string, v value.Value) {
 func (p *pass) newScope(r *resource, declarer *scope) *scope {
 	s := &scope{pass: p, resource: r, source: r.definition, declarer: declarer}
 	s.frame, s.global = &s.own, s
+	p.scopes = append(p.scopes, s)
 	if declarer != nil {
 		s.outer = declarer.global
 		if r.ref.Type != "Node" {
@@ -270,7 +273,7 @@ func (s *scope) assign(name string, v value.Value, pos syntax.Pos) {
 // inFrame runs work with a new innermost frame.
 func (s *scope) inFrame(f *frame, work func()) {
 	outer := s.frame
-	s.frame = f
+	s.frame, f.suspended = f, outer
 	defer func() { s.frame = outer }()
 	work()
 }
