@@ -9,12 +9,12 @@ import (
 
 func (p *pass) catalog() *graph.Catalog {
 	catalog := &graph.Catalog{
-		Name: p.Node.Name, Environment: p.Environment.Name, Tags: p.catalogTags.list, Classes: p.classes,
+		Name: p.nodeName(), Environment: p.Environment.Name, Tags: p.catalogTags.list, Classes: p.classes,
 		Resources: make([]*graph.Resource, 0, len(p.resources)), Edges: make([]graph.Containment, 0, len(p.resources)),
 	}
 	mergedEdges := map[graph.Containment]bool{}
 	for _, r := range p.resources {
-		if r.exported {
+		if r.exported && p.storesConfigs() {
 			catalog.Exports = append(catalog.Exports, p.asExport(r))
 		}
 		if !r.virtual {

@@ -260,7 +260,7 @@ func (p *pass) defineNode(node *syntax.NodeDefinition) {
 }
 
 func (p *pass) matchNode() (*definition, value.Array) {
-	for _, name := range []string{strings.ToLower(p.Node.Name), "default"} {
+	for _, name := range []string{strings.ToLower(p.nodeName()), "default"} {
 		if d := p.nodesByName[name]; d != nil {
 			return d, nil
 		}
@@ -275,7 +275,7 @@ func (p *pass) matchNode() (*definition, value.Array) {
 			}
 		}
 	}
-	p.fail(p.nodes[0].pos, "no node definition matches %s; add one, or node default {}", p.Node.Name)
+	p.fail(p.nodes[0].pos, "no node definition matches %s; add one, or node default {}", p.nodeName())
 	return nil, nil
 }
 

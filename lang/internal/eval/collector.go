@@ -43,6 +43,10 @@ func (s *scope) collect(node *syntax.Collector) value.Value {
 	t, params := s.needResourceType(node.Type, node.Pos), s.attributes(node.Attributes)
 	s.checkDistinct(params, node.Pos)
 	query := s.query(node.Query)
+	if node.Exported && !s.storesConfigs() {
+		s.warn(node.Pos, "this collects nothing, since storeconfigs is false")
+		return &collector{scope: s, pos: node.Pos}
+	}
 	c := s.newCollector(node.Pos)
 	c.resourceType, c.exported, c.query, c.params = t, node.Exported, query, params
 	s.collects = s.collects || node.Exported

@@ -50,6 +50,17 @@ type Config struct {
 	Log      func(level call.Level, message string)
 }
 
+// nodeName picks the node definition and names the catalog. Other nodes always know this one by Node.Name.
+func (c *Config) nodeName() string {
+	if name, _ := c.Settings.At("node_name_value").(value.String); name != "" {
+		return string(name)
+	}
+	return c.Node.Name
+}
+
+// storesConfigs is false if the setting storeconfigs turns exporting and collecting off.
+func (c *Config) storesConfigs() bool { return c.Settings.At("storeconfigs") != value.Bool(false) }
+
 // A Node is the machine that a catalog is for.
 type Node struct {
 	Name    string

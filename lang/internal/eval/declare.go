@@ -24,6 +24,9 @@ type evaluatedBody struct {
 
 func (s *scope) declaration(node *syntax.Resource) value.Value {
 	how := form{typeName: s.declaredType(node.Type), virtual: node.Virtual, exported: node.Exported, pos: node.Pos}
+	if node.Exported && !s.storesConfigs() {
+		s.warn(node.Pos, "this is not exported, since storeconfigs is false")
+	}
 	bodies := make([]evaluatedBody, 0, 4)
 	var shared []param
 	hasShared := false

@@ -10,57 +10,56 @@ import "slices"
 // ParameterMismatch is Mismatch for a parameter that is given by name.
 func ParameterMismatch(t Type, v Value) string {
 	mismatch := Mismatch(t, v)
-	if mismatch != "" && (&leniency{}).excuses(t, v) {
+	if mismatch != "" && new(checker).excuses(t, v, map[Type]bool{}) {
 		return ""
 	}
 	return mismatch
 }
 
-// A leniency is one search for a reason to let a value pass.
-type leniency struct{ steps int }
-
-// maxLenientSteps ends the search through aliases that are circular or that multiply. The value is then refused.
-const maxLenientSteps = 100_000
-
-// excuses reports whether Puppet finds nothing to say against v.
-func (l *leniency) excuses(t Type, v Value) bool {
-	if l.steps++; l.steps > maxLenientSteps {
-		return false
+// excuses reports whether Puppet finds nothing to say against v. tried has the aliases that v has met already.
+func (c *checker) excuses(t Type, v Value, tried map[Type]bool) bool {
+	c.descend()
+	defer c.ascend()
+	if _, isAlias := t.(*Alias); isAlias {
+		if tried[t] {
+			return false
+		}
+		tried[t] = true
 	}
 	data, ok := Underlying(t).(*dataType)
 	if !ok {
-		return t.IsInstance(v)
+		return c.fits(t, v)
 	}
 	switch data.family {
 	case optionalFamily:
-		return v == nil || len(data.parts) == 0 || l.excuses(data.parts[0], v)
+		return v == nil || len(data.parts) == 0 || c.excuses(data.parts[0], v, tried)
 	case variantFamily:
-		return slices.ContainsFunc(data.parts, func(choice Type) bool { return l.excuses(choice, v) })
+		return slices.ContainsFunc(data.parts, func(choice Type) bool { return c.excuses(choice, v, tried) })
 	case notUndefFamily:
-		return v != nil && l.excuses(data.part(0), v)
+		return v != nil && c.excuses(data.part(0), v, tried)
 	case collectionFamily:
 		return plainTypes[collectionFamily].IsInstance(v)
 	case arrayFamily, tupleFamily:
 		items, isArray := v.(Array)
-		return isArray && l.excusesArray(data, items)
+		return isArray && c.excusesArray(data, items)
 	case hashFamily, structFamily:
 		hash, isHash := v.(*Hash)
-		return isHash && l.excusesHash(data, hash)
+		return isHash && c.excusesHash(data, hash)
 	}
-	return data.IsInstance(v)
+	return c.fits(data, v)
 }
 
 // excusesPart is for an element. Unlike a whole value, an empty array there gains from the dropped limits.
-func (l *leniency) excusesPart(t Type, v Value) bool {
+func (c *checker) excusesPart(t Type, v Value) bool {
 	if data := inFamily(t, arrayFamily); data != nil && data.part(0) == Any {
 		return KindOf(v) == "Array"
 	}
-	return t.IsInstance(v) || l.excuses(t, v)
+	return c.fits(t, v) || c.excuses(t, v, map[Type]bool{})
 }
 
-func (l *leniency) excusesArray(t *dataType, items Array) bool {
+func (c *checker) excusesArray(t *dataType, items Array) bool {
 	if len(items) == 0 {
-		return t.IsInstance(items)
+		return c.fits(t, items)
 	}
 	if t.family == arrayFamily && t.part(0) == Any {
 		return true
@@ -69,33 +68,33 @@ func (l *leniency) excusesArray(t *dataType, items Array) bool {
 		return false
 	}
 	for i, item := range items {
-		if !l.excusesPart(t.part(i), item) {
+		if !c.excusesPart(t.part(i), item) {
 			return false
 		}
 	}
 	return true
 }
 
-func (l *leniency) excusesHash(t *dataType, hash *Hash) bool {
+func (c *checker) excusesHash(t *dataType, hash *Hash) bool {
 	// Puppet looks inside a hash only if all its keys are names.
 	if hash.Len() == 0 || !ArrayOf(NonEmptyString).IsInstance(hash.Keys()) {
-		return t.IsInstance(hash)
+		return c.fits(t, hash)
 	}
 	if t.family == structFamily {
-		return l.excusesStruct(t, hash)
+		return c.excusesStruct(t, hash)
 	}
 	if !t.sizes().admit(Int(hash.Len())) {
 		return false
 	}
 	for key, v := range hash.All() {
-		if !l.excusesPart(t.part(0), key) || !l.excusesPart(t.part(1), v) {
+		if !c.excusesPart(t.part(0), key) || !c.excusesPart(t.part(1), v) {
 			return false
 		}
 	}
 	return true
 }
 
-func (l *leniency) excusesStruct(t *dataType, hash *Hash) bool {
+func (c *checker) excusesStruct(t *dataType, hash *Hash) bool {
 	known := 0
 	for _, m := range t.members {
 		v, given := hash.Get(m.name)
@@ -106,7 +105,7 @@ func (l *leniency) excusesStruct(t *dataType, hash *Hash) bool {
 			continue
 		}
 		known++
-		if !l.excusesPart(m.value, v) {
+		if !c.excusesPart(m.value, v) {
 			return false
 		}
 	}
