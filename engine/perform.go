@@ -32,6 +32,10 @@ func (e *Engine) perform(t task) {
 	err := e.mayProceed(job)
 	if err == nil {
 		err = guard(func() {
+			if job.Phase == sched.Complete {
+				e.complete(&job.Members[0])
+				return
+			}
 			for i, w := range t.workers {
 				w.watch(job.Members[i])
 			}
@@ -49,7 +53,8 @@ func (e *Engine) perform(t task) {
 
 // mayProceed holds back a change while another program is at work, or until its refreshes are on disk.
 func (e *Engine) mayProceed(job *sched.Job) error {
-	if job.Phase != sched.Check && e.config.Gate != nil {
+	changes := job.Phase == sched.Apply || job.Phase == sched.Refresh
+	if changes && e.config.Gate != nil {
 		if reason := e.config.Gate(); reason != "" {
 			return &resource.BusyError{Reason: reason}
 		}
@@ -60,6 +65,15 @@ func (e *Engine) mayProceed(job *sched.Job) error {
 		}
 	}
 	return nil
+}
+
+func (e *Engine) complete(member *sched.Member) {
+	unit, err := member.Complete(e.jobContext)
+	if err != nil {
+		member.Result.Err = err
+		return
+	}
+	member.Completion = &sched.Completion{Unit: unit, Fingerprint: fingerprint(appendEssence(nil, &unit))}
 }
 
 func (e *Engine) callResources(job *sched.Job) {

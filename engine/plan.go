@@ -59,8 +59,7 @@ func NewPlan(index *graph.Index, units []resource.Unit, selection Selection) (*P
 			continue
 		}
 		scratch = appendEssence(scratch[:0], step.Unit)
-		sum := sha256.Sum256(scratch)
-		step.Fingerprint, step.Unit.Context = base64.RawStdEncoding.EncodeToString(sum[:18]), ""
+		step.Fingerprint, step.Unit.Context = fingerprint(scratch), ""
 	}
 	return plan, nil
 }
@@ -75,6 +74,11 @@ func (s Selection) excludes(r *graph.Resource) bool {
 		return slices.ContainsFunc(r.Tags, func(own string) bool { return strings.EqualFold(own, tag) })
 	}
 	return len(s.Tags) > 0 && !slices.ContainsFunc(s.Tags, hasTag) || slices.ContainsFunc(s.SkipTags, hasTag)
+}
+
+func fingerprint(essence []byte) string {
+	sum := sha256.Sum256(essence)
+	return base64.RawStdEncoding.EncodeToString(sum[:18])
 }
 
 // appendEssence appends all that makes a unit what it is. Metaparameters are the engine's own concern,

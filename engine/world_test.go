@@ -25,6 +25,8 @@ type world struct {
 	vardir  string
 	journal *Journal
 	engine  *Engine
+	// revision is that of the next plan.
+	revision int
 
 	mu     sync.Mutex
 	things map[string]*thing
@@ -61,6 +63,8 @@ type spec struct {
 	noop     bool
 	tags     []string
 	schedule resource.Schedule
+	// late computes want when the resource is applied.
+	late func() (string, error)
 }
 
 func inWorld(t *testing.T, test func(*world)) {
@@ -142,6 +146,9 @@ func (w *world) swap(selection Selection, specs ...spec) *Plan {
 				Declaration: declaration, Resource: w.resourceFor(s), Traits: s.traits, Identity: s.name, Schedule: s.schedule,
 			})
 		}
+		if s.late != nil {
+			w.makeOutline(&units[len(units)-1], s)
+		}
 	}
 	index, err := graph.NewIndex(catalog)
 	if err != nil {
@@ -151,6 +158,7 @@ func (w *world) swap(selection Selection, specs ...spec) *Plan {
 	if err != nil {
 		w.t.Fatal(err)
 	}
+	plan.Revision = w.revision
 	w.engine.Swap(plan)
 	return plan
 }

@@ -9,6 +9,12 @@ import (
 	"github.com/tautcm/taut/lang/internal/source"
 )
 
+// PreprocessesDeferred reports whether Deferred values are to be computed before anything is applied.
+// Otherwise each waits for its resource.
+func (c *Compiler) PreprocessesDeferred() bool {
+	return c.options.Settings["preprocess_deferred"] != "false"
+}
+
 // ResolveDeferred returns a catalog in which each Deferred value has become its result. It changes
 // nothing in the one that it is given, and needs no earlier compile.
 func (c *Compiler) ResolveDeferred(ctx context.Context, catalog *graph.Catalog) (*graph.Catalog, error) {
@@ -23,5 +29,5 @@ func (c *Compiler) ResolveDeferred(ctx context.Context, catalog *graph.Catalog) 
 	if err != nil {
 		return nil, err
 	}
-	return eval.ResolveDeferred(ctx, n.config, catalog)
+	return eval.ResolveDeferred(ctx, n.config, catalog, !c.PreprocessesDeferred())
 }

@@ -20,35 +20,35 @@ const mostErrors = 10
 // Prepare validates a catalog and returns a unit for each resource that is not a container, in manifest
 // order. It changes nothing on the machine.
 func (r *Registry) Prepare(ctx context.Context, site *Site) ([]resource.Unit, error) {
-	declarations := slices.DeleteFunc(slices.Clone(site.Catalog.Resources), site.IsContainer)
-	results := make([]kit.Prepared, len(declarations))
-	prepare := func(provider kit.Provider, places []int) {
-		chosen := make([]*graph.Resource, len(places))
-		for i, place := range places {
-			chosen[i] = declarations[place]
-		}
-		for i, result := range provider.Prepare(ctx, site, chosen) {
-			results[places[i]] = result
-		}
-	}
-
-	entangled, shared := fallback.Entangled(site), concat.SharedFiles(site)
-	placesByType := map[string][]int{}
+	declarations := applied(site)
+	results := r.prepareAll(ctx, site, declarations)
 	for i, declaration := range declarations {
-		if results[i].Err = r.admit(site, declaration); results[i].Err == nil && entangled[declaration] {
-			results[i].Err = kit.Unsupported("a resource that a Ruby type rewrites")
-		}
-		typeName := declaration.Ref.Type
-		if shared[declaration] != nil && (results[i].Err == nil || isUnsupported(results[i].Err)) {
-			typeName, results[i].Err = "Concat_file", nil
-		}
-		if results[i].Err == nil {
-			placesByType[typeName] = append(placesByType[typeName], i)
+		if results[i].Err == nil && !site.IgnoreSchedules {
+			results[i].Unit.Schedule, results[i].Err = schedule.Of(site, declaration)
 		}
 	}
-	for typeName, places := range placesByType {
-		prepare(r.native[typeName], places)
+	return assemble(declarations, results)
+}
+
+// applied lists the declarations that are not containers.
+func applied(site *Site) []*graph.Resource {
+	return slices.DeleteFunc(slices.Clone(site.Catalog.Resources), site.IsContainer)
+}
+
+// prepareOne prepares a declaration with as few others as its provider needs to see: those of its type,
+// or for the fallback the whole catalog.
+func (r *Registry) prepareOne(ctx context.Context, site *Site, declaration *graph.Resource) kit.Prepared {
+	sameType := site.OfType(declaration.Ref.Type)
+	result := r.prepareNatively(ctx, site, sameType)[slices.Index(sameType, declaration)]
+	if !isUnsupported(result.Err) {
+		return result
 	}
+	declarations := applied(site)
+	return r.prepareAll(ctx, site, declarations)[slices.Index(declarations, declaration)]
+}
+
+func (r *Registry) prepareAll(ctx context.Context, site *Site, declarations []*graph.Resource) []kit.Prepared {
+	results := r.prepareNatively(ctx, site, declarations)
 	var leftToPuppet []int
 	for i := range results {
 		if isUnsupported(results[i].Err) {
@@ -56,14 +56,44 @@ func (r *Registry) Prepare(ctx context.Context, site *Site) ([]resource.Unit, er
 		}
 	}
 	if len(leftToPuppet) > 0 {
-		prepare(r.fallback, leftToPuppet)
+		prepareAt(ctx, r.fallback, site, declarations, leftToPuppet, results)
 	}
+	return results
+}
+
+// prepareNatively gives a *kit.UnsupportedError for each declaration that needs the fallback.
+func (r *Registry) prepareNatively(ctx context.Context, site *Site, declarations []*graph.Resource) []kit.Prepared {
+	results := make([]kit.Prepared, len(declarations))
+	entangled, shared := fallback.Entangled(site), concat.SharedFiles(site)
+	placesByType := map[string][]int{}
 	for i, declaration := range declarations {
-		if results[i].Err == nil && !site.IgnoreSchedules {
-			results[i].Unit.Schedule, results[i].Err = schedule.Of(site, declaration)
+		err := r.admit(site, declaration)
+		if err == nil && entangled[declaration] {
+			err = kit.Unsupported("a resource that a Ruby type rewrites")
+		}
+		typeName := declaration.Ref.Type
+		if shared[declaration] != nil && (err == nil || isUnsupported(err)) {
+			typeName, err = "Concat_file", nil
+		}
+		if results[i].Err = err; err == nil {
+			placesByType[typeName] = append(placesByType[typeName], i)
 		}
 	}
-	return assemble(declarations, results)
+	for typeName, places := range placesByType {
+		prepareAt(ctx, r.native[typeName], site, declarations, places, results)
+	}
+	return results
+}
+
+// prepareAt has one provider fill in the results for the declarations at some places.
+func prepareAt(ctx context.Context, provider kit.Provider, site *Site, declarations []*graph.Resource, places []int, results []kit.Prepared) {
+	chosen := make([]*graph.Resource, len(places))
+	for i, place := range places {
+		chosen[i] = declarations[place]
+	}
+	for i, result := range provider.Prepare(ctx, site, chosen) {
+		results[places[i]] = result
+	}
 }
 
 func isUnsupported(err error) bool {

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/tautcm/taut/engine"
+	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/lang"
 	"github.com/tautcm/taut/providers"
@@ -16,6 +17,7 @@ type planner struct {
 	config    Config
 	compiler  *lang.Compiler
 	source    source
+	deferred  *deferredValues
 	cluster   *cluster
 	files     *watchers.Files
 	providers *providers.Registry
@@ -39,11 +41,21 @@ func newPlanner(config Config, live bool) (*planner, error) {
 		ShowDiff:    config.ShowDiff,
 		SyncCommand: config.SyncCommand,
 		SyncTimeout: config.SyncTimeout,
+		Puppet:      config.Input.Code.Settings,
+		PuppetConf:  config.Input.Code.PuppetConf,
 		Noop:        config.Selection.Noop,
 		Log:         config.Log,
 		Files:       files,
 	})
-	return &planner{config: config, compiler: compiler, source: source, cluster: &cluster{config: config}, files: files, providers: registry}, nil
+	return &planner{
+		config:    config,
+		compiler:  compiler,
+		source:    source,
+		deferred:  newDeferredValues(compiler),
+		cluster:   &cluster{config: config},
+		files:     files,
+		providers: registry,
+	}, nil
 }
 
 // inspect loads the catalog once, for a command that changes nothing and publishes nothing.
@@ -68,7 +80,7 @@ func (p *planner) plan(ctx context.Context, result *loaded) (*engine.Plan, error
 	if err := p.settleTypes(ctx, result); err != nil {
 		return nil, err
 	}
-	catalog, err := p.compiler.ResolveDeferred(ctx, result.catalog)
+	catalog, err := p.deferred.beforeCatalog(ctx, result.catalog)
 	if err != nil {
 		return nil, err
 	}
@@ -76,14 +88,20 @@ func (p *planner) plan(ctx context.Context, result *loaded) (*engine.Plan, error
 	if err != nil {
 		return nil, err
 	}
-	units, err := p.providers.Prepare(ctx, &providers.Site{
+	site := &providers.Site{
 		Index:            index,
 		Environment:      result.environment,
 		Modulepath:       result.modulepath,
 		FileserverConfig: p.config.FileserverConfig,
 		IgnoreSchedules:  p.config.Input.Code.Settings["ignoreschedules"] == "true",
 		OnTrial:          p.cluster.accepted.onTrial(result.accepted),
-	})
+	}
+	var units []resource.Unit
+	if p.compiler.PreprocessesDeferred() {
+		units, err = p.providers.Prepare(ctx, site)
+	} else {
+		units, err = p.providers.PrepareLate(ctx, site, p.deferred)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -93,6 +111,7 @@ func (p *planner) plan(ctx context.Context, result *loaded) (*engine.Plan, error
 	if err != nil {
 		return nil, err
 	}
+	plan.Revision = p.deferred.currentRevision()
 	return plan, p.cluster.permit(result, plan)
 }
 

@@ -116,6 +116,9 @@ func (r *reloader) vet(ctx context.Context, read withFile) bool {
 	if read.equal(r.settled) {
 		return true
 	}
+	if r.inputsChanged() {
+		r.planner.deferred.startRevision()
+	}
 	r.inputs, r.settled = read, withFile{}
 	r.watch.follow(read)
 	// Asking only now that the inputs are watched leaves no moment at which an edit could be missed.

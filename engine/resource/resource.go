@@ -143,4 +143,8 @@ type Unit struct {
 	Automatic []graph.Dependency
 	// Schedule is nil for a resource that may be applied at any time.
 	Schedule Schedule
+	// Complete is set if the unit is only an outline, since some of its values are to be computed when it
+	// is applied. It returns the unit to run in its place, of which the Resource, Traits and Context count.
+	// The outline's own Resource is never called, and only shows whether that will be a Refresher.
+	Complete func(ctx context.Context) (Unit, error)
 }

@@ -54,8 +54,8 @@ func (a *alarms) popDue(now time.Time) *Node {
 }
 
 // deadlines lists the times at which n's state changes by itself. Zero means none.
-func (n *Node) deadlines() [4]time.Time {
-	deadlines := [4]time.Time{n.opensAt, n.noise.wakeAt}
+func (n *Node) deadlines() [5]time.Time {
+	deadlines := [5]time.Time{n.opensAt, n.noise.wakeAt, 4: n.late.retryAt}
 	if n.trouble != nil {
 		deadlines[2] = n.trouble.retryAt
 	}
@@ -80,6 +80,9 @@ func (m *Machine) ring(n *Node) {
 	}
 	if n.trouble != nil && m.due(n.trouble.retryAt) {
 		m.retry(n, Cause{Kind: Retried})
+	}
+	if m.due(n.late.retryAt) {
+		n.askToCompute(Cause{Kind: Retried})
 	}
 	if n.losingFight() && m.due(n.fight.repairAt) {
 		m.markDirty(n, resource.Everything, Cause{Kind: Drifted})

@@ -47,13 +47,17 @@ func (m *Machine) advanceCursor() {
 			c.position++
 			continue
 		}
-		group := n.traits().Group
+		group := n.traits().Group // none, for a node with late values
 		if c.running > 0 && (group == "" || group != c.group || n.isBatcher() || c.running >= passiveLimit/2) {
 			return
 		}
 		c.group, c.giveUpAt = group, time.Time{}
 		c.position++
-		m.begin(m.gatherBatch(n), true)
+		if n.late.due {
+			m.beginComplete(n)
+		} else {
+			m.begin(m.gatherBatch(n), true)
+		}
 	}
 	c.giveUpAt = time.Time{}
 }
@@ -74,7 +78,7 @@ func (m *Machine) passOver(n *Node) bool {
 }
 
 func (m *Machine) readyForTurn(n *Node) bool {
-	waitsForOthers := n.trouble != nil && !n.dirty && !n.trouble.retryAt.IsZero()
+	waitsForOthers := n.trouble != nil && !n.dirty && !n.late.due && !n.trouble.retryAt.IsZero()
 	return n.idle() && !waitsForOthers && !m.upstream(n, unsettled)
 }
 

@@ -41,8 +41,11 @@ func (m *Machine) Retry(chosen Selector) int {
 		if !chosen(m.plan.DAG.Index, n.step.Unit.Declaration) {
 			continue
 		}
-		if n.trouble != nil || n.refresh.failure != "" || n.fight.isOn() {
+		if n.trouble != nil || n.refresh.failure != "" || n.fight.isOn() || n.late.failure != nil {
 			troubled++
+		}
+		if n.late.failure != nil {
+			n.askToCompute(cause)
 		}
 		n.fight = nil
 		if n.refresh.failure != "" {

@@ -28,6 +28,8 @@ type Plan struct {
 	// Provisional marks a plan that is only watched or may lack collected resources. The journal does not
 	// forget the resources that it leaves out.
 	Provisional bool
+	// Revision differs from the last plan's if late values are to be computed again.
+	Revision int
 }
 
 // A Step is how one vertex is to be treated.

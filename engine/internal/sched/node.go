@@ -31,6 +31,7 @@ type Node struct {
 	trouble *trouble // nil unless failing or busy
 	fight   *fight   // nil unless repaired lately
 	noise   noise
+	late    lateValues
 
 	paused  string
 	closed  bool      // outside its schedule
@@ -79,7 +80,7 @@ func (n *Node) wantsRefresh() bool {
 
 // wantsTurn reports whether n has work that follows manifest order.
 func (n *Node) wantsTurn() bool {
-	return !n.dormant() && n.paused == "" && (n.fresh || n.refresh.ordered && n.wantsRefresh())
+	return !n.dormant() && n.paused == "" && (n.fresh || n.late.due || n.refresh.ordered && n.wantsRefresh())
 }
 
 // signals says what n's own state means for those downstream.
@@ -97,9 +98,11 @@ func (n *Node) signals() signals {
 	switch {
 	case n.dormant() && n.work == nil:
 		return s
+	case n.late.awaitsRetry() && n.paused == "":
+		return s | unsettled | stuck
 	case n.step.Withheld != "" || n.cannotProceed() && (n.routineRetry() || n.work == nil && !n.dirty):
 		return s | unsettled | stuck
-	case n.work != nil || n.dirty || n.paused == "" && (n.fresh || n.wantsRefresh() || n.trouble != nil):
+	case n.work != nil || n.dirty || n.paused == "" && (n.fresh || n.late.due || n.wantsRefresh() || n.trouble != nil):
 		return s | unsettled
 	}
 	return s
@@ -107,7 +110,7 @@ func (n *Node) signals() signals {
 
 func (n *Node) cannotProceed() bool {
 	if n.paused != "" {
-		return n.fresh && len(n.drift) > 0
+		return n.fresh && (len(n.drift) > 0 || n.late.missing)
 	}
 	return n.failed() || n.refresh.failure != "" && !n.refresh.owed && !n.step.Noop || n.losingFight()
 }
@@ -141,9 +144,10 @@ func (m *Machine) consider(n *Node) {
 	}
 }
 
-// markDirty asks for a Check. A once-a-boot command is checked only while it is due.
+// markDirty asks for a Check. A once-a-boot command is checked only while it is due, and an outline
+// only once it is complete.
 func (m *Machine) markDirty(n *Node, scope resource.Scope, cause Cause) {
-	if n.traits().Once && !n.due {
+	if n.traits().Once && !n.due || n.late.missing {
 		m.touch(n)
 		return
 	}

@@ -118,6 +118,10 @@ func (m *Machine) disturb(dependents []*Node, cause Cause) {
 		return
 	}
 	for _, dependent := range dependents {
+		if dependent.late.failure != nil || dependent.late.dueAtSweep {
+			dependent.askToCompute(cause)
+			m.touch(dependent)
+		}
 		if dependent.trouble != nil && dependent.work == nil {
 			m.retry(dependent, cause)
 		} else if !dependent.fresh || dependent.work != nil {

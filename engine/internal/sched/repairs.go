@@ -42,7 +42,7 @@ func (m *Machine) startRepair(n *Node) {
 func (n *Node) enforced() bool { return !n.step.Noop && n.paused == "" }
 
 func (m *Machine) mayRepair(n *Node) bool {
-	if !n.wantsRepair() || m.upstream(n, lengthy) {
+	if !n.wantsRepair() || m.upstream(n, lengthy) || m.computesFirst(n) {
 		return false
 	}
 	if deadline := n.noticed.Add(upstreamPatience); m.upstream(n, active) && deadline.After(m.now) {
@@ -54,7 +54,7 @@ func (m *Machine) mayRepair(n *Node) bool {
 
 // mayRefresh reports whether n's refresh can be made now, in its turn or outside manifest order.
 func (m *Machine) mayRefresh(n *Node, inTurn bool) bool {
-	if !n.wantsRefresh() || m.upstream(n, unsettled) || n.trouble != nil && !n.trouble.retryAt.IsZero() {
+	if !n.wantsRefresh() || n.late.outdated() || m.upstream(n, unsettled) || n.trouble != nil && !n.trouble.retryAt.IsZero() {
 		return false
 	}
 	if inTurn || n.refresh.ordered {

@@ -64,6 +64,8 @@ func (m *Machine) describe(n *Node, awaited map[int32]*Node) (state State, reaso
 		return StateBlocked, n.step.Withheld, retryAt
 	case n.paused != "":
 		return StatePaused, n.paused, retryAt
+	case n.late.failure != nil:
+		return StateFailed, n.late.failure.Error(), n.late.retryAt
 	case n.failed():
 		return StateFailed, n.trouble.err.Error(), n.trouble.retryAt
 	case n.refresh.failure != "" && !n.step.Noop:

@@ -11,7 +11,7 @@ func (m *Machine) Swap(plan *Plan) Difference {
 	if m.plan.Steps == nil {
 		cause.Kind = Started
 	}
-	previous := m.vertices
+	previous, revised := m.vertices, plan.Revision != m.plan.Revision
 	m.plan, m.vertices = plan, make([]vertex, len(plan.Steps))
 	m.batches, m.blockers = map[string][]*Node{}, nil
 	m.cursor.restart()
@@ -22,6 +22,9 @@ func (m *Machine) Swap(plan *Plan) Difference {
 		if step := &plan.Steps[i]; step.Unit != nil {
 			n := m.adopt(step, cause, &difference)
 			n.position, n.own, m.vertices[i].node = int32(i), 0, n
+			if revised {
+				n.askToCompute(cause)
+			}
 			if n.isBatcher() {
 				m.batches[n.traits().Group] = append(m.batches[n.traits().Group], n)
 			}
@@ -36,7 +39,7 @@ func (m *Machine) Swap(plan *Plan) Difference {
 	m.forgetUnclaimedRecords()
 	for n := range m.each {
 		m.applySchedule(n)
-		n.closed = n.closed && (n.dirty || n.fresh || n.wantsRefresh())
+		n.closed = n.closed && (n.dirty || n.fresh || n.late.due || n.wantsRefresh())
 		m.applyPause(n)
 	}
 	return difference
@@ -49,27 +52,41 @@ func (m *Machine) adopt(step *Step, cause Cause, difference *Difference) *Node {
 	case n == nil:
 		difference.Added++
 		n = m.newNode(step)
-	case n.removed || n.step.Fingerprint != step.Fingerprint || n.step.Noop != step.Noop || n.step.Excluded != step.Excluded:
+	case n.removed || n.plannedFingerprint() != step.Fingerprint || n.step.Noop != step.Noop || n.step.Excluded != step.Excluded:
 		difference.Changed++
 		n.step, n.removed = step, false
-		n.generation++
-		n.trouble, n.fight, n.drift = nil, nil, nil
-		if n.work != nil {
-			n.work.superseded = true
-		}
-		if n.refresh.failure != "" {
-			m.oweQuietly(n, cause, true) // the new declaration may be the cure
-		}
+		m.replace(n, cause)
 	default:
 		step.Unit.Resource = n.step.Unit.Resource // with its watches and what it has learned
+		if step.Unit.Complete != nil {
+			step.Unit.Traits, step.Fingerprint = n.traits(), n.step.Fingerprint
+		}
 		n.step = step
 		return n
 	}
+	m.renew(n, cause)
+	n.resetLate(cause)
+	return n
+}
+
+// replace forgets what a node knew of the resource that it had.
+func (m *Machine) replace(n *Node, cause Cause) {
+	n.generation++
+	n.trouble, n.fight, n.drift = nil, nil, nil
+	if n.work != nil {
+		n.work.superseded = true
+	}
+	if n.refresh.failure != "" {
+		m.oweQuietly(n, cause, true) // the new declaration may be the cure
+	}
+}
+
+// renew has a node's resource applied for the first time.
+func (m *Machine) renew(n *Node, cause Cause) {
 	n.fresh, n.cause, n.noticed, n.scope = true, cause, m.now, resource.Everything
 	n.due = n.traits().Once && n.ran != m.runKey(n)
 	n.dirty = !n.traits().Once || n.due
 	n.refresh.owed = n.refresh.owed && n.isRefresher()
-	return n
 }
 
 func (m *Machine) newNode(step *Step) *Node {

@@ -17,12 +17,13 @@ type sweep struct {
 // restart follows a swap or a hold, after which what was checked before counts for nothing.
 func (s *sweep) restart() { s.position = 0 }
 
-// Sweep has everything checked. Commands that have no guard are due again, unless they have run since
-// the given time.
+// Sweep has everything checked. Late values are due again, and so are commands that have no guard, unless
+// they have run since the given time.
 func (m *Machine) Sweep(since time.Time) {
 	m.sweep.active = true // one that is under way goes on, or a short interval would keep it from ending
 	for n := range m.each {
 		n.dueAtSweep = n.traits().Once && !n.ranAt.After(since)
+		n.late.dueAtSweep = n.step.Unit.Complete != nil
 	}
 }
 
@@ -48,6 +49,10 @@ func (m *Machine) visit(n *Node) {
 	cause := Cause{Kind: Periodic}
 	due := n.dueAtSweep
 	n.dueAtSweep = false
+	if n.late.dueAtSweep {
+		n.askToCompute(cause)
+		m.touch(n)
+	}
 	if n.fresh && n.paused == "" {
 		return
 	}

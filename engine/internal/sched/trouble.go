@@ -51,7 +51,12 @@ func (n *Node) routineRetry() bool { return n.failed() && n.trouble.routine }
 
 // attemptIsDue reports whether n has failed and now has something to try again.
 func (n *Node) attemptIsDue() bool {
-	if !n.failed() || n.step.Withheld != "" {
+	switch {
+	case n.step.Withheld != "" || n.late.awaitsRetry():
+		return false
+	case n.late.due:
+		return true
+	case !n.failed():
 		return false
 	}
 	return n.dirty || n.trouble.phase == Refresh && n.trouble.retryAt.IsZero() && n.wantsRefresh()

@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"context"
 	"time"
 
 	"github.com/tautcm/taut/engine/resource"
@@ -14,6 +15,8 @@ const (
 	Check Phase = iota
 	Apply
 	Refresh
+	// Complete turns an outline into a unit that can be checked. It is work of its own, ahead of the others.
+	Complete
 )
 
 // A Job is one phase for one node, or for a batch.
@@ -35,8 +38,11 @@ type Member struct {
 	Resource   resource.Resource
 	// Planned is what an Apply is to make.
 	Planned []resource.Change
-	// Result is filled in by the owner.
-	Result resource.Result
+	// Complete is what the phase of that name calls.
+	Complete func(context.Context) (resource.Unit, error)
+	// Result is filled in by the owner, and so is Completion if that phase succeeds.
+	Result     resource.Result
+	Completion *Completion
 }
 
 // work is a node's state from its first phase to its last.
@@ -109,6 +115,8 @@ func (m *Machine) Finish(job *Job) {
 			m.applied(n, member.Result, job.Interrupted)
 		case Refresh:
 			m.refreshed(n, member.Result, job.Interrupted)
+		case Complete:
+			m.completed(n, member)
 		}
 	}
 	m.issue(apply)

@@ -16,7 +16,8 @@ func HasDeferred(r *graph.Resource) bool {
 }
 
 // ResolveDeferred returns a copy of the catalog in which each Deferred value has become its result.
-func ResolveDeferred(ctx context.Context, config *Config, catalog *graph.Catalog) (*graph.Catalog, error) {
+// With hideDerived, the result of a call is Sensitive if anything that went into it was.
+func ResolveDeferred(ctx context.Context, config *Config, catalog *graph.Catalog, hideDerived bool) (*graph.Catalog, error) {
 	top := TopScope(ctx, config)
 	resolved := *catalog
 	resolved.Resources = slices.Clone(catalog.Resources)
@@ -27,57 +28,79 @@ func ResolveDeferred(ctx context.Context, config *Config, catalog *graph.Catalog
 		changed := *r
 		changed.Params = nil
 		for _, param := range r.Params {
-			v, err := resolve(top, value.FromGraph(param.Value))
+			if !graph.HasDeferred(param.Value) {
+				changed.Params = append(changed.Params, param)
+				continue
+			}
+			resolver := &deferredResolver{top: top}
+			result, err := resolver.resolve(value.FromGraph(param.Value))
 			if err != nil {
 				return nil, r.Errorf("the deferred value of '%s': %w", param.Name, err)
 			}
-			if !graph.HasDeferred(param.Value) {
-				changed.Params = append(changed.Params, param)
-			} else if v != nil {
-				changed.Params = append(changed.Params, graph.Param{Name: param.Name, Value: value.ToGraph(v)})
+			if value.Unwrap(result) == nil {
+				continue
 			}
+			if _, isCall := param.Value.(graph.Deferred); isCall && hideDerived && resolver.sawSensitive {
+				result = value.Sensitive{Value: value.Unwrap(result)}
+			}
+			changed.Params = append(changed.Params, graph.Param{Name: param.Name, Value: value.ToGraph(result)})
 		}
 		resolved.Resources[i] = &changed
 	}
 	return &resolved, nil
 }
 
-func resolve(top call.Context, v value.Value) (value.Value, error) {
+// A deferredResolver computes the value of one attribute.
+type deferredResolver struct {
+	top call.Context
+	// sawSensitive is set once a function has been given a Sensitive value.
+	sawSensitive bool
+}
+
+func (d *deferredResolver) resolve(v value.Value) (value.Value, error) {
 	switch v := v.(type) {
 	case value.Array:
-		return resolveAll(top, v)
+		return d.resolveAll(v)
 	case *value.Hash:
-		values, err := resolveAll(top, v.Values())
+		values, err := d.resolveAll(v.Values())
 		hash := value.NewHash(len(values))
 		for i, item := range values {
 			hash.Set(v.Entries()[i].Key, item)
 		}
 		return hash, err
 	case value.Sensitive:
-		inner, err := resolve(top, v.Value)
+		inner, err := d.resolve(v.Value)
 		return value.Sensitive{Value: value.Unwrap(inner)}, err
+	case value.Binary:
+		return value.String(v), nil // Puppet hands functions the bytes as a string
 	case value.Deferred:
-		args, err := resolveAll(top, v.Arguments)
-		if err != nil {
-			return nil, err
-		}
-		if name, ok := strings.CutPrefix(v.Name, "$"); ok {
-			root, _ := top.Variable(name)
-			if len(args) == 0 {
-				return root, nil
-			}
-			return top.Invoke("dig", append(value.Array{root}, args...), nil)
-		}
-		return top.Invoke(v.Name, args, nil)
+		return d.invoke(v)
 	}
 	return v, nil
 }
 
-func resolveAll(top call.Context, items value.Array) (value.Array, error) {
+func (d *deferredResolver) invoke(deferred value.Deferred) (value.Value, error) {
+	args, err := d.resolveAll(deferred.Arguments)
+	if err != nil {
+		return nil, err
+	}
+	d.sawSensitive = d.sawSensitive || graph.HasSensitive(value.ToGraph(args))
+	name, isVariable := strings.CutPrefix(deferred.Name, "$")
+	if !isVariable {
+		return d.top.Invoke(name, args, nil)
+	}
+	root, _ := d.top.Variable(name)
+	if len(args) == 0 {
+		return root, nil
+	}
+	return d.top.Invoke("dig", append(value.Array{root}, args...), nil)
+}
+
+func (d *deferredResolver) resolveAll(items value.Array) (value.Array, error) {
 	resolved := make(value.Array, len(items))
 	for i, item := range items {
 		var err error
-		if resolved[i], err = resolve(top, item); err != nil {
+		if resolved[i], err = d.resolve(item); err != nil {
 			return nil, err
 		}
 	}

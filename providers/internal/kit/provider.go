@@ -85,6 +85,10 @@ type Settings struct {
 	SyncCommand string
 	// SyncTimeout bounds one request to the fallback. Zero means its default.
 	SyncTimeout time.Duration
+	// Puppet holds the texts of the node's Puppet settings, and PuppetConf the path of its puppet.conf if
+	// it has one. They are for the fallback.
+	Puppet     map[string]string
+	PuppetConf string
 	// Noop is true if resources are only checked, unless they say otherwise.
 	Noop bool
 	Log  *zap.Logger

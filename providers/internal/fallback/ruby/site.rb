@@ -86,7 +86,29 @@ module Taut
       plain = Puppet::Resource.from_data_hash(declaration)
       plain.catalog = @catalog
       plain.environment = @catalog.environment_instance
+      withhold_deferred(plain)
       type.new(plain)
+    end
+
+    # A value that is still Deferred is computed by taut when its resource is applied, and declared again.
+    # Until then Puppet must pass over it, as it does over one that it has yet to compute itself.
+    #: (Puppet::Resource) -> void
+    def withhold_deferred(resource)
+      resource.to_hash.each do |name, value|
+        next unless deferred?(value)
+
+        resource[name] = Puppet::Pops::Evaluator::DeferredValue.new(proc { raise Puppet::Error, "the Deferred #{name} of #{resource.ref} is not known yet" })
+      end
+    end
+
+    #: (untyped) -> bool
+    def deferred?(value)
+      case value
+      when Array then value.any? { |item| deferred?(item) }
+      when Hash then deferred?(value.values)
+      when Puppet::Pops::Types::PSensitiveType::Sensitive then deferred?(value.unwrap)
+      else value.instance_of?(Puppet::Pops::Types::TypeFactory.deferred.implementation_class)
+      end
     end
 
     #: (Puppet::Type, String) -> void
@@ -114,7 +136,7 @@ module Taut
       # Finds the facts and libraries that the provider needs once, and not in each request.
       resource.suitable?
       {
-        key: resource.isomorphic? ? resource.uniqueness_key.compact.join('/') : resource.title,
+        key: key(resource),
         refreshes: resource.respond_to?(:refresh),
         generates: generates?(resource),
         prefetches: resource.provider.class.respond_to?(:prefetch),
@@ -123,6 +145,13 @@ module Taut
       }
     rescue StandardError, ScriptError => e
       { exception: e.message }
+    end
+
+    #: (Puppet::Type) -> String
+    def key(resource)
+      parts = resource.uniqueness_key.compact
+      unknown = parts.any? { |part| part.respond_to?(:resolve) } # a Deferred namevar
+      resource.isomorphic? && !unknown ? parts.join('/') : resource.title
     end
 
     #: (Puppet::Type) -> bool
