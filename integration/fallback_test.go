@@ -59,3 +59,39 @@ func TestSyncProcessUnderTheDaemon(t *testing.T) {
 	daemon.kill()
 	ends(last)
 }
+
+func TestSyncProcessReadsPuppetConf(t *testing.T) {
+	testenv.Programs(t, "puppet")
+	dir := testenv.WriteFiles(t, t.TempDir(), map[string]string{
+		"modules/probe/lib/puppet/type/probe.rb": "Puppet::Type.newtype(:probe) { ensurable; newparam(:path, namevar: true) }",
+		"modules/probe/lib/puppet/provider/probe/plain.rb": `Puppet::Type.type(:probe).provide(:plain) do
+			NAMES = %i[http_proxy_port http_read_timeout digest_algorithm ssldir hostcrl statefile libdir]
+			def exists? = File.exist?(resource[:path])
+			def create = File.write(resource[:path], NAMES.map { |name| "#{Puppet[name]}\n" }.join)
+		end`,
+	})
+	writeFile(t, dir+"/puppet.conf", strings.ReplaceAll(`
+[main]
+vardir = DIR/agent
+ssldir = $vardir/ssl
+hostcrl = $vardir/crl.pem
+statedir = DIR/agent-state
+libdir = DIR/agent-plugins
+http_proxy_port = 1111
+http_read_timeout = 2m
+log_level = err
+[agent]
+http_proxy_port = 2222
+digest_algorithm = sha512
+tags = overridden
+`, "DIR", dir))
+	writeFile(t, dir+"/site.pp", fmt.Sprintf("probe { '%s/seen': ensure => present, tag => chosen }", dir))
+	must(t, taut, "apply", dir+"/site.pp", "--config", dir+"/puppet.conf", "--vardir", dir+"/taut", "--tags", "chosen")
+	want := "2222\n120\nsha512\nDIR/agent/ssl\nDIR/agent/crl.pem\nDIR/taut/puppet/state/state.yaml\nDIR/taut/puppet/lib\n"
+	wantContent(t, dir+"/seen", strings.ReplaceAll(want, "DIR", dir))
+	for _, untouched := range []string{"agent", "agent-state", "agent-plugins"} {
+		if _, err := os.Stat(dir + "/" + untouched); err == nil {
+			t.Errorf("%s was created", untouched)
+		}
+	}
+}

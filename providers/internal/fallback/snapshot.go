@@ -35,7 +35,7 @@ func takeSnapshot(settings kit.Settings, site *kit.Site, synced []*graph.Resourc
 	start, _ := json.Marshal(map[string]any{ // Strings and a boolean always encode.
 		"action": "start", "vardir": filepath.Join(settings.Vardir, "puppet"), "certname": settings.Certname,
 		"environment": environment, "modulepath": site.Modulepath, "fileserverconfig": site.FileserverConfig,
-		"show_diff": settings.ShowDiff, "code": s.code,
+		"show_diff": settings.ShowDiff, "code": s.code, "puppet": settings.Puppet, "config": settings.PuppetConf,
 	})
 	s.start = string(start)
 	for _, r := range synced {
