@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"slices"
+
 	"github.com/tautcm/taut/lang/internal/syntax"
 	"github.com/tautcm/taut/lang/internal/value"
 )
@@ -15,7 +17,7 @@ type chain struct {
 
 func (s *scope) chainExpression(node *syntax.Chain) value.Value {
 	left, right := s.eval(node.Left), s.eval(node.Right)
-	arrow := chain{s.chainOperands(left, node.Pos), s.chainOperands(right, node.Pos), "before", node.Pos, s}
+	arrow := &chain{s.chainOperands(left, node.Pos), s.chainOperands(right, node.Pos), "before", node.Pos, s}
 	result := arrow.targets
 	if len(result) == 0 {
 		result = arrow.sources
@@ -57,17 +59,20 @@ func (p *pass) applyChains() {
 	for _, r := range p.resources {
 		for i, given := range r.params {
 			if given.chained != nil && len(given.chained.list) > 0 {
+				p.countRelationships(len(given.chained.list), given.pos)
 				r.params[i] = given.extended(given.chained.list)
 			}
 		}
 	}
 }
 
-func (p *pass) applyChain(arrow chain) {
+func (p *pass) applyChain(arrow *chain) {
+	p.step(arrow.pos)
 	sources, targets := chainEnds(arrow.sources, true), chainEnds(arrow.targets, false)
 	if len(sources) == 0 || len(targets) == 0 {
 		return
 	}
+	p.countRelationships(len(sources)*len(targets), arrow.pos)
 	need := func(operand value.Value) (reference, *resource) {
 		wanted := p.reference(operand, arrow.pos)
 		r := p.find(wanted)
@@ -85,7 +90,7 @@ func (p *pass) applyChain(arrow chain) {
 		p.step(arrow.pos)
 		_, r := need(source)
 		if given := findParam(r.params, arrow.attribute); given != nil && given.chained != nil {
-			given.chained.add(references)
+			given.chained.add(references...)
 		} else {
 			p.relate(r, arrow.attribute, references, arrow.pos)
 		}
@@ -94,26 +99,33 @@ func (p *pass) applyChain(arrow chain) {
 
 // chainEnds replaces collectors by references to what they found.
 func chainEnds(operands value.Array, areSources bool) value.Array {
-	var ends value.Array
-	for _, operand := range operands {
+	var ends operandSet
+	// A chain's value can be chained again, so the neighbours of collectors may repeat, or form a loop.
+	visited := map[*collector]bool{}
+	pending := slices.Clone(operands)
+	slices.Reverse(pending)
+	for len(pending) > 0 {
+		operand := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
 		c, collects := operand.(*collector)
-		switch {
-		case !collects:
-			ends = append(ends, operand)
-		case len(c.collected) == 0 && areSources:
-			ends = append(ends, chainEnds(c.leftNeighbours, true)...)
-		default:
-			for _, r := range c.collected {
-				ends = append(ends, value.ResourceType{TypeName: r.ref.Type, Title: r.ref.Title, Module: r.module()})
+		if !collects {
+			ends.add(operand)
+			continue
+		}
+		if visited[c] {
+			continue
+		}
+		visited[c] = true
+		for _, r := range c.collected {
+			ends.add(value.ResourceType{TypeName: r.ref.Type, Title: r.ref.Title, Module: r.module()})
+		}
+		if len(c.collected) == 0 && areSources {
+			for _, neighbour := range slices.Backward(c.leftNeighbours) {
+				pending = append(pending, neighbour)
 			}
 		}
 	}
-	if len(operands) == 1 {
-		return ends
-	}
-	var distinct operandSet
-	distinct.add(ends)
-	return distinct.list
+	return ends.list
 }
 
 // An operandSet keeps apart the references of different modules, which a Hash would take for one key.
@@ -122,7 +134,7 @@ type operandSet struct {
 	seen map[value.Value]bool
 }
 
-func (s *operandSet) add(operands value.Array) {
+func (s *operandSet) add(operands ...value.Value) {
 	if s.seen == nil {
 		s.seen = make(map[value.Value]bool, len(operands))
 	}

@@ -64,6 +64,19 @@ func (s *scope) ensureClass(d *definition, pos syntax.Pos) *resource {
 	return r
 }
 
+// contain makes a class a member of the class or instance that is being evaluated.
+func (s *scope) contain(class *resource, pos syntax.Pos) {
+	if class.containers[s.resource] {
+		return
+	}
+	s.countRelationships(1, pos)
+	if class.containers == nil {
+		class.containers = map[*resource]bool{}
+	}
+	class.containers[s.resource] = true
+	s.resource.members = append(s.resource.members, class)
+}
+
 func (s *scope) addClass(d *definition, params []param, pos syntax.Pos) *resource {
 	r := s.newResource(classType, d.name, params, pos)
 	r.definition = d
@@ -100,7 +113,7 @@ func (p *pass) open(r *resource, askedAt syntax.Pos) *scope {
 	d := r.definition
 	p.expectContributions(r)
 	r.evaluated = true
-	r.tags.inherit(&r.declarer().tags)
+	p.inheritTags(r, r.declarer())
 	s := p.newScope(r, r.scope)
 	if parent := p.parentOf(d); parent != nil {
 		p.evaluate(p.byName[graph.NewRef("Class", parent.name)], askedAt)
@@ -157,7 +170,7 @@ func (s *scope) bindParameters(r *resource) {
 			takesDefault := given.value == nil && parameter != nil && parameter.Default != nil
 			if given.name != "name" && !takesDefault {
 				// The parameter and the variable are one value, which Ruby code may change.
-				r.params[i].value = passed(given.value)
+				r.params[i].value = passed(s.bounded(given.value, r.pos))
 				bound.bind(given.name, r.params[i].value)
 			}
 		}

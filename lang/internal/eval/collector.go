@@ -97,6 +97,7 @@ func (p *pass) take(c *collector, r *resource) {
 	if c.seen[r] {
 		return
 	}
+	p.step(c.pos)
 	if c.seen == nil {
 		c.seen = map[*resource]bool{}
 	}

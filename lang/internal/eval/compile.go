@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/internal/plural"
 	"github.com/tautcm/taut/lang/internal/call"
 	"github.com/tautcm/taut/lang/internal/environment"
 	"github.com/tautcm/taut/lang/internal/source"
@@ -129,7 +130,12 @@ func (j *job) attempt(on terms) *attempt {
 		p := j.newPass()
 		a := &attempt{pass: p, faults: j.rejected.faults, evicted: j.rejected.evicted}
 		a.built, a.err = p.run()
-		late, misjudged := p.lateContributions(), p.misjudgedSelf()
+		var late []lateAttribute
+		if !p.hopeless {
+			// Adding the contributions up may meet a limit too.
+			a.err = cmp.Or(p.try(func() { late = p.lateContributions() }), a.err)
+		}
+		misjudged := p.misjudgedSelf()
 		switch {
 		case p.hopeless:
 		case on.wary && p.blameIsInDoubt():
@@ -199,8 +205,8 @@ type pass struct {
 
 	unevaluated []*resource // instances of defined types
 	collectors  []*collector
-	chains      []chain
-	overrides   []override // of resources that were not yet declared
+	chains      []*chain
+	overrides   []*override // of resources that were not yet declared
 	// overriders are the definitions whose collectors have changed a resource. As in Puppet, that
 	// lets all their code change any resource from then on.
 	overriders map[*definition]bool
@@ -213,14 +219,17 @@ type pass struct {
 	// includers lists, for each class, the exports whose bodies have included it.
 	includers map[*resource][]*importedResource
 
-	failures   []error
-	hopeless   bool // a limit was met, so another pass is of no use
-	spent      int  // bytes, since memory was last checked
-	ruler      value.Ruler
-	reads      int // of variables and functions, to tell whether a type expression is constant
-	done       map[string]bool
-	messages   []message
-	logsAtOnce bool
+	failures []error
+	hopeless bool // a limit was met, so another pass is of no use
+	spent    int  // bytes, since memory was last checked
+	// addedRelationships and tagBytes count what is made before the catalog can be measured.
+	addedRelationships, tagBytes int
+	logBytes                     int
+	ruler                        value.Ruler
+	reads                        int // of variables and functions, to tell whether a type expression is constant
+	done                         map[string]bool
+	messages                     []message
+	logsAtOnce                   bool
 }
 
 func (j *job) newPass() *pass {
@@ -303,13 +312,21 @@ func (p *pass) log(level call.Level, text string) {
 	switch {
 	case p.logsAtOnce:
 		p.Log(level, text)
-	case len(p.failures) == 0:
+	case len(p.failures) == 0 && p.logBytes <= maxLogBytes:
+		p.logBytes += len(text) + messageBytes
 		p.messages = append(p.messages, message{level, text})
 	}
 }
 
+// flushLog gives only the first messages of a pass that met a limit, since runaway code may have made millions.
 func (p *pass) flushLog() {
-	for _, m := range p.messages {
+	const runawayBytes = 64 << 10
+	written := 0
+	for i, m := range p.messages {
+		if written += len(m.text) + messageBytes; p.hopeless && written > runawayBytes {
+			p.Log(call.Warning, "left out "+plural.Count(len(p.messages)-i, "further message"))
+			return
+		}
 		p.Log(m.level, m.text)
 	}
 }

@@ -93,7 +93,11 @@ func (s *scope) bareTypeName(node syntax.Node) string {
 }
 
 func (s *scope) titles(node syntax.Node) (titles []string, hasDefault bool) {
-	for _, v := range value.Flatten(s.eval(node)) {
+	listed := value.Flatten(s.eval(node))
+	if len(listed) > graph.MaxResources {
+		s.exceed(node.Position(), "these titles are more than the limit of %d resources", graph.MaxResources)
+	}
+	for _, v := range listed {
 		if _, ok := v.(value.Default); ok {
 			if hasDefault {
 				s.fail(node.Position(), "the title default is given twice")
@@ -134,6 +138,7 @@ func (s *scope) paramsFromHash(v value.Value, pos syntax.Pos) []param {
 	if !ok {
 		s.fail(pos, "expected a hash of attributes, got %s", value.KindOf(v))
 	}
+	s.checkAttributeCount(hash.Len(), pos)
 	params := make([]param, 0, hash.Len())
 	for key, v := range hash.All() {
 		name, ok := key.(value.String)
@@ -201,6 +206,7 @@ func (s *scope) setDefaults(node *syntax.Defaults) value.Value {
 		}
 		s.defaults[name] = append(s.defaults[name], given)
 	}
+	s.checkAttributeCount(len(s.defaults[name]), node.Pos)
 	s.hasDefaults[name] = true
 	return value.Reference(name, "")
 }

@@ -113,6 +113,7 @@ func (s *scope) interpolate(node *syntax.Interpolation) value.Value {
 			s.exceed(node.Pos, "%w", value.ErrTooLong)
 		}
 	}
+	value.ReserveText(size)
 	s.spend(size, node.Pos)
 	return value.String(strings.Join(parts, ""))
 }
@@ -145,9 +146,8 @@ func (s *scope) list(nodes []syntax.Node) value.Array {
 	items := make(value.Array, 0, max(len(nodes), 1)) // Even an empty array needs a call.Identity.
 	for _, node := range nodes {
 		if v := s.eval(node); isSplat(node) {
-			if items = append(items, v.(value.Array)...); len(items) > value.MaxItems {
-				s.exceed(node.Position(), "%w", value.ErrTooManyItems)
-			}
+			value.ReserveItems(len(items) + len(v.(value.Array)))
+			items = append(items, v.(value.Array)...)
 		} else {
 			items = append(items, v)
 		}

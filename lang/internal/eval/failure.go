@@ -168,6 +168,9 @@ func (p *pass) descend(pos syntax.Pos) {
 func (p *pass) step(pos syntax.Pos) {
 	const typicalBytes = 256
 	p.spend(typicalBytes, pos)
+	if p.logBytes > maxLogBytes {
+		p.exceed(pos, "the code has logged more than the limit of %d MB", maxLogBytes>>20)
+	}
 	if p.ctx.Err() != nil {
 		p.hopeless = true
 		p.fail(pos, "%w", context.Cause(p.ctx))

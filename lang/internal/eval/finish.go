@@ -20,6 +20,7 @@ func (p *pass) finish() *graph.Catalog {
 		return nil
 	}
 	p.passDownMetaparameters()
+	p.checkCatalogSize()
 	merged := p.mergeTwins()
 	if len(p.namesakes) > 0 {
 		p.eachResource(p.renameRelationships)
@@ -48,7 +49,7 @@ func (p *pass) eachResource(work func(r *resource)) {
 
 func (p *pass) checkResource(r *resource) {
 	if !r.evaluated {
-		r.tags.inherit(&r.declarer().tags)
+		p.inheritTags(r, r.declarer())
 	}
 	switch {
 	case r.schema != nil:
@@ -156,7 +157,7 @@ func (p *pass) passDownMetaparameters() {
 					p.set(member, given)
 				}
 			}
-			member.tags.inherit(&container.tags)
+			p.inheritTags(member, container)
 			if len(member.members) > 0 && !visited[member] {
 				visited[member], queue = true, append(queue, member)
 			}

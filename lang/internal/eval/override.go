@@ -20,7 +20,7 @@ func (s *scope) overrideExpression(node *syntax.Override) value.Value {
 		if t, ok := target.(value.ResourceType); !ok || t.Title == "" {
 			s.fail(node.Pos, "only a resource's attributes can be overridden, not those of %s", value.Describe(target))
 		}
-		o := override{s.reference(target, node.Pos), params, s}
+		o := &override{s.reference(target, node.Pos), params, s}
 		// Another module's resource may yet turn out to be a namesake of this module's own.
 		if r := s.find(o.target); r != nil && (r.module() == o.target.module || s.mayOverride(s.source, r.source)) {
 			s.applyOverride(r, o)
@@ -57,7 +57,7 @@ func (p *pass) mayOverride(overrider, owner *definition) bool {
 	return false
 }
 
-func (p *pass) applyOverride(r *resource, o override) {
+func (p *pass) applyOverride(r *resource, o *override) {
 	if o.scope.source != r.source && !p.mayOverride(o.scope.source, r.source) {
 		p.fail(o.target.pos, "%s can only be overridden by a class that inherits from the one that declares it; use a collector instead", r)
 	}

@@ -21,7 +21,8 @@ type resource struct {
 	params      []param
 	tags        tagSet
 	members     []*resource
-	containedBy []*resource // through contain()
+	containedBy []*resource
+	containers  map[*resource]bool // through contain()
 	// number is the title as it was given, if that was as a number.
 	number value.Value
 	// key tells which real thing it manages.
@@ -90,7 +91,11 @@ func (p param) extended(more value.Value) param {
 	if !p.flat {
 		items = value.Flatten(p.value)
 	}
-	items = append(items, value.Flatten(more)...)
+	added := value.Flatten(more)
+	if len(items)+len(added) > cap(items) {
+		value.ReserveItems(len(items) + len(added))
+	}
+	items = append(items, added...)
 	p.value, p.flat, p.chained = items, true, nil
 	return p
 }
@@ -106,6 +111,8 @@ func (r *resource) get(name string) value.Value {
 }
 
 func (p *pass) set(r *resource, given param) {
+	items, _ := given.value.(value.Array)
+	p.spend(paramBytes+itemBytes*len(items), given.pos)
 	if given.name == "tag" {
 		p.addTags(r, given.value, given.pos)
 	}
@@ -177,6 +184,7 @@ func (s *scope) newResource(t *resourceType, title string, params []param, pos s
 			r.params = append(r.params, fallback)
 		}
 	}
+	s.spend(paramBytes*len(r.params)+len(title), pos)
 	s.tagByType(r, pos)
 	if isValidTag(title) {
 		r.tags.addQualified(strings.ToLower(title))

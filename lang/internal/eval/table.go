@@ -29,8 +29,11 @@ func (p *pass) enlist(r *resource) {
 		names = append(names, r.key)
 	}
 	if aliases := r.get("alias"); aliases != nil {
+		known := map[string]bool{"": true, r.ref.Title: true, r.key: true}
 		for _, alias := range value.Flatten(aliases) {
-			if name := value.ToString(alias); name != "" && !slices.Contains(names, name) {
+			p.step(r.pos)
+			if name := value.ToString(alias); !known[name] {
+				known[name] = true
 				names = append(names, name)
 			}
 		}
@@ -129,6 +132,7 @@ type reference struct {
 
 // reference takes a value such as File['a'] or 'File[a]'.
 func (p *pass) reference(v value.Value, pos syntax.Pos) reference {
+	p.spend(referenceBytes, pos)
 	ref, ok := value.AsRef(v)
 	if text, isText := v.(value.String); isText {
 		var err error

@@ -51,13 +51,23 @@ func (t *tagSet) addQualified(tag string) {
 	}
 }
 
+// unseen lists the tags that donor has got since t last inherited from it.
+func (t *tagSet) unseen(donor *tagSet) []string {
+	if t.donor == donor {
+		return donor.list[t.inherited:]
+	}
+	return donor.list
+}
+
+func (p *pass) inheritTags(r, container *resource) {
+	p.countTags(r.pos, r.tags.unseen(&container.tags)...)
+	r.tags.inherit(&container.tags)
+}
+
 // inherit adds a container's tags. In a long chain of classes these are many and a resource's own
 // are few, so they are compared with those alone.
 func (t *tagSet) inherit(donor *tagSet) {
-	tags := donor.list
-	if t.donor == donor {
-		tags = tags[t.inherited:]
-	}
+	tags := t.unseen(donor)
 	if own := t.list; t.index == nil && len(own) < 16 {
 		t.list = slices.Grow(own, len(tags))
 		for _, tag := range tags {
@@ -88,6 +98,7 @@ func (p *pass) addTags(r *resource, tags value.Value, pos syntax.Pos) {
 			continue
 		}
 		tag := strings.ToLower(value.ToString(v))
+		p.countTags(pos, tag)
 		if !isValidTag(tag) {
 			p.fail(pos, "'%s' is not a valid tag; use letters, digits and _, and after the first also : . and -", tag)
 		}
