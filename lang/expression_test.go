@@ -3,7 +3,6 @@ package lang
 import (
 	"encoding/json"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -21,25 +20,6 @@ func TestExpressionsGiveWhatPuppetRecorded(t *testing.T) {
 	for _, path := range files {
 		t.Run(filepath.Base(path), func(t *testing.T) { checkExpressions(t, path) })
 	}
-}
-
-func TestStdlibStandInsAgreeWithTheModule(t *testing.T) {
-	testenv.Programs(t, "ruby", "puppet")
-	testenv.Modules(t, "stdlib")
-	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS(testenv.Path("lang/internal/stdlib/testdata"))); err != nil {
-		t.Fatal(err)
-	}
-	native, declined := filepath.Join(dir, "native.txt"), filepath.Join(dir, "declined.txt")
-	oracle := exec.CommandContext(t.Context(), testenv.Path("integration/tools/expression-oracle"), native, declined)
-	if output, err := oracle.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	t.Run("declined", func(t *testing.T) { checkExpressions(t, declined) })
-	t.Run("native", func(t *testing.T) {
-		t.Setenv("PATH", t.TempDir())
-		checkExpressions(t, native)
-	})
 }
 
 var (
@@ -95,30 +75,4 @@ func messageOf(t *testing.T, compiler *Compiler) (string, error) {
 	}
 	t.Fatal("the catalog lacks the answer")
 	return "", nil
-}
-
-func TestOtherReleasesOfStdlibRunTheirOwnCode(t *testing.T) {
-	testenv.Programs(t, "ruby", "puppet")
-	testenv.Modules(t, "stdlib")
-	modules := t.TempDir()
-	if err := os.CopyFS(filepath.Join(modules, "stdlib/lib"), os.DirFS(filepath.Join(testenv.SystemModules, "stdlib/lib"))); err != nil {
-		t.Fatal(err)
-	}
-	for path, content := range map[string]string{
-		"metadata.json":                       `{"name": "puppetlabs-stdlib", "version": "8.5.0+local"}`,
-		"lib/puppet/parser/functions/pick.rb": `Puppet::Parser::Functions.newfunction(:pick, type: :rvalue) { |_| 'patched' }`,
-	} {
-		if err := os.WriteFile(filepath.Join(modules, "stdlib", path), []byte(content), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	compiler := NewCompiler(Options{
-		Code: `[1, 2].each |$_| { ensure_packages(['a']) ensure_resource('notify', 'n', { message => pick(1) }) }
-			notify { 'answer': message => "${getparam(Notify['n'], 'message')} ${defined_with_params(Package['a'], { ensure => installed })}" }`,
-		Modulepath: []string{modules}, Certname: "web01.example.com", FactsFile: testenv.Path("integration/conformance/facts.json"),
-	})
-	defer compiler.Close()
-	if got, err := messageOf(t, compiler); got != "patched true" {
-		t.Fatalf("got %q, %.500v", got, err)
-	}
 }

@@ -33,16 +33,15 @@ var control = call.Registry{
 	"fail": call.Legacy(func(c *call.Call) (value.Value, error) {
 		return nil, errors.New(words(referencesAsText(c.Args), value.RubyString))
 	}),
-	"debug":    logAt("debug"),
-	"info":     logAt("info"),
-	"notice":   logAt("notice"),
-	"warning":  logAt("warning"),
-	"err":      logAt("err"),
-	"alert":    logAt("alert"),
-	"crit":     logAt("crit"),
-	"emerg":    logAt("emerg"),
-	"import":   refuse("is no longer part of the language; put classes in modules, and node definitions in the manifests folder"),
-	"annotate": refuse("is not supported: annotation types exist only inside Puppet's Ruby library"),
+	"debug":   logAt("debug"),
+	"info":    logAt("info"),
+	"notice":  logAt("notice"),
+	"warning": logAt("warning"),
+	"err":     logAt("err"),
+	"alert":   logAt("alert"),
+	"crit":    logAt("crit"),
+	"emerg":   logAt("emerg"),
+	"import":  refuse("is no longer part of the language; put classes in modules, and node definitions in the manifests folder"),
 }
 
 func refuse(reason string) call.Function {

@@ -105,7 +105,7 @@ func (w *treeWalk) visit(parent node) {
 	children, _ := parent.value.(*value.Hash)
 	switch v := parent.value.(type) {
 	case *value.Object:
-		children = v.Attributes()
+		children = v.Children(w.includesReferences)
 	case value.Array:
 		for i, item := range v {
 			visitChild(value.Int(i), item)

@@ -25,20 +25,19 @@ var types = call.Registry{
 	}),
 	"type":        call.Takes(anything).Maybe(value.Enum("detailed", "reduced", "generalized")).Does(typeOf),
 	"assert_type": call.Takes(value.Variant(value.TypeType, str), anything).MaybeBlock(2, 2).Does(assertType),
+	"annotate": call.Overloads(
+		call.Takes(annotationType, anything).MaybeBlock(0, 0).Runs(readAnnotation),
+		call.Takes(annotationType, anything, value.Variant(value.Enum("clear"), hash)).Runs(setAnnotation),
+		call.Takes(value.TypeOf(value.PcoreType), anything, value.HashOf(annotationType, hash)).Runs(addAnnotations),
+	),
 	"unwrap": call.Takes(anything).MaybeBlock(1, 1).Does(func(c *call.Call) (value.Value, error) {
 		return throughBlock(c, value.Unwrap(c.Args[0]))
 	}),
 }
 
 func convert(c *call.Call, target value.Type, args []value.Value) (value.Value, error) {
-	if len(args) == 1 && value.NonEmptyString.IsInstance(args[0]) && value.Assignable(value.Optional(value.TypeType), target) {
-		parsed, err := c.ResolveType(value.ToString(args[0]))
-		if err != nil {
-			return nil, err
-		}
-		args = []value.Value{parsed}
-	}
-	result, err := value.New(target, args)
+	converter := value.Converter{ParseType: func(source string) (value.Type, error) { return parseType(c, source) }}
+	result, err := converter.New(target, args)
 	if err != nil {
 		return nil, err
 	}
@@ -69,4 +68,14 @@ func assertType(c *call.Call) (_ value.Value, err error) {
 		return c.Block.Call(wanted, value.TypeOf(c.Args[1]))
 	}
 	return nil, errors.New(value.Mismatch(wanted, c.Args[1]))
+}
+
+// parseType knows only the built-in types, as Puppet's Type.new does.
+func parseType(c *call.Call, source string) (value.Type, error) {
+	if parser, ok := c.Context.(interface {
+		ResolveBuiltinType(source string) (value.Type, error)
+	}); ok {
+		return parser.ResolveBuiltinType(source)
+	}
+	return c.ResolveType(source)
 }

@@ -23,10 +23,14 @@ func (a *Alias) Resolve(target Type) error {
 	if object, ok := target.(*objectType); ok && object.name == "" {
 		object.name = a.name
 	}
+	target = new(checker).normalize(target)
 	search := groundSearch{alias: a, seen: map[*Alias]bool{}}
 	isGrounded := search.reachesRealType(target)
 	if !isGrounded && search.seen[a] {
 		return fmt.Errorf("the type alias %s is defined only in terms of itself", a.name)
+	}
+	if choices := inFamily(target, variantFamily); choices != nil && search.seen[a] {
+		target = Variant(slices.DeleteFunc(slices.Clone(choices.parts), func(choice Type) bool { return choice == a })...)
 	}
 	a.target, a.isCircular = target, search.seen[a]
 	return nil
@@ -63,11 +67,7 @@ func (s *groundSearch) reachesRealType(t Type) bool {
 }
 
 // String spells the alias out, as in "Port = Integer[1, 65535]". Within another type it is only named.
-func (a *Alias) String() string {
-	var w writer
-	w.standalone(a)
-	return w.String()
-}
+func (a *Alias) String() string { return standaloneText(a) }
 
 // IsInstance tests v against the aliased type.
 func (a *Alias) IsInstance(v Value) bool { return new(checker).fits(a, v) }
@@ -119,4 +119,31 @@ func (t *dataType) contents() []Type {
 		contents = append(contents, m.value)
 	}
 	return contents
+}
+
+// A typeReference is a name that no type had when the definition that uses it was read. It has no
+// instances, so a Variant or an Optional around it still takes the rest.
+type typeReference struct {
+	typeValue
+	written string
+	hint    func() string
+}
+
+// UnknownType stands for the type that was written so. The hint follows its name in messages.
+func UnknownType(written string, hint func() string) Type {
+	return &typeReference{written: written, hint: hint}
+}
+
+func (*typeReference) IsInstance(Value) bool { return false }
+func (t *typeReference) String() string      { return "TypeReference[" + quote(t.written) + "]" }
+func (t *typeReference) problem() string     { return "unknown type " + t.written + t.hint() }
+
+// unknownWithin finds a typeReference in t.
+func unknownWithin(t Type) (*typeReference, bool) {
+	for _, part := range reachable(t, (*dataType).contents) {
+		if reference, ok := part.(*typeReference); ok {
+			return reference, true
+		}
+	}
+	return nil, false
 }

@@ -1,6 +1,9 @@
 package value
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 // A TextBuilder is a strings.Builder for text whose length depends on input. It panics with a
 // *LimitError rather than grow past a limit.
@@ -10,6 +13,8 @@ type TextBuilder struct{ out strings.Builder }
 func (b *TextBuilder) Add(text string) {
 	if length := b.out.Len() + len(text); length > b.out.Cap() || length > MaxLength {
 		ReserveText(length)
+		reserve(2 * b.out.Cap())
+		b.out.Grow(len(text))
 	}
 	b.out.WriteString(text)
 }
@@ -29,40 +34,75 @@ type writer struct {
 	expands bool
 	// expanding lists the aliases whose definitions are being written.
 	expanding []*Alias
+	// set is the TypeSet whose types are being written.
+	set *TypeSet
+	// level, unless it is zero, lays collections out in lines, and is one more than their indentation.
+	level int
 }
 
 func (w *writer) isFull() bool { return w.enough > 0 && w.Len() > w.enough }
 
 // list writes items between brackets.
 func (w *writer) list(items Array, write func(Value)) {
-	w.Add("[")
-	for i, item := range items {
-		if w.isFull() {
-			break
-		}
-		if i > 0 {
-			w.Add(", ")
-		}
-		write(item)
-	}
-	w.Add("]")
+	w.sequence("[", "]", len(items), w.level > 0 && !w.fitsOneLine(items), func(i int) { write(items[i]) })
 }
+
+func (w *writer) fitsOneLine(items Array) bool {
+	const lineWidth = 100
+	width := 2 * (w.level - 1)
+	for _, item := range items {
+		switch item := item.(type) {
+		case String:
+			width += 2 + utf8.RuneCountInString(string(item))
+		case nil, Bool, Int, Float, Default:
+			width += len(Inspect(item))
+		default:
+			if isFilledCollection(item) || !CollectionType.IsInstance(item) {
+				return false
+			}
+			width += 2
+		}
+	}
+	return len(items) == 0 || width < lineWidth
+}
+
+func (w *writer) sequence(opening, closing string, length int, hasLines bool, write func(i int)) {
+	separator := ", "
+	w.Add(opening)
+	if hasLines {
+		separator = ","
+		w.level++
+	}
+	for i := 0; i < length && !w.isFull(); i++ {
+		if i > 0 {
+			w.Add(separator)
+		}
+		if hasLines {
+			w.newLine()
+		}
+		write(i)
+	}
+	if hasLines {
+		w.level--
+		w.newLine()
+	}
+	w.Add(closing)
+}
+
+func (w *writer) newLine() { w.Add("\n" + strings.Repeat("  ", w.level-1)) }
 
 // entries writes a hash between braces.
 func (w *writer) entries(h *Hash, arrow string, write func(Value)) {
-	w.Add("{")
-	for i, entry := range h.Entries() {
-		if w.isFull() {
-			break
-		}
-		if i > 0 {
-			w.Add(", ")
-		}
-		write(entry.Key)
+	w.pairs(h, arrow, write, func(_, v Value) { write(v) })
+}
+
+func (w *writer) pairs(h *Hash, arrow string, writeKey func(Value), writeValue func(key, v Value)) {
+	w.sequence("{", "}", h.Len(), w.level > 0, func(i int) {
+		entry := h.entries[i]
+		writeKey(entry.Key)
 		w.Add(arrow)
-		write(entry.Value)
-	}
-	w.Add("}")
+		writeValue(entry.Key, entry.Value)
+	})
 }
 
 // plain writes v as interpolation does.
@@ -81,12 +121,21 @@ func (w *writer) plain(v Value) {
 	}
 }
 
-// standalone writes a type that is no part of another. An alias then shows its definition.
+// standalone writes a type that is no part of another. One that has a definition then shows it.
 func (w *writer) standalone(t Type) {
 	outer := w.expands
-	_, w.expands = t.(*Alias)
+	switch t.(type) {
+	case *Alias, *objectType, *TypeSet:
+		w.expands = true
+	}
 	w.source(t)
 	w.expands = outer
+}
+
+func standaloneText(t Type) string {
+	var w writer
+	w.standalone(t)
+	return w.String()
 }
 
 // source writes v as it would stand in code.

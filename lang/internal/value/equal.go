@@ -62,6 +62,12 @@ func Same(a, b Value) bool {
 	case *Hash:
 		other, ok := b.(*Hash)
 		return ok && equalHashes(a, other, Same)
+	case *Object:
+		return a.same(b)
+	case *objectType:
+		if other, ok := b.(*objectType); ok && a.size != (Size{}) && other.size != (Size{}) {
+			return a.same(other)
+		}
 	}
 	return a.Kind() == KindOf(b) && bytes.Equal(appendIdentity(nil, a), appendIdentity(nil, b))
 }

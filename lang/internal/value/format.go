@@ -28,6 +28,7 @@ var (
 	usualStyles = stylesheet{
 		plainStyle(FloatType, 'f'), plainStyle(IntegerType, 'd'), plainStyle(BinaryType, 'B'), plainStyle(ObjectType, 'p'),
 	}
+	stringFormats      = Variant(DefaultType, NonEmptyString, HashOf(TypeType, Any))
 	usualElementStyles = stylesheet{plainStyle(Any, 'p')}
 	stylePattern       = regexp.MustCompile(`^%([\s\[+#0{<(|-]*)([1-9]\d{0,5})?(?:\.(\d{1,6}))?([a-zA-Z])$`)
 )
@@ -42,15 +43,16 @@ func (s stylesheet) styleFor(c *checker, v Value) style {
 }
 
 func newString(args Array) (Value, error) {
-	formats := Variant(DefaultType, NonEmptyString, HashOf(TypeType, Any))
-	if _, err := bindInOrder(args, 1, parameter{"from", Any}, parameter{"formats", formats}); err != nil {
+	if _, err := bindInOrder(args, 1, parameter{"from", Any}, parameter{"formats", stringFormats}); err != nil {
 		return nil, err
 	}
 	given, _ := args.at(1).(*Hash)
 	if format, ok := args.at(1).(String); ok {
-		applies, _ := BuiltinType(KindOf(args[0]))
-		if !CollectionType.IsInstance(args[0]) {
-			applies = TypeOf(args[0])
+		applies := Any
+		if CollectionType.IsInstance(args[0]) {
+			applies, _ = BuiltinType(args[0].Kind())
+		} else if IteratorType.IsInstance(args[0]) {
+			applies = IteratorType
 		}
 		given = HashFrom(applies, format)
 	}

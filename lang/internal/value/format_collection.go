@@ -46,6 +46,15 @@ func (f *formatter) write(styles stylesheet, v Value, in indentation) (string, e
 		if strings.IndexByte("hsp", chosen.letter) >= 0 {
 			return f.writeHash(chosen, v, in)
 		}
+	case *Object, Deferred:
+		if chosen.letter == 'p' || chosen.letter == 's' {
+			var w writer
+			if chosen.letter == 'p' && (chosen.has("#") || in.arrayHasLines) {
+				w.level = in.level + 1
+			}
+			w.source(v)
+			return w.String(), nil
+		}
 	default:
 		if text, ok := chosen.scalar(v); ok {
 			return text, nil
@@ -59,7 +68,7 @@ func (f *formatter) writeElements(parent style, items Array, in indentation) ([]
 	length, reserved := 0, 0
 	for i, item := range items {
 		styles := parent.elements
-		if CollectionType.IsInstance(item) || ObjectType.IsInstance(item) {
+		if isContainer(item) {
 			styles = f.styles
 		} else if styles == nil {
 			styles = usualElementStyles
@@ -78,6 +87,17 @@ func (f *formatter) writeElements(parent style, items Array, in indentation) ([]
 		}
 	}
 	return texts, nil
+}
+
+// isContainer is true for the elements that the formats of the whole value apply to.
+func isContainer(v Value) bool {
+	switch v := v.(type) {
+	case Array, *Hash, Deferred:
+		return true
+	case *Object:
+		return v.detailedType() == v.class
+	}
+	return false
 }
 
 func (s style) brackets(usual string) (opening, closing string) {

@@ -41,6 +41,14 @@ func appendIdentity(out []byte, v Value) []byte {
 		out = appendText(append(out, "Class"...), v.Name)
 	case *dataType:
 		out = append(out, v.identity()...)
+	case *objectType:
+		if out = appendText(append(out, "Object"...), v.name); v.name == "" {
+			out = appendIdentity(out, v.definition())
+		}
+	case *narrowedObjectType:
+		out = appendIdentity(appendIdentity(out, v.base), v.parameters)
+	case *TypeSet:
+		out = appendIdentity(append(out, "TypeSet"...), Array{String(v.authority), String(v.name), v.version})
 	case SemVerRange:
 		out = appendText(out, v.Key())
 	case Timespan:
@@ -85,7 +93,8 @@ func (t *dataType) identity() []byte {
 	if known := t.knownIdentity.Load(); known != nil {
 		return *known
 	}
-	parameters := new(checker).parameters(t)
+	c := checker{ignoresConversions: true}
+	parameters := c.parameters(t)
 	if t.family == stringFamily {
 		parameters = append(parameters, t.literals...)
 	}

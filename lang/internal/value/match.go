@@ -28,6 +28,14 @@ func Match(v, pattern Value) (ok bool, captures Array, err error) {
 
 // CaseMatch tests v against one option of a case or a selector.
 func CaseMatch(v, option Value) (ok bool, captures Array, err error) {
+	if text, isText := option.(String); isText {
+		return equalIgnoringCase(v, text), nil, nil
+	}
+	return new(checker).caseMatch(v, option)
+}
+
+func (c *checker) caseMatch(v, option Value) (ok bool, captures Array, err error) {
+	c.spend(1)
 	switch option := option.(type) {
 	case Default:
 		return true, nil, nil
@@ -37,7 +45,6 @@ func CaseMatch(v, option Value) (ok bool, captures Array, err error) {
 		}
 		return captures != nil, captures, err
 	case Type:
-		var c checker
 		ok = c.fits(option, v)
 		return ok, nil, c.err
 	case SemVer:
@@ -48,21 +55,21 @@ func CaseMatch(v, option Value) (ok bool, captures Array, err error) {
 		return isVersion && option.Includes(version), nil, nil
 	case Array:
 		if items, isArray := v.(Array); isArray && len(items) == len(option) {
-			return matchPairwise(items, option)
+			return c.matchPairwise(items, option)
 		}
 		return false, nil, nil
 	case *Hash:
 		if h, isHash := v.(*Hash); isHash {
-			return matchPairwise(valuesAt(h, option.Keys()), option.Values())
+			return c.matchPairwise(valuesAt(h, option.Keys()), option.Values())
 		}
 		return false, nil, nil
 	}
 	return equalIgnoringCase(v, option), nil, nil
 }
 
-func matchPairwise(items, options Array) (ok bool, captures Array, err error) {
+func (c *checker) matchPairwise(items, options Array) (ok bool, captures Array, err error) {
 	for i, option := range options {
-		ok, groups, err := CaseMatch(items[i], option)
+		ok, groups, err := c.caseMatch(items[i], option)
 		if !ok || err != nil {
 			return false, nil, err
 		}
@@ -99,8 +106,9 @@ func In(needle, haystack Value) (ok bool, captures Array, err error) {
 	case *Hash:
 		return In(needle, haystack.Keys())
 	case Array:
+		var c checker
 		for _, item := range haystack {
-			if ok, captures, err = matchItem(needle, item); ok || err != nil {
+			if ok, captures, err = c.matchItem(needle, item); ok || err != nil {
 				break
 			}
 		}
@@ -108,12 +116,12 @@ func In(needle, haystack Value) (ok bool, captures Array, err error) {
 	return ok, captures, err
 }
 
-func matchItem(needle, item Value) (bool, Array, error) {
+func (c *checker) matchItem(needle, item Value) (bool, Array, error) {
 	switch needle.(type) {
 	case *Regexp, Type:
-		return CaseMatch(item, needle)
+		return c.caseMatch(item, needle)
 	case String, SemVer: // here the array holds the patterns
-		return CaseMatch(needle, item)
+		return c.caseMatch(needle, item)
 	}
 	return equalIgnoringCase(item, needle), nil, nil
 }
@@ -124,6 +132,8 @@ func inBinary(needle Value, data string) bool {
 		return strings.Contains(data, string(needle))
 	case String:
 		return strings.Contains(data, string(needle))
+	case Float:
+		return needle == Float(Int(needle)) && inBinary(Int(needle), data)
 	case Int:
 		return 0 <= needle && needle <= 255 && strings.IndexByte(data, byte(needle)) >= 0
 	}

@@ -17,6 +17,9 @@ func Mismatch(t Type, v Value) string {
 	case c.err != nil:
 		return "could not be checked: " + c.err.Error()
 	}
+	if reference, ok := unknownWithin(t); ok {
+		return "expects " + withArticle(nameOf(t)) + ", which names the " + reference.problem()
+	}
 	c.steps = 0
 	return c.explain(t, v, "")
 }

@@ -3,22 +3,25 @@ package value
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/tautcm/taut/internal/rubyregexp"
 )
 
-// New makes an instance of t from args, as t.new(args...) does. Making a Type from its source needs the
-// evaluator, and so is left to the caller.
-func New(t Type, args []Value) (Value, error) {
-	if NeedsConversion(t) {
-		return inFamily(Underlying(t), initFamily).initialize(args)
-	}
-	if len(args) == 1 && t.IsInstance(args[0]) {
+// New makes an instance of t from args, as t.new(args...) does. It cannot make a Type from its source.
+func New(t Type, args []Value) (Value, error) { return Converter{}.New(t, args) }
+
+// A Converter makes instances of types, with the evaluator's help where it takes that.
+type Converter struct {
+	ParseType func(source string) (Type, error)
+}
+
+// New makes an instance of t from args.
+func (v Converter) New(t Type, args []Value) (Value, error) {
+	if len(args) == 1 && !NeedsConversion(t) && t.IsInstance(args[0]) {
 		return args[0], nil
 	}
-	result, err := construct(Underlying(t), args)
+	result, err := v.construct(conversionTarget(t), args)
 	if err != nil {
 		return nil, fmt.Errorf("cannot make %s: %w", withArticle(nameOf(t)), err)
 	}
@@ -28,27 +31,10 @@ func New(t Type, args []Value) (Value, error) {
 	return result, nil
 }
 
-// NeedsConversion is true for Init[T], whose instances are what T is made from.
-func NeedsConversion(t Type) bool {
-	initial := inFamily(Underlying(t), initFamily)
-	return initial != nil && len(initial.parts) > 0
-}
-
-func (t *dataType) initialize(args Array) (Value, error) {
-	if alias, ok := t.parts[0].(*Alias); len(args) != 1 || ok && alias.isCircular {
-		return nil, fmt.Errorf("%s converts exactly one value, to a type other than itself", t)
-	}
-	result, err := New(t.parts[0], slices.Concat(args, t.literals))
-	if list, ok := args[0].(Array); ok && err != nil && len(t.literals) == 0 {
-		return New(t.parts[0], list)
-	}
-	return result, err
-}
-
 var errNoConstructor = errors.New("no conversion leads to this type")
 
-func construct(t Type, args Array) (Value, error) {
-	if class, ok := t.(*objectType); ok {
+func (v Converter) construct(t Type, args Array) (Value, error) {
+	if class := asObjectType(t); class != nil {
 		return class.instantiate(args)
 	}
 	data, ok := t.(*dataType)
@@ -56,9 +42,14 @@ func construct(t Type, args Array) (Value, error) {
 		return nil, errNoConstructor
 	}
 	switch data.family {
-	case optionalFamily, notUndefFamily:
-		if alias, ok := data.part(0).(*Alias); !ok || !alias.isCircular {
-			return construct(Underlying(data.part(0)), args)
+	case initFamily:
+		return v.initialize(data, args)
+	case typeFamily:
+		if _, err := bindInOrder(args, 1, parameter{"source", NonEmptyString}); err != nil {
+			return nil, err
+		}
+		if v.ParseType != nil {
+			return v.ParseType(ToString(args[0]))
 		}
 	case integerFamily:
 		return newInteger(args)
@@ -112,7 +103,15 @@ type parameter struct {
 // bind checks a conversion's arguments, which may also come by name in one hash. It returns a value for
 // each parameter, undef for those left out.
 func bind(args Array, required int, parameters ...parameter) (Array, error) {
-	given, err := bindByName(args, required, parameters)
+	shape := &dataType{family: structFamily}
+	for i, p := range parameters {
+		key := member{String(p.name), optionalFamily, p.valueType}
+		if i < required {
+			key.presence = notUndefFamily
+		}
+		shape.members = append(shape.members, key)
+	}
+	given, err := bindToShape(args, shape, required, parameters)
 	bound := make(Array, len(parameters))
 	for i, p := range parameters {
 		bound[i] = given.At(p.name)
@@ -120,14 +119,9 @@ func bind(args Array, required int, parameters ...parameter) (Array, error) {
 	return bound, err
 }
 
-func bindByName(args Array, required int, parameters []parameter) (*Hash, error) {
+// bindToShape takes the arguments from one hash of that shape, or else in order.
+func bindToShape(args Array, shape Type, required int, parameters []parameter) (*Hash, error) {
 	if named, ok := args.at(0).(*Hash); ok && len(args) == 1 {
-		shape := &dataType{family: structFamily}
-		for i, p := range parameters {
-			if shape.members = append(shape.members, member{String(p.name), optionalFamily, p.valueType}); i < required {
-				shape.members[i].presence = notUndefFamily
-			}
-		}
 		problem := Mismatch(shape, named)
 		if problem == "" {
 			return named, nil

@@ -170,9 +170,13 @@ func EncodeBase64Lines(data string) string {
 	return out.String()
 }
 
+var (
+	octets        = ArrayOf(&dataType{family: integerFamily, limits: limits{Int(0), Int(255)}})
+	binaryFormats = Enum("%b", "%u", "%B", "%s", "%r")
+)
+
 func newBinary(args Array) (Value, error) {
-	octets := ArrayOf(&dataType{family: integerFamily, limits: limits{Int(0), Int(255)}})
-	args, err := bind(args, 1, parameter{"value", Variant(StringType, octets)}, parameter{"format", Optional(Enum("%b", "%u", "%B", "%s", "%r"))})
+	args, err := bind(args, 1, parameter{"value", Variant(StringType, octets)}, parameter{"format", Optional(binaryFormats)})
 	if err != nil {
 		return nil, err
 	}

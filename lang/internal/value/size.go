@@ -83,6 +83,12 @@ func (r *Ruler) Measure(v Value) Size {
 		return Size{Bytes: len(typed.Prerelease) + len(typed.Build)}
 	case SemVerRange:
 		return Size{Bytes: len(typed.String())}
+	case *objectType:
+		return typed.size
+	case *TypeSet:
+		return typed.size
+	case *narrowedObjectType:
+		return r.Measure(typed.parameters)
 	case foreign:
 		return r.Measure(typed.fields)
 	case *dataType:

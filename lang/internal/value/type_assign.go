@@ -122,8 +122,12 @@ func (c *checker) acceptsSingle(to, from Type) bool {
 		other, ok := from.(ClassType)
 		return ok && (to.Name == "" || to.Name == other.Name)
 	case *objectType:
-		other, ok := from.(*objectType)
-		return ok && to.includes(other)
+		return c.inherits(asObjectType(from), to)
+	case *narrowedObjectType:
+		other, ok := from.(*narrowedObjectType)
+		return ok && c.inherits(other.base, to.base) && c.matchesByName(to.parameters, other.parameters, true)
+	case *TypeSet, *typeReference:
+		return Same(to, from)
 	case *dataType:
 		return c.dataAccepts(to, from)
 	}
@@ -139,16 +143,15 @@ func (c *checker) dataAccepts(to *dataType, from Type) bool {
 	case notUndefFamily:
 		return !c.accepts(from, UndefType) && c.accepts(to.part(0), from)
 	case initFamily:
-		if other := inFamily(from, initFamily); other != nil {
-			return c.accepts(to.part(0), other.part(0))
-		}
-		return len(to.parts) == 0 && c.accepts(RichDataType, from) || len(to.parts) > 0 && c.accepts(to.parts[0], from)
+		return c.initAccepts(to, from)
 	}
 	switch from := from.(type) {
 	case ResourceType, ClassType:
 		return to.family == catalogEntryFamily
-	case *objectType:
+	case *objectType, *narrowedObjectType:
 		return to.family == objectFamily
+	case *TypeSet:
+		return to.family == typeSetFamily
 	case *dataType:
 		return c.familyAccepts(to, from)
 	}
@@ -177,15 +180,17 @@ func (c *checker) familyAccepts(to, from *dataType) bool {
 		return false
 	}
 	switch to.family {
-	case typeFamily, sensitiveFamily, iteratorFamily:
+	case typeFamily, iteratorFamily:
+		return len(to.parts) == 0 || len(from.parts) > 0 && c.accepts(to.parts[0], from.parts[0])
+	case sensitiveFamily:
 		return c.accepts(to.part(0), from.part(0))
 	case callableFamily:
 		return c.callableAccepts(to, from)
 	}
-	return len(to.literals) == 0 || len(from.literals) > 0 && acceptsLiterals(to, from)
+	return len(to.literals) == 0 || len(from.literals) > 0 && c.acceptsLiterals(to, from)
 }
 
-func acceptsLiterals(to, from *dataType) bool {
+func (c *checker) acceptsLiterals(to, from *dataType) bool {
 	switch to.family {
 	case semVerFamily:
 		allowed, _ := allOfKind[SemVerRange](to.literals)
@@ -194,7 +199,7 @@ func acceptsLiterals(to, from *dataType) bool {
 			return !slices.ContainsFunc(allowed, func(r SemVerRange) bool { return r.Covers(versions.Range) })
 		})
 	case uriFamily:
-		return Same(to.literals, from.literals) || new(checker).matchesAny(to.literals, from.literals[0])
+		return Same(to.literals, from.literals) || c.matchesByName(to.literals[0].(*Hash), from.literals[0].(*Hash), true)
 	}
 	return Same(to.literals, from.literals)
 }
@@ -203,7 +208,7 @@ func (c *checker) acceptsStrings(to, from *dataType) bool {
 	switch {
 	case len(to.literals) == 0:
 		return to.sizes().cover(from.sizes())
-	case from.family == patternFamily || from.ignoreCase && !to.ignoreCase:
+	case from.family == patternFamily || from.ignoreCase && !to.ignoreCase && to.family != patternFamily:
 		return Same(to, from)
 	}
 	return len(from.literals) > 0 && !slices.ContainsFunc(from.literals, func(text Value) bool { return !c.fits(to, text) })
@@ -211,12 +216,20 @@ func (c *checker) acceptsStrings(to, from *dataType) bool {
 
 func (c *checker) acceptsLists(to, from *dataType) bool {
 	sizes := from.sizes()
+	if from == plainTypes[tupleFamily] && to.family == arrayFamily { // to an Array, a bare Tuple has no elements
+		sizes = exactly(Int(0))
+	}
 	if !to.sizes().cover(sizes) {
 		return false
 	}
 	slots := max(len(to.parts), len(from.parts))
 	if longest, bounded := sizes.high.(Int); bounded {
 		slots = int(min(Int(slots), longest))
+	}
+	if from.family == tupleFamily { // its last type is not taken to repeat
+		if slots = len(from.parts); slots == 0 && len(to.parts) > 0 {
+			return to.sizes().low == Int(0)
+		}
 	}
 	for i := range slots {
 		if !c.accepts(to.part(i), from.part(i)) {

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -193,6 +194,7 @@ func builtinAlias(name string, choices func(self Type) []Type) Type {
 var builtinTypes = func() map[string]Type {
 	byName := map[string]Type{
 		"class": ClassType{}, "resource": ResourceType{}, "deferred": DeferredType, "error": errorType,
+		"annotation": AnnotationType, "pcore": PcoreType, "typereference": UnknownType("UnresolvedReference", func() string { return "" }),
 		"data": DataType, "richdata": RichDataType, "richdatakey": richDataKey,
 		"puppet::lookupcontext": LookupContextType,
 		"puppet::lookupkey":     &Alias{name: "Puppet::LookupKey", target: richDataKey, isBuiltin: true},
@@ -216,7 +218,7 @@ func BuiltinType(name string) (Type, bool) {
 func BuiltinTypeNames() []string {
 	names := make([]string, 0, len(builtinTypes))
 	for _, t := range builtinTypes {
-		names = append(names, t.String())
+		names = append(names, nameOf(t))
 	}
 	slices.Sort(names)
 	return names
@@ -250,19 +252,24 @@ func IntegerFrom(low int64) Type {
 
 // Variant is Variant[choices...], flattened and without repeats. A single choice is returned as it is.
 func Variant(choices ...Type) Type {
-	var flat Array
-	for _, choice := range choices {
-		if nested := inFamily(choice, variantFamily); nested != nil {
-			flat = append(flat, typeValues(nested.parts)...)
-		} else {
-			flat = append(flat, choice)
-		}
-	}
-	distinct, _ := allOfKind[Type](SetOf(flat).Keys())
+	distinct, _ := allOfKind[Type](SetOf(typeValues(flattenVariants(choices))).Keys())
 	if len(distinct) == 1 {
 		return distinct[0]
 	}
 	return compose(variantFamily, distinct...)
+}
+
+func flattenVariants(choices []Type) []Type {
+	var flat []Type
+	for _, choice := range choices {
+		if nested := inFamily(choice, variantFamily); nested != nil {
+			ReserveItems(len(flat) + len(nested.parts))
+			flat = append(flat, nested.parts...)
+		} else {
+			flat = append(flat, choice)
+		}
+	}
+	return flat
 }
 
 // Enum is Enum[names...].
@@ -281,6 +288,21 @@ func Struct(required, optional *Hash) Type {
 			m.presence = optionalFamily
 		}
 		t.members = append(t.members, m)
+	}
+	return t
+}
+
+// optionalKeys are those that a hash of arguments or a definition may leave out, with their types.
+type optionalKeys map[string]Type
+
+// shapeOf is the Struct of such a hash.
+func shapeOf(optional optionalKeys, required ...parameter) Type {
+	t := &dataType{family: structFamily}
+	for _, p := range required {
+		t.members = append(t.members, member{String(p.name), notUndefFamily, p.valueType})
+	}
+	for _, name := range slices.Sorted(maps.Keys(optional)) {
+		t.members = append(t.members, member{String(name), optionalFamily, optional[name]})
 	}
 	return t
 }

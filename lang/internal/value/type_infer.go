@@ -58,11 +58,11 @@ func (c *checker) reducedTypeOf(v Value) Type {
 	case Type:
 		return compose(typeFamily, v)
 	case URI:
-		return literalType(uriFamily, v.distinctiveParts())
+		return uriTypeOf(v.distinctiveParts())
 	case *Iterator:
 		return compose(iteratorFamily, v.elementType())
 	case *Object:
-		return v.class.narrowedTo(v)
+		return v.detailedType()
 	case Deferred:
 		return DeferredType
 	}
@@ -154,6 +154,10 @@ func (c *checker) widenAlike(a, b Type) Type {
 		return &dataType{family: x.family, limits: x.limits.joined(y.limits)}
 	case variantFamily:
 		return Variant(x, y)
+	case patternFamily:
+		return literalType(patternFamily, SetOf(slices.Concat(x.literals, y.literals)).Keys()...)
+	case callableFamily:
+		return plainTypes[callableFamily]
 	}
 	return nil
 }
@@ -170,6 +174,9 @@ func (l limits) joined(other limits) limits {
 
 // Generalize drops the limits on sizes and values from a type.
 func Generalize(t Type) Type {
+	if narrowed, ok := t.(*narrowedObjectType); ok {
+		return narrowed.base
+	}
 	data, ok := t.(*dataType)
 	if !ok || data == plainTypes[data.family] {
 		return t

@@ -21,6 +21,8 @@ type checker struct {
 	verdicts map[typedPlace]bool
 
 	comparisons
+	// ignoresConversions makes Init[T] just T. Working out an identity needs that, since conversions need identities.
+	ignoresConversions bool
 }
 
 type typedPlace struct {
@@ -83,6 +85,10 @@ func (c *checker) fitsChoice(t Type, v Value) (verdict bool) {
 		verdict = c.fitsData(t, v)
 	case *Alias:
 		verdict = t.target != nil && c.isFirstTry(t) && c.fitsChoice(t.target, v)
+	case *objectType:
+		verdict = c.fitsObject(t, v)
+	case *narrowedObjectType:
+		verdict = c.fitsNarrowed(t, v)
 	default:
 		verdict = t.IsInstance(v)
 	}
@@ -116,7 +122,7 @@ func (c *checker) fitsData(t *dataType, v Value) bool {
 		_, ok := IteratorOf(v)
 		return ok && (t.part(0) == Any || c.accepts(t, c.reducedTypeOf(v)))
 	case initFamily:
-		return c.initializes(t, v)
+		return c.fitsInit(t, v)
 	}
 	switch v := v.(type) {
 	case nil:
@@ -148,13 +154,16 @@ func (c *checker) fitsRare(t *dataType, v Value) bool {
 	case SemVer:
 		return semVerFamily.within(t.family) && c.matchesAny(t.literals, v)
 	case URI:
-		return t.family == uriFamily && (len(t.literals) == 0 || c.matchesAny(t.literals, v.parts))
+		return t.family == uriFamily && (len(t.literals) == 0 || c.matchesByName(t.literals[0].(*Hash), v.parts, false))
 	case Sensitive:
 		return t.family == sensitiveFamily && c.fits(t.part(0), v.Value)
 	case Type:
+		if _, isSet := v.(*TypeSet); t.family == typeSetFamily {
+			return isSet || v == t
+		}
 		return t.family == objectFamily || t.family == typeFamily && c.accepts(t.part(0), v)
 	}
-	return c.accepts(t, TypeOf(v))
+	return c.accepts(t, c.reducedTypeOf(v))
 }
 
 func (c *checker) fitsString(t *dataType, text String) bool {
@@ -190,10 +199,12 @@ func (c *checker) matchesAny(patterns Array, v Value) bool {
 		}
 		c.spend(stepsPerMatch)
 		var matched bool
-		if re, ok := pattern.(*Regexp); ok {
-			matched, c.err = re.Matches(ToString(v))
+		re, isRegexp := pattern.(*Regexp)
+		if text, isText := v.(String); isRegexp && isText {
+			c.spend(len(text) / 4)
+			matched, c.err = re.Matches(string(text))
 		} else {
-			matched, _, c.err = CaseMatch(v, pattern)
+			matched, _, c.err = c.caseMatch(v, pattern)
 		}
 		return matched
 	})
@@ -234,18 +245,6 @@ func (c *checker) fitsHash(t *dataType, h *Hash) bool {
 	return len(t.parts) == 0 || !slices.ContainsFunc(h.Entries(), func(entry Entry) bool {
 		return !c.fits(t.parts[0], entry.Key) || !c.fits(t.parts[1], entry.Value)
 	})
-}
-
-// initializes tests for Init[T]: whether T.new would take v.
-func (c *checker) initializes(t *dataType, v Value) bool {
-	if len(t.parts) == 0 {
-		return RichDataType.IsInstance(v)
-	}
-	if c.fitsChoice(t.parts[0], v) {
-		return true
-	}
-	_, err := New(t, []Value{v})
-	return err == nil
 }
 
 // sizes gives the limits on the length of a string or a collection, which some types only imply.

@@ -16,24 +16,26 @@ func parameterize(t Type, keys Array) (Value, error) {
 	case ClassType:
 		return mapTitles(keys, classReference)
 	case *objectType:
-		return t.withFilters(Flatten(keys...))
+		return t.narrowed(Flatten(keys...))
+	case *typeReference:
+		return nil, errors.New(t.problem())
 	case *dataType:
-		if t.family == objectFamily {
-			return defineObjectType(keys)
-		}
-		if t.family != callableFamily && t.family != initFamily {
+		if t.family != callableFamily && t.family != initFamily && t.family != runtimeFamily {
 			keys = Flatten(keys...)
+		}
+		switch t.family {
+		case objectFamily:
+			return newObjectType(keys)
+		case typeSetFamily:
+			return newTypeSet(keys)
 		}
 		result := &dataType{family: t.family}
 		if err := result.setParameters(keys); err != nil {
-			return nil, fmt.Errorf("%s%.200s is not a valid type: %w", familyNames[t.family], Describe(keys), err)
+			return nil, fmt.Errorf("%s%s is not a valid type: %w", familyNames[t.family], shortened(keys, 200), err)
 		}
 		return result.simplest(), nil
 	}
-	if object, ok := Underlying(t).(*objectType); ok {
-		return parameterize(object, keys)
-	}
-	return nil, fmt.Errorf("the type alias %s takes no parameters", nameOf(t))
+	return nil, fmt.Errorf("the type %s takes no parameters", nameOf(t))
 }
 
 func (t *dataType) simplest() Type {
@@ -236,7 +238,8 @@ func (t *dataType) setLiterals(keys Array) (err error) {
 		}
 		t.literals = keys
 	case runtimeFamily:
-		if _, ok := allOfKind[String](keys); !ok || len(keys) != 2 {
+		nameOrPattern := Variant(NonEmptyString, compose(tupleFamily, RegexpType, NonEmptyString))
+		if !compose(tupleFamily, NonEmptyString, nameOrPattern).IsInstance(keys) {
 			return errors.New("it takes the name of a runtime and the name of a type")
 		}
 		t.literals = keys
@@ -247,10 +250,11 @@ func (t *dataType) setLiterals(keys Array) (err error) {
 		for i := 0; i < len(keys) && err == nil; i++ {
 			t.literals[i], err = New(SemVerRangeType, keys[i:i+1])
 		}
+		if err == nil {
+			t.literals = mergeVersionRanges(t.literals)
+		}
 	case uriFamily:
 		t.literals, err = uriPatterns(keys)
-	case typeSetFamily:
-		return errors.New("type sets are not supported; define each type by itself")
 	default:
 		return errors.New("it takes no parameters")
 	}

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"cmp"
 	"slices"
 )
 
@@ -18,23 +19,44 @@ func (w *writer) typeSource(t Type) {
 	case *dataType:
 		w.Add(familyNames[t.family])
 		if parameters := w.parameters(t); len(parameters) > 0 {
-			w.source(parameters)
+			w.typeParameters(t, parameters)
 		}
+	case *objectType:
+		w.objectType(t)
+	case *narrowedObjectType:
+		w.Add(cmp.Or(w.nameInSet(t.base), t.base.label()))
+		w.typeParameters(t, t.written())
+	case *TypeSet:
+		w.typeSet(t)
 	default:
 		w.Add(t.String())
 	}
 }
 
+func (w *writer) typeParameters(t Type, parameters Array) {
+	w.sequence("[", "]", len(parameters), false, func(i int) {
+		if i == 0 && inFamily(t, runtimeFamily) != nil {
+			w.plain(parameters[i])
+		} else {
+			w.source(parameters[i])
+		}
+	})
+}
+
 func (w *writer) alias(a *Alias) {
-	w.Add(a.name)
 	w.spend(len(w.expanding) / pointersPerStep)
-	if !w.expands || a.isBuiltin || a.target == nil || slices.Contains(w.expanding, a) {
-		return
-	}
+	expands := w.expands && !a.isBuiltin && a.target != nil && !slices.Contains(w.expanding, a)
 	if object, ok := a.target.(*objectType); ok && object.name == a.name {
+		w.source(object)
 		return
 	}
-	w.Add(" = ")
+	switch {
+	case !expands, w.set != nil && !w.isInSet(a):
+		w.Add(cmp.Or(w.nameInSet(a), a.name))
+		return
+	case w.set == nil:
+		w.Add(a.name + " = ")
+	}
 	w.expanding = append(w.expanding, a)
 	w.source(a.target)
 	w.expanding = w.expanding[:len(w.expanding)-1]

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -72,10 +71,47 @@ func (u URI) String() string {
 		around("?", "query", "") + around("#", "fragment", "")
 }
 
-// distinctiveParts leaves out what is absent or implied.
+// distinctiveParts are the parameters of the URI's type. As in Puppet, a port is a String there.
 func (u URI) distinctiveParts() *Hash {
-	return u.parts.Filter(func(_, part Value) bool { return ToString(part) != "" && part != usualPorts[u.parts.At("scheme")] })
+	parts := NewHash(len(uriPartNames))
+	scheme := u.parts.At("scheme")
+	for name, part := range u.parts.All() {
+		text := ToString(part)
+		isImplied := (scheme == String("http") || scheme == String("https")) && part == usualPorts[scheme]
+		isBlank := text == "" && (name == String("host") || name == String("path"))
+		if name == String("host") {
+			text = strings.ToLower(text)
+		}
+		if part != nil && !isImplied && !isBlank {
+			parts.Set(name, String(text))
+		}
+	}
+	return parts
 }
+
+func uriTypeOf(patterns *Hash) *dataType {
+	if patterns.Len() == 0 {
+		return plainTypes[uriFamily]
+	}
+	return literalType(uriFamily, patterns)
+}
+
+// uriShape is a Struct in which every part of a URI is optional.
+func uriShape(text, port Type) Type {
+	parts := optionalKeys{}
+	for _, name := range uriPartNames {
+		parts[name] = text
+	}
+	parts["port"] = port
+	return shapeOf(parts)
+}
+
+var (
+	uriParts = uriShape(NonEmptyString, IntegerFrom(0))
+	// presence is the types that ask only whether a part is there.
+	presence        = Variant(UndefType, compose(typeFamily, plainTypes[notUndefFamily]), compose(typeFamily, UndefType))
+	uriPartPatterns = uriShape(Variant(NonEmptyString, RegexpType, presence), Variant(IntegerFrom(0), presence))
+)
 
 // resolve is the + operator: it follows a relative address from u.
 func (u URI) resolve(relative Value) (Value, error) {
@@ -99,12 +135,7 @@ func newURI(args Array) (Value, error) {
 	if NonEmptyString.IsInstance(args[0]) {
 		return ParseURI(ToString(args[0]))
 	}
-	partTypes := NewHash(len(uriPartNames))
-	for _, name := range uriPartNames {
-		partTypes.Set(String(name), NonEmptyString)
-	}
-	partTypes.Set(String("port"), IntegerFrom(0))
-	if problem := Mismatch(Variant(NonEmptyString, Struct(nil, partTypes)), args[0]); problem != "" {
+	if problem := Mismatch(Variant(NonEmptyString, uriParts), args[0]); problem != "" {
 		return nil, fmt.Errorf("the argument %s", problem)
 	}
 	parts, _ := args[0].(*Hash)
@@ -113,13 +144,18 @@ func newURI(args Array) (Value, error) {
 
 // uriPatterns reads the parameter of a URI type, as a hash to match the parts against.
 func uriPatterns(keys Array) (Array, error) {
-	if text, ok := keys[0].(String); ok && len(keys) == 1 {
+	if len(keys) > 1 {
+		return nil, errors.New("it takes one String, or one Hash of patterns for the parts")
+	}
+	if text, ok := keys[0].(String); ok {
 		u, err := ParseURI(string(text))
-		return Array{u.distinctiveParts()}, err
+		if err == nil && !hasScheme.MatchString(string(text)) {
+			err = errors.New("the address needs a scheme")
+		}
+		return uriTypeOf(u.distinctiveParts()).literals, err
 	}
-	patterns, ok := keys[0].(*Hash)
-	if !ok || len(keys) > 1 || slices.ContainsFunc(textsOf(patterns.Keys()), func(name string) bool { return !slices.Contains(uriPartNames, name) }) {
-		return nil, fmt.Errorf("it takes a String, or a Hash with keys among %s", strings.Join(uriPartNames, ", "))
+	if problem := Mismatch(Variant(NonEmptyString, uriPartPatterns), keys[0]); problem != "" {
+		return nil, errors.New("its parameter " + problem)
 	}
-	return Array{patterns}, nil
+	return uriTypeOf(keys[0].(*Hash)).literals, nil
 }

@@ -96,19 +96,31 @@ func Strings(texts []string) Array {
 
 // Flatten lists the leaves of nested arrays, undefs included. Any other value is a list of one.
 func Flatten(values ...Value) Array {
-	return appendLeaves(make(Array, 0, len(values)), values)
+	count := countLeaves(values)
+	ReserveItems(count)
+	return appendLeaves(make(Array, 0, count), values)
+}
+
+// countLeaves stops once it is past MaxItems.
+func countLeaves(values Array) int {
+	count := 0
+	for i := 0; i < len(values) && count <= MaxItems; i++ {
+		if nested, ok := values[i].(Array); ok {
+			count += countLeaves(nested)
+		} else {
+			count++
+		}
+	}
+	return count
 }
 
 func appendLeaves(leaves, values Array) Array {
 	for _, v := range values {
 		if nested, ok := v.(Array); ok {
 			leaves = appendLeaves(leaves, nested)
-			continue
+		} else {
+			leaves = append(leaves, v)
 		}
-		if len(leaves) == cap(leaves) {
-			ReserveItems(len(leaves) + 1)
-		}
-		leaves = append(leaves, v)
 	}
 	return leaves
 }

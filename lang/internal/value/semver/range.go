@@ -155,3 +155,40 @@ func (r Range) Covers(other Range) bool {
 
 // Key is text that ranges share when they were only spelled differently.
 func (r Range) Key() string { return fmt.Sprintf("%#v", r.intervals) }
+
+// Overlaps reports whether the two ranges have a part in common.
+func (r Range) Overlaps(other Range) bool {
+	for _, mine := range r.intervals {
+		for _, theirs := range other.intervals {
+			if shared := mine.intersect(theirs); shared.low.before(shared.high) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Join gives one range for two that overlap or touch, if neither has alternatives.
+func (r Range) Join(other Range) (Range, bool) {
+	if len(r.intervals) != 1 || len(other.intervals) != 1 {
+		return Range{}, false
+	}
+	joined, theirs := r.intervals[0], other.intervals[0]
+	if shared := joined.intersect(theirs); shared.high.before(shared.low) {
+		return Range{}, false
+	}
+	if theirs.low.before(joined.low) {
+		joined.low = theirs.low
+	}
+	if joined.high.before(theirs.high) {
+		joined.high = theirs.high
+	}
+	low, high := &joined.low.version, &joined.high.version
+	if joined.low == everything.low {
+		low = nil
+	}
+	if joined.high == everything.high {
+		high = nil
+	}
+	return Between(low, high, !joined.high.behind), true
+}
