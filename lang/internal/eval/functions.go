@@ -55,6 +55,10 @@ func (at *site) includeArguments(c *call.Call) ([]*resource, value.Array) {
 			name = normalName(string(arg))
 		case value.ClassType:
 			name = arg.Name
+		case value.ResourceType:
+			if arg.TypeName == "Class" {
+				name = normalName(arg.Title)
+			}
 		}
 		if name == "" {
 			at.fail(at.pos, "expected the name of a class, got %s", value.Describe(arg))
