@@ -76,10 +76,7 @@ func include(at *site, c *call.Call) value.Value {
 func contain(at *site, c *call.Call) value.Value {
 	classes, references := at.includeArguments(c)
 	for _, class := range classes {
-		if !slices.Contains(class.containedBy, at.resource) {
-			class.containedBy = append(class.containedBy, at.resource)
-			at.resource.members = append(at.resource.members, class)
-		}
+		at.contain(class, at.pos)
 	}
 	return references
 }
