@@ -111,9 +111,7 @@ func (at *site) isDefined(v value.Value) bool {
 		if name, ok := strings.CutPrefix(string(v), "$"); ok && name != "" {
 			return at.hasVariable(name)
 		}
-		name := normalName(string(v))
-		return name == "main" || name == "settings" ||
-			name != "" && (at.findResourceType(name, at.pos) != nil || at.class(name, at.pos) != nil)
+		return at.isDefinedName(string(v))
 	case value.ResourceType:
 		if v.TypeName != "" {
 			return at.findResourceType(v.TypeName, at.pos) != nil
@@ -129,6 +127,20 @@ func (at *site) isDefined(v value.Value) bool {
 	}
 	at.fail(at.pos, "defined() takes a name, a '$variable', a resource type or a reference, not %s", value.Describe(v))
 	return false
+}
+
+// isDefinedName looks for a class or a defined type first, since finding a Ruby type means loading it.
+func (at *site) isDefinedName(written string) bool {
+	if written == "" {
+		return false
+	}
+	name := normalName(written)
+	isMainClass := written == "main" || name == ""
+	if isMainClass || name == "settings" || at.definition(name, at.pos) != nil {
+		return true
+	}
+	// Puppet takes no name with a colon for a built-in or Ruby type, not even '::file'.
+	return !strings.Contains(written, ":") && at.findResourceType(name, at.pos) != nil
 }
 
 // hasVariable differs from reading one: Puppet looks for a class's variable in the top scope too.

@@ -1,0 +1,1 @@
+raise 'asking for the class must not load this type'
