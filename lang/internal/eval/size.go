@@ -27,7 +27,7 @@ const (
 
 // About how much more memory things take once the catalog is a graph that is being enforced.
 const (
-	enforcedResourceBytes     = 4000
+	enforcedResourceBytes     = 8000
 	enforcedRelationshipBytes = 250
 )
 
