@@ -7,5 +7,5 @@ import (
 )
 
 func (c *Compiler) newFunctionChooser(files *source.Reader, ruby *rubyhost.Session) *stdlib.Chooser {
-	return &stdlib.Chooser{Files: files, Ruby: ruby}
+	return &stdlib.Chooser{Files: files, Ruby: ruby, PuppetVersion: c.options.PuppetVersion}
 }

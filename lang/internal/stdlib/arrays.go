@@ -12,30 +12,23 @@ import (
 )
 
 var arrays = call.Registry{
-	"pick":         call.Legacy(pick),
+	"pick":         legacy(pick),
 	"pick_default": old(call.Takes(anything).Rest(anything), pickDefault),
-	"any2array":    call.Legacy(anyToArray),
+	"any2array":    legacy(anyToArray),
 	"concat": old(call.Takes(array, anything).Rest(anything), func(c *call.Call) (value.Value, error) {
 		return concat(c.Args), nil
 	}),
-	"union": old(call.Takes(array, array).Rest(array), func(c *call.Call) (value.Value, error) {
-		return value.SetOf(concat(c.Args)).Keys(), nil
-	}),
-	"difference": old(call.Takes(array, array), func(c *call.Call) (value.Value, error) {
-		return without(c.Array(0), value.SetOf(c.Array(1)).Has), nil
-	}),
-	"intersection": old(call.Takes(array, array), func(c *call.Call) (value.Value, error) {
-		others := value.SetOf(c.Array(1))
-		return without(value.SetOf(c.Array(0)).Keys(), func(item value.Value) bool { return !others.Has(item) }), nil
-	}),
-	"member":    old(call.Takes(array, value.Variant(str, integer, array)).Rest(anything), member),
-	"count":     oldOrRuby(call.Takes(array).Maybe(anything), count),
-	"delete":    oldOrRuby(call.Takes(value.Variant(array, hash, str), value.Variant(value.ScalarType, array)), deleteItems),
-	"delete_at": oldOrRuby(call.Takes(array, integer), deleteAt),
-	"grep":      oldOrRuby(call.Takes(array, str), selectMatching(true)),
-	"reject":    oldOrRuby(call.Takes(array, str), selectMatching(false)),
-	"reverse":   old(call.Takes(value.Variant(array, str)).Rest(anything), reverse),
-	"zip":       old(call.Takes(array, array).Rest(anything), zip),
+	"union":        old(call.Takes(array, array).Rest(array), onData(union)),
+	"difference":   old(call.Takes(array, array), onData(difference)),
+	"intersection": old(call.Takes(array, array), onData(intersection)),
+	"member":       old(call.Takes(array, value.Variant(str, integer, array)).Rest(anything), onData(member)),
+	"count":        oldOrRuby(call.Takes(array).Maybe(anything), onData(count)),
+	"delete":       oldOrRuby(call.Takes(value.Variant(array, hash, str), value.Variant(value.ScalarType, array)), deleteItems),
+	"delete_at":    oldOrRuby(call.Takes(array, integer), deleteAt),
+	"grep":         oldOrRuby(call.Takes(array, str), onData(selectMatching(true))),
+	"reject":       oldOrRuby(call.Takes(array, str), onData(selectMatching(false))),
+	"reverse":      old(call.Takes(value.Variant(array, str)).Rest(anything), reverse),
+	"zip":          old(call.Takes(array, array).Rest(anything), zip),
 }
 
 func isBlank(v value.Value) bool { return v == nil || v == value.String("") }
@@ -86,6 +79,17 @@ func concat(parts value.Array) value.Array {
 	return all
 }
 
+func union(c *call.Call) (value.Value, error) { return value.SetOf(concat(c.Args)).Keys(), nil }
+
+func difference(c *call.Call) (value.Value, error) {
+	return without(c.Array(0), value.SetOf(c.Array(1)).Has), nil
+}
+
+func intersection(c *call.Call) (value.Value, error) {
+	others := value.SetOf(c.Array(1))
+	return without(value.SetOf(c.Array(0)).Keys(), func(item value.Value) bool { return !others.Has(item) }), nil
+}
+
 func member(c *call.Call) (value.Value, error) {
 	wanted := concat(c.Args[1:2])
 	if len(wanted) == 0 {
@@ -104,8 +108,15 @@ func count(c *call.Call) (value.Value, error) {
 
 func deleteItems(c *call.Call) (value.Value, error) {
 	unwanted := concat(c.Args[1:])
-	if !str.IsInstance(c.Args[0]) {
-		return value.Arithmetic("-", c.Args[0], unwanted)
+	switch {
+	case hash.IsInstance(c.Args[0]) && isData(unwanted):
+		return c.Hash(0).Without(unwanted...), nil
+	case !isData(value.Array(c.Args)):
+		return nil, errDeclined
+	case array.IsInstance(c.Args[0]):
+		return without(c.Array(0), func(item value.Value) bool {
+			return slices.ContainsFunc(unwanted, func(other value.Value) bool { return value.EqualExactly(item, other) })
+		}), nil
 	}
 	remaining := c.Text(0)
 	for _, part := range unwanted {
@@ -134,7 +145,7 @@ func selectMatching(wanted bool) call.Function {
 	return func(c *call.Call) (value.Value, error) {
 		re, err := value.NewRegexp(c.Text(1))
 		if err != nil {
-			return nil, err
+			return unsure(nil, err) // Ruby has some constructs that taut refuses.
 		}
 		kept := value.Array{}
 		for _, item := range c.Array(0) {
@@ -155,6 +166,9 @@ func reverse(c *call.Call) (value.Value, error) {
 		items = slices.Clone(items)
 		slices.Reverse(items)
 		return items, nil
+	}
+	if !isData(c.Args[0]) {
+		return nil, errDeclined
 	}
 	characters := []rune(c.Text(0))
 	slices.Reverse(characters)
@@ -182,7 +196,9 @@ const longestRange = 1_000_000
 var digits = regexp.MustCompile(`^\d{1,18}$`)
 
 // numberRange covers ranges of whole numbers. Ranges of words follow Ruby's String#succ, and are left to it.
-func numberRange(c *call.Call) (value.Value, error) {
+var numberRange = oldOrRuby(call.Takes(anything, anything).Maybe(anything), countUp)
+
+func countUp(c *call.Call) (value.Value, error) {
 	for _, arg := range c.Args {
 		if !digits.MatchString(text(arg)) {
 			return nil, errDeclined

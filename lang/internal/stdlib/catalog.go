@@ -12,19 +12,26 @@ import (
 	"github.com/tautcm/taut/lang/internal/value"
 )
 
-var resources = call.Registry{
-	"defined_with_params": old(call.Takes(anything).Maybe(value.Variant(hash, emptyString, value.TypeOf(value.Bool(false)))).Rest(anything), definedWithParams),
-	"ensure_resource": oldOrRuby(call.Takes(value.NonEmptyString, anything).Maybe(hash), func(c *call.Call) (value.Value, error) {
+// plainTypeName leaves out "@package" and the like, which the module refuses and create_resources would not.
+var plainTypeName = regexp.MustCompile(`^[A-Za-z]\w*(::[A-Za-z]\w*)*$`)
+
+var (
+	definedWithParams = oldOrRuby(call.Takes(anything).Maybe(value.Variant(hash, emptyString)), isAnyDeclaredWith)
+
+	ensureResource = oldOrRuby(call.Takes(str, anything).Maybe(hash), func(c *call.Call) (value.Value, error) {
 		titles := value.Flatten(c.Args[1])
-		if !value.ArrayOf(value.Variant(value.NonEmptyString, value.IntegerType)).IsInstance(titles) {
+		if !value.ArrayOf(value.Variant(value.NonEmptyString, integer)).IsInstance(titles) {
 			return nil, errDeclined
 		}
 		return nil, ensureEach(c, c.Text(0), value.SetOf(titles), c.Hash(2))
-	}),
-	"ensure_resources": oldOrRuby(call.Takes(value.NonEmptyString, parametersByTitle).Maybe(hash), func(c *call.Call) (value.Value, error) {
+	})
+
+	ensureResources = oldOrRuby(call.Takes(str, parametersByTitle).Maybe(hash), func(c *call.Call) (value.Value, error) {
 		return nil, ensureEach(c, c.Text(0), c.Hash(1), c.Hash(2))
-	}),
-}
+	})
+
+	typeOf = call.Takes(anything).Does(func(c *call.Call) (value.Value, error) { return value.TypeOf(c.Args[0]), nil })
+)
 
 var parametersByTitle = value.HashOf(value.NonEmptyString, value.Optional(hash))
 
@@ -37,29 +44,49 @@ var lookups = call.Registry{
 		return value.Bool(fits), err
 	}),
 	"get_module_path": old(call.Takes(str), func(c *call.Call) (value.Value, error) {
-		if dir, found := c.ModuleDir(c.Text(0)); found {
-			return value.String(dir), nil
-		}
-		return nil, fmt.Errorf("there is no module named %q on the module path", c.Text(0))
+		dir, err := moduleDir(c, c.Text(0))
+		return value.String(dir), err
 	}),
 }
 
-// definedWithParams searches a whole type if it is given no title.
-func definedWithParams(c *call.Call) (value.Value, error) {
-	written := text(c.Args[0])
+func moduleDir(c *call.Call, name string) (string, error) {
+	dir, found := c.ModuleDir(name)
+	if !found {
+		return "", fmt.Errorf("there is no module named %q on the module path", name)
+	}
+	return dir, nil
+}
+
+// isAnyDeclaredWith takes a reference, the text of one, or a whole resource type.
+func isAnyDeclaredWith(c *call.Call) (value.Value, error) {
 	if kind, ok := c.Args[0].(value.ResourceType); ok && kind.Title == "" {
-		written = kind.TypeName + "[]"
+		return value.Bool(slices.ContainsFunc(c.Resources(), func(ref graph.Ref) bool {
+			return ref.Type == kind.TypeName && isDeclaredWith(c, ref, c.Hash(1))
+		})), nil
 	}
-	wanted, err := graph.ParseRef(written)
-	if err != nil {
-		return nil, err
+	ref, isSure := reference(c, c.Args[0])
+	if !isSure {
+		return nil, errDeclined
 	}
-	if wanted.Title != "" {
-		return value.Bool(isDeclaredWith(c, wanted, c.Hash(1))), nil
+	return value.Bool(isDeclaredWith(c, ref, c.Hash(1))), nil
+}
+
+// reference reads a reference or its text. It is false unless that names a title, and a type that exists.
+func reference(c *call.Call, v value.Value) (graph.Ref, bool) {
+	if ref, isReference := value.AsRef(v); isReference {
+		return ref, true
 	}
-	return value.Bool(slices.ContainsFunc(c.Resources(), func(ref graph.Ref) bool {
-		return ref.Type == wanted.Type && isDeclaredWith(c, ref, c.Hash(1))
-	})), nil
+	written, _ := v.(value.String)
+	ref, err := graph.ParseRef(string(written))
+	return ref, err == nil && ref.Title != "" && isResourceType(c, ref.Type)
+}
+
+func isResourceType(c *call.Call, name string) bool {
+	if !plainTypeName.MatchString(name) {
+		return false
+	}
+	_, err := c.ResolveType("Resource['" + name + "']")
+	return err == nil
 }
 
 // isDeclaredWith does not count the resource whose body is asking.
@@ -80,11 +107,18 @@ func parameterOf(ref graph.Ref, parameters *value.Hash, name string) value.Value
 	if name == "title" {
 		return value.String(ref.Title)
 	}
+	// In Puppet the main stage and class get this attribute only once the catalog is finished.
+	if name == "name" && ref.Title == "main" && (ref.Type == "Stage" || ref.Type == "Class") {
+		return nil
+	}
 	return parameters.At(name)
 }
 
 // ensureEach declares each resource that is not declared yet with the same parameters.
 func ensureEach(c *call.Call, typeName string, byTitle, shared *value.Hash) error {
+	if !plainTypeName.MatchString(typeName) {
+		return errDeclined
+	}
 	for title, own := range byTitle.All() {
 		overrides, _ := own.(*value.Hash)
 		parameters := shared.Merge(overrides)
@@ -99,25 +133,9 @@ func ensureEach(c *call.Call, typeName string, byTitle, shared *value.Hash) erro
 	return nil
 }
 
-func ensurePackages(c *call.Call) (value.Value, error) {
-	installed := value.HashFrom(value.String("ensure"), value.String("installed"))
-	shared := installed.Merge(c.Hash(1))
-	if shared.At("ensure") == value.String("present") {
-		shared = shared.Merge(installed)
-	}
-	byTitle, isHash := c.Args[0].(*value.Hash)
-	if !isHash {
-		byTitle = value.SetOf(value.Flatten(c.Args[0]))
-	}
-	if !parametersByTitle.IsInstance(byTitle) {
-		return nil, errDeclined
-	}
-	return nil, ensureEach(c, "package", byTitle, shared)
-}
-
 func getparam(c *call.Call) (value.Value, error) {
-	ref, err := graph.ParseRef(text(c.Args[0]))
-	if err != nil {
+	ref, isSure := reference(c, c.Args[0])
+	if !isSure {
 		return nil, errDeclined
 	}
 	if parameters, isDeclared := c.Parameters(ref); isDeclared {

@@ -21,7 +21,7 @@ var (
 		"is_float":         deprecated(one, predicate(isFloat)),
 		"is_numeric":       deprecated(one, predicate(numberOrText(numeric, `(?m)^-?(?:[1-9]\d*|0)(?:\.\d+)?(?:[eE]-?\d+)?$`))),
 		"is_absolute_path": deprecated(one, predicate(isAbsolutePath)),
-		"is_integer":       call.Legacy(deprecated(one, predicate(numberOrText(integer, `(?m)^-?(?:[1-9]\d*|0)$`)))),
+		"is_integer":       old(one, predicate(numberOrText(integer, `(?m)^-?(?:[1-9]\d*|0)$`))),
 		"is_ip_address":    deprecated(one, isAddress(true, true)),
 		"is_ipv4_address":  deprecated(one, isAddress(true, false)),
 		"is_ipv6_address":  deprecated(one, isAddress(false, true)),
@@ -36,13 +36,14 @@ var (
 		"validate_re":            deprecated(call.Takes(str, anything).Maybe(anything), validatePattern),
 		"validate_integer":       deprecated(one.Maybe(anything, anything), validateNumbers("an integer", parseInteger)),
 		"validate_numeric":       deprecated(one.Maybe(anything, anything), validateNumbers("a number", parseFloat)),
-		"validate_legacy":        call.Takes(value.Variant(value.TypeType, str), str, anything).Rest(anything).Does(validateLegacy),
 	}
 )
 
 func deprecated(signature call.Signature, run call.Function) call.Function {
 	return signature.Does(func(c *call.Call) (value.Value, error) {
-		warnOnce(c, "checks", "stdlib's is_* and validate_* functions are deprecated; use data types, as in $x =~ Array")
+		if err := deprecate(c, "checks", "stdlib's is_* and validate_* functions are deprecated; use data types, as in $x =~ Array"); err != nil {
+			return nil, err
+		}
 		return run(c)
 	})
 }
@@ -90,7 +91,7 @@ func validatePattern(c *call.Call) (value.Value, error) {
 	for _, pattern := range value.Flatten(c.Args[1]) {
 		re, err := value.AsRegexp(pattern)
 		if re == nil {
-			return nil, errors.Join(err, fmt.Errorf("%.200s is not a pattern", value.Describe(pattern)))
+			return unsure(nil, errors.Join(err, fmt.Errorf("%.200s is not a pattern", value.Describe(pattern))))
 		}
 		if matched, err := re.Matches(c.Text(0)); matched || err != nil {
 			return nil, err
@@ -139,21 +140,38 @@ func validateNumbers(sort string, parse func(string) (value.Value, bool)) call.F
 	}
 }
 
-// validateLegacy lets a value pass that fits the type, or with a warning one that the older check accepts.
-func validateLegacy(c *call.Call) (_ value.Value, err error) {
-	wanted, isType := c.Args[0].(value.Type)
-	if !isType {
-		if wanted, err = c.ResolveType(c.Text(0)); err != nil {
+// validateLegacy checks a value against a type. Before release 9 it also ran an older check, given by name.
+func validateLegacy(r release) call.Function {
+	return call.Takes(value.Variant(value.TypeType, str), str, anything).Rest(anything).Does(func(c *call.Call) (_ value.Value, err error) {
+		wanted, isType := c.Args[0].(value.Type)
+		if !isType {
+			if wanted, err = c.ResolveType(c.Text(0)); err != nil {
+				return nil, err
+			}
+		}
+		problem := value.Mismatch(wanted, c.Args[2])
+		if !r.since("9.0.0") {
+			return validateByOlderCheck(c, problem)
+		}
+		if err := deprecate(c, "validate_legacy", "validate_legacy() is deprecated; give the parameter a data type"); err != nil || problem == "" {
 			return nil, err
 		}
+		return nil, errors.New(problem)
+	})
+}
+
+// validateByOlderCheck lets a value pass that has no problem with its type, or with a warning one that
+// the older check accepts.
+func validateByOlderCheck(c *call.Call, problem string) (value.Value, error) {
+	check := c.Text(1)
+	if validators[check] == nil && predicates[check] == nil {
+		return nil, errDeclined
 	}
-	problem := value.Mismatch(wanted, c.Args[2])
 	if problem == "" {
 		return nil, nil
 	}
-	if _, err := c.Invoke(c.Text(1), c.Args[2:], nil); err != nil {
+	if _, err := c.Invoke(check, c.Args[2:], nil); err != nil {
 		return nil, errors.New(problem)
 	}
-	warnOnce(c, "validate_legacy", "a value passes only the deprecated "+c.Text(1)+"(); its new type "+problem)
-	return nil, nil
+	return nil, deprecate(c, "validate_legacy", "a value passes only the deprecated "+check+"(); its new type "+problem)
 }

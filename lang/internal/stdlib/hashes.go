@@ -2,7 +2,6 @@ package stdlib
 
 import (
 	"errors"
-	"strings"
 
 	"github.com/tautcm/taut/lang/internal/call"
 	"github.com/tautcm/taut/lang/internal/value"
@@ -14,6 +13,9 @@ var (
 
 	hashes = call.Registry{
 		"has_key": old(call.Takes(hash, anything), func(c *call.Call) (value.Value, error) {
+			if !isData(c.Args[1]) {
+				return nil, errDeclined
+			}
 			return value.Bool(c.Hash(0).Has(c.Args[1])), nil
 		}),
 		"deep_merge": old(call.Takes(value.Variant(hash, emptyString), value.Variant(hash, emptyString)).Rest(value.Variant(hash, emptyString)),
@@ -21,43 +23,41 @@ var (
 		"delete_undef_values": old(call.Takes(collection).Rest(anything), func(c *call.Call) (value.Value, error) {
 			return withoutUndef(c.Args[0]), nil
 		}),
-		"delete_values": old(call.Takes(hash, anything), func(c *call.Call) (value.Value, error) {
+		"delete_values": old(call.Takes(hash, anything), onData(func(c *call.Call) (value.Value, error) {
 			return c.Hash(0).Filter(func(_, v value.Value) bool { return !value.EqualExactly(v, c.Args[1]) }), nil
-		}),
+		})),
 		"hash": old(call.Takes(array).Rest(anything), func(c *call.Call) (value.Value, error) {
 			if items := value.Flatten(c.Args[0]); len(items)%2 == 0 {
 				return value.HashFrom(items...), nil
 			}
-			return nil, errors.New("the array has an odd number of elements")
+			return unsure(nil, errors.New("the array has an odd number of elements")) // One hash alone passes.
 		}),
-		"prefix": affix(func(word, added string) string { return added + word }),
-		"suffix": affix(func(word, added string) string { return word + added }),
+		"prefix":              affix(func(word, added string) string { return added + word }),
+		"suffix":              affix(func(word, added string) string { return word + added }),
+		"join_keys_to_values": old(call.Takes(hash, str), joinKeysToValues),
 	}
 
-	// changing holds the functions of several sorts whose behaviour has changed between releases.
-	changing = call.Registry{
-		"merge": call.Overloads(
-			call.Takes().Rest(value.Variant(value.HashOf(value.ScalarType, anything), value.UndefType, emptyString)).
-				Runs(func(c *call.Call) (value.Value, error) { return mergeAll(c, (*value.Hash).Merge), nil }),
-			call.Takes(value.IterableType).Block(2, 3).Runs(mergeResults),
-		),
-		"join_keys_to_values": old(call.Takes(hash, str), joinKeysToValues),
-		"range":               oldOrRuby(call.Takes(anything, anything).Maybe(anything), numberRange),
-		"ensure_packages": call.Takes(value.Variant(value.NonEmptyString, value.ArrayOf(value.NonEmptyString), value.HashOf(value.NonEmptyString, anything))).
-			Maybe(hash).Does(ensurePackages),
-		"deprecation": call.Takes(str, str).Does(func(c *call.Call) (value.Value, error) {
-			warnOnce(c, c.Text(0), c.Text(1))
-			return nil, nil
-		}),
-		"type_of": call.Takes(anything).Does(func(c *call.Call) (value.Value, error) { return value.TypeOf(c.Args[0]), nil }),
-		"shell_escape": call.Takes(anything).Does(func(c *call.Call) (value.Value, error) {
-			return value.String(shellEscape(value.RubyString(c.Args[0]))), nil
-		}),
-		"enclose_ipv6":       old(call.Takes(value.Variant(str, array)), encloseIPv6),
-		"stdlib::start_with": hasAffix(strings.HasPrefix),
-		"stdlib::end_with":   hasAffix(strings.HasSuffix),
-	}
+	merge = orRuby(
+		call.Takes().Rest(value.Variant(value.HashOf(value.ScalarType, anything), value.UndefType, emptyString)).
+			Runs(func(c *call.Call) (value.Value, error) { return mergeAll(c, (*value.Hash).Merge), nil }),
+		call.Takes(collection).Block(2, 3).Runs(mergeResults),
+	)
+
+	nestedValues = call.Takes(hash).Does(func(c *call.Call) (value.Value, error) {
+		return appendNestedValues(call.NewArray(0), c.Hash(0)), nil
+	})
 )
+
+func appendNestedValues(values value.Array, h *value.Hash) value.Array {
+	for _, v := range h.All() {
+		if inner, isHash := v.(*value.Hash); isHash {
+			values = appendNestedValues(values, inner)
+		} else {
+			values = append(values, v)
+		}
+	}
+	return values
+}
 
 func mergeAll(c *call.Call, merge func(under, over *value.Hash) *value.Hash) *value.Hash {
 	merged := value.NewHash(0)
@@ -115,6 +115,9 @@ func withoutUndef(v value.Value) value.Value {
 // affix makes a function that adds text to each element of an array, or to each key of a hash.
 func affix(add func(word, added string) string) call.Function {
 	return oldOrRuby(call.Takes(collection).Maybe(str), func(c *call.Call) (value.Value, error) {
+		if !haveSureText(c.Hash(0).Keys()...) || !haveSureText(c.Array(0)...) {
+			return nil, errDeclined
+		}
 		if h, ok := c.Args[0].(*value.Hash); ok {
 			renamed := value.NewHash(h.Len())
 			for key, v := range h.All() {
@@ -133,11 +136,15 @@ func affix(add func(word, added string) string) call.Function {
 func joinKeysToValues(c *call.Call) (value.Value, error) {
 	lines := []string{}
 	for key, v := range c.Hash(0).All() {
+		items := concat(value.Array{v})
+		if !haveSureText(key) || !haveSureText(items...) {
+			return nil, errDeclined
+		}
 		if v == value.String("undef") {
 			lines = append(lines, text(key))
 			continue
 		}
-		for _, item := range concat(value.Array{v}) {
+		for _, item := range items {
 			lines = append(lines, text(key)+c.Text(1)+text(item))
 		}
 	}

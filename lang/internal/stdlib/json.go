@@ -3,82 +3,57 @@ package stdlib
 import (
 	"fmt"
 	"math"
-	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/tautcm/taut/lang/internal/call"
-	"github.com/tautcm/taut/lang/internal/datafile"
 	"github.com/tautcm/taut/lang/internal/value"
 )
 
-var encodings = call.Registry{
-	"to_json": call.Takes(anything).Does(func(c *call.Call) (value.Value, error) {
-		written, err := writeJSON(c.Args[0], "", 0)
-		return value.String(written), err
-	}),
-	"to_json_pretty": orRuby(call.Takes(collection).Maybe(value.Optional(boolean)).Runs(func(c *call.Call) (value.Value, error) {
+var (
+	toJSON = call.Takes(anything).Does(func(c *call.Call) (value.Value, error) {
+		return encodeJSON(c.Args[0], "")
+	})
+
+	toPrettyJSON = orRuby(call.Takes(collection).Maybe(value.Optional(boolean)).Runs(func(c *call.Call) (value.Value, error) {
 		data := c.Args[0]
 		if value.Truthy(c.Arg(1)) {
 			data = withoutUndef(data)
 		}
-		written, err := writeJSON(data, "\n", 0)
-		return value.String(written + "\n"), err
-	})),
-	"to_yaml":   orRuby(call.Takes(collection).Runs(toYAML)),
-	"parsejson": oldOrRuby(call.Takes(value.NonEmptyString).Maybe(anything), parser(datafile.ParseJSON, unusualJSON)),
-	"parseyaml": oldOrRuby(call.Takes(str).Maybe(anything), parser(datafile.ParseYAML, unusualYAML)),
-	"loadjson":  oldOrRuby(call.Takes(str).Maybe(anything), loader(parser(datafile.ParseJSON, unusualJSON))),
-	"loadyaml":  oldOrRuby(call.Takes(str).Maybe(anything), loader(parser(datafile.ParseYAML, unusualYAML))),
-}
-
-// What the module's parsers read otherwise than Hiera's: comments and bare scalars in JSON, and aliases,
-// symbols and tags in YAML.
-var (
-	unusualJSON = regexp.MustCompile(`\A\s*[^\s\[{]|\A\s*\z|(?m:(?:^|[\s,])/[/*])`)
-	unusualYAML = regexp.MustCompile(`(?m)(?:^|[\s\[{,])[*:!]\S`)
+		return encodeJSON(data, "\n")
+	}))
 )
 
-func parser(parse func(name string, data []byte) (value.Value, error), unusual *regexp.Regexp) call.Function {
-	return func(c *call.Call) (value.Value, error) {
-		if unusual.MatchString(c.Text(0)) {
-			return nil, errDeclined
-		}
-		parsed, err := parse("the text", []byte(c.Text(0)))
-		switch {
-		case err != nil && !value.Truthy(c.Arg(1)):
-			return nil, err
-		case err != nil || !value.Truthy(parsed):
-			return c.Arg(1), nil
-		}
-		return parsed, nil
+// encodeJSON writes on one line, or with a line break for newline in Ruby's pretty layout.
+func encodeJSON(data value.Value, newline string) (value.Value, error) {
+	written, err := writeJSON(data, newline, 0)
+	if err != nil {
+		return nil, err
 	}
+	// Releases of Ruby's JSON library differ in how they write these.
+	varies := contains(data, func(v value.Value) bool {
+		isEmptyCollection := collection.IsInstance(v) && len(value.Splat(v)) == 0
+		return isEmptyCollection && newline != "" || value.FloatType.IsInstance(v) && strings.Contains(text(v), "e")
+	})
+	if varies {
+		return unsure(value.String(written+newline), nil)
+	}
+	return value.String(written + newline), nil
 }
 
-// loader declines a URL or a relative path.
-func loader(parse call.Function) call.Function {
-	return func(c *call.Call) (value.Value, error) {
-		path := c.Text(0)
-		if !filepath.IsAbs(path) {
-			return nil, errDeclined
-		}
-		if !c.Exists(path) {
-			c.Log(call.Warning, "there is no file to load at "+path)
-			return c.Arg(1), nil
-		}
-		content, err := c.ReadFile(path)
-		if err != nil && value.Truthy(c.Arg(1)) {
-			return c.Args[1], nil
-		} else if err != nil {
-			return nil, err
-		}
-		parsed, err := parse(&call.Call{Context: c.Context, Args: value.Array{value.String(content), c.Arg(1)}})
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		return parsed, nil
+// contains reports whether the test holds for v, or for any key or value inside it.
+func contains(v value.Value, test func(value.Value) bool) bool {
+	if test(v) {
+		return true
 	}
+	switch v := v.(type) {
+	case value.Array:
+		return slices.ContainsFunc(v, func(item value.Value) bool { return contains(item, test) })
+	case *value.Hash:
+		return slices.ContainsFunc(v.Entries(), func(entry value.Entry) bool { return contains(entry.Key, test) || contains(entry.Value, test) })
+	}
+	return false
 }
 
 // deepestJSON is where Ruby's generator gives up.
@@ -99,6 +74,9 @@ func writeJSON(v value.Value, margin string, depth int) (string, error) {
 	items := value.Splat(v)
 	h, isHash := v.(*value.Hash)
 	if isHash {
+		if !value.ArrayOf(value.ScalarDataType).IsInstance(h.Keys()) || !isData(h.Keys()) {
+			return "", errDeclined
+		}
 		items, brackets = h.Values(), "{}"
 	}
 	if len(items) == 0 && margin != "" && !isHash {

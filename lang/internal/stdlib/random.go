@@ -14,13 +14,22 @@ import (
 var (
 	seed = value.Variant(str, integer)
 
-	random = call.Registry{
-		"fqdn_rotate":      oldOrRuby(call.Takes(array).Rest(seed), fqdnRotate),
-		"fqdn_rand_string": oldOrRuby(call.Takes(value.IntegerFrom(1)).Maybe(str).Rest(seed), fqdnRandString),
-		"seeded_rand": oldOrRuby(call.Takes(value.IntegerFrom(1), str), func(c *call.Call) (value.Value, error) {
-			return value.Int(draw(c.Text(1), c.Int(0))), nil
-		}),
-	}
+	optionalString = value.Optional(str)
+
+	seededRand = orRuby(call.Takes(value.IntegerFrom(1), str).Runs(func(c *call.Call) (value.Value, error) {
+		return value.Int(draw(c.Text(1), c.Int(0))), nil
+	}))
+
+	legacyFQDNRotate = oldOrRuby(call.Takes(array).Rest(seed), func(c *call.Call) (value.Value, error) {
+		fqdn, _ := c.Variable("::fqdn")
+		return rotate(c, fqdn)
+	})
+
+	fqdnRotate = orRuby(call.Takes(array).Rest(seed).Runs(func(c *call.Call) (value.Value, error) {
+		facts, _ := c.FactsFor("networking").(*value.Hash)
+		networking, _ := facts.At("networking").(*value.Hash)
+		return rotate(c, networking.At("fqdn"))
+	}))
 )
 
 func draw(seed string, limit int64) int64 { return mersenne.New(md5.Sum([]byte(seed))).Below(limit) }
@@ -33,17 +42,24 @@ func joinSeeds(seeds value.Array) string {
 	return strings.Join(parts, ":")
 }
 
-func fqdnRotate(c *call.Call) (value.Value, error) {
+func rotate(c *call.Call, fqdn value.Value) (value.Value, error) {
 	items := c.Array(0)
 	if len(items) < 2 {
 		return items, nil
 	}
-	node, _ := c.Variable("::fqdn")
-	offset := draw(text(node)+":"+joinSeeds(c.Args[1:]), int64(len(items)))
+	if !str.IsInstance(fqdn) {
+		return nil, errDeclined
+	}
+	offset := draw(text(fqdn)+":"+joinSeeds(c.Args[1:]), int64(len(items)))
 	return slices.Concat(items[offset:], items[:offset]), nil
 }
 
-func fqdnRandString(c *call.Call) (value.Value, error) {
+// fqdnRandString takes the type of its second argument, the characters to draw from.
+func fqdnRandString(characters value.Type) call.Function {
+	return orRuby(call.Takes(value.IntegerFrom(1)).Maybe(characters).Rest(seed).Runs(onData(drawString)))
+}
+
+func drawString(c *call.Call) (value.Value, error) {
 	if c.Int(0) > value.MaxItems {
 		return nil, value.ErrTooManyItems
 	}

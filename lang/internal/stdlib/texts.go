@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/tautcm/taut/internal/rubyregexp"
 	"github.com/tautcm/taut/lang/internal/call"
@@ -16,9 +17,12 @@ import (
 
 var texts = call.Registry{
 	"regexpescape": eachString(rubyregexp.Escape),
-	"uriescape":    eachString(uriEscape),
-	"base64":       old(call.Takes(value.Enum("encode", "decode"), str).Maybe(value.Enum("default", "strict", "urlsafe")), base64Code),
+	"enclose_ipv6": old(call.Takes(value.Variant(str, array)), encloseIPv6),
+	"base64":       old(call.Takes(value.Enum("encode", "decode"), str).Maybe(value.Enum("default", "strict", "urlsafe")).Rest(anything), base64Code),
 	"shell_join": old(call.Takes(array), func(c *call.Call) (value.Value, error) {
+		if !haveSureText(c.Array(0)...) {
+			return nil, errDeclined
+		}
 		words := make([]string, len(c.Array(0)))
 		for i, item := range c.Array(0) {
 			words[i] = shellEscape(text(item))
@@ -26,6 +30,10 @@ var texts = call.Registry{
 		return value.String(strings.Join(words, " ")), nil
 	}),
 }
+
+var shellEscapeOne = orRuby(call.Takes(value.Optional(value.ScalarDataType)).Runs(onData(func(c *call.Call) (value.Value, error) {
+	return value.String(shellEscape(text(c.Args[0]))), nil
+})))
 
 var paths = call.Registry{
 	"basename": old(call.Takes(str).Maybe(str), basename),
@@ -140,19 +148,36 @@ func base64Code(c *call.Call) (value.Value, error) {
 	method, data := c.Text(2), c.Text(1)
 	switch {
 	case c.Text(0) == "decode":
-		format := map[string]value.String{"": "%b", "default": "%b", "strict": "%B", "urlsafe": "%u"}[method]
-		decoded, err := value.New(value.BinaryType, value.Array{c.Args[1], format})
-		if err != nil {
-			return nil, errors.New("the text is not valid base64")
-		}
-		content, _ := decoded.(value.Binary)
-		return value.String(content), nil
+		return decodeBase64(data, method)
 	case method == "strict":
 		return value.String(base64.StdEncoding.EncodeToString([]byte(data))), nil
 	case method == "urlsafe":
 		return value.String(base64.URLEncoding.EncodeToString([]byte(data))), nil
 	}
 	return value.String(value.EncodeBase64Lines(data)), nil
+}
+
+// decodeBase64 is sure only of well-formed text that stands for ASCII. Ruby is lenient in ways of its own,
+// and treats any other result as bytes, not as text.
+func decodeBase64(data, method string) (value.Value, error) {
+	encoding, format := base64.StdEncoding, "%B"
+	switch method {
+	case "urlsafe":
+		encoding, format = base64.URLEncoding, "%u"
+	case "", "default":
+		format = "%b"
+	}
+	decoded, err := encoding.Strict().DecodeString(data)
+	isASCII := !slices.ContainsFunc(decoded, func(b byte) bool { return b > unicode.MaxASCII })
+	if err == nil && isASCII && (format == "%b" || !strings.ContainsAny(data, "\r\n")) {
+		return value.String(decoded), nil
+	}
+	lenient, err := value.New(value.BinaryType, value.Array{value.String(data), value.String(format)})
+	if err != nil {
+		return unsure(nil, errors.New("the text is not valid base64"))
+	}
+	content, _ := lenient.(value.Binary)
+	return unsure(value.String(content), nil)
 }
 
 func hasAffix(has func(word, affix string) bool) call.Function {
@@ -173,6 +198,8 @@ func basename(c *call.Call) (value.Value, error) {
 	name, suffix := path.Base(c.Text(0)), c.Text(1)
 	if suffix == ".*" {
 		suffix = path.Ext(strings.TrimLeft(name, "."))
+	} else if strings.HasSuffix(suffix, "*") || strings.Contains(suffix, "/") {
+		return nil, errDeclined // Ruby takes any character before the star as the separator.
 	}
 	if name != suffix {
 		name = strings.TrimSuffix(name, suffix)

@@ -18,13 +18,35 @@ type yamlWriter struct {
 
 const foldingColumn = 80
 
-func toYAML(c *call.Call) (value.Value, error) {
+var toYAML = orRuby(call.Takes(collection).Runs(func(c *call.Call) (value.Value, error) {
 	w := yamlWriter{out: []byte("---")}
 	if w.node(c.Args[0], 0, false); w.declined {
 		return nil, errDeclined
 	}
-	return value.String(w.out) + "\n", nil
+	written := value.String(w.out) + "\n"
+	if mayRepeatCollection(c.Args[0]) || contains(c.Args[0], isQuotedByVersion) {
+		return unsure(written, nil)
+	}
+	return written, nil
+}))
+
+// mayRepeatCollection reports whether one array or hash may occur twice in v. Ruby writes an alias for the second.
+func mayRepeatCollection(v value.Value) bool {
+	seen := map[call.Identity]bool{}
+	return contains(v, func(part value.Value) bool {
+		if !collection.IsInstance(part) {
+			return false
+		}
+		// The empty arrays that have no identity share the zero one, as any two of them may be one.
+		identity, _ := call.IdentityOf(part)
+		wasSeen := seen[identity]
+		seen[identity] = true
+		return wasSeen
+	})
 }
+
+// isQuotedByVersion is true of the words that only some releases of Ruby's emitter put in quotes.
+func isQuotedByVersion(v value.Value) bool { return v == value.String("y") || v == value.String("n") }
 
 // node writes v behind "---", "key:" or "-". Only behind a dash does a collection start on the same line.
 func (w *yamlWriter) node(v value.Value, indent int, behindDash bool) {
