@@ -15,6 +15,7 @@ import (
 	"github.com/tautcm/taut/internal/puppetconf"
 	"github.com/tautcm/taut/lang/internal/eval"
 	"github.com/tautcm/taut/lang/internal/facts"
+	"github.com/tautcm/taut/lang/internal/puppetdb"
 	"github.com/tautcm/taut/lang/internal/rubyhost"
 	"github.com/tautcm/taut/lang/internal/source"
 )
@@ -61,6 +62,7 @@ type Compiler struct {
 	cache    *source.Cache
 	gatherer facts.Gatherer
 	ruby     *rubyhost.Host
+	answers  puppetdb.Answers
 }
 
 // NewCompiler reads no code and starts nothing.
@@ -87,7 +89,7 @@ type Request struct {
 	Cluster graph.Cluster
 	// Accepted is that of the last good Result. An export that goes bad keeps the value that it has there.
 	Accepted []*graph.Resource
-	// GatherFacts discards the facts of earlier compiles.
+	// GatherFacts discards the facts, and the answers from PuppetDB, of earlier compiles.
 	GatherFacts bool
 }
 
@@ -141,7 +143,8 @@ func (c *Compiler) Compile(ctx context.Context, request Request) (*Result, error
 	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, errOutOfTime)
 	defer cancel()
 	if request.GatherFacts {
-		c.gatherer = facts.Gatherer{}
+		c.gatherer.Forget()
+		c.answers = puppetdb.Answers{}
 	}
 	files := source.NewReader(c.cache)
 	result := &Result{}
@@ -153,7 +156,7 @@ func (c *Compiler) Compile(ctx context.Context, request Request) (*Result, error
 func (c *Compiler) compile(ctx context.Context, files *source.Reader, request Request, result *Result) error {
 	n, err := c.openClassified(ctx, files)
 	if err == nil {
-		err = c.needCode(n)
+		err = errors.Join(c.needCode(n), c.checkEnvironment(n))
 	}
 	if err != nil {
 		return err

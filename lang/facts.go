@@ -4,11 +4,49 @@ import (
 	"context"
 	"strings"
 
+	"github.com/tautcm/taut/lang/internal/call"
 	"github.com/tautcm/taut/lang/internal/eval"
+	"github.com/tautcm/taut/lang/internal/facts"
 	"github.com/tautcm/taut/lang/internal/hiera"
+	"github.com/tautcm/taut/lang/internal/rubyhost"
 	"github.com/tautcm/taut/lang/internal/source"
 	"github.com/tautcm/taut/lang/internal/value"
 )
+
+// findFacts gives the node its facts: those of the file if there is one, and otherwise the machine's.
+func (c *Compiler) findFacts(ctx context.Context, n *node, ruby *rubyhost.Session) error {
+	o := &c.options
+	if o.FactsFile != "" {
+		given, err := facts.Load(n.config.Files, o.FactsFile)
+		n.gathered, ruby.Facts = given, given
+		n.config.Node.Facts = fixedFacts{given}
+		return err
+	}
+	gathered, err := c.gatherer.Gather(ctx, n.config.Files, facts.Options{
+		Certname:          o.Certname,
+		Noop:              o.Noop,
+		Environment:       n.config.Environment,
+		ChosenEnvironment: o.ChosenEnvironment,
+		Settings:          o.Settings,
+		Release:           c.release(),
+		Warn:              func(message string) { c.log(call.Warning, message) },
+	})
+	if err != nil {
+		return err
+	}
+	n.gathered = gathered.Facts
+	n.config.Node.Facts = ruby.CustomFacts(gathered)
+	return nil
+}
+
+type fixedFacts struct{ facts *value.Hash }
+
+func (f fixedFacts) All() (*value.Hash, error) { return f.facts, nil }
+
+func (f fixedFacts) Get(name string) (value.Value, bool, error) {
+	v, found := f.facts.Get(value.String(name))
+	return v, found, nil
+}
 
 // A FactQuery picks facts to show.
 type FactQuery struct {
@@ -48,14 +86,14 @@ func (c *Compiler) Facts(ctx context.Context, q FactQuery) (Data, error) {
 	return Data{picked}, nil
 }
 
-func dottedFact(facts eval.Facts, name string) (value.Value, error) {
+func dottedFact(known eval.Facts, name string) (value.Value, error) {
 	// A legacy name such as ipaddress_eth0.7 has a dot of its own.
-	v, found, err := facts.Get(name)
+	v, found, err := known.Get(name)
 	root, _, dotted := strings.Cut(name, ".")
 	if found || err != nil || !dotted {
 		return v, err
 	}
-	if v, _, err = facts.Get(root); err != nil {
+	if v, _, err = known.Get(root); err != nil {
 		return nil, err
 	}
 	v, _, err = hiera.Dig(value.HashFrom(value.String(root), v), name)

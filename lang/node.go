@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -84,39 +85,53 @@ func (c *Compiler) open(ctx context.Context, files *source.Reader, environmentNa
 	data := hiera.New(files, env, o.HieraConfig)
 	config := &eval.Config{
 		Files: files, Environment: env, Code: o.Code, LastWins: o.Conflicts == "last-wins", Log: c.log,
-		Functions: []call.Registry{functions.Core, data.Functions(), ruby.Functions()},
-		Lookup:    data.Lookup, RubyType: types.Installed,
+		PuppetVersion: o.PuppetVersion,
+		Functions:     []call.Registry{functions.Core, data.Functions(), ruby.Functions()},
+		Lookup:        data.Lookup, RubyType: types.Installed,
 		RubyFunction: c.newFunctionChooser(files, ruby).Find,
 	}
-	var known *value.Hash
-	if o.FactsFile != "" {
-		known, err = facts.Load(files, o.FactsFile)
-		config.Node.Facts = fixedFacts{known}
-	} else {
-		known, err = c.gatherer.Gather(ctx, files, facts.Options{
-			Certname: o.Certname, Noop: o.Noop, Environment: env, Settings: o.Settings,
-			Warn: func(message string) { c.log(call.Warning, message) },
-		})
-		ruby.Imposed, config.Node.Facts = c.gatherer.Imposed(), ruby.CustomFacts(known)
-	}
-	if err != nil {
+	n := &node{config: config, data: data, types: types}
+	if err := c.findFacts(ctx, n, ruby); err != nil {
 		return nil, err
 	}
-	ruby.Facts = known
-	config.Node.Name = facts.Certname(o.Certname, known)
-	config.Settings = settingValues(o.PuppetVersion, c.nodeSettings(env, config.Node.Name))
+	config.Node.Name = facts.Certname(o.Certname, n.gathered)
+	settings := c.nodeSettings(env, config.Node.Name)
+	config.Settings = settingValues(o.PuppetVersion, settings)
 	ruby.Settings = config.Settings
-	config.Node.Trusted, err = facts.Trusted(files, config.Node.Name, o.Settings["ssldir"])
-	return &node{config: config, data: data, types: types, gathered: known}, err
+	config.DefaultFunction = c.answers.Supply(files, config.Settings)
+	if err := n.nameByFact(settings["node_name_fact"]); err != nil {
+		return nil, err
+	}
+	config.Node.Trusted, err = c.gatherer.Trusted(ctx, files, settings)
+	return n, err
 }
 
-type fixedFacts struct{ facts *value.Hash }
+// name is what node definitions and a classifier know the node by. On the bus it is known by its certname.
+func (n *node) name() string { return value.ToString(n.config.Settings.At("node_name_value")) }
 
-func (f fixedFacts) All() (*value.Hash, error) { return f.facts, nil }
+// nameByFact follows node_name_fact. A fact with no value is an error: node default is not meant for the node.
+func (n *node) nameByFact(fact string) error {
+	if fact == "" {
+		return nil
+	}
+	v, _, err := n.config.Node.Facts.Get(fact)
+	if err != nil {
+		return err
+	}
+	if name, _ := v.(value.String); name == "" {
+		return fmt.Errorf("node_name_fact names the fact '%s', which is %s and so cannot name the node", fact, value.Describe(v))
+	}
+	n.config.Settings.Set(value.String("node_name_value"), v)
+	return nil
+}
 
-func (f fixedFacts) Get(name string) (value.Value, bool, error) {
-	v, found := f.facts.Get(value.String(name))
-	return v, found, nil
+// checkEnvironment follows strict_environment_mode, under which a classifier cannot move the node.
+func (c *Compiler) checkEnvironment(n *node) error {
+	own, chosen := cmp.Or(c.options.Environment, "production"), n.config.Environment.Name
+	if c.options.Settings["strict_environment_mode"] == "true" && chosen != own {
+		return fmt.Errorf("the classifier puts this node in the environment '%s', but strict_environment_mode keeps it in '%s'", chosen, own)
+	}
+	return nil
 }
 
 func (c *Compiler) log(level call.Level, message string) {

@@ -33,6 +33,8 @@ func addEnforceFlags(cmd *cobra.Command) *enforceFlags {
 	listFlag(flags, &f.config.Selection.Tags, "tags", "apply only resources that have one of these `tags`")
 	listFlag(flags, &f.config.Selection.SkipTags, "skip_tags", "leave out resources that have one of these `tags`")
 	switchFlag(flags, &f.config.ShowDiff, "show_diff", "log the diff of each file whose content changes")
+	flags.String("prerun_command", "", "apply runs this `command` first, and changes nothing if it fails; run takes only '', to set puppet.conf's aside")
+	flags.String("postrun_command", "", "apply runs this `command` last, and fails if it does; run takes only '', to set puppet.conf's aside")
 	return f
 }
 

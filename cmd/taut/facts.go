@@ -15,10 +15,10 @@ func newFactsCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "facts [NAME...]",
 		Short: "Print this machine's facts",
-		Long: `Print this machine's facts, structured and legacy, in a form that --facts reads.
+		Long: `Print this machine's facts as code gets them, in a form that --facts reads.
 
-The modules' custom facts need Ruby, so one runs only if it is named, or with
---custom or --modulepath.`,
+The modules' custom facts, and the few core facts that come from Facter, need
+Ruby. One of them runs only if it is named, or with --custom or --modulepath.`,
 		Example: `  taut facts
   taut facts os.release.major --value-only`,
 	}
@@ -28,8 +28,7 @@ The modules' custom facts need Ruby, so one runs only if it is named, or with
 	flags.BoolVar(&query.Custom, "custom", false, "run the modules' custom facts too")
 	flags.BoolVar(&query.ValueOnly, "value-only", false, "print the value of one fact, without its name")
 	choiceFlag(flags, &format, "render-as", "how to print the facts", "json", "yaml", "s")
-	flags.Bool("show-legacy", true, "legacy facts are always shown")
-	flags.Lookup("show-legacy").Hidden = true
+	showLegacy := flags.Bool("show-legacy", false, "print the legacy facts even if code does not get them, as under Puppet 8")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		if len(names) > 0 && names[0] == "show" {
 			names = names[1:] // as in puppet facts show
@@ -41,6 +40,9 @@ The modules' custom facts need Ruby, so one runs only if it is named, or with
 		options, err := code.options(a, nil)
 		if err != nil {
 			return err
+		}
+		if *showLegacy || len(names) > 0 {
+			options.Settings["include_legacy_facts"] = "true"
 		}
 		compiler := lang.NewCompiler(options)
 		defer compiler.Close()

@@ -49,6 +49,9 @@ It prints the value of the first key that has one, and exits 1 if none has.`,
 			return err
 		}
 		options.Manifest, options.Certname = manifest, cmp.Or(node, options.Certname)
+		if node != "" {
+			options.Settings["node_name_value"], options.Settings["node_name_fact"] = node, ""
+		}
 		compiler := lang.NewCompiler(options)
 		defer compiler.Close()
 		found, explanation, err := compiler.Lookup(cmd.Context(), query)

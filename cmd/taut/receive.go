@@ -33,7 +33,8 @@ stream goes on.`,
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		site := &receiver.Site
 		site.Environment, site.FileserverConfig = a.setting("environment", &err), a.setting("fileserverconfig", &err)
-		compiler := lang.NewCompiler(a.environmentOptions(flags, &err))
+		options := a.environmentOptions(flags, &err)
+		compiler := lang.NewCompiler(options)
 		defer compiler.Close()
 		if err != nil {
 			return err
@@ -42,6 +43,7 @@ stream goes on.`,
 			return err
 		}
 		receiver.SettleTypes = compiler.SettleTypes
+		receiver.Settings.Puppet, receiver.Settings.PuppetConf = options.Settings, options.PuppetConf
 		receiver.Settings.Vardir, receiver.Settings.Log = a.vardir, a.log
 		return receiver.Serve(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout())
 	}

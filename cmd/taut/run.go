@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -35,6 +36,11 @@ and data. SIGHUP recompiles. SIGTERM exits with status 0 within five seconds.`,
 		config, err := flags.daemonConfig(a, args)
 		if err != nil {
 			return err
+		}
+		for _, name := range []string{"prerun_command", "postrun_command"} {
+			if config.Input.Code.Settings[name] != "" {
+				return fmt.Errorf("%[1]s is set, but a daemon has no runs to put it around; use taut apply, or set it aside with --%[1]s=''", name)
+			}
 		}
 		if config.HTTP == "" && len(config.HTTPHosts) > 0 {
 			return errors.New("--http-host needs --http")

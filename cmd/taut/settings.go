@@ -16,7 +16,7 @@ import (
 // puppetSettings are the flags that puppet.conf may supply.
 var puppetSettings = []string{
 	"certname", "environment", "environmentpath", "external_nodes", "fileserverconfig", "hiera_config", "modulepath",
-	"node_terminus", "noop", "runinterval", "show_diff", "skip_tags", "ssldir", "tags",
+	"node_terminus", "noop", "postrun_command", "prerun_command", "runinterval", "show_diff", "skip_tags", "ssldir", "tags",
 }
 
 const commandLineOnlyMark = "command-line-only"

@@ -10,7 +10,7 @@ import (
 
 // honoured are the settings that taut acts on, besides those that are flags. Their texts must be sound.
 var honoured = []string{
-	"basemodulepath", "certdir", "default_manifest", "default_schedules", "disable_per_environment_manifest",
+	"basemodulepath", "certdir", "default_manifest", "disable_per_environment_manifest",
 	"environment_data_provider", "factpath", "hostcert", "ignoreschedules", "include_legacy_facts", "node_name_fact",
 	"node_name_value", "path", "pluginfactdest", "postrun_command", "preprocess_deferred", "prerun_command", "route_file",
 	"storeconfigs", "strict_environment_mode", "strict_variables", "trusted_external_command", "trusted_oid_mapping_file",
@@ -37,6 +37,7 @@ var restrictions = []restriction{
 	{"genconfig", []string{"false"}, "Puppet would print settings and apply nothing"},
 	{"genmanifest", []string{"false"}, "Puppet would print a manifest and apply nothing"},
 	{"freeze_main", []string{"false"}, "taut does not forbid code outside classes"},
+	{"default_schedules", []string{"true"}, "the schedules hourly, daily and the rest always exist"},
 	{"rich_data", []string{"true"}, "taut's catalogs always keep rich data"},
 	{"tasks", []string{"false"}, "taut compiles catalogs, and runs no tasks or plans"},
 }

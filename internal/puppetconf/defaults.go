@@ -1,6 +1,7 @@
 package puppetconf
 
 import (
+	"bytes"
 	"maps"
 	"os"
 	"path/filepath"
@@ -65,15 +66,33 @@ var vendorLayout = layout{
 type host struct {
 	root, home string
 	privileged bool
+	// installed is the layout of the installed Puppet, or nil if there is none.
+	installed *layout
 }
 
 func thisHost() host {
 	home, _ := os.UserHomeDir()
-	return host{root: "/", home: home, privileged: os.Geteuid() == 0}
+	return host{root: "/", home: home, privileged: os.Geteuid() == 0, installed: installedLayout()}
 }
 
-// layout is upstream's if the file system shows any of it, and else Debian's.
+// installedLayout looks at the one file of Puppet's in which Debian changes the directories.
+func installedLayout() *layout {
+	_, versionFile := findVersion(rubyLibraries(), "puppet/version.rb", puppetVersionLine)
+	if versionFile == "" {
+		return nil
+	}
+	code, _ := os.ReadFile(filepath.Join(filepath.Dir(versionFile), "util", "run_mode.rb"))
+	if bytes.Contains(code, []byte(`"/etc/puppet"`)) {
+		return &debianLayout
+	}
+	return &vendorLayout
+}
+
+// layout is the installed Puppet's. With none, it is upstream's if the file system shows any of that.
 func (h host) layout() layout {
+	if h.installed != nil {
+		return *h.installed
+	}
 	for _, sign := range []string{"etc/puppetlabs/puppet", "etc/puppetlabs/code", "opt/puppetlabs/puppet"} {
 		if exists(filepath.Join(h.root, sign)) {
 			return vendorLayout

@@ -47,6 +47,24 @@ func Load(file string, version int, given map[string]string) (*Settings, error) 
 }
 
 func (h host) load(file string, version int, given map[string]string) (*Settings, error) {
+	s, err := h.read(file, version, given)
+	if err != nil || file != "" || !s.isEmpty() || h.installed == nil {
+		return s, err
+	}
+	// Settings that were meant for taut, such as noop, must not be lost because of where they are.
+	h.installed = nil
+	if other, err := h.read("", version, given); err == nil && !other.isEmpty() {
+		own, _ := s.Get("config")
+		return nil, fmt.Errorf("%s has settings, but the installed Puppet reads %s, which has none; move them, or choose a file with --config", other.Path, own)
+	}
+	return s, nil
+}
+
+func (s *Settings) isEmpty() bool {
+	return !slices.ContainsFunc(sectionsUsed, func(name string) bool { return len(s.sections[name]) > 0 })
+}
+
+func (h host) read(file string, version int, given map[string]string) (*Settings, error) {
 	s := &Settings{version: version, given: given, defaults: h.defaults(version)}
 	usual, err := s.Get("config")
 	if err != nil {
@@ -92,7 +110,7 @@ func (s *Settings) IsSet(name string) bool {
 
 // Get returns a setting with its $variables replaced, or "" if it has no value.
 func (s *Settings) Get(name string) (string, error) {
-	expanded, err := s.expand(name, nil)
+	expanded, err := expansion{Settings: s, refusesComments: true}.expand(name)
 	if name == "certname" && expanded == UnknownCertname {
 		return "", err
 	}
@@ -107,7 +125,7 @@ func (s *Settings) All() map[string]string {
 		if !s.hasValue(d.name) {
 			continue
 		}
-		if expanded, err := s.expand(d.name, nil); err == nil {
+		if expanded, err := (expansion{Settings: s}).expand(d.name); err == nil {
 			all[d.name] = expanded
 		}
 	}
@@ -138,8 +156,16 @@ var (
 	trailingComment = regexp.MustCompile(`\s#`)
 )
 
-// expand replaces the variables in a setting. outer lists the settings that wait for it.
-func (s *Settings) expand(name string, outer []string) (string, error) {
+// An expansion replaces the variables in one setting.
+type expansion struct {
+	*Settings
+	// refusesComments is set for a setting that taut acts on.
+	refusesComments bool
+	// outer lists the settings that wait for this one.
+	outer []string
+}
+
+func (s expansion) expand(name string) (string, error) {
 	written, isGiven := s.given[name]
 	if !isGiven {
 		found, isSet := s.assigned(name)
@@ -147,17 +173,18 @@ func (s *Settings) expand(name string, outer []string) (string, error) {
 			written = s.defaults[name]
 		}
 		// In a command, the shell takes it for a comment too.
-		if trailingComment.MatchString(written) && !strings.HasSuffix(name, "run_command") {
+		if s.refusesComments && trailingComment.MatchString(written) && !strings.HasSuffix(name, "run_command") {
 			return "", fmt.Errorf("%s is followed by a comment, which Puppet would take as part of the value; put it on a line of its own", s.place(name))
 		}
 	}
 	if name == "certname" && written == UnknownCertname {
 		return written, nil
 	}
-	if slices.Contains(outer, name) {
-		return "", fmt.Errorf("%s refers to itself: $%s -> $%s", s.place(name), strings.Join(outer, " -> $"), name)
+	if slices.Contains(s.outer, name) {
+		return "", fmt.Errorf("%s refers to itself: $%s -> $%s", s.place(name), strings.Join(s.outer, " -> $"), name)
 	}
-	expanded, err := s.replaceVariables(name, written, append(outer, name))
+	s.outer = append(s.outer, name)
+	expanded, err := s.replaceVariables(name, written)
 	switch {
 	case isGiven: // messages show a path as the user typed it
 	case kinds[name] == path:
@@ -168,7 +195,7 @@ func (s *Settings) expand(name string, outer []string) (string, error) {
 	return expanded, err
 }
 
-func (s *Settings) replaceVariables(name, written string, outer []string) (expanded string, err error) {
+func (s expansion) replaceVariables(name, written string) (expanded string, err error) {
 	if !strings.Contains(written, "$") {
 		return written, nil
 	}
@@ -183,7 +210,7 @@ func (s *Settings) replaceVariables(name, written string, outer []string) (expan
 			// Puppet leaves it, since these settings serve every environment.
 			return match
 		case s.hasValue(inner):
-			replacement, err = s.expand(inner, outer)
+			replacement, err = s.expand(inner)
 		default:
 			hint := suggest.Hint(inner, slices.Sorted(maps.Keys(s.defaults)))
 			err = fmt.Errorf("%s uses $%s, which is not set%s", s.place(name), inner, hint)

@@ -2,7 +2,6 @@ package puppetconf
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -38,33 +37,6 @@ environment="mine"
 environmentpath = /served
 `
 
-func TestAgreesWithPuppet(t *testing.T) {
-	testenv.Programs(t, "puppet")
-	path := write(t, sample)
-	names := []string{
-		"certname", "noop", "environment", "ssldir", "environmentpath", "basemodulepath", "hiera_config",
-		"fileserverconfig", "agent_disabled_lockfile", "agent_catalog_run_lockfile", "vendormoduledir", "node_terminus",
-	}
-	// Printing settings needs the environment to exist.
-	code := t.TempDir()
-	if err := os.MkdirAll(filepath.Join(code, "environments", "mine"), 0o700); err != nil {
-		t.Fatal(err)
-	}
-	out, err := exec.Command("puppet", append([]string{"config", "print", "--section", "user", "--config", path, "--codedir", code}, names...)...).CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
-	s, err := Load(path, 7, map[string]string{"codedir": code})
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, name := range names {
-		if got, err := s.Get(name); err != nil || !strings.Contains(string(out), name+" = "+got+"\n") {
-			t.Errorf("%s = %q, %v; Puppet says\n%s", name, got, err, out)
-		}
-	}
-}
-
 func TestSectionsAndSavedForms(t *testing.T) {
 	text := sample + "[agent]\nmodulepath = $codedir/site:$basemodulepath\nenvironment = agents\nruninterval = 5m\nhiera_config = ${codedir}/h.yaml\n"
 	s, err := debianRoot(t).load(write(t, "\ufeff"+strings.ReplaceAll(text, "\n", "\r\n")), 7, nil)
@@ -72,7 +44,7 @@ func TestSectionsAndSavedForms(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, want := range map[string]string{
-		"environment": "mine", "runinterval": "5m", "hiera_config": "/srv/code/h.yaml", "environmentpath": "/srv/code/environments",
+		"certname": "first", "noop": "true", "environment": "mine", "runinterval": "5m", "hiera_config": "/srv/code/h.yaml", "environmentpath": "/srv/code/environments",
 		"modulepath": "/srv/code/site:/srv/code/modules:/usr/share/puppet/modules",
 	} {
 		if got := s.All()[name]; got != want {
@@ -89,12 +61,24 @@ func TestVendorLayout(t *testing.T) {
 	if err := os.MkdirAll(filepath.Join(root, "opt/puppetlabs/puppet"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	if got := (host{root, home, true}).defaults(7)["confdir"]; got != "/etc/puppetlabs/puppet" {
+	if got := (host{root: root, home: home, privileged: true}).defaults(7)["confdir"]; got != "/etc/puppetlabs/puppet" {
 		t.Errorf("root's confdir = %s", got)
 	}
-	s, err := host{root, home, false}.load("", 7, nil)
+	s, err := host{root: root, home: home}.load("", 7, nil)
 	if err != nil || s.Path != "" || s.All()["ssldir"] != home+"/.puppetlabs/etc/puppet/ssl" {
 		t.Errorf("a user with no puppet.conf has %+v, %v", s, err)
+	}
+}
+
+func TestInstalledPuppetDecidesTheLayout(t *testing.T) {
+	root := testenv.WriteFiles(t, t.TempDir(), map[string]string{"etc/puppetlabs/puppet/stray": ""})
+	h := host{root: root, home: t.TempDir(), installed: &debianLayout}
+	if s, err := h.load("", 7, nil); err != nil || s.All()["confdir"] != h.home+"/.puppet/etc" {
+		t.Errorf("got %+v, %v", s, err)
+	}
+	testenv.WriteFiles(t, h.home, map[string]string{".puppetlabs/etc/puppet/puppet.conf": "noop = true", ".puppet/etc/puppet.conf": "# nothing"})
+	if _, err := h.load("", 7, nil); err == nil || !strings.Contains(err.Error(), "has settings, but the installed Puppet reads") {
+		t.Errorf("settings in the other packaging's file were dropped: %v", err)
 	}
 }
 

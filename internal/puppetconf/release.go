@@ -90,8 +90,9 @@ var (
 
 func findRelease(libraries []string) Release {
 	var release Release
-	var code []byte
-	release.Puppet, code = findVersion(libraries, "puppet/version.rb", puppetVersionLine)
+	var versionFile string
+	release.Puppet, versionFile = findVersion(libraries, "puppet/version.rb", puppetVersionLine)
+	code, _ := os.ReadFile(versionFile)
 	if match := implementationLine.FindSubmatch(code); match != nil {
 		release.Implementation = string(match[1])
 	}
@@ -100,20 +101,20 @@ func findRelease(libraries []string) Release {
 }
 
 // findVersion reads the file from the first library that has it. Of several gems there, Ruby takes the newest.
-func findVersion(libraries []string, file string, line *regexp.Regexp) (version string, code []byte) {
+func findVersion(libraries []string, file string, line *regexp.Regexp) (version, found string) {
 	for _, library := range libraries {
 		paths, _ := filepath.Glob(filepath.Join(library, file))
 		for _, name := range paths {
 			data, _ := os.ReadFile(name)
 			if match := line.FindSubmatch(data); match != nil && isNewer(string(match[1]), version) {
-				version, code = string(match[1]), data
+				version, found = string(match[1]), name
 			}
 		}
 		if version != "" {
 			break
 		}
 	}
-	return version, code
+	return version, found
 }
 
 func isNewer(version, other string) bool {

@@ -10,13 +10,19 @@ import (
 	"github.com/tautcm/taut/lang/internal/value"
 )
 
-// facter runs the real one. Its cloud facts would call a metadata address, so they are blocked.
+// noCloud blocks the facts for which Facter would call a metadata address.
+const noCloud = `facts: { blocklist: ["EC2", "GCE", "az_metadata", "cloud"] }`
+
 func facter(t *testing.T, args ...string) *value.Hash {
 	t.Helper()
+	return facterWith(t, noCloud, args...)
+}
+
+// facterWith runs the real Facter. conf must block what noCloud blocks.
+func facterWith(t *testing.T, conf string, args ...string) *value.Hash {
+	t.Helper()
 	testenv.Programs(t, "facter")
-	dir := testenv.WriteFiles(t, t.TempDir(), map[string]string{
-		"facter.conf": `facts: { blocklist: ["EC2", "GCE", "az_metadata", "cloud"] }`,
-	})
+	dir := testenv.WriteFiles(t, t.TempDir(), map[string]string{"facter.conf": conf})
 	output, err := exec.Command("facter", append([]string{"--config", dir + "/facter.conf", "--json", "--no-custom-facts"}, args...)...).Output()
 	// Facter exits with 1 if it could not read some file, and still prints the rest.
 	v, _ := datafile.ParseJSON("facter", output)
@@ -60,7 +66,7 @@ var (
 
 func TestAgreesWithFacter(t *testing.T) {
 	theirs := leaves(map[string]string{}, "", facter(t, "--show-legacy", "--no-external-facts"))
-	ours := leaves(map[string]string{}, "", machine{"/"}.gather().hash())
+	ours := leaves(map[string]string{}, "", machine{"/"}.gather(&blocklist{}).hash())
 	compared := 0
 	for name, want := range theirs {
 		got, ok := ours[name]
@@ -87,11 +93,16 @@ func TestExternalFactsAgreeWithFacter(t *testing.T) {
 		"a/structure": "#!/bin/sh\necho '{\"made\": [1]}'\n",
 		"a/README":    "readme=1\n", "a/old.bak": "#!/bin/sh\necho backup=1\n", "a/.hidden.txt": "hidden=1\n",
 		"b/0.txt": "across=b\n",
+		"b/1.TXT": "shouted=1\r\nspaced = a\npadded= a \nequals==\n", "b/2.YAML": "loud: [1]", "b/3.Json": `{"mixed": "\u00e9"}`,
+		"b/windows.bat": "#!/bin/sh\necho batch=1\n",
 	})
-	names := []string{"plain", "upper", "twice", "empty", "nested", "kernel", "number", "printed", "made", "readme", "backup", "hidden", "across"}
+	names := []string{
+		"plain", "upper", "twice", "empty", "nested", "kernel", "number", "printed", "made", "readme", "backup", "hidden", "across",
+		"shouted", "spaced", "padded", "equals", "loud", "mixed", "batch",
+	}
 	theirs := facter(t, append([]string{"--external-dir", dir + "/a", "--external-dir", dir + "/b"}, names...)...)
 	ours, warnings, err := external(t, dir+"/b", dir+"/a")
-	if err != nil || len(warnings) != 1 {
+	if err != nil || len(warnings) != 3 {
 		t.Fatal(warnings, err)
 	}
 	for _, name := range names {
@@ -103,6 +114,6 @@ func TestExternalFactsAgreeWithFacter(t *testing.T) {
 
 func BenchmarkGather(b *testing.B) {
 	for b.Loop() {
-		machine{"/"}.gather().hash()
+		machine{"/"}.gather(&blocklist{}).hash()
 	}
 }

@@ -1,79 +1,121 @@
 // Package facts gathers what Facter would, from files and system calls alone: it uses no network, not
-// even DNS, and starts no program but the executable external facts.
+// even DNS, and starts no program but the executable external facts. It follows facter.conf, and says
+// which core facts are left for Facter itself; package rubyhost asks for those, and runs custom facts.
 package facts
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/tautcm/taut/internal/puppetconf"
 	"github.com/tautcm/taut/lang/internal/datafile"
 	"github.com/tautcm/taut/lang/internal/environment"
 	"github.com/tautcm/taut/lang/internal/source"
 	"github.com/tautcm/taut/lang/internal/value"
 )
 
-// The releases whose behaviour taut follows. Modules compare these facts with what they need.
-const (
-	puppetVersion = "7.23.0"
-	facterVersion = "4.3.0"
-)
-
 // Options describe the node whose facts are gathered.
 type Options struct {
-	Certname    string // "" for the fqdn, in lower case
-	Noop        bool
-	Environment *environment.Environment // for its modules' facts.d, and stdlib's facts
-	Settings    map[string]string        // Puppet's, a few of which stdlib shows as facts
-	Warn        func(message string)
+	Certname string // "" for the fqdn, in lower case
+	Noop     bool
+	// Environment has the modules, for their facts.d and stdlib's facts.
+	Environment *environment.Environment
+	// ChosenEnvironment is the one that the node's own configuration names, if any.
+	ChosenEnvironment string
+	// Settings are Puppet's.
+	Settings map[string]string
+	Release  puppetconf.Release
+	Warn     func(message string)
 }
 
-// A Gatherer keeps what the machine and the executable facts said, so that a recompile neither waits
-// for them nor sees memory and uptime move. Its zero value is ready; assign that to gather afresh.
+// Gathered are the facts that need no Ruby, and the rules for those that do.
+type Gathered struct {
+	Facts *value.Hash
+	// Imposed are the external facts and variables among them, which outrank custom facts too.
+	Imposed *value.Hash
+	// FacterFacts are the core facts that Facter is asked for when code reads them.
+	FacterFacts []FacterFact
+	// Replaced are the files of custom facts whose facts are among Facts already.
+	Replaced []string
+	// CustomDirs hold custom facts, besides the modules. SyncedDirs do too, but may have an agent's copies of the modules' files.
+	CustomDirs, SyncedDirs []string
+	// ConfFiles are the facter.conf files that were read.
+	ConfFiles []string
+
+	blocklist blocklist
+}
+
+// A Gatherer keeps what the machine and the programs said, so that a recompile neither waits for them
+// nor sees memory and uptime move. Its zero value is ready.
 type Gatherer struct {
+	// Root is where the machine's file system starts. Empty means /.
+	Root string
+
 	machine tree
+	// skipped is the blocklist under which machine was gathered.
+	skipped blocklist
 	outputs map[program]*value.Hash
-	last    *value.Hash
-	imposed *value.Hash
+	trusted map[program]value.Value
+	last    *Gathered
 }
 
-// Imposed returns the external facts and variables of the last Gather, which outrank custom facts too.
-func (g *Gatherer) Imposed() *value.Hash { return g.imposed }
+// Forget makes the next Gather start afresh.
+func (g *Gatherer) Forget() { *g = Gatherer{Root: g.Root} }
 
 // Gather returns the machine's facts, then the external ones, then FACTER_* variables, each over those
-// before. It returns the same hash as last time if nothing differs.
-func (g *Gatherer) Gather(ctx context.Context, files *source.Reader, o Options) (*value.Hash, error) {
-	m := machine{root: "/"}
-	if g.machine == nil {
-		g.machine, g.outputs = m.gather(), map[program]*value.Hash{}
-	}
-	facts := g.machine.hash()
-	if o.Environment.Module("stdlib") != nil {
-		facts = facts.Merge(m.stdlib(facts, o.Settings).hash())
-	}
-	dirs, err := externalDirs(o.Environment)
+// before. It returns the same value as last time if nothing differs.
+func (g *Gatherer) Gather(ctx context.Context, files *source.Reader, o Options) (*Gathered, error) {
+	m := machine{root: cmp.Or(g.Root, "/")}
+	conf, err := m.readConf(files)
 	if err != nil {
 		return nil, err
 	}
-	external, err := g.external(ctx, files, dirs, o.Warn)
+	blocked := &conf.blocklist
+	if g.machine == nil || !blocked.equal(g.skipped) {
+		g.machine, g.skipped = m.gather(blocked), *blocked
+	}
+	imposed, err := g.imposed(ctx, files, &conf, o)
 	if err != nil {
 		return nil, err
 	}
-	for _, variable := range os.Environ() {
-		name, text, _ := strings.Cut(variable, "=")
-		if name, ok := strings.CutPrefix(strings.ToLower(name), "facter_"); ok && name != "" {
-			external.Set(value.String(name), value.String(text))
-		}
+	withLegacy := o.Settings["include_legacy_facts"] != "false"
+	gathered := &Gathered{
+		Imposed:     imposed,
+		FacterFacts: facterFacts(m.cloud(), blocked, withLegacy),
+		CustomDirs:  slices.Concat(conf.customDirs, filepath.SplitList(os.Getenv("FACTERLIB"))),
+		SyncedDirs:  filepath.SplitList(o.Settings["factpath"]),
+		ConfFiles:   conf.paths,
+		blocklist:   *blocked,
 	}
-	facts, g.imposed = facts.Merge(external), external
-	facts = facts.Merge(tree{
-		"clientcert": Certname(o.Certname, facts), "clientnoop": o.Noop, "clientversion": puppetVersion,
-	}.hash())
-	if g.last == nil || !value.Same(g.last, facts) {
-		g.last = facts
+
+	added := tree{"puppetversion": o.Release.Puppet, "facterversion": o.Release.Facter}
+	added.put("agent_specified_environment", o.ChosenEnvironment)
+	for _, file := range m.stdlibStandIns(files, g.machine, imposed, o) {
+		gathered.Replaced = append(gathered.Replaced, file.path)
+		maps.Copy(added, file.facts)
+	}
+	maps.DeleteFunc(added, func(name string, _ any) bool { return blocked.blocks(name) })
+
+	// Puppet adds these after Facter's work, so nothing blocks or overrides them.
+	client := tree{"clientcert": Certname(o.Certname, g.machine.hash().Merge(imposed)), "clientnoop": o.Noop, "clientversion": o.Release.Puppet}
+	client.put("implementation", o.Release.Implementation)
+
+	gathered.Facts = g.machine.visible(blocked, withLegacy).hash().Merge(added.hash()).Merge(imposed).Merge(client.hash())
+	if g.last == nil || !g.last.equal(gathered) {
+		g.last = gathered
 	}
 	return g.last, nil
+}
+
+func (g *Gathered) equal(other *Gathered) bool {
+	return value.Same(g.Facts, other.Facts) && value.Same(g.Imposed, other.Imposed) && g.blocklist.equal(other.blocklist) &&
+		slices.Equal(g.Replaced, other.Replaced) && slices.Equal(g.CustomDirs, other.CustomDirs) && slices.Equal(g.ConfFiles, other.ConfFiles)
 }
 
 // Certname returns the given name, or else the one that the facts imply.
@@ -112,7 +154,7 @@ func Load(files *source.Reader, path string) (*value.Hash, error) {
 // parseStructured gives nil for an empty document.
 func parseStructured(path string, data []byte) (*value.Hash, error) {
 	parse := datafile.ParseFactsYAML
-	if strings.HasSuffix(path, ".json") {
+	if strings.EqualFold(filepath.Ext(path), ".json") {
 		parse = datafile.ParseJSON
 	}
 	v, err := parse(path, data)

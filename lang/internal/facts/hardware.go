@@ -23,8 +23,11 @@ func (m machine) memory(t tree) {
 		usage.setSize("available", free)
 		usage.setSize("used", total-free)
 		t.set("memory."+kind.name, usage)
-		t[kind.legacy+"size"], t[kind.legacy+"size_mb"] = usage["total"], float64(total)/(1<<20)
-		t[kind.legacy+"free"], t[kind.legacy+"free_mb"] = usage["available"], float64(free)/(1<<20)
+		prefix := "memory." + kind.name
+		t.setAlias(kind.legacy+"size", prefix+".total", usage["total"])
+		t.setAlias(kind.legacy+"size_mb", prefix+".total_bytes", float64(total)/(1<<20))
+		t.setAlias(kind.legacy+"free", prefix+".available", usage["available"])
+		t.setAlias(kind.legacy+"free_mb", prefix+".available_bytes", float64(free)/(1<<20))
 	}
 }
 

@@ -20,23 +20,42 @@ import (
 // A machine is a file system to read facts from. What cannot be read is a fact that is not there.
 type machine struct{ root string }
 
-func (m machine) gather() tree {
+// gather does not look at all for a fact that is blocked whole. The caller leaves out other blocked facts.
+func (m machine) gather(blocked *blocklist) tree {
 	var uname unix.Utsname
 	_ = unix.Uname(&uname) // it fails only for a bad address
-	t := tree{"puppetversion": puppetVersion, "facterversion": facterVersion}
+	t := tree{}
 	t.set("path", os.Getenv("PATH"))
 	t["timezone"], _ = time.Now().Zone()
 	kernel(t, unix.ByteSliceToString(uname.Release[:]))
+	// The node's name and stdlib's facts rest on these two.
 	m.operatingSystem(t, unix.ByteSliceToString(uname.Machine[:]))
 	m.names(t, unix.ByteSliceToString(uname.Nodename[:]))
-	m.interfaces(t, readLinks())
-	for _, gather := range []func(tree){
-		m.selinux, m.identity, m.uptime, m.ssh, m.memory, m.processors, m.dmi, m.virtual, m.disks, m.mountpoints,
+	for _, part := range []struct {
+		gather func(tree)
+		// facts are its structured facts, and any legacy ones that are not blocked with them.
+		facts []string
+	}{
+		{m.network, []string{"networking", "mtu_"}},
+		{m.selinux, []string{"os"}},
+		{m.identity, []string{"identity", "fips_enabled", "aio_agent_version"}},
+		{m.uptime, []string{"system_uptime", "load_averages"}},
+		{m.ssh, []string{"ssh"}},
+		{m.memory, []string{"memory"}},
+		{m.processors, []string{"processors", "processor0"}},
+		{m.dmi, []string{"dmi"}},
+		{m.virtual, []string{"virtual", "is_virtual"}},
+		{m.disks, []string{"disks", "partitions", "filesystems"}},
+		{m.mountpoints, []string{"mountpoints"}},
 	} {
-		gather(t)
+		if slices.ContainsFunc(part.facts, blocked.allows) {
+			part.gather(t)
+		}
 	}
 	return t
 }
+
+func (m machine) network(t tree) { m.interfaces(t, readLinks()) }
 
 func (m machine) read(path string) string {
 	data, _ := os.ReadFile(filepath.Join(m.root, path))

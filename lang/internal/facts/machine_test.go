@@ -40,7 +40,8 @@ func TestDistributions(t *testing.T) {
 		})}
 		gathered := tree{}
 		m.operatingSystem(gathered, "x86_64")
-		facts := gathered.hash().Merge(m.stdlib(gathered.hash(), nil).hash())
+		gathered.put("package_provider", m.packageProvider(value.ToString(gathered.hash().At("osfamily"))))
+		facts := gathered.hash()
 		var got []string
 		for _, name := range strings.Fields("operatingsystem osfamily operatingsystemrelease operatingsystemmajrelease architecture lsbdistid lsbdistcodename package_provider") {
 			if v := facts.At(name); v != nil {
@@ -63,7 +64,7 @@ func TestServer(t *testing.T) {
 		"sys/fs/selinux/enforce": "1", "etc/selinux/config": "# SELINUX= can be\nSELINUX=enforcing\nSELINUXTYPE=targeted\n",
 		"etc/ssh/ssh_host_ed25519_key.pub": "ssh-ed25519 YWJj root@host\n",
 	})}
-	expect(t, m.gather(), map[string]string{
+	expect(t, m.gather(&blocklist{}), map[string]string{
 		"memorysize": "2.00 GiB", "memory/system/capacity": "75.00%", "swapsize": "1.00 GiB", "memoryfree_mb": "512.0", "uptime": "1 day",
 		"virtual": "kvm", "is_virtual": "true", "chassistype": "Rack Mount Chassis", "disks/sda/size": "2.00 GiB", "blockdevice_sda_model": "Disk",
 		"partitions//dev/sda1/mount": "/my disk", "partitions//dev/sda1/filesystem": "ext4", "mountpoints//net/device": "filer:/", "mountpoints//proc/device": "",

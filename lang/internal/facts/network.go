@@ -72,7 +72,7 @@ func (m machine) interfaces(t tree, links []link) {
 	facts, _ := all[primary].(tree)
 	for name, legacy := range legacyNetworkNames {
 		if t.branch("networking").put(name, facts[name]); name != "mtu" {
-			t.put(legacy, facts[name])
+			t.setAlias(legacy, "networking."+name, facts[name])
 		}
 	}
 	t.branch("networking").put("dhcp", facts["dhcp"])

@@ -54,16 +54,18 @@ func (m machine) operatingSystem(t tree, hardware string) {
 	d := m.distribution(info, ids, family)
 	if d.release != nil {
 		t.set("os.release", d.release)
-		t["operatingsystemrelease"], t["operatingsystemmajrelease"] = d.release["full"], d.release["major"]
+		t.setAlias("operatingsystemrelease", "os.release", d.release["full"])
+		t.setAlias("operatingsystemmajrelease", "os.release", d.release["major"])
 	}
-	t.set("os.distro.id", d.id, "lsbdistid")
-	t.set("os.distro.codename", d.codename, "lsbdistcodename")
-	t.set("os.distro.description", d.description, "lsbdistdescription")
+	for name, text := range map[string]string{"id": d.id, "codename": d.codename, "description": d.description} {
+		t.set("os.distro."+name, text)
+		t.put("lsbdist"+name, text)
+	}
 	if d.release != nil && d.id != "" {
 		t.set("os.distro.release", d.release)
-		t.put("lsbdistrelease", d.release["full"])
-		t.put("lsbmajdistrelease", d.release["major"])
-		t.put("lsbminordistrelease", d.release["minor"])
+		t.setAlias("lsbdistrelease", "os.distro.release", d.release["full"])
+		t.setAlias("lsbmajdistrelease", "os.distro.release", d.release["major"])
+		t.setAlias("lsbminordistrelease", "os.distro.release", d.release["minor"])
 	}
 }
 

@@ -1,7 +1,6 @@
 package facts
 
 import (
-	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -36,17 +35,22 @@ func (m machine) disks(t tree) {
 		}
 		disk.setSize("size", number(m.read(dir+"/size"))*sectorSize)
 		disk.put("serial", m.udev(dir)["E:ID_SERIAL_SHORT"])
-		t["blockdevice_"+name+"_size"] = disk["size_bytes"]
+		t.setAlias("blockdevice_"+name+"_size", "disks", disk["size_bytes"])
 		for _, field := range []string{"model", "vendor"} {
 			disk.put(field, m.read(dir+"/device/"+field))
-			t.put("blockdevice_"+name+"_"+field, disk[field])
+			t.setAlias("blockdevice_"+name+"_"+field, "disks", disk[field])
 		}
 		t.branch("disks")[name] = disk
-		t["blockdevices"] = strings.Join(t.branch("disks").names(), ",")
+		t.setAlias("blockdevices", "disks", strings.Join(t.branch("disks").names(), ","))
 		for _, part := range m.list(dir) {
 			if strings.HasPrefix(part, name) {
 				partitions["/dev/"+part] = m.partition(dir+"/"+part, "/dev/"+part)
 			}
+		}
+	}
+	for _, mount := range m.mounts() {
+		if partition, ok := partitions[mount.device].(tree); ok && partition["mount"] == nil {
+			partition["mount"] = mount.path
 		}
 	}
 }
@@ -77,26 +81,35 @@ var (
 	}
 )
 
-func (m machine) mountpoints(t tree) {
+type mount struct {
+	device, path, filesystem string
+	options                  []string
+}
+
+// mounts leaves out the kernel's own file systems.
+func (m machine) mounts() []mount {
+	var mounts []mount
 	for _, row := range m.rows("/proc/self/mounts") {
 		if len(row) < 4 {
 			continue
 		}
 		device, path, filesystem := mountEscapes.Replace(row[0]), mountEscapes.Replace(row[1]), row[2]
 		ofKernel := strings.HasPrefix(path, "/proc") || strings.HasPrefix(path, "/sys")
-		if filesystem == "autofs" || ofKernel && filesystem != "tmpfs" {
-			continue
+		if filesystem != "autofs" && (!ofKernel || filesystem == "tmpfs") {
+			mounts = append(mounts, mount{device, path, filesystem, strings.Split(row[3], ",")})
 		}
-		mount := tree{"device": device, "filesystem": filesystem, "options": strings.Split(row[3], ",")}
+	}
+	return mounts
+}
+
+func (m machine) mountpoints(t tree) {
+	for _, mount := range m.mounts() {
+		facts := tree{"device": mount.device, "filesystem": mount.filesystem, "options": mount.options}
 		var stats unix.Statfs_t
-		if slices.Contains(localFilesystems, filesystem) && unix.Statfs(filepath.Join(m.root, path), &stats) == nil {
-			mount.setUsage(int64(stats.Blocks)*stats.Frsize, int64(stats.Bfree)*stats.Frsize, int64(stats.Bavail)*stats.Frsize)
+		if slices.Contains(localFilesystems, mount.filesystem) && unix.Statfs(filepath.Join(m.root, mount.path), &stats) == nil {
+			facts.setUsage(int64(stats.Blocks)*stats.Frsize, int64(stats.Bfree)*stats.Frsize, int64(stats.Bavail)*stats.Frsize)
 		}
-		t.branch("mountpoints")[path] = mount
-		if partition, ok := t.branch("partitions")[device].(tree); ok {
-			mounted, _ := partition["mount"].(string)
-			partition["mount"] = cmp.Or(mounted, path)
-		}
+		t.branch("mountpoints")[mount.path] = facts
 	}
 }
 

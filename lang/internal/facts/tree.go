@@ -8,7 +8,7 @@ import (
 	"github.com/tautcm/taut/lang/internal/value"
 )
 
-// A tree is facts being gathered. Its leaves are strings, string lists, int64s, float64s and bools.
+// A tree is facts being gathered. Its leaves are strings, string lists, int64s, float64s, bools and aliases.
 type tree map[string]any
 
 // set stores a structured fact by its dotted name, and under its legacy names. "" means unknown.
@@ -16,14 +16,26 @@ func (t tree) set(name string, v any, legacy ...string) {
 	if text, ok := v.(string); ok && text == "" {
 		return
 	}
-	for _, alias := range legacy {
-		t[alias] = v
+	for _, older := range legacy {
+		t.setAlias(older, name, v)
 	}
 	parts := strings.Split(name, ".")
 	for _, part := range parts[:len(parts)-1] {
 		t = t.branch(part)
 	}
 	t[parts[len(parts)-1]] = v
+}
+
+// An alias is a legacy fact that is blocked together with the structured fact that it repeats.
+type alias struct {
+	of    string
+	value any
+}
+
+func (t tree) setAlias(name, of string, v any) {
+	if v != nil && v != "" {
+		t[name] = alias{of, v}
+	}
 }
 
 // put is set for a name that may hold dots of its own, such as that of a VLAN interface.
@@ -64,6 +76,8 @@ func toValue(v any) value.Value {
 		return value.Float(v)
 	case bool:
 		return value.Bool(v)
+	case alias:
+		return toValue(v.value)
 	case tree:
 		return v.hash()
 	case []tree:

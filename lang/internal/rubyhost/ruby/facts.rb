@@ -1,22 +1,27 @@
 module Taut
-  # Custom facts, on the real Facter. A file of facts is loaded only when one that it may define is asked for.
+  # Custom facts, and the core facts that taut does not gather, on the real Facter. A file of facts is loaded only
+  # when one that it may define is asked for.
   module Facts
     # Lets one fact, or any other code, ask for a fact that taut has gathered or whose file has not been loaded.
     module OnDemand
       %i[value fact []].each do |method|
         define_method(method) do |name, *rest|
-          gathered = Wire.ask('gathered_fact', nil, name.to_s) if method == :value
-          next gathered unless gathered.nil?
+          rule, *details = Wire.ask('gathered_fact', nil, name.to_s)
+          next details.first if rule == 'known' && (method == :value || details.first.nil?)
 
-          require 'facter'
+          Facts.load_facter
+          next Facter::ResolvedFact.new(name.to_s.downcase, details.first) if rule == 'known'
+
           Facts.load_for(name.to_s.downcase)
-          super(name, *rest)
+          next super(name, *rest) unless rule == 'cloud'
+
+          Facts.from_cloud(*details) { super(name, *rest) }
         end
       end
 
       %i[add define_fact].each do |method|
         define_method(method) do |name, *rest, &block|
-          require 'facter'
+          Facts.load_facter
           Facts.added(name.to_s.downcase)
           super(name, *rest, &block)
         end
@@ -31,8 +36,6 @@ module Taut
       end
     end
 
-    OF_RUBY = %w[ruby rubyversion rubyplatform rubysitedir augeas augeasversion].freeze
-
     @names = {}
     @asked = {}
     @loading = []
@@ -45,12 +48,45 @@ module Taut
         @asked = {}
       end
 
-      # The values of the facts that the files define, or of just one fact.
-      #: (Array[String], String?) -> Hash[String, untyped]
-      def resolve(files, name)
-        names = files.flat_map { |path| load_file(path) }.uniq
-        names = (names | OF_RUBY) & [name] if name
-        names.to_h { |each_name| [each_name, Facter.value(each_name)] }.compact
+      # The values of the facts that the files define, or of just the named ones among them. With no files the names
+      # are those of core facts, and the answer is nil if Facter is not installed.
+      #: (Array[String], Array[String]?) -> Hash[String, untyped]?
+      def resolve(files, names)
+        return if files.empty? && !facter_installed?
+
+        defined = files.empty? ? names : files.flat_map { |path| load_file(path) }.uniq
+        @cloud_fault = nil
+        values = (names ? defined & names : defined).to_h { |name| [name, Facter.value(name)] }
+        # Facter swallows the errors of a custom fact, which would then pass for one that has no value here.
+        raise @cloud_fault if @cloud_fault
+
+        values.compact
+      end
+
+      #: () -> void
+      def load_facter
+        return if @facter_loaded
+
+        require 'facter'
+        @facter_loaded = true
+        return unless Facter.respond_to?(:on_message)
+
+        Facter.on_message { |level, message| Wire.tell('log', %i[warn error].include?(level) ? 'warning' : 'debug', message) }
+      end
+
+      # Lets Facter reach the metadata service while the block runs. It fails unless the witness then has a value.
+      #: [T] (String, String) { () -> T } -> T
+      def from_cloud(witness, fault)
+        return yield if NoMetadata.lifted
+
+        begin
+          NoMetadata.lifted = true
+          raise(@cloud_fault = fault) if !witness.empty? && Facter.value(witness).nil?
+
+          yield
+        ensure
+          NoMetadata.lifted = false
+        end
       end
 
       #: (String) -> void
@@ -68,13 +104,22 @@ module Taut
 
       private
 
+      #: () -> bool
+      def facter_installed?
+        load_facter
+        true
+      rescue LoadError => e
+        raise unless e.path == 'facter'
+
+        false
+      end
+
       # As in Puppet, a broken file costs only its own facts.
       #: (String) -> Array[String]
       def load_file(path)
         @names.fetch(path) do
           @loading.push(@names[path] = [])
-          require 'facter'
-          Facter.on_message { |level, message| Wire.tell('log', %i[warn error].include?(level) ? 'warning' : 'debug', message) }
+          load_facter
           begin
             Library.prepare(path, Wire.ask('source', nil, path))
             Kernel.load(path)
