@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
+	"github.com/tautcm/taut/internal/memory"
 	"github.com/tautcm/taut/internal/puppetconf"
 )
 
@@ -84,6 +85,7 @@ func (a *app) setUp(cmd *cobra.Command) (err error) {
 	if err := a.fillFromPuppetConf(cmd.Flags()); err != nil {
 		return err
 	}
+	memory.LimitGarbage()
 	if cmd.Annotations[longRunning] == "" {
 		// Most of what a one-off command allocates lives until it ends, so collecting often only costs time.
 		debug.SetGCPercent(400)
