@@ -156,7 +156,7 @@ func (c *Compiler) Compile(ctx context.Context, request Request) (*Result, error
 func (c *Compiler) compile(ctx context.Context, files *source.Reader, request Request, result *Result) error {
 	n, err := c.openClassified(ctx, files)
 	if err == nil {
-		err = errors.Join(c.needCode(n), c.checkEnvironment(n))
+		err = errors.Join(c.needCode(n), c.checkEnvironment(n), c.checkRoutes(files))
 	}
 	if err != nil {
 		return err

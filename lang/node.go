@@ -95,7 +95,7 @@ func (c *Compiler) open(ctx context.Context, files *source.Reader, environmentNa
 		return nil, err
 	}
 	config.Node.Name = facts.Certname(o.Certname, n.gathered)
-	settings := c.nodeSettings(env, config.Node.Name)
+	settings := c.nodeSettings(n)
 	config.Settings = settingValues(o.PuppetVersion, settings)
 	ruby.Settings = config.Settings
 	config.DefaultFunction = c.answers.Supply(files, config.Settings)

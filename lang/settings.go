@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/tautcm/taut/internal/puppetconf"
-	"github.com/tautcm/taut/lang/internal/environment"
 	"github.com/tautcm/taut/lang/internal/value"
 )
 
@@ -18,7 +17,8 @@ func withDefaults(version int, given map[string]string) map[string]string {
 }
 
 // nodeSettings completes the settings with what is known only once the environment and the facts are.
-func (c *Compiler) nodeSettings(env *environment.Environment, certname string) map[string]string {
+func (c *Compiler) nodeSettings(n *node) map[string]string {
+	env, certname := n.config.Environment, n.config.Node.Name
 	texts := make(map[string]string, len(c.options.Settings))
 	for name, text := range c.options.Settings {
 		texts[name] = strings.ReplaceAll(text, puppetconf.UnknownCertname, certname)
@@ -29,6 +29,13 @@ func (c *Compiler) nodeSettings(env *environment.Environment, certname string) m
 	texts["manifest"] = env.Manifest
 	texts["modulepath"] = strings.Join(env.ModulePath, ":")
 	texts["config_version"] = env.ConfigVersion
+	texts["code"] = c.options.Code
+	if _, isSet := texts["http_user_agent"]; !isSet {
+		texts["http_user_agent"] = "Puppet/" + c.release().Puppet
+	}
+	if domain, isKnown := nested(n.gathered, "networking", "domain").(value.String); isKnown && texts["srv_domain"] == "" {
+		texts["srv_domain"] = string(domain)
+	}
 	return texts
 }
 
