@@ -6,43 +6,81 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-
-	"github.com/tautcm/taut/lang/internal/source"
 )
 
-// configure settles the manifest and the module path from the settings and environment.conf.
+// configure settles the manifest, the module path and the rest from the settings and environment.conf.
 func (e *Environment) configure(s Settings) error {
-	conf, err := e.readConf(s)
+	conf, err := e.readConf()
 	if err != nil {
 		return err
 	}
-	e.ConfigVersion = conf["config_version"]
+	if richData := conf["rich_data"]; strings.EqualFold(richData.text, "false") {
+		return fmt.Errorf("%s: rich_data = false is not supported: taut always keeps the types of values in a catalog", richData.place)
+	}
+	e.DataProvider = cmp.Or(conf["environment_data_provider"].text, s.Variables["environment_data_provider"])
+	if e.ConfigVersion, err = e.interpolate(conf, "config_version", s); err != nil {
+		return err
+	}
 	if e.Manifest == "" {
-		e.Manifest = e.resolve(cmp.Or(conf["manifest"], s.DefaultManifest, "manifests"))
+		if e.Manifest, err = e.mainManifest(conf, s); err != nil {
+			return err
+		}
+	}
+	e.ModulePath, err = e.modulePath(conf, s)
+	return err
+}
+
+func (e *Environment) mainManifest(conf map[string]setting, s Settings) (string, error) {
+	byDefault := e.resolve(cmp.Or(s.DefaultManifest, "manifests"))
+	line, isSet := conf["manifest"]
+	if !isSet {
+		return byDefault, nil
+	}
+	manifest, err := e.interpolate(conf, "manifest", s)
+	switch {
+	case err != nil:
+		return "", err
+	case manifest == "":
+		// Puppet would run every file of the environment, those of its modules too.
+		return "", fmt.Errorf("%s: manifest has no value; name a file or folder, or delete the line", line.place)
+	case s.Variables["disable_per_environment_manifest"] == "true" && e.resolve(manifest) != byDefault:
+		return "", fmt.Errorf("%s: manifest differs from default_manifest, which disable_per_environment_manifest forbids", line.place)
+	}
+	return e.resolve(manifest), nil
+}
+
+func (e *Environment) modulePath(conf map[string]setting, s Settings) ([]string, error) {
+	var entries []string
+	if _, isSet := conf["modulepath"]; len(s.ModulePath) > 0 {
+		for _, dir := range s.ModulePath {
+			entries = append(entries, absolute(dir))
+		}
+	} else if isSet {
+		listed, err := e.interpolate(conf, "modulepath", s)
+		if err != nil {
+			return nil, err
+		}
+		entries = filepath.SplitList(listed)
+	} else {
+		entries = append([]string{"modules"}, s.BaseModulePath...)
 	}
 	var dirs []string
-	if listed, ok := conf["modulepath"]; len(s.ModulePath) > 0 {
-		for _, dir := range s.ModulePath {
-			dirs = append(dirs, absolute(dir))
-		}
-	} else if ok {
-		dirs = filepath.SplitList(listed)
-	} else {
-		dirs = append([]string{"modules"}, s.BaseModulePath...)
-	}
-	for _, dir := range dirs {
-		switch dir = e.resolve(dir); {
-		case strings.Contains(strings.TrimPrefix(dir, e.Dir), "*"):
-			matches, err := e.files.Glob("/", dir)
+	for _, entry := range entries {
+		switch dir := e.resolve(entry); {
+		case dir == "":
+		case strings.ContainsAny(strings.TrimPrefix(dir, e.Dir), "*?[{"):
+			matches, err := e.files.Glob(e.Dir, entry)
 			if err != nil {
-				return err
+				return nil, err
 			}
-			e.ModulePath = append(e.ModulePath, matches...)
-		case dir != "":
-			e.ModulePath = append(e.ModulePath, dir)
+			for _, match := range matches {
+				dirs = append(dirs, filepath.Clean(match))
+			}
+		default:
+			dirs = append(dirs, dir)
 		}
 	}
-	return nil
+	return dirs, nil
 }
 
 // resolve returns "" for a relative path in an environment with no folder.
@@ -58,38 +96,24 @@ func (e *Environment) resolve(path string) string {
 
 var confVariable = regexp.MustCompile(`\$(\w+)|\$\{(\w+)\}`)
 
-func (e *Environment) readConf(s Settings) (map[string]string, error) {
-	conf := map[string]string{}
-	if e.Dir == "" {
-		return conf, nil
-	}
-	path := filepath.Join(e.Dir, "environment.conf")
-	data, err := e.files.Read(path)
-	if source.IsMissing(err) {
-		return conf, nil
-	}
-	for i, line := range strings.Split(string(source.TrimBOM(data)), "\n") {
-		line = strings.TrimSpace(line)
-		if line == "" || line[0] == '#' || line == "[main]" {
-			continue
+// interpolate gives the value of a setting, with each $name replaced by Puppet's setting of that name.
+func (e *Environment) interpolate(conf map[string]setting, name string, s Settings) (text string, err error) {
+	line := conf[name]
+	text = confVariable.ReplaceAllStringFunc(line.text, func(written string) string {
+		variable := strings.Trim(written, "${}")
+		replacement, known := s.Variables[variable]
+		switch {
+		case variable == "environment" && name == "config_version":
+			return e.Name
+		case variable == "environment":
+			e.warn("%s: $environment is left as it is in %s, since Puppet replaces it only in config_version", line.place, name)
+			return written
+		case variable == "basemodulepath" && !known:
+			return strings.Join(s.BaseModulePath, ":")
+		case !known:
+			err = fmt.Errorf("%s: there is no setting $%s", line.place, variable)
 		}
-		name, text, ok := strings.Cut(line, "=")
-		if !ok {
-			return nil, fmt.Errorf("%s:%d: expected 'setting = value', found %q", path, i+1, line)
-		}
-		text = strings.Trim(strings.TrimSpace(text), `"'`)
-		conf[strings.TrimSpace(name)] = confVariable.ReplaceAllStringFunc(text, func(variable string) string {
-			switch variable = strings.Trim(variable, "${}"); variable {
-			case "environment":
-				return e.Name
-			case "basemodulepath":
-				return strings.Join(s.BaseModulePath, ":")
-			}
-			if _, ok := s.Variables[variable]; !ok {
-				err = fmt.Errorf("%s:%d: there is no setting $%s", path, i+1, variable)
-			}
-			return s.Variables[variable]
-		})
-	}
-	return conf, err
+		return replacement
+	})
+	return text, err
 }

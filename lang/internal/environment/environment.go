@@ -23,7 +23,7 @@ type Settings struct {
 	ModulePath      []string // if not empty, replaces the environment's
 	BaseModulePath  []string
 	DefaultManifest string            // "./manifests" if empty
-	Variables       map[string]string // other settings that environment.conf may name, such as codedir
+	Variables       map[string]string // all other settings, which environment.conf may also name
 }
 
 // An Environment is the code of one compile. All its paths are absolute.
@@ -33,6 +33,9 @@ type Environment struct {
 	Manifest      string // a file or folder, which need not exist; empty if there is none
 	ModulePath    []string
 	ConfigVersion string // the config_version command of environment.conf
+	DataProvider  string // the setting environment_data_provider
+	// Warnings name the lines of environment.conf that have no effect, in Puppet either.
+	Warnings []string
 
 	files   *source.Reader
 	modules map[string]*Module

@@ -1,6 +1,7 @@
 package environment
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -15,7 +16,7 @@ func fixture(t *testing.T) string {
 		"envs/production/manifests/site.pp": "", "envs/production/manifests/a/z.pp": "", "envs/production/manifests/a.pp": "",
 		"envs/production/manifests/README": "", "envs/production/modules/ntp/files/conf": "",
 		"envs/production/modules/ntp/metadata.json": "\ufeff{\"data_provider\": \"hiera\"}", "envs/production/modules/not-a-module/x": "",
-		"envs/staging/environment.conf": "\ufeff# Layout\r\nmodulepath = \"site:$basemodulepath:${codedir}/$environment\"\r\n manifest=main.pp\r\n",
+		"envs/staging/environment.conf": "\ufeff# Layout\r\nmodulepath = \"site:$basemodulepath:${codedir}/staging\"\r\n manifest=main.pp\r\n",
 		"envs/staging/main.pp":          "",
 		"envs/broken/environment.conf":  "\nmodulepath site",
 		"base/ntp/files/hidden":         "", "base/ssh/x": "",
@@ -54,6 +55,45 @@ func TestOpen(t *testing.T) {
 		if got = strings.ReplaceAll(got, dir+"/", ""); got != test.want {
 			t.Errorf("%+v:\n got %s\nwant %s", test.settings, got, test.want)
 		}
+	}
+}
+
+func TestEnvironmentConf(t *testing.T) {
+	for conf, want := range map[string]string{
+		"manifest = first.pp\nmanifest = last.pp":                    "first.pp | modules |  |  | environment.conf:2: manifest is ignored, since environment.conf:1 has already set it",
+		"[agent]\nmanifest = a.pp\n[main]\nmodulepath = 'b'":         "manifests | b |  |  | environment.conf:2: manifest is ignored, since environment.conf cannot have a section [agent]",
+		"module_path = $none":                                        "environment.conf has no such setting; did you mean 'modulepath'?",
+		"modulepath = site-[ab]:sit?-c":                              "manifests | site-a site-c |",
+		"modulepath = $environment\nconfig_version = v $environment": "manifests | $environment | v production |  | environment.conf:1: $environment is left as it is",
+		"environment_data_provider = hiera\nenvironment_timeout = 0\nstatic_catalogs = true\nrich_data = true": "manifests | modules |  | hiera | .",
+		"rich_data = False":        "environment.conf:1: rich_data = false is not supported",
+		"manifest =":               "environment.conf:1: manifest has no value",
+		"modulepath = $none":       "environment.conf:1: there is no setting $none",
+		"#\nmanifest = caf\xe9.pp": "environment.conf:2:15: this byte is not valid UTF-8",
+		"#\n\ufeffmanifest = a.pp": "environment.conf:2:1: there is an invisible byte order mark",
+	} {
+		dir := testenv.WriteFiles(t, t.TempDir(), map[string]string{
+			"production/environment.conf": conf, "production/site-a/x": "", "production/site-c/x": "",
+		})
+		e, err := Open(source.NewReader(nil), Settings{EnvironmentPath: []string{dir}})
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = strings.Join([]string{e.Manifest, strings.Join(e.ModulePath, " "), e.ConfigVersion, e.DataProvider, strings.Join(e.Warnings, "; ") + "."}, " | ")
+		}
+		if got = strings.ReplaceAll(got, dir+"/production/", ""); !strings.Contains(got, want) {
+			t.Errorf("%q:\n got %s\nwant %s", conf, got, want)
+		}
+	}
+}
+
+func TestAnEnvironmentMayBeForbiddenItsOwnManifest(t *testing.T) {
+	dir := fixture(t)
+	_, err := Open(source.NewReader(nil), Settings{
+		Name: "staging", EnvironmentPath: []string{"envs"}, DefaultManifest: dir + "/loose.pp",
+		Variables: map[string]string{"disable_per_environment_manifest": "true"},
+	})
+	if err == nil || !strings.Contains(err.Error(), "environment.conf:3: manifest differs from default_manifest") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -1,13 +1,14 @@
 package environment
 
 import (
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"regexp"
 	"strings"
 
+	"github.com/tautcm/taut/lang/internal/datafile"
 	"github.com/tautcm/taut/lang/internal/source"
+	"github.com/tautcm/taut/lang/internal/value"
 )
 
 // A Module is a folder on the module path.
@@ -20,7 +21,7 @@ type Module struct {
 
 // Metadata is the part of metadata.json that compiling uses.
 type Metadata struct {
-	DataProvider string `json:"data_provider"`
+	DataProvider string
 }
 
 var validModuleName = regexp.MustCompile(`\A[a-z][a-z0-9_]*\z`)
@@ -84,11 +85,13 @@ func (m *Module) Path(elements ...string) string {
 // Metadata reads metadata.json. A module that has none has the zero Metadata.
 func (m *Module) Metadata() (Metadata, error) {
 	path := m.Path("metadata.json")
-	metadata, err := source.Parse(m.files, "metadata", path, func(data []byte) (parsed Metadata, err error) {
-		if err := json.Unmarshal(source.TrimBOM(data), &parsed); err != nil {
-			return Metadata{}, fmt.Errorf("%s: %w", path, err)
+	metadata, err := source.Parse(m.files, "metadata", path, func(data []byte) (Metadata, error) {
+		parsed, err := datafile.ParseJSON(path, data)
+		fields, isHash := parsed.(*value.Hash)
+		if err == nil && !isHash {
+			err = fmt.Errorf("%s must hold one {...}, but holds %s", path, value.KindOf(parsed))
 		}
-		return parsed, nil
+		return Metadata{DataProvider: value.ToString(fields.At("data_provider"))}, err
 	})
 	if source.IsMissing(err) {
 		return Metadata{}, nil
