@@ -2,8 +2,11 @@ package hiera
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
+	"sync/atomic"
 
+	"github.com/tautcm/taut/lang/internal/call"
 	"github.com/tautcm/taut/lang/internal/datafile"
 	"github.com/tautcm/taut/lang/internal/source"
 	"github.com/tautcm/taut/lang/internal/value"
@@ -14,7 +17,16 @@ type backend struct {
 	id      int
 	data    *value.Hash            // from a data_hash function
 	answers map[string]value.Value // from the other kinds
-	cache   *value.Hash            // the function's own
+
+	// The function's own cache is in one of these, or in neither until it is first used.
+	cache     *value.Hash
+	rubyCache call.Lambda
+}
+
+var lastBackendID atomic.Int64
+
+func newBackend() *backend {
+	return &backend{id: int(lastBackendID.Add(1)), answers: map[string]value.Value{}}
 }
 
 type backendID struct {
@@ -64,21 +76,31 @@ func (at location) describe(l *level) string {
 }
 
 func (s search) backend(l *level, at location) (*backend, *value.Hash, error) {
-	id, options := backendID{level: l, target: at.target}, l.options
-	if !isFinal(options) {
-		v, err := s.interpolate(options, inConfig)
-		if err != nil {
-			return nil, nil, fmt.Errorf("%s: level '%s': %w", l.config, l.name, err)
-		}
-		options, _ = v.(*value.Hash)
+	options, err := s.levelOptions(l)
+	if err != nil {
+		return nil, nil, err
+	}
+	id := backendID{level: l, target: at.target}
+	if options != l.options {
 		id.options = value.Describe(options)
 	}
-	b := s.backends[id]
-	if b == nil {
-		b = &backend{id: len(s.backends), answers: map[string]value.Value{}, cache: value.NewHash(0)}
-		s.backends[id] = b
+	if s.backends[id] == nil {
+		s.backends[id] = newBackend()
 	}
-	return b, options, nil
+	return s.backends[id], options, nil
+}
+
+func (s search) levelOptions(l *level) (*value.Hash, error) {
+	if isFinal(l.options) {
+		return l.options, nil
+	}
+	s.overrides, s.defaults = nil, nil
+	v, err := s.interpolate(l.options, inConfig)
+	if err != nil {
+		return nil, fmt.Errorf("%s: level '%s': %w", l.config, l.name, err)
+	}
+	options, _ := v.(*value.Hash)
+	return options, nil
 }
 
 func (s search) inDataHash(l *level, at location, b *backend, options *value.Hash, k key) (v value.Value, found bool, err error) {
@@ -90,7 +112,10 @@ func (s search) inDataHash(l *level, at location, b *backend, options *value.Has
 	if v, found = b.data.Get(value.String(k.root)); !found {
 		return nil, false, nil
 	}
-	if v, err = s.interpolate(v, inData); err != nil {
+	if err = checkValue(v); err == nil {
+		v, err = s.interpolate(v, inData)
+	}
+	if err != nil {
 		if len(s.active) > 1 {
 			// The outermost key says where it began; naming each step could take a thousand lines.
 			return nil, false, err
@@ -104,6 +129,9 @@ func (s search) loadHash(l *level, at location, b *backend, options *value.Hash)
 	if fileFormats[l.function] != nil {
 		if at.target == "" || l.locator == byURI {
 			return nil, false, fmt.Errorf("%s: level '%s' uses %s, so it needs path, paths, glob, globs or mapped_paths", l.config, l.name, l.function)
+		}
+		if options.Len() > 0 {
+			return nil, false, fmt.Errorf("%s: level '%s' has options, of its own or from the defaults, but %s takes none", l.config, l.name, l.function)
 		}
 		data, err := s.readDataFile(l.function, at.target)
 		return data, err == nil, err
@@ -129,10 +157,10 @@ func (s search) readDataFile(function, path string) (*value.Hash, error) {
 	if function == "json_data" {
 		return nil, fmt.Errorf("%s; put them in one {...}", problem)
 	}
-	if parsed.Value != nil {
-		s.warnOnce(problem + ", so it is ignored; each key needs a colon and a space after it")
+	if !value.Truthy(parsed.Value) {
+		return value.NewHash(0), nil
 	}
-	return value.NewHash(0), nil
+	return value.NewHash(0), s.ignore(problem + "; each key needs a colon and a space after it")
 }
 
 // ask calls a function that answers for one key. Interpolating is left to the function.
@@ -144,11 +172,17 @@ func (s search) ask(l *level, at location, b *backend, options *value.Hash, k ke
 	if v, found = b.answers[name]; found {
 		return v, true, nil
 	}
-	if v, found, err = s.invoke(l, at, b, options, argument); found && l.kind == dataDig {
-		v, err = k.bury(v)
-	}
+	v, found, err = s.invoke(l, at, b, options, argument)
 	if err != nil || !found {
 		return nil, false, err
+	}
+	if err := checkValue(v); err != nil {
+		return nil, false, fmt.Errorf("%s: key '%s': %w", l.function, name, err)
+	}
+	if l.kind == dataDig {
+		if v, err = k.bury(v); err != nil {
+			return nil, false, err
+		}
 	}
 	b.answers[name] = v
 	return v, true, nil
@@ -160,16 +194,38 @@ func (s search) invoke(l *level, at location, b *backend, options *value.Hash, a
 		options.Set(value.String("uri"), value.String(at.target))
 	} else if at.target != "" {
 		options.Set(value.String("path"), value.String(at.target))
-		// A function may open the file by itself. Any fault is for it to report.
-		_, _ = s.files.Digest(at.target)
+		s.noteInput(l, at)
 	}
-	context := &LookupContext{search: s, backend: b, module: l.module}
-	if l.kind != plainFunction {
-		args = append(args, options, context)
-	}
-	v, err := s.ctx.Invoke(l.function, args, nil)
-	if context.notFound {
+	return s.withContext(l, b, func(context *LookupContext) (value.Value, error) {
+		if l.kind != plainFunction {
+			args = append(args, options, context)
+		}
+		return s.ctx.Invoke(l.function, args, nil)
+	})
+}
+
+// withContext runs a backend. found is false if that calls not_found.
+func (s search) withContext(l *level, b *backend, run func(*LookupContext) (value.Value, error)) (v value.Value, found bool, err error) {
+	outer, current := s.invocation, &invocation{search: s}
+	s.invocation = current
+	defer func() { s.invocation = outer }()
+	v, err = run(&LookupContext{hiera: s.Hiera, backend: b, module: l.module, function: l.function, during: current})
+	if current.notFound {
 		return nil, false, nil
 	}
 	return v, err == nil, err
+}
+
+// noteInput makes a location an input of the compile, since a function may open it by itself. Given a
+// directory of the data, a function looks for files in it and beside it, so any new data file may change
+// its answer. Any fault is for the function to report.
+func (s search) noteInput(l *level, at location) {
+	if !s.files.IsDir(at.target) {
+		_, _ = s.files.Digest(at.target)
+		return
+	}
+	datadir, _, _ := s.expandPath(l.datadir, inConfig)
+	if directoryOf(datadir).Holds(directoryOf(at.target)) {
+		s.files.NoteTree(filepath.Clean(datadir))
+	}
 }

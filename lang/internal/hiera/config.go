@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/tautcm/taut/lang/internal/datafile"
@@ -54,6 +55,7 @@ const (
 var (
 	functionKeys = []string{dataHash, lookupKey, dataDig, plainFunction, version3Class}
 	locationKeys = []string{"path", "paths", "glob", "globs", "uri", "uris", byMapped}
+	optionName   = regexp.MustCompile(`\A[A-Za-z](:?[\w-]*[0-9A-Za-z])?\z`)
 )
 
 func (c *config) describe() string {
@@ -107,6 +109,10 @@ func (p *configParser) version5(c *config, top section) {
 		entries = value.Array{value.HashFrom(value.String("name"), value.String("Common"), value.String("path"), value.String("common.yaml"))}
 	}
 	c.hierarchy = p.levels("hierarchy", entries, defaults, section.readLevel)
+	if entries := top.At("plan_hierarchy"); entries != nil {
+		// Only plans read it, but Puppet checks it.
+		p.levels("plan_hierarchy", entries, defaults, section.readLevel)
+	}
 	if entries := top.At("default_hierarchy"); entries != nil {
 		c.defaultHierarchy = p.levels("default_hierarchy", entries, defaults, section.readLevel)
 	}
@@ -144,6 +150,11 @@ func (s section) readBackend(l *level) {
 		if l.options.At("path") != nil || l.options.At("uri") != nil {
 			s.fail("has an option named path or uri; Hiera sets those itself")
 		}
+		for name := range l.options.All() {
+			if text, _ := name.(value.String); !optionName.MatchString(string(text)) {
+				s.fail("has an option named %s; a name starts with a letter, and has only letters, digits, _ and -", value.Describe(name))
+			}
+		}
 	}
 }
 
@@ -151,6 +162,9 @@ func (s section) readLevel(l *level) {
 	s.allow(slices.Concat([]string{"name", "datadir", "options"}, functionKeys, locationKeys)...)
 	if s.readBackend(l); l.kind == "" {
 		s.fail("names no function; add 'data_hash: yaml_data' to it or to the defaults")
+	}
+	if l.kind == version3Class && slices.Contains([]string{"yaml", "json", "hocon"}, l.function) {
+		s.fail("has 'hiera3_backend: %s'; write 'data_hash: %[1]s_data' instead", l.function)
 	}
 	switch key := s.oneOf(locationKeys); key {
 	case byPath, byGlob, byURI:

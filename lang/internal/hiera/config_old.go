@@ -41,7 +41,7 @@ func (p *configParser) version3(c *config, top section) {
 		if err != nil {
 			p.fail("%v", err)
 		}
-		how.lowerWins = behavior == "deep"
+		how.lowerWins, how.fromConfig = behavior == "deep", true
 		c.hashMerge = &how
 	default:
 		top.fail("has the merge_behavior '%s'; use native, deep or deeper", behavior)

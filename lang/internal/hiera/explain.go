@@ -24,7 +24,8 @@ func (h *Hiera) ExplainOptions(ctx call.Context, name string, why *Explanation) 
 		return err
 	}
 	defer why.enter("Searching for %q", optionsKey)()
-	s := search{Hiera: h, ctx: ctx, why: why}
+	s := h.newSearch(ctx)
+	s.why = why
 	for _, id := range s.layersFor(k.module()) {
 		if _, _, err := s.inLayer(id, lookupOptionsKey, strategy{kind: mergeHash}); err != nil {
 			return err

@@ -11,7 +11,7 @@ import (
 	"github.com/tautcm/taut/lang/internal/value"
 )
 
-// Functions returns lookup, the hiera functions, yaml_data and json_data.
+// Functions returns lookup, the hiera functions, yaml_data and json_data, and the constructor of lookup contexts.
 func (h *Hiera) Functions() call.Registry {
 	return call.Registry{
 		"lookup":        h.lookupFunction,
@@ -21,6 +21,8 @@ func (h *Hiera) Functions() call.Registry {
 		"hiera_include": h.includeFunction,
 		"yaml_data":     h.dataFunction("yaml_data"),
 		"json_data":     h.dataFunction("json_data"),
+		// The function new() passes this one type on by name.
+		"Puppet::LookupContext.new": h.newContext,
 	}
 }
 
@@ -37,11 +39,15 @@ func (h *Hiera) lookupFunction(c *call.Call) (value.Value, error) {
 
 // Query is lookup() with its arguments in one hash. It tells its story to why, unless that is nil.
 func (h *Hiera) Query(c *call.Call, args *value.Hash, why *Explanation) (value.Value, error) {
-	s := search{Hiera: h, ctx: c.Context, why: why}
+	s := h.newSearch(c.Context)
+	s.why = why
 	s.overrides, _ = args.At("override").(*value.Hash)
 	s.defaults, _ = args.At("default_values_hash").(*value.Hash)
 	names := texts(args.At("name"))
 	v, found, err := s.first(names, args.At("merge"))
+	if found {
+		v, err = h.handOver(v)
+	}
 	what := "the value of "
 	if err == nil && !found {
 		what = "the default for "
@@ -161,18 +167,22 @@ func (h *Hiera) legacyFunction(merge value.String) call.Function {
 		if len(args) == 0 || len(args) > levelAt+1 || value.KindOf(args[0]) != "String" {
 			return nil, errors.New("takes the name of a key, then optionally a default (or a block) and an extra level")
 		}
-		s := search{Hiera: h, ctx: c.Context, legacy: true}
-		if len(args) > levelAt {
+		s := h.newSearch(c.Context)
+		s.legacy = true
+		if len(args) > levelAt && len(texts(args[levelAt])) > 0 {
 			s.extraLevels = texts(args[levelAt])
 		}
-		var err error
-		if s.globalOnly, err = s.lacksEnvironmentLayer(); err != nil {
+		alone, err := s.lacksEnvironmentLayer()
+		if err != nil {
 			return nil, err
 		}
+		s.globalOnly = s.globalOnly || alone
 		v, found, err := s.find(value.ToString(args[0]), merge)
 		switch {
-		case found || err != nil:
-			return v, err
+		case err != nil:
+			return nil, err
+		case found:
+			return h.handOver(v)
 		case c.Block != nil:
 			return c.Block.Call(args[0])
 		case len(args) > 1:
@@ -199,10 +209,11 @@ func (h *Hiera) includeFunction(c *call.Call) (value.Value, error) {
 func (h *Hiera) dataFunction(name string) call.Function {
 	return func(c *call.Call) (value.Value, error) {
 		path, _ := c.Hash(0).At("path").(value.String)
-		if len(c.Args) != 2 || path == "" {
-			return nil, errors.New("takes a hash with the key 'path', and a Puppet::LookupContext")
+		_, hasContext := c.Arg(1).(*LookupContext)
+		if len(c.Args) != 2 || path == "" || c.Hash(0).Len() != 1 || !hasContext {
+			return nil, errors.New("takes a hash whose only key is 'path', and a Puppet::LookupContext")
 		}
-		data, err := search{Hiera: h, ctx: c.Context}.readDataFile(name, string(path))
+		data, err := h.newSearch(c.Context).readDataFile(name, string(path))
 		if err != nil {
 			return nil, err
 		}

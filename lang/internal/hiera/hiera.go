@@ -1,4 +1,8 @@
 // Package hiera looks up data in the global, environment and module layers.
+//
+// A layer has one hiera.yaml, whose hierarchy is a list of levels. A level names a backend function and
+// its locations. A lookup asks each location of each level of each layer, highest first, and a strategy
+// makes one value of the answers.
 package hiera
 
 import (
@@ -16,6 +20,11 @@ const maxRecursion = 1000
 
 // A Hiera serves the lookups of one compile. It is not safe for concurrent use.
 type Hiera struct {
+	// Settings and BackendClass may be set until the first lookup.
+	Settings Settings
+	// BackendClass asks a backend that is written as a Hiera 3 class.
+	BackendClass func(caller call.Context, request *value.Hash, context value.Value) (value.Value, error)
+
 	files        *source.Reader
 	env          *environment.Environment
 	globalConfig string
@@ -24,8 +33,15 @@ type Hiera struct {
 	located  map[*level]resolved
 	backends map[backendID]*backend
 	options  map[optionsID]*optionTable
-	confined map[string]string
-	active   []string // the lookups in progress, outermost first
+	fileData map[string]value.Value // what cached_file_data has given, by path
+	ruler    value.Ruler
+
+	confined    map[string]string
+	excluded    []Directory
+	classifying bool
+
+	active     []string    // the lookups in progress, outermost first
+	invocation *invocation // the innermost backend function in progress
 }
 
 // New reads nothing until the first lookup. globalConfig is the hiera_config setting, and may be empty.
@@ -36,12 +52,28 @@ func New(files *source.Reader, env *environment.Environment, globalConfig string
 		located:  map[*level]resolved{},
 		backends: map[backendID]*backend{},
 		options:  map[optionsID]*optionTable{},
+		fileData: map[string]value.Value{},
 	}
 }
 
 // Lookup finds a key as an automatic parameter lookup does, with variables read from ctx.
 func (h *Hiera) Lookup(ctx call.Context, key string) (v value.Value, found bool, err error) {
-	return search{Hiera: h, ctx: ctx}.find(key, nil)
+	v, found, err = h.newSearch(ctx).find(key, nil)
+	if err != nil || !found {
+		return nil, false, err
+	}
+	v, err = h.handOver(v)
+	return v, err == nil, err
+}
+
+func (h *Hiera) newSearch(ctx call.Context) search {
+	s := search{Hiera: h, ctx: ctx, expanded: map[expansion]value.Value{}}
+	if h.invocation != nil {
+		// As in Puppet, a lookup made by a backend function is of the same kind as the one that it serves.
+		outer := h.invocation.search
+		s.legacy, s.extraLevels, s.globalOnly = outer.legacy, outer.extraLevels, outer.globalOnly
+	}
+	return s
 }
 
 // A search is the setting of one lookup, which the lookups that it leads to inherit.
@@ -51,12 +83,16 @@ type search struct {
 	why                 *Explanation
 	overrides, defaults *value.Hash
 
-	legacy      bool     // called as hiera(), hiera_array() and so on
-	extraLevels []string // their third argument
-	globalOnly  bool
-	version3    bool       // inside a version 3 hierarchy, which has variables of its own
-	readings    *[]reading // collects the variables that are read, unless nil
-	itemOf      string     // the collection of mapped_paths whose item is the only override
+	// expanded holds the interpolations that have led to others. Without it, forty keys that each name
+	// the next one twice would take a trillion lookups.
+	expanded map[expansion]value.Value
+
+	legacy        bool     // called as hiera(), hiera_array() and so on
+	extraLevels   []string // their third argument
+	globalOnly    bool
+	configVersion int        // of the layer being read; version 3 has variables of its own
+	readings      *[]reading // collects the variables that are read, unless nil
+	itemOf        string     // the collection of mapped_paths whose item is the only override
 }
 
 func (s search) find(text string, merge value.Value) (value.Value, bool, error) {
@@ -91,7 +127,7 @@ func (s search) inLayers(key key, merge value.Value) (value.Value, bool, error) 
 		return nil, false, err
 	}
 	ids := s.layersFor(key.module())
-	v, found, err := how.combine(key, len(ids), func(i int) (value.Value, bool, error) {
+	v, found, err := s.combine(how, key, len(ids), func(i int) (value.Value, bool, error) {
 		return s.inLayer(ids[i], key, how)
 	})
 	if err != nil || !found {
@@ -104,6 +140,11 @@ func (s search) inLayers(key key, merge value.Value) (value.Value, bool, error) 
 }
 
 func (s search) inLayer(id layerID, key key, how strategy) (value.Value, bool, error) {
+	if id.kind == globalLayer {
+		if used, err := s.usesGlobalLayer(); !used {
+			return nil, false, err
+		}
+	}
 	c, err := s.layer(id)
 	if err != nil || c == nil {
 		return nil, false, err
@@ -111,19 +152,20 @@ func (s search) inLayer(id layerID, key key, how strategy) (value.Value, bool, e
 	if s.why != nil {
 		defer s.why.enter("%s (%s)", id, c.describe())()
 	}
+	s.configVersion = c.version
 	if c.version == 3 {
 		return s.inVersion3(c, key, how)
 	}
-	s.version3 = false
 	return s.inHierarchy(c.hierarchy, key, how)
 }
 
 // inVersion3 adds what hiera_hash() and the other old functions did with such a configuration.
 func (s search) inVersion3(c *config, key key, how strategy) (v value.Value, found bool, err error) {
-	if s.globalOnly, err = s.lacksEnvironmentLayer(); err != nil {
+	alone, err := s.lacksEnvironmentLayer()
+	if err != nil {
 		return nil, false, err
 	}
-	s.version3 = true
+	s.globalOnly = s.globalOnly || alone
 	wantsHash := s.legacy && how.kind == mergeHash
 	if wantsHash && c.hashMerge != nil {
 		how = *c.hashMerge
@@ -146,6 +188,7 @@ func (s search) inDefaultHierarchy(key key) (value.Value, bool, error) {
 		return nil, false, err
 	}
 	defer s.why.enter("The default_hierarchy of module %s", key.module())()
+	s.configVersion = c.version
 	options, err := s.defaultOptionsFor(c, key)
 	if err != nil {
 		return nil, false, err
@@ -166,7 +209,7 @@ func (s search) inHierarchy(levels []*level, key key, how strategy) (value.Value
 		return nil, false, err
 	}
 	defer s.end()
-	return how.combine(key, len(levels), func(i int) (value.Value, bool, error) {
+	return s.combine(how, key, len(levels), func(i int) (value.Value, bool, error) {
 		l := levels[i]
 		if s.why != nil {
 			defer s.why.enter("Level %q", l.name)()
@@ -175,7 +218,10 @@ func (s search) inHierarchy(levels []*level, key key, how strategy) (value.Value
 		if err != nil {
 			return nil, false, err
 		}
-		return how.combine(key, len(places), func(i int) (value.Value, bool, error) {
+		if l.kind == version3Class {
+			return s.askClass(l, places, key, how)
+		}
+		return s.combine(how, key, len(places), func(i int) (value.Value, bool, error) {
 			return s.inLocation(l, places[i], key)
 		})
 	})
@@ -196,9 +242,3 @@ func (s search) begin(name string) error {
 }
 
 func (h *Hiera) end() { h.active = h.active[:len(h.active)-1] }
-
-func (s search) warnOnce(message string) {
-	if s.ctx.Once("hiera: " + message) {
-		s.ctx.Log(call.Warning, message)
-	}
-}

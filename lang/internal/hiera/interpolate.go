@@ -1,7 +1,6 @@
 package hiera
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -12,13 +11,22 @@ import (
 	"github.com/tautcm/taut/lang/internal/value"
 )
 
-// Where an interpolation stands: hiera.yaml may only read variables.
-type place bool
+// Where an interpolation stands. hiera.yaml may only read variables.
+type place int
 
 const (
-	inConfig place = false
-	inData   place = true
+	inData    place = iota
+	inLocator       // a path, glob or URI of hiera.yaml
+	inConfig        // the rest of hiera.yaml
 )
+
+// An expansion is an interpolation, with all that its result depends on during one search.
+type expansion struct {
+	expression    string
+	where         place
+	globalOnly    bool
+	configVersion int
+}
 
 var methodCall = regexp.MustCompile(`\A(\w+)\((?:"([^"]+)"|'([^']+)')\)\z`)
 
@@ -27,35 +35,52 @@ func (s search) interpolate(v value.Value, where place) (value.Value, error) {
 	if isFinal(v) {
 		return v, nil
 	}
+	v, err := s.replace(v, where)
+	if err != nil {
+		return nil, err
+	}
+	return v, s.checkSize(v)
+}
+
+func (s search) replace(v value.Value, where place) (value.Value, error) {
 	switch v := v.(type) {
 	case value.String:
 		return s.interpolateString(string(v), where)
 	case value.Array:
-		return s.interpolateAll(v, where)
+		return s.replaceAll(v, where)
 	case *value.Hash:
 		flat := make(value.Array, 0, 2*v.Len())
 		for key, item := range v.All() {
 			flat = append(flat, key, item)
 		}
-		flat, err := s.interpolateAll(flat, where)
+		flat, err := s.replaceAll(flat, where)
 		return value.HashFrom(flat...), err
+	case datafile.Symbol:
+		switch {
+		case where != inData:
+			return value.String(v), nil
+		case v == "undef":
+			return nil, nil
+		case v == "default":
+			return value.Default{}, nil
+		}
 	}
-	switch symbol, _ := v.(datafile.Symbol); {
-	case where == inConfig:
-		return value.String(symbol), nil
-	case symbol == "undef":
-		return nil, nil
-	case symbol == "default":
-		return value.Default{}, nil
-	}
-	return nil, errors.New("an unquoted value that starts with a colon is a Ruby symbol, which Puppet cannot use; put it in quotes")
+	return v, nil
 }
 
-func (s search) interpolateAll(items value.Array, where place) (value.Array, error) {
+func (s search) replaceAll(items value.Array, where place) (value.Array, error) {
 	results := make(value.Array, len(items))
+	var size value.Size
 	for i, item := range items {
 		var err error
-		if results[i], err = s.interpolate(item, where); err != nil {
+		if results[i], err = s.replace(item, where); err != nil {
+			return nil, err
+		}
+		// Stop at the item that passes the limit, since each further one may be as large.
+		added := s.ruler.Measure(results[i])
+		size.Items += added.Items
+		size.Bytes += added.Bytes
+		if err := size.Check(); err != nil {
 			return nil, err
 		}
 	}
@@ -86,16 +111,41 @@ func isFinal(v value.Value) bool {
 }
 
 func (s search) interpolateString(text string, where place) (value.Value, error) {
+	if !strings.Contains(text, "%{") {
+		return value.String(text), nil
+	}
 	if inner, ok := strings.CutPrefix(text, "%{"); ok && where == inData && strings.IndexByte(inner, '}') == len(inner)-1 {
 		if method, argument := parseMethod(strings.TrimSpace(strings.TrimSuffix(inner, "}"))); method == "alias" {
-			return s.nested(argument)
+			return s.once("alias "+argument, where, func() (value.Value, error) { return s.nested(argument) })
 		}
 	}
 	result, err := substitute(text, func(expression string) (string, error) {
-		v, err := s.evaluate(expression, where)
-		return value.RubyString(v), err
+		v, err := s.once(expression, where, func() (value.Value, error) {
+			v, err := s.evaluate(expression, where)
+			return value.String(value.RubyString(v)), err
+		})
+		return value.ToString(v), err
 	})
-	return value.String(result), err
+	if err != nil {
+		return nil, err
+	}
+	return value.String(result), s.checkSize(value.String(result))
+}
+
+// once works out an interpolation the first time that a search meets it.
+func (s search) once(expression string, where place, work func() (value.Value, error)) (value.Value, error) {
+	id := expansion{expression, where, s.globalOnly, s.configVersion}
+	if v, known := s.expanded[id]; known {
+		return v, nil
+	}
+	if err := s.ctx.Ctx().Err(); err != nil {
+		return nil, err
+	}
+	v, err := work()
+	if err == nil {
+		s.expanded[id] = v
+	}
+	return v, err
 }
 
 // substitute replaces each %{expression} with what replace gives for it.
@@ -139,15 +189,12 @@ func (s search) evaluate(expression string, where place) (v value.Value, err err
 		return nil, nil
 	}
 	method, argument := parseMethod(expression)
-	if method != "" && where == inConfig {
+	if method != "" && where != inData {
 		return nil, fmt.Errorf("hiera.yaml can interpolate only variables, not %%{%s}", expression)
 	}
 	switch method {
 	case "", "scope":
-		var defined bool
-		if v, defined, err = s.variable(argument); err == nil && !defined && where == inData {
-			s.warnOnce(fmt.Sprintf("the data interpolates %%{%s}, but there is no such variable", expression))
-		}
+		v, err = s.variable(argument, where)
 	case "lookup", "hiera":
 		v, err = s.nested(argument)
 	case "literal":
@@ -177,31 +224,38 @@ func (s search) nested(name string) (value.Value, error) {
 	return v, err
 }
 
-// variable reads a dotted name from the scope. defined is about its root.
-func (s search) variable(name string) (v value.Value, defined bool, err error) {
+// variable reads a dotted name from the scope.
+func (s search) variable(name string, where place) (value.Value, error) {
 	k, err := parseKey(name)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
-	if v, defined, err = s.variableAt(k); s.readings != nil {
+	v, defined, err := s.variableAt(k)
+	if s.readings != nil && !s.overrides.Has(value.String(k.root)) {
 		*s.readings = append(*s.readings, reading{k, v})
 	}
-	return v, defined, err
+	// Puppet 7 complains of the variable even when the lookup has a default for it.
+	hasDefault := s.Settings.PuppetVersion >= 8 && s.defaults.Has(value.String(k.root))
+	if err == nil && !defined && !hasDefault {
+		err = s.undefined(k, where)
+	}
+	return v, err
 }
 
+// variableAt says too whether the overrides or the scope have the root of the name.
 func (s search) variableAt(k key) (v value.Value, defined bool, err error) {
 	if v, defined = s.overrides.Get(value.String(k.root)); !defined {
 		v, defined = s.scopeVariable(k)
 	}
 	if !defined {
-		v, defined = s.defaults.Get(value.String(k.root))
+		v, _ = s.defaults.Get(value.String(k.root))
 	}
 	v, _, err = k.dig(v)
 	return v, defined, err
 }
 
 func (s search) scopeVariable(k key) (value.Value, bool) {
-	if s.version3 {
+	if s.configVersion == 3 {
 		switch k.root {
 		case "calling_module":
 			v, _ := s.ctx.Variable("module_name")

@@ -10,6 +10,12 @@ import (
 	"github.com/tautcm/taut/lang/internal/value"
 )
 
+const (
+	maxMappedPaths = 10_000
+	// Four times what Linux allows a path, since a glob's braces make it longer than the paths that it names.
+	maxPathLength = 16 << 10
+)
+
 // A location is where a level's function is told to look. The zero location is "nowhere in particular".
 type location struct {
 	template string
@@ -29,10 +35,10 @@ type reading struct {
 }
 
 func (s search) locate(l *level) ([]location, error) {
-	if s.why != nil || len(s.extraLevels) > 0 || l.locator == byMapped {
+	s.overrides, s.defaults = nil, nil
+	if s.why != nil || len(s.extraLevels) > 0 {
 		return s.locateAfresh(l)
 	}
-	s.overrides, s.defaults = nil, nil
 	r, known := s.located[l]
 	if known && !slices.ContainsFunc(r.readings, s.differs) {
 		return r.places, nil
@@ -55,26 +61,26 @@ func (s search) differs(r reading) bool {
 }
 
 func (s search) locateAfresh(l *level) ([]location, error) {
-	if l.kind == version3Class {
-		return nil, fmt.Errorf("%s: the Hiera 3 backend '%s' is not supported; use a data_hash, lookup_key or data_dig function", l.config, l.function)
-	}
 	if l.locator == "" {
 		return []location{{}}, nil
 	}
 	templates := l.templates
 	if l.locator == byMapped {
 		templates = templates[2:]
-	} else if s.version3 && len(s.extraLevels) > 0 {
+	} else if s.configVersion == 3 && len(s.extraLevels) > 0 {
 		templates = slices.Concat(s.extraLevels, templates)
 	}
 	places := make([]location, 0, len(templates))
 	for _, template := range templates {
+		if s.excluded != nil && s.isExcluded(l.directory(template)) {
+			continue
+		}
 		var err error
 		if places, err = s.appendLocations(places, l, template); err != nil {
 			return nil, fmt.Errorf("%s: level '%s': %w", l.config, l.name, err)
 		}
 	}
-	return places, nil
+	return s.withoutExcluded(places), nil
 }
 
 func (s search) appendLocations(places []location, l *level, template string) ([]location, error) {
@@ -82,7 +88,7 @@ func (s search) appendLocations(places []location, l *level, template string) ([
 		return s.appendMapped(places, l, template)
 	}
 	if l.locator == byURI {
-		uri, _, err := s.expandPath(template)
+		uri, _, err := s.expandPath(template, inLocator)
 		return append(places, location{template: template, target: uri}), err
 	}
 	dir, path, err := s.resolve(l, template)
@@ -92,7 +98,8 @@ func (s search) appendLocations(places []location, l *level, template string) ([
 	if l.locator == byPath {
 		return append(places, s.fileAt(template, dir, path)), nil
 	}
-	matches, err := s.files.Glob(dir, path)
+	// As in Puppet, the datadir is part of the pattern.
+	matches, err := s.files.Glob(".", under(dir, path))
 	for _, match := range matches {
 		if s.files.IsFile(match) {
 			places = append(places, location{template: template, target: match})
@@ -105,7 +112,7 @@ func (s search) appendLocations(places []location, l *level, template string) ([
 }
 
 func (s search) appendMapped(places []location, l *level, template string) ([]location, error) {
-	collection, _, err := s.variable(l.templates[0])
+	collection, err := s.variable(l.templates[0], inLocator)
 	if err != nil || collection == nil || collection == value.String("") {
 		return places, err
 	}
@@ -115,7 +122,13 @@ func (s search) appendMapped(places []location, l *level, template string) ([]lo
 	} else if !isArray {
 		items = value.Array{collection}
 	}
+	if len(items) > maxMappedPaths {
+		return nil, fmt.Errorf("mapped_paths has more than %d items to map", maxMappedPaths)
+	}
 	for _, item := range items {
+		if err := s.ctx.Ctx().Err(); err != nil {
+			return nil, err
+		}
 		s.overrides = value.HashFrom(value.String(l.templates[1]), item)
 		s.itemOf = l.templates[0]
 		dir, path, err := s.resolve(l, template)
@@ -129,10 +142,10 @@ func (s search) appendMapped(places []location, l *level, template string) ([]lo
 
 // resolve interpolates a level's folder and one of its paths.
 func (s search) resolve(l *level, template string) (dir, path string, err error) {
-	if dir, _, err = s.expandPath(l.datadir); err != nil {
+	if dir, _, err = s.expandPath(l.datadir, inConfig); err != nil {
 		return "", "", err
 	}
-	path, confined, err := s.expandPath(template)
+	path, confined, err := s.expandPath(template, inLocator)
 	if confined && !filepath.IsAbs(template) {
 		// An empty variable at the start must not hand the others the whole file system.
 		path = strings.TrimLeft(path, "/")
@@ -144,18 +157,24 @@ func (s search) resolve(l *level, template string) (dir, path string, err error)
 }
 
 func (s search) fileAt(template, dir, path string) location {
-	path = filepath.Clean(under(dir, path))
-	return location{template, path, s.files.Stat(path) == source.Missing}
+	target := filepath.Clean(under(dir, path))
+	kind := s.files.Stat(target)
+	// A last slash, as after an empty variable, names a directory, and a backend function is given it.
+	if strings.HasSuffix(path, "/") && target != "/" {
+		return location{template, target + "/", kind != source.Dir}
+	}
+	return location{template, target, kind == source.Missing}
 }
 
 // expandPath interpolates a path of hiera.yaml, and tells whether a confined variable went into it.
-func (s search) expandPath(template string) (path string, confined bool, err error) {
+func (s search) expandPath(template string, where place) (path string, confined bool, err error) {
 	if s.itemOf == "" {
 		s.overrides = nil
 	}
 	s.defaults, s.why = nil, nil
+	s.expanded = map[expansion]value.Value{}
 	path, err = substitute(template, func(expression string) (string, error) {
-		v, err := s.evaluate(expression, inConfig)
+		v, err := s.evaluate(expression, where)
 		text := value.RubyString(v)
 		name := rootName(expression)
 		if s.overrides.Has(value.String(name)) {
@@ -167,6 +186,9 @@ func (s search) expandPath(template string) (path string, confined bool, err err
 		}
 		return text, err
 	})
+	if len(path) > maxPathLength {
+		return "", false, fmt.Errorf("the path %s is longer than %d bytes once interpolated", template, maxPathLength)
+	}
 	return path, confined, err
 }
 
@@ -174,9 +196,7 @@ func (s search) expandPath(template string) (path string, confined bool, err err
 // Each name comes with where it was set, for the error.
 func (h *Hiera) Confine(origins map[string]string) {
 	h.confined = origins
-	// They were read from the hierarchy as earlier values shaped it.
-	clear(h.options)
-	clear(h.located)
+	h.forget()
 }
 
 func checkConfined(name, text, origin string) error {

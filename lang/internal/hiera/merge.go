@@ -24,11 +24,14 @@ var mergeNames = []string{"first", "unique", "hash", "deep"}
 type strategy struct {
 	kind mergeKind
 	deepOptions
+	// For a Hiera 3 class, which merges by itself: the options as given, and whether hiera.yaml gave them.
+	options    *value.Hash
+	fromConfig bool
 }
 
 // parseMerge takes undef, a strategy's name, or a hash of the name and options.
 func parseMerge(merge value.Value) (strategy, error) {
-	if merge == nil {
+	if !value.Truthy(merge) {
 		return strategy{}, nil
 	}
 	var options *value.Hash
@@ -51,9 +54,17 @@ func parseMerge(merge value.Value) (strategy, error) {
 	if kind < 0 {
 		return strategy{}, fmt.Errorf("there is no merge strategy '%s', only first, unique, hash and deep%s", name, suggest.Hint(name, mergeNames))
 	}
-	for key := range options.All() {
-		if option := value.ToString(key); kind != mergeDeep || !slices.Contains(known, option) {
+	for key, v := range options.All() {
+		option := value.ToString(key)
+		if kind != mergeDeep || !slices.Contains(known, option) {
 			return strategy{}, fmt.Errorf("the %s merge has no option '%s'%s", name, option, suggest.Hint(option, known))
+		}
+		expected := "Boolean"
+		if option == "knockout_prefix" {
+			expected = "String"
+		}
+		if v != nil && v.Kind() != expected {
+			return strategy{}, fmt.Errorf("the merge option '%s' must be a %s, but is %s", option, expected, v.Kind())
 		}
 	}
 	if kind == mergeDeep {
@@ -64,8 +75,11 @@ func parseMerge(merge value.Value) (strategy, error) {
 
 // combine asks count places, highest first. Puppet merges the paths of a level, then the levels, then
 // the layers, and the grouping shows in the result, so each of those is one call.
-func (how strategy) combine(key key, count int, ask func(i int) (value.Value, bool, error)) (result value.Value, found bool, err error) {
+func (s search) combine(how strategy, key key, count int, ask func(i int) (value.Value, bool, error)) (result value.Value, found bool, err error) {
 	for i := range count {
+		if err := s.ctx.Ctx().Err(); err != nil {
+			return nil, false, err
+		}
 		v, ok, err := ask(i)
 		switch {
 		case err != nil:
@@ -75,7 +89,10 @@ func (how strategy) combine(key key, count int, ask func(i int) (value.Value, bo
 		case how.kind == mergeFirst:
 			return v, true, nil
 		case found:
-			if v, err = how.merge(result, v); err != nil {
+			if v, err = how.merge(result, v); err == nil {
+				err = s.checkSize(v)
+			}
+			if err != nil {
 				return nil, false, fmt.Errorf("cannot merge the values of '%s': %w", key.root, err)
 			}
 		case how.kind == mergeUnique && count > 1:
@@ -96,6 +113,9 @@ func (how strategy) merge(higher, lower value.Value) (value.Value, error) {
 		if kind := value.KindOf(lower); kind == "Hash" || kind == "Undef" {
 			return nil, fmt.Errorf("a unique merge takes arrays and scalars, but one value is %s", kind)
 		}
+		if !value.DataType.IsInstance(higher) || !value.DataType.IsInstance(lower) && !value.ScalarType.IsInstance(lower) {
+			return nil, errors.New("a unique merge takes only plain data, with nothing Sensitive and only strings as keys")
+		}
 		return union(value.Flatten(higher), value.Flatten(lower)), nil
 	case mergeHash:
 		over, isHash := higher.(*value.Hash)
@@ -103,12 +123,15 @@ func (how strategy) merge(higher, lower value.Value) (value.Value, error) {
 		if !isHash || !bothAre {
 			return nil, fmt.Errorf("a hash merge takes hashes, but has %s and %s", value.KindOf(higher), value.KindOf(lower))
 		}
+		if !value.DataType.IsInstance(over) || !value.DataType.IsInstance(base) {
+			return nil, errors.New("a hash merge takes only plain data, with nothing Sensitive and only strings as keys; a deep merge takes any")
+		}
 		return base.Merge(over), nil
 	default:
 		if how.lowerWins {
 			higher, lower = lower, higher
 		}
-		return how.overlay(higher, lower)
+		return how.overlay(higher, lower, distinct)
 	}
 }
 

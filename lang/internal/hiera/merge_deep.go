@@ -6,93 +6,132 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/tautcm/taut/lang/internal/value"
 )
 
+// deepOptions are those of the deep_merge gem, which Puppet merges with.
 type deepOptions struct {
 	lowerWins     bool
 	knockout      *regexp.Regexp
 	knockoutAlone value.Value // as an item, it empties the array below
 	sortArrays    bool
-	pairUpHashes  bool // merge_hash_arrays
-	replaceArrays bool // overwrite_arrays
+	pairUpHashes  bool        // merge_hash_arrays
+	replaceArrays bool        // overwrite_arrays
+	extendArrays  bool        // extend_existing_arrays
+	keepLoser     bool        // preserve_unmergeables
+	separator     value.Value // unpack_arrays
 }
 
+// deepStrategy passes over an option that the gem does not have, as the gem does.
 func deepStrategy(options *value.Hash) (how strategy, err error) {
-	how.kind = mergeDeep
+	how.kind, how.options = mergeDeep, options
 	for key, v := range options.All() {
+		if !value.Truthy(v) {
+			continue
+		}
 		switch name := value.ToString(key); name {
-		case "merge_debug":
 		case "sort_merged_arrays":
-			how.sortArrays = value.Truthy(v)
+			how.sortArrays = true
 		case "merge_hash_arrays":
-			how.pairUpHashes = value.Truthy(v)
+			how.pairUpHashes = true
 		case "overwrite_arrays":
-			how.replaceArrays = value.Truthy(v)
-		case "knockout_prefix":
-			if v == nil {
-				continue
+			how.replaceArrays = true
+		case "extend_existing_arrays":
+			how.extendArrays = true
+		case "preserve_unmergeables":
+			how.keepLoser = true
+		case "unpack_arrays":
+			if value.KindOf(v) != "String" {
+				return how, errors.New("unpack_arrays takes the text at which to split, such as ','")
 			}
+			how.separator = v
+		case "knockout_prefix":
 			// Puppet takes the prefix as a pattern, at the start of any line.
 			prefix, _ := v.(value.String)
 			if how.knockout, err = regexp.Compile("(?m)^" + string(prefix)); err != nil || prefix == "" {
 				return how, fmt.Errorf("%s cannot be a knockout_prefix; use one such as '--'", value.Describe(v))
 			}
 			how.knockoutAlone = prefix
-		default:
-			if value.Truthy(v) {
-				return how, fmt.Errorf("the deep merge option '%s' is not supported", name)
-			}
+		case "keep_array_duplicates", "merge_nil_values":
+			return how, fmt.Errorf("the deep merge option '%s' is not supported: some packagings of Puppet honour it, and others ignore it", name)
 		}
+	}
+	if how.keepLoser && how.knockout != nil {
+		return how, errors.New("a deep merge cannot have both knockout_prefix and preserve_unmergeables")
 	}
 	return how, nil
 }
 
+// An overlap says how far the two sides of a merge are one object in Puppet. A value with nothing below it
+// is merged with a shallow copy of itself, and that shows when a knockout edits an array in place.
+type overlap int
+
+const (
+	distinct    overlap = iota
+	shallowCopy         // the items are the same objects
+	identical
+)
+
+func (o overlap) ofItems() overlap {
+	if o == distinct {
+		return distinct
+	}
+	return identical
+}
+
 // overlay lays the winning value over the losing one.
-func (o deepOptions) overlay(winner, loser value.Value) (value.Value, error) {
+func (o deepOptions) overlay(winner, loser value.Value, shared overlap) (value.Value, error) {
 	if winner == nil {
 		return loser, nil
 	}
-	if !value.Truthy(loser) {
+	if !value.Truthy(loser) && !o.keepLoser {
 		return winner, nil
 	}
 	switch over := winner.(type) {
 	case *value.Hash:
-		if base, ok := loser.(*value.Hash); ok {
-			return o.overlayHash(over, base)
-		}
-		if over.Len() == 0 {
-			return loser, nil
-		}
-		// In Puppet the first key replaces the loser, and the other keys are then merged with themselves.
-		return o.overlayHash(over.Without(over.Entries()[0].Key), over)
+		return o.overlayHash(over, loser, shared)
 	case value.Array:
-		if o.replaceArrays {
-			return over, nil
-		}
-		base, isArray := loser.(value.Array)
-		if over, base = o.knockOut(over, base); !isArray {
-			return over, nil
-		}
-		return o.overlayArray(over, base)
-	case value.String:
-		if o.knockout != nil && o.knockout.MatchString(string(over)) {
-			return value.String(""), nil
-		}
+		return o.overlayArray(over, loser, shared)
+	}
+	base, isArray := loser.(value.Array)
+	switch {
+	case isArray && o.extendArrays:
+		return append(slices.Clone(base), winner), nil
+	case o.keepLoser:
+		return loser, nil
+	case o.isKnockout(winner):
+		return value.String(""), nil
 	}
 	return winner, nil
 }
 
-func (o deepOptions) overlayHash(over, base *value.Hash) (value.Value, error) {
+func (o deepOptions) overlayHash(over *value.Hash, loser value.Value, shared overlap) (value.Value, error) {
+	if base, ok := loser.(*value.Hash); ok {
+		return o.mergeEntries(over, base, shared)
+	}
+	if base, ok := loser.(value.Array); ok && o.extendArrays {
+		// Puppet appends the whole hash once for each of its keys.
+		return slices.Concat(base, slices.Repeat(value.Array{over}, over.Len())), nil
+	}
+	if over.Len() == 0 || o.keepLoser {
+		return loser, nil
+	}
+	// In Puppet the first key replaces the loser, and the other keys are then merged with themselves.
+	return o.mergeEntries(over.Without(over.Entries()[0].Key), over, identical)
+}
+
+func (o deepOptions) mergeEntries(over, base *value.Hash, shared overlap) (value.Value, error) {
 	merged := base.Clone()
 	for key, v := range over.All() {
 		below, _ := base.Get(key)
+		inner := shared.ofItems()
 		if !value.Truthy(below) {
 			// A value with nothing below it still loses its duplicates and knockouts, and is sorted.
-			below = v
+			below, inner = v, shallowCopy
 		}
-		v, err := o.overlay(v, below)
+		v, err := o.overlay(v, below, inner)
 		if err != nil {
 			return nil, err
 		}
@@ -101,52 +140,82 @@ func (o deepOptions) overlayHash(over, base *value.Hash) (value.Value, error) {
 	return merged, nil
 }
 
-// knockOut removes the marked items from both arrays, and the items that they name from base.
-func (o deepOptions) knockOut(over, base value.Array) (keptOver, keptBase value.Array) {
-	if o.knockout == nil {
-		return over, base
+func (o deepOptions) overlayArray(over value.Array, loser value.Value, shared overlap) (value.Value, error) {
+	if o.replaceArrays {
+		return over, nil
 	}
-	keptOver, gone := value.Array{}, value.NewHash(0)
-	for _, item := range over {
-		text, isText := item.(value.String)
-		switch {
-		case !isText || !o.knockout.MatchString(string(text)):
-			keptOver = append(keptOver, item)
-		case text == o.knockoutAlone:
-			base = nil
-		default:
-			gone.Set(text, nil)
-			gone.Set(value.String(o.knockout.ReplaceAllString(string(text), "")), nil)
+	base, isArray := loser.(value.Array)
+	if !isArray && o.keepLoser {
+		return loser, nil
+	}
+	if separator, unpacks := o.separator.(value.String); unpacks {
+		over, base, shared = unpack(over, string(separator)), unpack(base, string(separator)), distinct
+	}
+	if shared == identical {
+		var err error
+		if over, err = o.knockOutInPlace(over); err != nil {
+			return nil, err
 		}
+		base = over
+	} else {
+		over, base = o.knockOut(over, base)
 	}
-	return keptOver, slices.DeleteFunc(slices.Clone(base), gone.Has)
+	if !isArray {
+		return over, nil
+	}
+	merged, err := o.joinArrays(over, base, shared)
+	if err != nil || !o.sortArrays {
+		return merged, err
+	}
+	slices.SortStableFunc(merged, func(a, b value.Value) int {
+		order, ok := compare(a, b)
+		if !ok {
+			err = errors.New("sort_merged_arrays cannot order " + value.KindOf(a) + " and " + value.KindOf(b))
+		}
+		return order
+	})
+	return merged, err
 }
 
-func (o deepOptions) overlayArray(over, base value.Array) (value.Value, error) {
+func (o deepOptions) joinArrays(over, base value.Array, shared overlap) (value.Array, error) {
 	merged := slices.Concat(base, over)
 	if !o.pairUpHashes || slices.ContainsFunc(merged, func(v value.Value) bool { return value.KindOf(v) != "Hash" }) {
-		merged = union(base, over)
-	} else {
-		paired := min(len(base), len(over))
-		merged = slices.Delete(merged, len(base), len(base)+paired)
-		for i := range paired {
-			var err error
-			if merged[i], err = o.overlay(over[i], base[i]); err != nil {
-				return nil, err
-			}
+		return union(base, over), nil
+	}
+	paired := min(len(base), len(over))
+	merged = slices.Delete(merged, len(base), len(base)+paired)
+	for i := range paired {
+		var err error
+		if merged[i], err = o.overlay(over[i], base[i], shared.ofItems()); err != nil {
+			return nil, err
 		}
 	}
-	var err error
-	if o.sortArrays {
-		slices.SortStableFunc(merged, func(a, b value.Value) int {
-			order, ok := compare(a, b)
-			if !ok {
-				err = errors.New("sort_merged_arrays cannot order " + value.KindOf(a) + " and " + value.KindOf(b))
-			}
-			return order
-		})
+	return merged, nil
+}
+
+// unpack joins the items with a separator and splits the text again, as Ruby's join and split do.
+func unpack(items value.Array, separator string) value.Array {
+	text := join(items, separator)
+	if separator == " " {
+		return value.Strings(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\n\v\f\r\x00", r) }))
 	}
-	return merged, err
+	parts := strings.Split(text, separator)
+	for len(parts) > 0 && parts[len(parts)-1] == "" {
+		parts = parts[:len(parts)-1]
+	}
+	return value.Strings(parts)
+}
+
+func join(items value.Array, separator string) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		if inner, ok := item.(value.Array); ok {
+			texts[i] = join(inner, separator)
+		} else {
+			texts[i] = value.RubyString(item)
+		}
+	}
+	return strings.Join(texts, separator)
 }
 
 // compare orders as Ruby does: strings by their bytes, and only like with like.

@@ -31,9 +31,17 @@ type optionPattern struct {
 }
 
 type optionsID struct {
-	module                       string
-	globalOnly, defaultHierarchy bool
+	module string
+	source optionsSource
 }
+
+type optionsSource int
+
+const (
+	allLayers optionsSource = iota
+	aboveModules
+	defaultHierarchy
+)
 
 func (s search) optionsFor(k key) (keyOptions, error) {
 	table, err := s.optionTable(k.module())
@@ -43,42 +51,71 @@ func (s search) optionsFor(k key) (keyOptions, error) {
 	return table.find(k.root)
 }
 
+// optionTable keeps what the first lookup for a module sees. As in Puppet, that holds even if the
+// lookup was one that reads the global layer alone.
 func (s search) optionTable(module string) (*optionTable, error) {
-	id := optionsID{module: module, globalOnly: s.globalOnly}
+	id := optionsID{module, allLayers}
 	if table, ok := s.options[id]; ok {
 		return table, nil
 	}
 	s.why, s.overrides, s.defaults = nil, nil, nil
-	var merged *value.Hash
-	layers := s.layersFor(module)
-	if module != "" && !s.globalOnly {
-		shared, err := s.optionTable("")
+	s.expanded = map[expansion]value.Value{}
+	if s.globalOnly {
+		entries, _, err := s.layerOptions(layerID{kind: globalLayer})
 		if err != nil {
 			return nil, err
 		}
-		merged, layers = shared.entries, layers[moduleLayer:]
+		return s.storeOptions(id, entries)
 	}
-	for _, layer := range layers {
-		v, _, err := s.inLayer(layer, lookupOptionsKey, strategy{kind: mergeHash})
-		if err != nil {
-			return nil, err
-		}
-		entries, err := checkOptions(v, layer.module)
-		if err != nil {
-			return nil, err
-		}
-		if entries.Len() > 0 {
-			merged = entries.Merge(merged)
-		}
+	shared, err := s.sharedOptions()
+	if err != nil {
+		return nil, err
 	}
-	return s.storeOptions(id, merged)
+	own, found, err := s.layerOptions(layerID{moduleLayer, module})
+	switch {
+	case err != nil:
+		return nil, err
+	case !found:
+		s.options[id] = shared
+		return shared, nil
+	case own == nil:
+		// In Puppet, a module whose lookup_options are undef loses those of the layers above too.
+		return s.storeOptions(id, nil)
+	}
+	return s.storeOptions(id, own.Merge(shared.entries))
+}
+
+func (s search) sharedOptions() (*optionTable, error) {
+	id := optionsID{source: aboveModules}
+	if table, ok := s.options[id]; ok {
+		return table, nil
+	}
+	global, _, err := s.layerOptions(layerID{kind: globalLayer})
+	if err != nil {
+		return nil, err
+	}
+	own, _, err := s.layerOptions(layerID{kind: environmentLayer})
+	if err != nil {
+		return nil, err
+	}
+	return s.storeOptions(id, own.Merge(global))
+}
+
+func (s search) layerOptions(layer layerID) (entries *value.Hash, found bool, err error) {
+	v, found, err := s.inLayer(layer, lookupOptionsKey, strategy{kind: mergeHash})
+	if err != nil {
+		return nil, false, err
+	}
+	entries, err = checkOptions(v, layer.module)
+	return entries, found, err
 }
 
 func (s search) defaultOptionsFor(c *config, k key) (keyOptions, error) {
-	id := optionsID{module: k.module(), defaultHierarchy: true}
+	id := optionsID{k.module(), defaultHierarchy}
 	table, ok := s.options[id]
 	if !ok {
-		s.why = nil
+		s.why, s.overrides, s.defaults = nil, nil, nil
+		s.expanded = map[expansion]value.Value{}
 		v, _, err := s.inHierarchy(c.defaultHierarchy, lookupOptionsKey, strategy{kind: mergeHash})
 		if err != nil {
 			return keyOptions{}, err

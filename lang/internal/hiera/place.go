@@ -2,6 +2,7 @@ package hiera
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -20,9 +21,18 @@ type Place struct {
 	// Reads lists what it interpolates, with no leading "::": "env", "facts.networking.fqdn".
 	Reads []string
 
-	hiera    *Hiera
-	level    *level
-	version3 bool
+	hiera         *Hiera
+	level         *level
+	configVersion int
+}
+
+// Is reports whether two places are the same path of the same level.
+func (p Place) Is(other Place) bool { return p.level == other.level }
+
+func (p Place) search(ctx call.Context) search {
+	s := p.hiera.newSearch(ctx)
+	s.configVersion = p.configVersion
+	return s
 }
 
 // A Hit is a value and the file, or else the function, that gave it.
@@ -41,7 +51,7 @@ type Match struct {
 func (h *Hiera) Places(ctx call.Context) ([]Place, error) {
 	var places []Place
 	for _, kind := range []layerKind{globalLayer, environmentLayer} {
-		c, err := search{Hiera: h, ctx: ctx}.layer(layerID{kind: kind})
+		c, err := h.newSearch(ctx).layer(layerID{kind: kind})
 		if err != nil {
 			return nil, err
 		}
@@ -49,8 +59,12 @@ func (h *Hiera) Places(ctx call.Context) ([]Place, error) {
 			continue
 		}
 		for _, l := range c.hierarchy {
+			if l.kind == version3Class {
+				return nil, fmt.Errorf("%s: the Hiera 3 backend '%s' reads all levels at once, so it cannot classify a node; "+
+					"use a data_hash or lookup_key function, or another --node_terminus", l.config, l.function)
+			}
 			for _, single := range l.split() {
-				places = append(places, Place{single.template(), single.reads(), h, single, c.version == 3})
+				places = append(places, Place{single.template(), single.reads(), h, single, c.version})
 			}
 		}
 	}
@@ -94,7 +108,7 @@ func (l *level) reads() (names []string) {
 
 // Read returns the values that the place has for a key. A glob may have several.
 func (p Place) Read(ctx call.Context, name string) ([]Hit, error) {
-	s := search{Hiera: p.hiera, ctx: ctx, version3: p.version3}
+	s := p.search(ctx)
 	locations, err := s.locate(p.level)
 	var hits []Hit
 	for _, at := range locations {
@@ -109,6 +123,21 @@ func (p Place) Read(ctx call.Context, name string) ([]Hit, error) {
 	return hits, err
 }
 
+// Files lists the files that the place names, and that exist.
+func (p Place) Files(ctx call.Context) ([]string, error) {
+	if p.Directory() == nil {
+		return nil, nil
+	}
+	locations, err := p.search(ctx).locate(p.level)
+	var files []string
+	for _, at := range locations {
+		if !at.missing {
+			files = append(files, at.target)
+		}
+	}
+	return files, err
+}
+
 // hole stands in a path for an open variable. No file name can hold it.
 const hole = "\x00"
 
@@ -118,7 +147,7 @@ func (p Place) Match(ctx call.Context, open []string) ([]Match, error) {
 	if p.level.locator != byPath && p.level.locator != byGlob {
 		return nil, nil
 	}
-	pattern, holes, err := p.pattern(search{Hiera: p.hiera, ctx: ctx, version3: p.version3}, open)
+	pattern, holes, err := p.pattern(p.search(ctx), open)
 	if err != nil {
 		return nil, err
 	}

@@ -7,13 +7,19 @@ import (
 	"strings"
 )
 
-// Braces multiply: twenty pairs would make a million patterns.
-const maxAlternatives = 10_000
+const (
+	// Braces multiply: twenty pairs would make a million patterns.
+	maxAlternatives = 10_000
+	// So do wildcards, in */../*/../* or over a link that leads back up.
+	maxLookups = 200_000
+	maxEntries = 2_000_000
+)
 
 type globbed struct {
 	matches []string
 	listed  []string // folders whose entries were read
 	probed  []string // single paths that were looked for
+	entries int      // in the listed folders
 	err     error
 }
 
@@ -36,8 +42,15 @@ func glob(pattern string) globbed {
 			continue
 		}
 		g.walk("", strings.FieldsFunc(next, func(r rune) bool { return r == '/' }))
+		if g.isPastLimit() {
+			return globbed{err: fmt.Errorf("the pattern %.200s goes through more than %d folders or %d names", pattern, maxLookups, maxEntries)}
+		}
 	}
 	return g
+}
+
+func (g *globbed) isPastLimit() bool {
+	return len(g.listed)+len(g.probed) > maxLookups || g.entries > maxEntries
 }
 
 // expandFirstBraces returns nil if the pattern has no {a,b}.
@@ -93,6 +106,9 @@ func (g *globbed) walkEntries(dir string, segments []string) {
 		recursive, segments = true, segments[1:]
 	}
 	for _, entry := range g.list(dir) {
+		if g.isPastLimit() {
+			return
+		}
 		name := entry.Name()
 		if matchName(segments[0], name) && (len(segments) == 1 || !entry.Type().IsRegular()) {
 			g.walk(dir+"/"+name, segments[1:])
@@ -110,6 +126,7 @@ func (g *globbed) list(dir string) []os.DirEntry {
 	}
 	g.listed = append(g.listed, dir)
 	entries, err := os.ReadDir(dir)
+	g.entries += len(entries)
 	if err != nil && !IsMissing(err) && g.err == nil {
 		g.err = err
 	}

@@ -101,6 +101,11 @@ func (r *Reader) Glob(dir, pattern string) ([]string, error) {
 	return append([]string(nil), g.matches...), g.err
 }
 
+// NoteTree records the names below a folder, for code that looks for files there by itself.
+func (r *Reader) NoteTree(dir string) {
+	remember(r, r.globs, QuoteGlob(absolute(dir))+"/**/*", glob)
+}
+
 // List returns the sorted names in a folder, without hidden ones. A missing folder has none.
 func (r *Reader) List(dir string) ([]string, error) {
 	names, err := r.Glob(dir, "*")

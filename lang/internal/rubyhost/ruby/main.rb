@@ -1,7 +1,7 @@
 # The compile host: runs the Ruby parts of Puppet code for the compiler at the other end of the pipe.
 require 'json'
 
-%w[wire values shim library catalog keyed scope template functions legacy_functions lookup_context schema facts].each do |name|
+%w[wire values shim library catalog keyed scope template functions legacy_functions lookup_context hiera3 schema facts].each do |name|
   Taut.load("ruby/#{name}.rb")
 end
 

@@ -1,0 +1,2 @@
+lookup_options:
+clock::servers: [module]

@@ -1,0 +1,4 @@
+tree:
+  ports: ["8080,80"]
+  name: low
+  list: [low]

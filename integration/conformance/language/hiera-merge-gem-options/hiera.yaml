@@ -1,0 +1,4 @@
+version: 5
+hierarchy:
+  - name: Both
+    paths: [high.yaml, low.yaml]

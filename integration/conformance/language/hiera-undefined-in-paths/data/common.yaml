@@ -1,0 +1,1 @@
+text: "<%{given}|%{facts.absent}|%{1}>"

@@ -1,0 +1,2 @@
+job:
+  on: push

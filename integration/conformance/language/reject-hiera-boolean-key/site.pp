@@ -1,0 +1,1 @@
+notify { 'job': message => lookup('job') }

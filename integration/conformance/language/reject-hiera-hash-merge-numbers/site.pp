@@ -1,0 +1,1 @@
+notify { 'ports': message => lookup('ports', Hash, 'hash').keys }

@@ -1,0 +1,2 @@
+web::banner: {"%{facts.kernel}": ["on %{lookup('web::port')}"]}
+web::port: 80
