@@ -11,6 +11,17 @@ import (
 
 // openClassified opens the node in the environment that its classifier chooses.
 func (c *Compiler) openClassified(ctx context.Context, files *source.Reader) (*node, error) {
+	n, err := c.classify(ctx, files)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range n.config.Environment.Warnings {
+		c.log(call.Warning, warning)
+	}
+	return n, nil
+}
+
+func (c *Compiler) classify(ctx context.Context, files *source.Reader) (*node, error) {
 	n, err := c.open(ctx, files, c.options.Environment)
 	if err != nil {
 		return nil, err
@@ -22,7 +33,7 @@ func (c *Compiler) openClassified(ctx context.Context, files *source.Reader) (*n
 	case "hiera":
 		classified, err = classify.FromData(n.topScope(ctx), n.data)
 	case "exec":
-		classified, err = classify.FromProgram(ctx, files, c.options.ExternalNodes, n.config.Node.Name)
+		classified, err = classify.FromProgram(ctx, files, c.options.ExternalNodes, n.name())
 	default:
 		err = fmt.Errorf("the node terminus '%s' is not supported; use plain, exec or hiera", c.options.NodeTerminus)
 	}
@@ -36,6 +47,9 @@ func (c *Compiler) openClassified(ctx context.Context, files *source.Reader) (*n
 		if classified, err = c.reclassify(ctx, n, classified); err != nil {
 			return nil, err
 		}
+	}
+	for _, warning := range classified.Warnings {
+		c.log(call.Warning, warning)
 	}
 	for _, name := range classified.Unbound {
 		c.log(call.Warning, "the hierarchy uses %{"+name+"}, which is not a fact, and no data sets it for this node")

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/tautcm/taut/lang/internal/datafile"
 	"github.com/tautcm/taut/lang/internal/value"
 )
 
@@ -21,6 +22,8 @@ type Node struct {
 	Bindings []Binding
 	// Unbound lists the variables of the hierarchy that neither facts nor data give.
 	Unbound []string
+	// Warnings name the files that mention the node, but were overruled.
+	Warnings []string
 	// Story tells a reader how the data led to all this.
 	Story string
 }
@@ -65,6 +68,10 @@ var (
 )
 
 func (n *Node) addClass(name, parameters value.Value) error {
+	if symbol, ok := name.(datafile.Symbol); ok {
+		// YAML reads an unquoted ::ntp as a symbol.
+		name = value.String(":" + symbol)
+	}
 	text, ok := name.(value.String)
 	if !ok || !className.MatchString(string(text)) {
 		return fmt.Errorf("%s is not the name of a class; write classes as a list, such as [ntp, profile::web]", value.Describe(name))
@@ -78,7 +85,7 @@ func (n *Node) addClass(name, parameters value.Value) error {
 
 func (n *Node) addClasses(list value.Value) error {
 	for _, name := range value.Flatten(list) {
-		if name == nil || name == value.String("") {
+		if !value.Truthy(name) || name == value.String("") {
 			continue
 		}
 		if err := n.addClass(name, nil); err != nil {
@@ -89,7 +96,10 @@ func (n *Node) addClasses(list value.Value) error {
 }
 
 func (n *Node) setEnvironment(name value.Value) error {
-	if n.Environment = value.ToString(name); name != nil && !environmentName.MatchString(n.Environment) {
+	if !value.Truthy(name) || name == value.String("") {
+		return nil
+	}
+	if n.Environment = value.ToString(name); !environmentName.MatchString(n.Environment) {
 		return fmt.Errorf("%s cannot name an environment: use only letters, digits and underscores", value.Describe(name))
 	}
 	return nil

@@ -19,6 +19,8 @@ type topScope struct{ call.Context }
 
 func (topScope) Ctx() context.Context { return context.Background() }
 
+func (topScope) Once(string) bool { return false }
+
 func (topScope) Fact(name string) (value.Value, bool) {
 	text, ok := map[string]value.String{"hostname": "host1", "osfamily": "Debian"}[name]
 	if !ok {
@@ -68,6 +70,22 @@ func TestFromData(t *testing.T) {
 			"prod/app1/host1.yaml": "env: live", "nonprod/app1/host1.yaml": "application: app2\nenv: dev",
 			"nonprod/app2/host1.yaml": "classes: [app2]", "nonprod/app3/host1.yaml": "classes: [app3]",
 		}, []string{"{application => app1, env => live} | [] |  | 0"}},
+		"a lower directory cannot bring a higher key into view": {"sites/%{site} " + stages, files{
+			"prod/app1/host1.yaml": "classes: [app1]", "nonprod/app2/host1.yaml": "site: lab\nclasses: [debug]", "sites/lab.yaml": "application: app2",
+		}, []string{"{application => app1} | [app1] |"}},
+		"a value with a slash leads to the node's file": {stages + " common", files{
+			"common.yaml": "application: shop/web", "prod/shop/web/host1.yaml": "classes: [web]", "nonprod/app2/host1.yaml": "classes: [debug]",
+		}, []string{"{application => shop/web} | [web] |"}},
+		"a directory ranks by its first level": {"prod/%{fqdn} nonprod/%{hostname} prod/%{hostname}", files{
+			"prod/host1.yaml": "classes: [a]", "nonprod/host1.yaml": "classes: [debug]",
+		}, []string{"| [a] |"}},
+		"what names no node still takes part": {"prod/nodes/%{hostname} prod/more/%{hostname} nonprod/%{hostname} os/%{osfamily} common", files{
+			"prod/nodes/host1.yaml": "classes: [a]", "prod/more/host1.yaml": "classes: [b]", "nonprod/host1.yaml": "classes: [debug]",
+			"os/Debian.yaml": "classes: [c]", "common.yaml": "classes: [d]",
+		}, []string{"| [a, b, c, d] |"}},
+		"a higher directory still speaks for a lower one's node": {stages, files{
+			"prod/app1/default.yaml": "classes: [audit]", "nonprod/app1/host1.yaml": "classes: [app1]",
+		}, []string{"| [audit, app1] |"}},
 		"a higher key settles two matches": {stages, files{
 			"basic.yaml": "application: app2", "nonprod/app1/host1.yaml": "env: a", "nonprod/app2/host1.yaml": "env: b",
 		}, []string{"{application => app2, env => b}"}},
@@ -111,6 +129,37 @@ func TestFromData(t *testing.T) {
 	}
 }
 
+// Whatever the developers write, a node that operations name is classified as if they had written nothing.
+func TestALowerDirectoryCannotSteerANode(t *testing.T) {
+	const host = "classes: [app1, \"%{lookup('extra')}\", \"%{alias('more')}\"]\nenvironment: \"%{lookup('stage')}\"\nmore: [base]\n"
+	const want = "{application => app1} | [app1, base] |  | 1"
+	attempts := []string{
+		"environment: sandbox", "classes: [debug]", "env: qa", "application: app2", "site: evil", "extra: debug", "stage: sandbox",
+		"lookup_options: {more: {merge: unique}}\nmore: [debug]", "not: [valid", "env: ../../x", "classes: {a: b}",
+	}
+	levels := func(datadir, prefix string) string {
+		return fmt.Sprintf("  - {name: %s%s, datadir: %[1]s, paths: ['%[2]s%%{application}/%%{hostname}.yaml', "+
+			"'%[2]s%%{application}/%%{env}.yaml', '%[2]s%%{application}/default.yaml']}\n", datadir, prefix)
+	}
+	for name, hierarchy := range map[string]string{
+		"paths":    levels("data", "prod/") + levels("data", "nonprod/"),
+		"datadirs": levels("data/prod", "") + levels("data/nonprod", ""),
+		"a level of the lower one comes first": "  - {name: first, path: nonprod/app1/default.yaml}\n" +
+			levels("data", "prod/") + levels("data", "nonprod/"),
+		"a glob covers both": levels("data", "prod/") + levels("data", "nonprod/") + "  - {name: all, glob: '*/app1/default.yaml'}\n",
+	} {
+		for _, attempt := range attempts {
+			got := classifyWith(t, "version: 5\nhierarchy:\n"+hierarchy, files{
+				"prod/app1/host1.yaml": host, "prod/app1/qa.yaml": "classes: [qa]",
+				"nonprod/app1/default.yaml": attempt, "nonprod/app1/host1.yaml": attempt, "nonprod/app2/host1.yaml": attempt,
+			})
+			if got != want {
+				t.Errorf("%s, with %q: got %s\nwant %s", name, attempt, got, want)
+			}
+		}
+	}
+}
+
 func TestOtherKindsOfLevel(t *testing.T) {
 	for _, test := range []struct {
 		levels string
@@ -134,12 +183,15 @@ func TestFromProgram(t *testing.T) {
 	for script, want := range map[string]string{
 		`echo "{classes: {a: , b: {port: 1}}, parameters: {words: $1 $2}, environment: dev}"`: "{a => , b => {port => 1}} {words => flag host1} dev",
 		`printf -- '---\r\n:classes:\r\n- a\r\n- ::b\r\n'`:                                    "{a => , b => } {} ",
-		`echo {}`:                           "{} {} ",
-		`true`:                              "must be a YAML hash",
-		`echo 'classes: {a: 1}'`:            "the parameters of class a must be a hash",
-		`echo 'classes: ['`:                 "not valid YAML",
-		`echo {}; echo no such >&2; exit 1`: "exited with status 1: no such",
-		`yes`:                               "printed more than 64 MB",
+		`printf 'parameters:\n  a: :b'`:                                                          "{} {a => b} ",
+		`echo 'parameters: {day: 2030-01-31}'`:                                                "enc:1:19: Puppet data cannot hold a date",
+		`printf 'parameters: {a: caf\351}'`:                                                   "enc:1:20: this byte is not valid UTF-8",
+		`echo {}`:                                                                             "{} {} ",
+		`true`:                                                                                "must be a YAML hash",
+		`echo 'classes: {a: 1}'`:                                                              "the parameters of class a must be a hash",
+		`echo 'classes: ['`:                                                                   "not valid YAML",
+		`echo {}; echo no such >&2; exit 1`:                                                   "exited with status 1: no such",
+		`yes`:                                                                                 "printed more than 64 MB",
 	} {
 		dir := testenv.WriteFiles(t, t.TempDir(), files{"enc": "#!/bin/sh\n" + script})
 		node, err := FromProgram(t.Context(), source.NewReader(nil), dir+"/enc flag", "host1")

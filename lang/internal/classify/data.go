@@ -27,11 +27,20 @@ func FromData(ctx Scope, data *hiera.Hiera) (*Node, error) {
 	for _, p := range places {
 		c.levels = append(c.levels, c.survey(p))
 	}
-	node := &Node{Classes: value.NewHash(0)}
+	all := c.levels
+	defer data.EndClassifying()
+	exclusions, err := c.excludeLowerDirectories()
+	if err != nil {
+		return nil, err
+	}
+	node := &Node{Classes: value.NewHash(0), Warnings: c.overruledFiles(all, exclusions)}
 	if node.Bindings, err = c.bind(); err != nil {
 		return nil, err
 	}
 	var story strings.Builder
+	for _, e := range exclusions {
+		fmt.Fprintf(&story, "  %s takes no part, since %s names this node\n", e.directory, e.because)
+	}
 	for _, b := range node.Bindings {
 		fmt.Fprintf(&story, "  %s\n", b)
 	}
@@ -49,7 +58,7 @@ func FromData(ctx Scope, data *hiera.Hiera) (*Node, error) {
 type classifier struct {
 	ctx    Scope
 	data   *hiera.Hiera
-	levels []level
+	levels []level  // those that take part
 	free   []string // the variables to bind, in order of first use
 }
 
@@ -61,6 +70,7 @@ type level struct {
 
 var (
 	plainVariable = regexp.MustCompile(`\A[a-z_]\w*\z`)
+	withoutQuotes = strings.NewReplacer(`"`, "", "'", "")
 	// The compile sets these itself, some of them only inside a class.
 	builtIn = []string{
 		"facts", "trusted", "server_facts", "environment", "module_name", "caller_module_name", "title", "name",
@@ -74,7 +84,7 @@ var (
 func (c *classifier) survey(p hiera.Place) level {
 	l := level{Place: p}
 	for _, expression := range p.Reads {
-		if slices.Contains(nodeNames, strings.TrimPrefix(expression, "facts.")) {
+		if slices.Contains(nodeNames, strings.TrimPrefix(withoutQuotes.Replace(expression), "facts.")) {
 			l.namesNode = true
 			continue
 		}

@@ -30,7 +30,7 @@ func FromProgram(ctx context.Context, files *source.Reader, command, certname st
 		return nil, fmt.Errorf("cannot classify %s: %w", certname, err)
 	}
 	name := "the output of " + argv[0]
-	answer, err := datafile.ParseFactsYAML(name, output)
+	answer, err := datafile.ParseYAML(name, output)
 	if err != nil {
 		return nil, err
 	}
@@ -47,8 +47,17 @@ func readAnswer(v value.Value) (*Node, error) {
 		return nil, errors.New("it must be a YAML hash with classes, parameters or environment; print {} for a node that has none")
 	}
 	node := &Node{Classes: value.NewHash(0)}
-	if node.Parameters, ok = answer.At("parameters").(*value.Hash); !ok && answer.At("parameters") != nil {
+	parameters, ok := answer.At("parameters").(*value.Hash)
+	if !ok && value.Truthy(answer.At("parameters")) {
 		return nil, fmt.Errorf("parameters must be a hash, but is %s", answer.At("parameters").Kind())
+	}
+	node.Parameters = value.NewHash(parameters.Len())
+	for name, v := range parameters.All() {
+		// Puppet makes a string of a parameter that is a symbol.
+		if symbol, ok := v.(datafile.Symbol); ok {
+			v = value.String(symbol)
+		}
+		node.Parameters.Set(name, v)
 	}
 	classes, withParameters := answer.At("classes").(*value.Hash)
 	for name, parameters := range classes.All() {
