@@ -94,6 +94,40 @@ func TestRunawayCodeIsRefused(t *testing.T) {
 	}
 }
 
+// twoLists sets $a and $b to 10,000 names each.
+const twoLists = `$a = Integer[1, 10000].map |$i| { "a${i}" } $b = Integer[1, 10000].map |$i| { "b${i}" } `
+
+const (
+	arrowBetweenLists    = twoLists + `notify { $a + $b: } Notify[$a] -> Notify[$b]`
+	tooManyRelationships = "limit of 10000000 relationships"
+)
+
+func TestCatalogsThatMultiplyAreRefused(t *testing.T) {
+	longText := repeated(24, "'x'", `"${m}${m}"`)
+	for name, c := range map[string]struct{ code, want string }{
+		"arrow between lists":      {arrowBetweenLists, tooManyRelationships},
+		"arrow between collectors": {twoLists + `notify { $a: } exec { $b: } Notify <||> -> Exec <||>`, tooManyRelationships},
+		"arrow onto a shared list": {twoLists + `notify { $a: before => [] } notify { $b: } Notify[a1] -> Notify[$b]`, tooHungry},
+		"shared require":           {twoLists + `notify { $a: } notify { $b: require => Notify[$a] }`, tooManyRelationships},
+		"added requires":           {twoLists + `notify { $a: } exec { $b: require => [] } Exec <||> { require +> Notify[$a] }`, tooHungry},
+		"waiting overrides":        {twoLists + `$r = Notify[$a] $b.each |$x| { $r[0, 10000] { message => 1 } }`, tooHungry},
+		"passed references":        {twoLists + `define d($x) {} d { $a: x => Notify[$b] }`, tooHungry},
+		"inherited tags":           {twoLists + `class c { tag($b) notify { $a: } } include c`, tooHungry},
+		"inherited metaparameter":  {twoLists + longText + `define d { notify { $::a: } } d { x: schedule => $v }`, "limit of 1 GB"},
+		"doubled instances":        {`define d { d { ["${title}a", "${title}b"]: } } d { x: }`, tooHungry},
+		"doubled title":            {`define d { d { "${title}${title}": } } d { x: }`, tooHungry},
+		"attributes":               {`notify { x: * => Hash(Integer[1, 99999].map |$i| { ["a${i}", 1] }) }`, "limit of 10000 attributes"},
+		"messages":                 {longText + `Integer[1, 99999].each |$i| { notice($v) }`, "logged more than the limit"},
+		"too many to enforce":      {`notify { Integer[1, 50000].map |$i| { "n${i}" }: }`, "to enforce the catalog"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newScratch(t, c.code)
+			wantRefusal(t, capped(t, 600<<20, 20, append(s.offline(), "compile", s.manifest)...), c.want)
+		})
+	}
+}
+
 func TestOversizedFilesAreRefused(t *testing.T) {
 	s := newScratch(t, "")
 	refuse := func(want string, args ...string) {
@@ -123,6 +157,8 @@ func TestRunawayCodeLeavesTheDaemonAtWork(t *testing.T) {
 	daemon.wait()
 	s.edit(hoardedStrings)
 	daemon.waitForFault(tooHungry)
+	s.edit(arrowBetweenLists)
+	daemon.waitForFault(tooManyRelationships)
 	writeFile(t, s.path("conf"), "edited")
 	waitForContent(t, s.path("conf"), "right")
 	s.edit(good)

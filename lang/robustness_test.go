@@ -58,6 +58,15 @@ func TestNoOperandCrashesOrShowsASecret(t *testing.T) {
 	})
 }
 
+func TestChainsThroughEmptyCollectorsEnd(t *testing.T) {
+	result := program{"site": `notify { [a, b]: }
+		$doubled = Integer[1, 60].reduce(Notify[a]) |$m, $i| { [($m -> Exec <||>), ($m -> Exec <||>)] }
+		$looped = (Notify[b] -> Exec <||>)
+		$looped -> $looped
+		$doubled + $looped -> Notify[b]`}.compile(t, Request{})
+	wantResources(t, result, "Notify", "Notify[a] before=['Notify[b]']", "Notify[b]")
+}
+
 func TestRunawayValuesMeetALimit(t *testing.T) {
 	for _, expression := range []string{
 		"Array(9000000000)", "Integer[1, 9000000000].reverse_each", "9000000000.slice(2)", "sprintf('%9000000000d', 1)",

@@ -29,6 +29,7 @@ const (
 const (
 	enforcedResourceBytes     = 8000
 	enforcedRelationshipBytes = 250
+	enforcedCopiesOfText      = 2
 )
 
 // bounded passes every value that code builds. Whatever reads a value can then recurse through all of it.
@@ -59,9 +60,9 @@ type catalogSize struct{ resources, relationships, bytes int }
 // checkSize fails for a catalog that is past a limit, or that would not fit in memory once it is enforced.
 func (p *pass) checkSize(size catalogSize, pos syntax.Pos) {
 	p.checkLimits(size, pos)
-	needed := size.resources*enforcedResourceBytes + size.relationships*enforcedRelationshipBytes + size.bytes
+	needed := size.resources*enforcedResourceBytes + size.relationships*enforcedRelationshipBytes + size.bytes*enforcedCopiesOfText
 	if err := memory.Reserve(uint64(needed)); err != nil {
-		p.exceed(pos, "the catalog would be too large to enforce, so %w", err)
+		p.exceed(pos, "to enforce the catalog, %w", err)
 	}
 }
 
