@@ -82,7 +82,7 @@ func TestRunawayCodeIsRefused(t *testing.T) {
 		"shared in a type":     {doubled("Integer", "Tuple[$m, $m]") + `notice("${v}")`, tooMany},
 		"shared text":          {doubled("'"+strings.Repeat("x", 1000)+"'", "[$m, $m]") + `notice("${v}")`, tooLong},
 		"doubled string":       {doubled("'xxx'", `"${m}${m}"`), tooLong},
-		"shared by resources":  {repeated(21, "[1]", "[$m, $m]") + `Integer[1, 999].each |$i| { notify { "n${i}": message => $v } }`, "limit of 1 GB"},
+		"shared by resources":  {repeated(24, "'x'", `"${m}${m}"`) + `Integer[1, 999].each |$i| { notify { "n${i}": message => $v } }`, "limit of 1 GB"},
 		"hoarded strings":      {hoardedStrings, tooHungry},
 		"backtracking":         {"notice('" + strings.Repeat("a", 60) + "!' =~ /^(a+)+\\1$/)", "limit of 5s"},
 	} {

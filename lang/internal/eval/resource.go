@@ -14,15 +14,14 @@ type resource struct {
 	ref graph.Ref
 	*resourceType
 	// definition gives the body of a class, node or instance.
-	definition  *definition
-	pos         syntax.Pos
-	scope       *scope      // where it was declared
-	source      *definition // whose code declared it
-	params      []param
-	tags        tagSet
-	members     []*resource
-	containedBy []*resource
-	containers  map[*resource]bool // through contain()
+	definition *definition
+	pos        syntax.Pos
+	scope      *scope      // where it was declared
+	source     *definition // whose code declared it
+	params     []param
+	tags       tagSet
+	members    []*resource
+	containers map[*resource]bool // through contain()
 	// number is the title as it was given, if that was as a number.
 	number value.Value
 	// key tells which real thing it manages.

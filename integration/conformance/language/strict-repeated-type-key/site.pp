@@ -1,0 +1,1 @@
+notify { 'kinds': message => { String => 'a', -1 => 'b', String => 'c' }.values }
