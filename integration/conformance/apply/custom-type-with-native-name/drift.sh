@@ -1,0 +1,1 @@
+echo 'another line' >>/srv/motto
