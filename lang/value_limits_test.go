@@ -63,7 +63,7 @@ func TestMismatchOfAHugeTypeIsShort(t *testing.T) {
 func TestWhatExpandsWithoutBoundIsRefused(t *testing.T) {
 	for name, code := range map[string]string{
 		"type as text": doublingStructs + `notice("${[A40]}")`,
-		"deep aliases": "type A0 = Integer\n" + ladder(120, "type ATHIS = "+strings.Repeat("Optional[", 200)+"Variant[Float, Array[ABELOW]]"+strings.Repeat("]", 200)) +
+		"deep aliases": "type A0 = Integer\n" + ladder(120, "type ATHIS = "+strings.Repeat("Array[", 200)+"ABELOW"+strings.Repeat("]", 200)) +
 			"notice(A120 <= Data)",
 		"init arguments": "Integer[1, 60].reduce(String) |$t, $i| { Init[String, $t, $t] }",
 		"object types":   "Integer[1, 60].reduce(String) |$t, $i| { Object[{attributes => {a => $t, b => $t}}] }",

@@ -140,6 +140,11 @@ func (r typeReader) readParameterized(name *syntax.TypeName, node *syntax.Index)
 	if base == nil {
 		return r.unknown(name, value.Describe(keys))
 	}
+	if onlySizes := len(keys) == 2 && value.KindOf(keys[0]) != "Type"; onlySizes && base == value.ArrayType {
+		keys = append(value.Array{value.DefaultType}, keys...) // in a definition, Puppet takes Array[1, 2] for this
+	} else if onlySizes && base == value.HashType {
+		keys = append(value.Array{value.DefaultType, value.DefaultType}, keys...)
+	}
 	t, err := value.Access(base, keys)
 	r.check(node.Pos, err)
 	return r.bounded(signed(t, r.moduleAt(node.Pos)), node.Pos)

@@ -38,3 +38,9 @@ func warnOnce(c *call.Call, message string) {
 		c.Log(call.Warning, message)
 	}
 }
+
+// isPuppet8 reports whether the compile follows Puppet 8, where some functions take more.
+func isPuppet8(c *call.Call) bool {
+	versioned, ok := c.Context.(interface{ MajorVersion() int })
+	return ok && versioned.MajorVersion() >= 8
+}

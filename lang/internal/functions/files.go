@@ -2,9 +2,11 @@ package functions
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/md5"
 	"crypto/sha1"
 	"crypto/sha256"
+	"crypto/sha512"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -45,7 +47,21 @@ var digests = call.Registry{
 	"md5":    digest(md5.New),
 	"sha1":   digest(sha1.New),
 	"sha256": digest(sha256.New),
-	"digest": digest(sha256.New),
+	"digest": configuredDigest,
+}
+
+var digestAlgorithms = map[string]func() hashing.Hash{
+	"md5": md5.New, "sha224": sha256.New224, "sha256": sha256.New, "sha384": sha512.New384, "sha512": sha512.New,
+}
+
+// configuredDigest follows the setting digest_algorithm.
+func configuredDigest(c *call.Call) (value.Value, error) {
+	setting, _ := c.Variable("settings::digest_algorithm")
+	algorithm := digestAlgorithms[cmp.Or(value.ToString(setting), "sha256")]
+	if algorithm == nil {
+		return nil, fmt.Errorf("the setting digest_algorithm must be md5, sha224, sha256, sha384 or sha512, not %s", value.Describe(setting))
+	}
+	return digest(algorithm)(c)
 }
 
 func digest(algorithm func() hashing.Hash) call.Function {

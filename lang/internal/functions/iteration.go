@@ -152,10 +152,7 @@ func slice(c *call.Call) (value.Value, error) {
 		return nil, err
 	}
 	size, parts := int(min(c.Int(1), value.MaxItems)), value.Array{}
-	chunk := size
-	if _, isNumber := c.Args[0].(value.Int); isNumber || value.TypeOf(integer).IsInstance(c.Args[0]) {
-		chunk = max(min(size, len(items)-1), 1) // Puppet counts a range of integers one short
-	}
+	chunk := max(min(size, int(sequence(c).ClaimedLength())), 1)
 	value.ReserveItems(len(items) + len(items)/chunk)
 	for part := range slices.Chunk(items, chunk) {
 		parts = append(parts, part)

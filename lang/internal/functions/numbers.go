@@ -27,6 +27,7 @@ func abs(c *call.Call) (value.Value, error) {
 	if numeric.IsInstance(c.Args[0]) {
 		return value.Abs(c.Args[0])
 	}
+	warnOnce(c, "abs() of a String is deprecated; convert it with Numeric() first")
 	switch parts := decimal.FindStringSubmatch(c.Text(0)); {
 	case parts == nil:
 		return nil, fmt.Errorf("%.80q is not a decimal number", c.Text(0))

@@ -55,6 +55,11 @@ func sortItems(c *call.Call) (value.Value, error) {
 	return shapedLike(c.Args[0], items)
 }
 
+var (
+	numberList      = value.ArrayOf(numeric)
+	versionsOrTimes = value.Variant(value.ArrayOf(value.SemVerType), value.ArrayOf(value.TimespanType), value.ArrayOf(value.TimestampType))
+)
+
 // extreme finds the least value for a sign of -1, and the greatest for 1.
 func extreme(sign int) call.Function {
 	return func(c *call.Call) (value.Value, error) {
@@ -65,7 +70,7 @@ func extreme(sign int) call.Function {
 		if len(items) == 0 && c.Block == nil {
 			return nil, errors.New("needs at least one value, and the array is empty")
 		}
-		allNumbers := value.ArrayOf(numeric).IsInstance(items)
+		haveOrder := numberList.IsInstance(items) || isPuppet8(c) && versionsOrTimes.IsInstance(items)
 		var best value.Value
 		for i, item := range items {
 			var order int
@@ -75,10 +80,10 @@ func extreme(sign int) call.Function {
 				order = sign
 			case c.Block != nil:
 				order, err = orderByBlock(c, item, best)
-			case allNumbers:
+			case haveOrder:
 				order, _ = value.Order(item, best)
 			default:
-				order = orderAsText(value.RubyString(item), value.RubyString(best))
+				order = orderAsText(c, item, best)
 			}
 			if err != nil {
 				return nil, err
@@ -93,9 +98,14 @@ func extreme(sign int) call.Function {
 
 var numberLike = regexp.MustCompile(`^-?\d+(?:[._eE]\d+)?$`)
 
-func orderAsText(a, b string) int {
+func orderAsText(c *call.Call, first, second value.Value) int {
+	a, b := value.RubyString(first), value.RubyString(second)
 	if numberLike.MatchString(a) && numberLike.MatchString(b) {
+		warnOnce(c, "min() and max() of numbers in strings is deprecated; convert them first, or give a block")
 		return cmp.Compare(value.LeadingFloat(a), value.LeadingFloat(b))
+	}
+	if !str.IsInstance(first) || !str.IsInstance(second) {
+		warnOnce(c, "min() and max() of values that they compare as text is deprecated; convert them first, or give a block")
 	}
 	return cmp.Compare(a, b)
 }

@@ -21,22 +21,53 @@ var (
 	replacements = value.Variant(str, value.HashOf(str, str))
 
 	patterns = call.Registry{
-		"match":    call.Takes(texts, anything).Does(match),
-		"split":    call.Takes(str, pattern).Does(split),
-		"regsubst": call.Takes(texts, pattern, replacements).Maybe(value.Optional(str), value.Enum("N", "E", "S", "U")).Does(regsubst),
+		"match": call.Takes(texts, anything).Does(match),
+		"split": withSecrets(call.Takes(str, pattern).Does(split), false),
+		"regsubst": withSecrets(
+			call.Takes(texts, pattern, replacements).Maybe(value.Optional(str), value.Enum("N", "E", "S", "U")).Does(regsubst), true),
 	}
 )
 
+// withSecrets lets a function's first argument be a Sensitive String, as it may in Puppet 8. The
+// result is then Sensitive too. With inArrays, that goes for each element of an array as well.
+func withSecrets(function call.Function, inArrays bool) call.Function {
+	secret := value.SensitiveOf(str)
+	withSecretElements := value.ArrayOf(value.Variant(str, secret))
+	applyTo := func(c *call.Call, subject value.Value) (value.Value, error) {
+		args := slices.Concat(value.Array{value.Unwrap(subject)}, c.Args[1:])
+		result, err := function(&call.Call{Context: c.Context, Args: args, Block: c.Block})
+		if secret.IsInstance(subject) {
+			result = value.Sensitive{Value: result}
+		}
+		return result, err
+	}
+	return func(c *call.Call) (value.Value, error) {
+		switch subject := c.Arg(0); {
+		case !isPuppet8(c) || texts.IsInstance(subject):
+		case secret.IsInstance(subject):
+			return applyTo(c, subject)
+		case inArrays && withSecretElements.IsInstance(value.Unwrap(subject)):
+			return mapBounded(c, value.Splat(value.Unwrap(subject)), func(item value.Value) (value.Value, error) { return applyTo(c, item) })
+		}
+		return function(c)
+	}
+}
+
 // eachText applies change to the first argument, or to each of its elements.
-func eachText(c *call.Call, change func(string) (value.Value, error)) (_ value.Value, err error) {
+func eachText(c *call.Call, change func(string) (value.Value, error)) (value.Value, error) {
 	if single, ok := c.Args[0].(value.String); ok {
 		return change(string(single))
 	}
-	results := slices.Clone(c.Array(0))
+	return mapBounded(c, c.Array(0), func(item value.Value) (value.Value, error) { return change(value.ToString(item)) })
+}
+
+// mapBounded stops as soon as the results together pass a limit, or the compile is cancelled.
+func mapBounded(c *call.Call, items value.Array, change func(value.Value) (value.Value, error)) (_ value.Value, err error) {
+	results := make(value.Array, len(items))
 	var ruler value.Ruler
 	var total value.Size
-	for i, item := range results {
-		if results[i], err = change(value.ToString(item)); err != nil {
+	for i, item := range items {
+		if results[i], err = change(item); err != nil {
 			return nil, err
 		}
 		size := ruler.Measure(results[i])

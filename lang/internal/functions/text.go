@@ -14,7 +14,7 @@ import (
 
 var text = call.Registry{
 	"upcase":     onNestedText(value.Upcase),
-	"downcase":   onNestedText(strings.ToLower),
+	"downcase":   onNestedText(value.Downcase),
 	"capitalize": onText(value.Capitalize),
 	"camelcase":  onText(camelcase),
 	"strip":      onText(func(s string) string { return strings.Trim(s, value.Blanks) }),

@@ -23,7 +23,7 @@ func Access(receiver Value, keys []Value) (Value, error) {
 	case Array:
 		start, end, isSingle, err := span(len(receiver), keys)
 		if !isSingle {
-			return receiver[start:end:end], err
+			return append(Array{}, receiver[start:end]...), err // a copy, since Ruby code may change either in place
 		}
 		if start == end {
 			return nil, nil

@@ -127,6 +127,8 @@ func (w *writer) standalone(t Type) {
 	switch t.(type) {
 	case *Alias, *objectType, *TypeSet:
 		w.expands = true
+	default:
+		w.expands = t == ObjectType
 	}
 	w.source(t)
 	w.expands = outer
@@ -183,6 +185,8 @@ func (w *writer) ruby(v Value) {
 		w.list(v, w.ruby)
 	case *Hash:
 		w.entries(v, "=>", w.ruby)
+	case SemVerRange:
+		w.Add(v.Comparisons())
 	case Sensitive:
 		w.Add("#<" + redacted + ">")
 	default:

@@ -55,6 +55,9 @@ func newString(args Array) (Value, error) {
 			applies = IteratorType
 		}
 		given = HashFrom(applies, format)
+		if object, ok := args[0].(*Object); ok && object.detailedType() != object.class {
+			given = nil // Puppet files the format under Error['kind'], and then looks under Error
+		}
 	}
 	styles, err := readStylesheet(given)
 	if err != nil {
@@ -212,7 +215,7 @@ func (s style) string(text string) (string, bool) {
 	case 'u':
 		text = Upcase(text)
 	case 'd':
-		text = strings.ToLower(text)
+		text = Downcase(text)
 	case 't':
 		text = strings.Trim(text, Blanks)
 	}

@@ -13,6 +13,8 @@ type Iterator struct {
 	source Value // what it was made from
 	ofHash bool  // only an unchanged view of a hash is iterated by key and value
 	depth  int   // of views upon views
+	// endsInPartStep is set if the last element is followed by fewer than a step's worth of skipped ones.
+	endsInPartStep bool
 }
 
 // IteratorOf views v as a sequence: the elements of an array, the pairs of a hash, the characters of a
@@ -22,22 +24,22 @@ func IteratorOf(v Value) (*Iterator, bool) {
 	case *Iterator:
 		return v, true
 	case Array:
-		return &Iterator{int64(len(v)), func(i int64) Value { return v[i] }, v, false, 0}, true
+		return &Iterator{length: int64(len(v)), at: func(i int64) Value { return v[i] }, source: v}, true
 	case *Hash:
-		return &Iterator{int64(v.Len()), func(i int64) Value { return Array{v.entries[i].Key, v.entries[i].Value} }, v, true, 0}, true
+		return &Iterator{length: int64(v.Len()), at: func(i int64) Value { return Array{v.entries[i].Key, v.entries[i].Value} }, source: v, ofHash: true}, true
 	case String:
 		return charactersOf(v), true
 	case Int:
-		return &Iterator{int64(v), func(i int64) Value { return Int(i) }, v, false, 0}, v >= 0
+		return &Iterator{length: int64(v), at: func(i int64) Value { return Int(i) }, source: v}, v >= 0
 	case Type:
 		if names := inFamily(Underlying(v), enumFamily); names != nil {
-			return &Iterator{int64(len(names.literals)), func(i int64) Value { return names.literals[i] }, names, false, 0}, true
+			return &Iterator{length: int64(len(names.literals)), at: func(i int64) Value { return names.literals[i] }, source: names}, true
 		}
 		if numbers := inFamily(Underlying(v), integerFamily); numbers != nil {
 			low, hasLow := numbers.limits.low.(Int)
 			high, hasHigh := numbers.limits.high.(Int)
 			length := int64(min(uint64(high-low), math.MaxInt64-1)) + 1
-			return &Iterator{length, func(i int64) Value { return low + Int(i) }, numbers, false, 0}, hasLow && hasHigh
+			return &Iterator{length: length, at: func(i int64) Value { return low + Int(i) }, source: numbers}, hasLow && hasHigh
 		}
 	}
 	return nil, false
@@ -85,6 +87,16 @@ func (it *Iterator) All() iter.Seq[Value] {
 // YieldsEntries reports whether the elements are the keys and values of a hash.
 func (it *Iterator) YieldsEntries() bool { return it.ofHash }
 
+// ClaimedLength is the length that Puppet works with when it makes slices. It counts a range of
+// integers one short, and rounds down the length of what step() gives.
+func (it *Iterator) ClaimedLength() int64 {
+	_, isCount := it.source.(Int)
+	if isCount || inFamily(it.source, integerFamily) != nil || it.endsInPartStep {
+		return max(it.length-1, 0)
+	}
+	return it.length
+}
+
 // CheckLength refuses a sequence that is too long to keep in an array.
 func (it *Iterator) CheckLength() error {
 	if it.length > MaxItems {
@@ -108,7 +120,7 @@ func (it *Iterator) ToArray() (Array, error) {
 
 // Reversed runs from the last element to the first.
 func (it *Iterator) Reversed() *Iterator {
-	return &Iterator{it.length, func(i int64) Value { return it.at(it.length - 1 - i) }, it.source, false, it.depth + 1}
+	return &Iterator{length: it.length, at: func(i int64) Value { return it.at(it.length - 1 - i) }, source: it.source, depth: it.depth + 1}
 }
 
 // Stepped takes the first element and each step-th after it.
@@ -116,7 +128,10 @@ func (it *Iterator) Stepped(step int64) *Iterator {
 	if step == 1 {
 		return it
 	}
-	return &Iterator{it.length/step + min(it.length%step, 1), func(i int64) Value { return it.at(i * step) }, it.source, false, it.depth + 1}
+	return &Iterator{
+		length: it.length/step + min(it.length%step, 1), at: func(i int64) Value { return it.at(i * step) },
+		source: it.source, depth: it.depth + 1, endsInPartStep: it.length%step != 0,
+	}
 }
 
 func (it *Iterator) elementType() Type {

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"regexp"
@@ -69,8 +70,14 @@ func newNumber(f family, args Array) (Value, error) {
 }
 
 func numberFromText(f family, text string) (Value, error) {
+	if text == "0" && f == floatFamily {
+		return nil, errors.New("the text '0' is the one number that Puppet fails on; write '0.0', or Float(Numeric(text))")
+	}
 	if parts := floatText.FindStringSubmatch(text); parts != nil {
 		compact := parts[1] + parts[2]
+		if isBinary := strings.HasPrefix(strings.ToLower(parts[2]), "0b"); isBinary && text != parts[2] {
+			return nil, fmt.Errorf("%.80s is binary, and so can have a sign only as an Integer", quote(text))
+		}
 		if n, ok := ParseFloat(compact); ok && f == floatFamily {
 			return n, nil
 		}

@@ -46,6 +46,20 @@ func (o *Object) Given() *Hash {
 	return given
 }
 
+// arguments is Given as a catalog has it: in the constructor's order, less only the defaults at the end.
+func (o *Object) arguments() *Hash {
+	parameters, required := o.class.constructorParameters()
+	given := o.Given()
+	for len(parameters) > required && !given.Has(String(parameters[len(parameters)-1].name)) {
+		parameters = parameters[:len(parameters)-1]
+	}
+	arguments := NewHash(len(parameters))
+	for _, p := range parameters {
+		arguments.Set(String(p.name), o.attributes.At(p.name))
+	}
+	return arguments
+}
+
 // identity lists the attributes that equality looks at.
 func (o *Object) identity() Array { return valuesAt(o.attributes, o.class.equalityNames()) }
 

@@ -49,17 +49,5 @@ func inspectString(text string, isUnicode bool) string {
 	return out.String() + `"`
 }
 
-// Upcase is Ruby's upcase, in which ß becomes two letters.
-func Upcase(text string) string { return strings.ToUpper(strings.ReplaceAll(text, "ß", "SS")) }
-
-// Capitalize puts the first character in title case, and the rest in lower case.
-func Capitalize(text string) string {
-	first, size := utf8.DecodeRuneInString(text)
-	if first == utf8.RuneError {
-		return strings.ToLower(text)
-	}
-	return string(unicode.ToTitle(first)) + strings.ToLower(text[size:])
-}
-
 // Blanks are the characters that Ruby's strip removes.
 const Blanks = "\x00\t\n\v\f\r "

@@ -24,19 +24,21 @@ func serialized(v Value) (name string, fields *Hash) {
 	case foreign:
 		return v.name, v.fields
 	case *Object:
-		return v.Kind(), v.Given()
+		return v.Kind(), v.arguments()
+	case SemVerRange:
+		return v.Kind(), HashFrom(String(textField), String(v.Source()))
 	case *Regexp:
 		return v.Kind(), HashFrom(String(textField), String(v.Source()))
 	case *dataType:
 		return "Pcore::" + familyNames[v.family] + "Type", v.fields()
 	case *Alias:
-		return "Pcore::TypeAliasType", fieldsOf("name type_expr", String(v.name), String(Underlying(v).String()))
+		return "Pcore::TypeAliasType", fieldsOf("name type_expr", String(v.name), String(Describe(Underlying(v))))
 	case ResourceType:
 		return "Pcore::ResourceType", fieldsOf("type_name", String(v.TypeName))
 	case ClassType:
 		return "Pcore::ClassType", nil
 	case Type:
-		return "Pcore::TypeReferenceType", fieldsOf("type_string", String(v.String()))
+		return "Pcore::TypeReferenceType", fieldsOf("type_string", String(Describe(v)))
 	}
 	return v.Kind(), HashFrom(String(textField), String(ToString(v)))
 }

@@ -62,6 +62,9 @@ func Reference(typeName, title string) Type {
 func AsRef(v Value) (graph.Ref, bool) {
 	switch v := v.(type) {
 	case ResourceType:
+		if v.TypeName == "Class" {
+			return AsRef(Reference("class", v.Title))
+		}
 		return graph.Ref{Type: v.TypeName, Title: v.Title}, v.Title != "" || v.hasEmptyTitle
 	case ClassType:
 		return graph.NewRef("Class", v.Name), v.Name != ""

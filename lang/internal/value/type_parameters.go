@@ -306,6 +306,9 @@ func (t ResourceType) references(keys Array) (Value, error) {
 		if title == "" {
 			return ResourceType{TypeName: typeName, hasEmptyTitle: true}, nil
 		}
+		if strings.EqualFold(typeName, "class") { // it names the class, but is not the same type as Class[title]
+			return ResourceType{TypeName: "Class", Title: title}, nil
+		}
 		return Reference(typeName, title), nil
 	})
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-func (t *dataType) String() string { return Describe(t) }
+func (t *dataType) String() string { return standaloneText(t) }
 
 // typeSource writes a type. Whether an alias is followed by its definition is up to w.expands.
 func (w *writer) typeSource(t Type) {
@@ -18,6 +18,9 @@ func (w *writer) typeSource(t Type) {
 		w.alias(t)
 	case *dataType:
 		w.Add(familyNames[t.family])
+		if t.family == objectFamily && w.expands {
+			w.Add("[{}]")
+		}
 		if parameters := w.parameters(t); len(parameters) > 0 {
 			w.typeParameters(t, parameters)
 		}

@@ -45,6 +45,13 @@ func ParseURI(text string) (URI, error) {
 		opaque, _, _ := strings.Cut(text[len(scheme)+1:], "#")
 		parts = parts.Merge(HashFrom(String("opaque"), String(opaque), String("path"), nil, String("query"), nil))
 	}
+	if scheme == "ftp" && parts.At("path") != nil { // relative to the login directory, unless it starts with an encoded /
+		path = strings.TrimPrefix(path, "/")
+		if rest, isAbsolute := strings.CutPrefix(path, "%2F"); isAbsolute {
+			path = "/" + rest
+		}
+		parts.Set(String("path"), String(path))
+	}
 	if parts.At("host") == String("") && scheme != "file" {
 		parts.Set(String("host"), nil)
 	}
@@ -67,7 +74,14 @@ func (u URI) String() string {
 	if u.parts.At("host") != nil || u.parts.At("scheme") == String("file") {
 		authority = "//" + authority
 	}
-	return around("", "scheme", ":") + around("", "opaque", "") + authority + around("", "path", "") +
+	path := around("", "path", "")
+	if u.parts.At("scheme") == String("ftp") && u.parts.At("opaque") == nil {
+		if rest, isAbsolute := strings.CutPrefix(path, "/"); isAbsolute {
+			path = "%2F" + rest
+		}
+		path = "/" + path
+	}
+	return around("", "scheme", ":") + around("", "opaque", "") + authority + path +
 		around("?", "query", "") + around("#", "fragment", "")
 }
 

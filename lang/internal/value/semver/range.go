@@ -1,6 +1,7 @@
 package semver
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -10,7 +11,9 @@ import (
 
 // A Range is a set of versions.
 type Range struct {
-	text      string
+	text string
+	// isBuilt is set if the range was made from two versions, and not read from text.
+	isBuilt   bool
 	intervals []interval
 }
 
@@ -60,21 +63,19 @@ func ParseRange(text string) (Range, error) {
 
 // Between is the range from low to high. A nil end is open.
 func Between(low, high *Version, excludeHigh bool) Range {
-	allowed, terms := everything, []string{}
+	allowed, first, last := everything, "0.0.0-", "Infinity.0.0"
 	if low != nil {
-		allowed.low, terms = cut{version: *low}, append(terms, ">="+low.String())
+		allowed.low, first = cut{version: *low}, low.String()
 	}
 	if high != nil {
-		operator := "<="
-		if excludeHigh {
-			operator = "<"
-		}
-		allowed.high, terms = cut{*high, !excludeHigh}, append(terms, operator+high.String())
+		allowed.high, last = cut{*high, !excludeHigh}, high.String()
 	}
-	if len(terms) == 0 {
-		terms = append(terms, "*")
+	// Puppet writes the two ends the wrong way round.
+	text := last + " - " + first
+	if excludeHigh {
+		text = ">=" + last + " <" + first
 	}
-	return Range{strings.Join(terms, " "), []interval{allowed}}
+	return Range{text: text, isBuilt: true, intervals: []interval{allowed}}
 }
 
 func intervalOf(operator string, version Version, given int) interval {
@@ -132,6 +133,46 @@ func (i interval) covers(other interval) bool {
 }
 
 func (r Range) String() string { return r.text }
+
+// Source is text from which ParseRange makes the same range.
+func (r Range) Source() string {
+	if r.isBuilt {
+		return r.Comparisons()
+	}
+	return r.text
+}
+
+// Comparisons writes the range with nothing but < and >, as in ">=1.0.0 <2.0.0".
+func (r Range) Comparisons() string {
+	var alternatives []string
+	for _, i := range r.intervals {
+		if i.low.before(i.high) {
+			alternatives = append(alternatives, i.String())
+		}
+	}
+	return cmp.Or(strings.Join(alternatives, " || "), "<0.0.0")
+}
+
+func (i interval) String() string {
+	low, high := ">="+i.low.version.String(), "<"+i.high.version.String()
+	if i.low.behind {
+		low = ">" + i.low.version.String()
+	}
+	if i.high.behind {
+		high = "<=" + i.high.version.String()
+	}
+	switch {
+	case i == everything:
+		return "*"
+	case i.low == everything.low:
+		return high
+	case i.high == everything.high:
+		return low
+	case i.low.version == i.high.version:
+		return i.low.version.String()
+	}
+	return low + " " + high
+}
 
 // Includes reports whether the version is in the range. A prerelease is only in a range that names a
 // prerelease of the same version, or in "*".

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-const zoneSyntax = `(?i:(?:gmt|utc?)?[-+]\d+(?::\d+){0,2}|[a-z]+)`
+const zoneSyntax = `(?i:(?:gmt|utc?)?[-+]\d+(?::\d+){0,2}|[a-z. ]+ (?:standard|daylight) time|[a-z]+(?: dst)?)`
 
 // fieldSyntax says what text each directive reads.
 var fieldSyntax = map[byte]string{
@@ -119,22 +119,12 @@ func findGroups(pattern, text string) []string {
 	return nil
 }
 
-// zoneMinutes holds the offsets of the zone abbreviations in common use.
-var zoneMinutes = map[string]int{
-	"z": 0, "ut": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 60, "bst": 60, "cet": 60, "met": 60, "mez": 60, "wat": 60,
-	"cest": 120, "mest": 120, "mesz": 120, "eet": 120, "sast": 120, "eest": 180, "msk": 180, "eat": 180, "msd": 240,
-	"ist": 330, "hkt": 480, "sgt": 480, "awst": 480, "jst": 540, "kst": 540, "acst": 570, "aest": 600, "acdt": 630,
-	"aedt": 660, "nzst": 720, "nzdt": 780, "ndt": -150, "adt": -180, "brt": -180, "art": -180, "nst": -210, "ast": -240,
-	"edt": -240, "est": -300, "cdt": -300, "cst": -360, "mdt": -360, "mst": -420, "pdt": -420, "pst": -480,
-	"akdt": -480, "akst": -540, "hst": -600,
-}
-
 var offsetPattern = regexp.MustCompile(`^(?:gmt|utc?)?([-+])(\d\d?)(?::?(\d\d))?(?::?(\d\d))?$`)
 
 // Zone reads an offset, an abbreviation, or "current" for this machine's zone. No name means UTC.
 func Zone(name string) (*time.Location, error) {
 	lower := strings.ToLower(name)
-	if minutes, known := zoneMinutes[lower]; known {
+	if minutes, known := namedZoneMinutes(lower); known {
 		return time.FixedZone("", minutes*60), nil
 	}
 	if parts := offsetPattern.FindStringSubmatch(lower); parts != nil {
