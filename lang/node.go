@@ -83,6 +83,8 @@ func (c *Compiler) open(ctx context.Context, files *source.Reader, environmentNa
 	ruby.PuppetVersion = c.release().Puppet
 	types := c.newTypeChooser(files, ruby)
 	data := hiera.New(files, env, o.HieraConfig)
+	data.Settings = hiera.SettingsFrom(o.PuppetVersion, o.Settings)
+	data.BackendClass = ruby.AskHiera3Backend
 	config := &eval.Config{
 		Files: files, Environment: env, Code: o.Code, LastWins: o.Conflicts == "last-wins", Log: c.log,
 		PuppetVersion: o.PuppetVersion,
