@@ -195,8 +195,10 @@ type pass struct {
 	*job
 	table
 	progress
-	top         *scope
-	scopes      []*scope
+	top    *scope
+	scopes []*scope
+	// changes are those that Ruby code has made in place.
+	changes     []*call.Change
 	classScopes map[string]*scope
 	classes     []string
 	catalogTags tagSet

@@ -15,3 +15,14 @@ func (p *pass) copied(v value.Value, pos syntax.Pos) value.Value {
 	}
 	return v
 }
+
+// caughtUp applies the changes that Ruby code has made since there were so many. It is for what an expression
+// had read before a later part of it ran, as in [$list, add_to($list)].
+func (p *pass) caughtUp(v value.Value, since int) value.Value {
+	if _, isCollection := call.IdentityOf(v); isCollection {
+		for _, change := range p.changes[since:] {
+			v, _ = change.Apply(v)
+		}
+	}
+	return v
+}

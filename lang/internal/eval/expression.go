@@ -39,7 +39,11 @@ func (s *scope) eval(node syntax.Node) value.Value {
 	s.step(node.Position())
 	outer := s.evaluating
 	s.evaluating = node
+	changes := len(s.changes)
 	v := s.compound(node)
+	if len(s.changes) > changes {
+		v = s.caughtUp(v, changes)
+	}
 	s.evaluating = outer
 	s.nesting--
 	return v
@@ -143,6 +147,7 @@ func isSplat(node syntax.Node) bool {
 
 // list evaluates items or arguments, unfolding those marked with *.
 func (s *scope) list(nodes []syntax.Node) value.Array {
+	changes := len(s.changes)
 	items := make(value.Array, 0, max(len(nodes), 1)) // Even an empty array needs a call.Identity.
 	for _, node := range nodes {
 		if v := s.eval(node); isSplat(node) {
@@ -151,6 +156,9 @@ func (s *scope) list(nodes []syntax.Node) value.Array {
 		} else {
 			items = append(items, v)
 		}
+	}
+	if len(s.changes) > changes {
+		return s.caughtUp(items, changes).(value.Array)
 	}
 	return items
 }
