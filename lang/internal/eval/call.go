@@ -37,6 +37,7 @@ func (s *scope) callExpression(node *syntax.Call) value.Value {
 				return v
 			}
 		}
+		s.check(node.Pos, value.CheckMember(args[0], name.Value, len(args)-1))
 		if v, ok := value.Attribute(args[0], name.Value); ok && len(args) == 1 {
 			return v
 		}
