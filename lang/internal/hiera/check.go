@@ -57,9 +57,23 @@ func (h *Hiera) checkSize(v value.Value) error {
 	return memory.Check()
 }
 
+const (
+	// Each merge goes through all that has been merged before it, so many small ones add up too.
+	maxMergedItems = 10_000_000
+	// bytesPerItem is roughly what it takes to build a copy of one item.
+	bytesPerItem = 64
+)
+
+// checkMerge is given the number of items in one merge, and in all the merges so far.
+func checkMerge(items, total int) error {
+	if total > maxMergedItems {
+		return fmt.Errorf("the merges would go through more than %d items", maxMergedItems)
+	}
+	return memory.Fits(uint64(items) * bytesPerItem)
+}
+
 // handOver gives the caller a value of its own, as Puppet does, since Ruby code may change it in place.
 func (h *Hiera) handOver(v value.Value) (value.Value, error) {
-	const bytesPerItem = 64
 	if err := memory.Fits(uint64(h.ruler.Measure(v).Items) * bytesPerItem); err != nil {
 		return nil, err
 	}

@@ -76,6 +76,7 @@ func parseMerge(merge value.Value) (strategy, error) {
 // combine asks count places, highest first. Puppet merges the paths of a level, then the levels, then
 // the layers, and the grouping shows in the result, so each of those is one call.
 func (s search) combine(how strategy, key key, count int, ask func(i int) (value.Value, bool, error)) (result value.Value, found bool, err error) {
+	merged := 0
 	for i := range count {
 		if err := s.ctx.Ctx().Err(); err != nil {
 			return nil, false, err
@@ -89,7 +90,12 @@ func (s search) combine(how strategy, key key, count int, ask func(i int) (value
 		case how.kind == mergeFirst:
 			return v, true, nil
 		case found:
-			if v, err = how.merge(result, v); err == nil {
+			size := s.ruler.Measure(result).Items + s.ruler.Measure(v).Items
+			merged += size
+			if err = checkMerge(size, merged); err == nil {
+				v, err = how.merge(result, v)
+			}
+			if err == nil {
 				err = s.checkSize(v)
 			}
 			if err != nil {

@@ -11,7 +11,7 @@ const (
 	// Braces multiply: twenty pairs would make a million patterns.
 	maxAlternatives = 10_000
 	// So do wildcards, in */../*/../* or over a link that leads back up.
-	maxLookups = 200_000
+	maxLookups = 50_000
 	maxEntries = 2_000_000
 )
 
