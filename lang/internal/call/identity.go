@@ -77,6 +77,17 @@ func NewChange(contents map[Identity]value.Value) *Change {
 // Err reports whether Apply has met a collection that now contains itself.
 func (c *Change) Err() error { return c.err }
 
+// Shrink forgets the values that the change has turned out not to affect, for a Change that is kept.
+func (c *Change) Shrink() {
+	affected := map[Identity]changeResult{}
+	for identity, result := range c.results {
+		if result.differs {
+			affected[identity] = result
+		}
+	}
+	c.results = affected
+}
+
 // Apply returns v as it is after the change.
 func (c *Change) Apply(v value.Value) (_ value.Value, differs bool) {
 	switch wrapper := v.(type) {

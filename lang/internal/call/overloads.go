@@ -8,6 +8,12 @@ import (
 	"github.com/tautcm/taut/lang/internal/value"
 )
 
+// An ArgumentError says that a call fits none of a function's signatures.
+type ArgumentError struct{ Err error }
+
+func (e ArgumentError) Error() string { return e.Err.Error() }
+func (e ArgumentError) Unwrap() error { return e.Err }
+
 // A Signature is one way to call a function. Start it with Takes.
 type Signature struct {
 	types    []value.Type
@@ -66,7 +72,7 @@ func Overloads(signatures ...Signature) Function {
 				return s.run(c)
 			}
 		}
-		return nil, explain(signatures, c)
+		return nil, ArgumentError{explain(signatures, c)}
 	}
 }
 

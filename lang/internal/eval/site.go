@@ -2,9 +2,7 @@ package eval
 
 import (
 	"context"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/lang/internal/call"
@@ -35,9 +33,6 @@ func (at *site) Container() graph.Ref                 { return at.resource.ref }
 func (at *site) Once(key string) bool                 { return at.once(key) }
 func (at *site) ReadFile(path string) ([]byte, error) { return at.Files.Read(path) }
 func (at *site) Exists(path string) bool              { return at.Files.Stat(path) != source.Missing }
-func (at *site) Global() call.Context                 { return &site{at.top, at.pos} }
-func (at *site) Classes() []string                    { return slices.Clone(at.classes) }
-func (at *site) CatalogTags() []string                { return slices.Clone(at.catalogTags.list) }
 
 func (at *site) DeclaringClass() string {
 	for s := at.scope; s != nil; s = s.declarer {
@@ -75,37 +70,9 @@ func (at *site) Fact(name string) (v value.Value, found bool) {
 	return v, found
 }
 
-// VariableNames lists what code and classifiers have set. Facts are left to Variable and Fact.
-func (at *site) VariableNames() []string {
-	names := at.variableNames()
-	for name := range at.Node.Bound.All() {
-		names = append(names, value.ToString(name))
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-func (at *site) SetVariable(name string, v value.Value) error {
-	return at.try(func() { at.assign(name, v, at.pos) })
-}
-
-func (at *site) HasFunction(name string) (found bool) {
-	at.quietly(func() { found = at.function(name, at.pos) != nil })
-	return found
-}
-
 func (at *site) ResolveType(source string) (t value.Type, err error) {
 	err = at.try(func() { t = at.parseType(source, at.pos) })
 	return t, err
-}
-
-// ResolveTypeWith is ResolveType with more aliases in reach, as a Ruby function's local types are.
-func (at *site) ResolveTypeWith(source string, aliases map[string]value.Type) (value.Type, error) {
-	outer := at.types
-	at.types = maps.Clone(outer)
-	maps.Copy(at.types, aliases)
-	defer func() { at.types = outer }()
-	return at.ResolveType(source)
 }
 
 func (at *site) ModuleDir(name string) (string, bool) {
@@ -136,47 +103,10 @@ func (at *site) Parameters(ref graph.Ref) (*value.Hash, bool) {
 	return parameters, true
 }
 
-// Defaults returns the resource defaults that are in force for a type.
-func (at *site) Defaults(typeName string) *value.Hash {
-	defaults := value.NewHash(0)
-	for _, p := range at.defaultsFor(graph.Capitalize(typeName)) {
-		defaults.Set(value.String(p.name), p.value)
-	}
-	return defaults
-}
-
 func (at *site) Resources() []graph.Ref {
 	refs := make([]graph.Ref, len(at.resources))
 	for i, r := range at.resources {
 		refs[i] = r.ref
 	}
 	return refs
-}
-
-func (at *site) ResourceTags(ref graph.Ref) []string {
-	if r := at.declared(ref); r != nil {
-		return slices.Clone(r.tags.list)
-	}
-	return nil
-}
-
-// ReplaceVariable follows Ruby code that changed a value in place.
-func (at *site) ReplaceVariable(name string, v value.Value) {
-	holder := at.scope
-	if cut := strings.LastIndex(name, "::"); cut >= 0 {
-		holder, name = at.classScopes[normalName(name[:cut])], name[cut+2:]
-	}
-	for ; holder != nil; holder = holder.outer {
-		for f := holder.frame; f != nil; f = f.parent {
-			i := slices.IndexFunc(f.bindings, func(b binding) bool { return b.name == name })
-			if i < 0 {
-				continue
-			}
-			f.bindings[i].value = v
-			if given := findParam(holder.resource.params, name); given != nil && f == &holder.own {
-				given.value, given.flat = v, false
-			}
-			return
-		}
-	}
 }

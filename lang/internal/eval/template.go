@@ -14,7 +14,7 @@ import (
 )
 
 type templateOutput struct {
-	text      strings.Builder
+	text      value.TextBuilder
 	sensitive bool
 }
 
@@ -26,9 +26,9 @@ func (s *scope) print(v value.Value, pos syntax.Pos) {
 	if secret, ok := v.(value.Sensitive); ok {
 		v, f.output.sensitive = secret.Value, true
 	}
-	if f.output.text.WriteString(value.ToString(v)); f.output.text.Len() > value.MaxLength {
-		s.exceed(pos, "%w", value.ErrTooLong)
-	}
+	text := value.ToString(v)
+	s.spend(len(text), pos)
+	f.output.text.Add(text)
 }
 
 func epp(at *site, c *call.Call) value.Value {
@@ -83,6 +83,7 @@ func (p *pass) templateHint(name string) string {
 }
 
 func (s *scope) render(file *syntax.File, outer *frame, args *value.Hash, pos syntax.Pos) value.Value {
+	s.reportRepeatedKeys(file)
 	if len(file.Definitions) > 0 {
 		s.fail(file.Definitions[0].Position(), "a template cannot hold definitions")
 	}

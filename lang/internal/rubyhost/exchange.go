@@ -3,6 +3,7 @@ package rubyhost
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/internal/rubyproc"
@@ -19,6 +20,7 @@ func (s *Session) ask(caller call.Context, neededBy, name string, args ...value.
 	if err := s.dropStale(); err != nil {
 		return nil, err
 	}
+	s.noticePass(caller)
 	s.callers = append(s.callers, caller)
 	defer func() { s.callers = s.callers[:len(s.callers)-1] }()
 	if s.conn != nil {
@@ -33,13 +35,24 @@ func (s *Session) ask(caller call.Context, neededBy, name string, args ...value.
 	return answer, err
 }
 
-// nextScope is the number by which Ruby will know the caller of the next ask.
-func (s *Session) nextScope() value.Int { return value.Int(len(s.callers)) }
+// noticePass sees when the evaluator has started again. A function that remembered what it had declared in
+// the last pass would leave it out of this one, so Ruby is told to forget.
+func (s *Session) noticePass(caller call.Context) {
+	if caller != nil && s.conn == nil && caller.Once("this pass has used Ruby") {
+		s.scopes.forget()
+		s.resources.forget()
+		clear(s.dispatchers)
+		s.passBegun = false
+	}
+}
 
 func (s *Session) exchange(neededBy, name string, args value.Array) (answer value.Value, err error) {
 	broken := s.host.process.Exchange(s.ctx, neededBy, func(conn *rubyproc.Conn) error {
 		s.conn = conn
-		defer func() { s.conn = nil }()
+		defer func() {
+			s.conn = nil
+			s.collections.truncate(0)
+		}()
 		if err := s.introduce(conn.Fresh); err != nil {
 			return err
 		}
@@ -57,15 +70,31 @@ func (s *Session) exchange(neededBy, name string, args value.Array) (answer valu
 func (s *Session) introduce(fresh bool) (err error) {
 	if fresh {
 		_, err = s.roundTrip("configure", s.host.setup...)
-	} else if !s.begun {
-		_, err = s.roundTrip("begin_compile")
 	}
-	s.begun = true
+	if err == nil && (fresh || !s.begun) {
+		_, err = s.roundTrip("begin_compile", value.Bool(s.Debug), value.String(s.PuppetVersion))
+	} else if err == nil && !s.passBegun {
+		_, err = s.roundTrip("begin_pass")
+	}
+	s.begun, s.passBegun = true, true
 	return err
 }
 
 func (s *Session) roundTrip(name string, args ...value.Value) (value.Value, error) {
-	if err := s.send(append(value.Array{value.String("call"), value.String(name)}, args...)); err != nil {
+	table := &s.collections
+	known, changes := len(table.order), table.changes
+	s.depth++
+	defer func() {
+		// After a change, an older collection may hold a newer one, whose changes must still be followed.
+		if s.depth--; s.depth == 0 || table.changes == changes {
+			table.truncate(known)
+		}
+	}()
+	request, err := s.encode(append(value.Array{value.String("call"), value.String(name)}, args...))
+	if err != nil {
+		return nil, refusal{err}
+	}
+	if err := s.conn.Send(request); err != nil {
 		return nil, err
 	}
 	for {
@@ -75,11 +104,7 @@ func (s *Session) roundTrip(name string, args ...value.Value) (value.Value, erro
 		}
 		switch kind {
 		case "ok":
-			answer, err := s.fromWire(body[0])
-			if err != nil {
-				return nil, refusal{err}
-			}
-			return answer, nil
+			return s.readAnswer(body[0])
 		case "error":
 			if number, relayed := body[1].(graph.Int); relayed && int(number) < len(s.failures) {
 				return nil, refusal{s.failures[number]}
@@ -88,27 +113,84 @@ func (s *Session) roundTrip(name string, args ...value.Value) (value.Value, erro
 		case "tell":
 			s.hear(graph.Text(body[0]), body[1:])
 		default:
-			if err := s.send(s.reply(s.serve(graph.Text(body[0]), body[1], body[2:]))); err != nil {
+			if err := s.conn.Send(s.reply(graph.Text(body[0]), body[1], body[2:])); err != nil {
 				return nil, err
 			}
 		}
 	}
 }
 
-func (s *Session) reply(answer value.Value, err error) value.Array {
-	if err == nil {
-		return value.Array{value.String("ok"), answer}
+// readAnswer keeps none of the answer's collections in the table, since Ruby has forgotten them by now.
+func (s *Session) readAnswer(encoded graph.Value) (answer value.Value, err error) {
+	defer s.collections.truncate(len(s.collections.order))
+	err = withinLimits(func() (err error) {
+		answer, err = s.fromWire(encoded)
+		return err
+	})
+	if err != nil {
+		return nil, refusal{err}
 	}
-	kind := value.String("error")
-	if errors.Is(err, call.ErrBreak) {
-		kind = "break"
-	}
-	s.failures = append(s.failures, err)
-	return value.Array{kind, value.String(err.Error()), value.Int(len(s.failures) - 1)}
+	return answer, nil
 }
 
-func (s *Session) send(message value.Array) error {
-	return s.conn.Send(graph.AppendValue(nil, s.toWire(message)))
+// reply serves one request of Ruby's, and gives the line that answers it.
+func (s *Session) reply(name string, scopeNumber graph.Value, args graph.Array) (line []byte) {
+	err := withinLimits(func() error {
+		answer, err := s.serve(name, scopeNumber, args)
+		if err == nil {
+			line, err = s.encode(value.Array{value.String("ok"), answer})
+		}
+		return err
+	})
+	if err == nil {
+		return line
+	}
+	s.failures = append(s.failures, err)
+	text := graph.String(strings.ToValidUTF8(err.Error(), "?"))
+	return graph.AppendValue(nil, graph.Array{graph.String(kindOfFailure(err)), text, graph.Int(len(s.failures) - 1)})
+}
+
+// kindOfFailure decides which exception Ruby raises, and so which rescue clauses see it.
+func kindOfFailure(err error) string {
+	if errors.Is(err, call.ErrBreak) {
+		return "break"
+	}
+	if _, jumps := errors.AsType[call.Jump](err); jumps {
+		return "jump"
+	}
+	if errors.Is(err, errUnsupported) {
+		return "unsupported"
+	}
+	if _, mismatch := errors.AsType[call.ArgumentError](err); mismatch {
+		return "argument_error"
+	}
+	return "error"
+}
+
+// withinLimits turns a limit that work passes into an error, so that the request under way is still answered.
+func withinLimits(work func() error) (err error) {
+	defer func() {
+		switch thrown := recover().(type) {
+		case nil:
+		case *value.LimitError:
+			err = thrown
+		default:
+			panic(thrown)
+		}
+	}()
+	return work()
+}
+
+func (s *Session) encode(message value.Array) (line []byte, err error) {
+	known := len(s.collections.order)
+	err = withinLimits(func() error {
+		line = graph.AppendValue(nil, s.itemsToWire(message)[1:])
+		return nil
+	})
+	if err != nil {
+		s.collections.truncate(known)
+	}
+	return line, err
 }
 
 func (s *Session) receive() (kind string, body graph.Array, err error) {
@@ -146,15 +228,20 @@ func (s *Session) hear(name string, args graph.Array) {
 	if caller != nil {
 		log = caller.Log
 	}
+	last := args[len(args)-1]
 	switch name {
 	case "log":
-		log(call.Level(graph.Text(args[0])), graph.Text(args[len(args)-1]))
-	case "undefined":
-		if variable := graph.Text(args[0]); caller != nil && caller.Once("undefined in Ruby: "+variable) {
-			log(call.Warning, fmt.Sprintf("Ruby code read the variable $%s, which is not set", variable))
+		log(call.Level(graph.Text(args[0])), graph.Text(last))
+	case "warn_once":
+		if caller == nil || caller.Once("a warning from Ruby: "+graph.Text(args[0])) {
+			log(call.Warning, graph.Text(last))
 		}
 	case "template_variables":
-		s.noteTemplateVariables(args[0], args[len(args)-1])
+		s.noteTemplateVariables(args[0], last)
+	case "legacy_functions":
+		for _, function := range graph.Flatten(last) {
+			s.definedFunctions[graph.Text(function)] = graph.Text(args[0])
+		}
 	case "loaded":
 		for _, path := range graph.Flatten(args) {
 			s.noteLoaded(graph.Text(path))

@@ -1,7 +1,9 @@
 package rubyhost
 
 import (
+	"cmp"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tautcm/taut/lang/internal/call"
@@ -25,23 +27,45 @@ func (s *Session) Functions() call.Registry {
 }
 
 // FindFunction returns the Ruby file that defines a function, or "".
-func (s *Session) FindFunction(name string) (string, error) {
-	parts := strings.Split(name, "::")
+func (s *Session) FindFunction(name string) (path string, err error) {
+	if parts := strings.Split(name, "::"); len(parts) > 1 {
+		path, err = s.findByName(functionFolder, parts)
+	} else {
+		err = s.indexFunctions()
+		path = s.functionFiles[name]
+	}
+	return cmp.Or(path, s.definedFunctions[name]), err
+}
+
+// findByName looks for the file of a name in a folder of the libs. A qualified name can only be in the
+// environment or in its own module.
+func (s *Session) findByName(folder string, parts []string) (string, error) {
+	if slices.ContainsFunc(parts, func(part string) bool { return part == "" || strings.ContainsAny(part, "/.\x00") }) {
+		return "", nil
+	}
 	if len(parts) == 1 {
-		err := s.indexFunctions()
-		return s.functionFiles[name], err
+		files, err := s.index(folder)
+		return files[parts[0]], err
 	}
 	dirs := []string{s.env.Dir}
 	if module := s.env.Module(parts[0]); module != nil {
 		dirs = append(dirs, module.Dir)
 	}
 	for _, dir := range dirs {
-		if path := filepath.Join(dir, "lib", functionFolder, filepath.Join(parts...)+".rb"); dir != "" && s.files.IsFile(path) {
+		if path := filepath.Join(dir, "lib", folder, filepath.Join(parts...)+".rb"); dir != "" && s.files.IsFile(path) {
 			return path, nil
 		}
 	}
 	return "", nil
 }
+
+// legacyFile returns the file that defines a function of the older interface, or "".
+func (s *Session) legacyFile(name string) (string, error) {
+	err := s.indexFunctions()
+	return cmp.Or(s.legacyFiles[name], s.definedFunctions[name]), err
+}
+
+func isLegacy(path string) bool { return strings.HasSuffix(filepath.Dir(path), legacyFolder) }
 
 func (s *Session) indexFunctions() (err error) {
 	if s.functionFiles != nil {
@@ -81,13 +105,21 @@ func (s *Session) index(folders ...string) (map[string]string, error) {
 func (s *Session) Function(name, path string) call.Function {
 	neededBy := "the function " + name
 	return func(c *call.Call) (value.Value, error) {
-		if strings.HasSuffix(filepath.Dir(path), legacyFolder) {
-			return s.ask(c.Context, neededBy, "legacy_function", s.nextScope(), value.String(name), value.Array(c.Args))
+		scope := s.scopeNumber(c.Context)
+		if isLegacy(path) {
+			return s.ask(c.Context, neededBy, "legacy_function", scope, value.String(name), list(c.Args))
 		}
-		var block value.Value
-		if c.Block != nil {
-			block = goBlock{c.Block}
-		}
-		return s.ask(c.Context, neededBy, "function", s.nextScope(), value.String(name), value.String(path), value.Array(c.Args), block)
+		return s.ask(c.Context, neededBy, "function", scope, value.String(name), value.String(path), list(c.Args), blockOf(c))
 	}
+}
+
+// blockOf is undef for a call with no block.
+func blockOf(c *call.Call) value.Value {
+	switch block := c.Block.(type) {
+	case nil:
+		return nil
+	case rubyBlock:
+		return block
+	}
+	return goBlock{c.Block}
 }

@@ -1,5 +1,9 @@
 // Package rubyhost runs the parts of Puppet code that are written in Ruby: ERB templates, functions, Hiera
 // backends, custom facts and type definitions. One subprocess serves every compile, and starts on first need.
+//
+// Ruby code sees stand-ins for Puppet's scope, compiler, catalog and resources, which ask the evaluator for each
+// answer. A call gives what Puppet would give, or an error that names it. Values cross as JSON, but an array or
+// hash keeps its identity, and what Ruby changes in place reaches everything that holds it: see collections.go.
 package rubyhost
 
 import (
@@ -9,6 +13,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/internal/rubyproc"
 	"github.com/tautcm/taut/lang/internal/call"
 	"github.com/tautcm/taut/lang/internal/environment"
@@ -78,13 +83,26 @@ type Session struct {
 	files *source.Reader
 	env   *environment.Environment
 
-	checked, begun bool
+	checked, begun, passBegun bool
 	// conn is set while an exchange is under way; callers are the scopes of its nested requests.
 	conn    *rubyproc.Conn
 	callers []call.Context
-	// shared and failures are what Ruby knows only by number.
-	shared   []value.Value
-	failures []error
+	// depth counts the requests that are under way.
+	depth int
+
+	// These are what Ruby knows by number.
+	shared      []value.Value
+	failures    []error
+	collections collectionTable
+	scopes      numbering[call.Scope]
+	resources   numbering[call.Resource]
+	// rubyObjects holds Ruby's number for each object that was made there.
+	rubyObjects map[*value.Object]graph.Int
+
+	dispatchers map[string]*dispatcher
+	ruler       value.Ruler
+	// definedFunctions gives the file for each function that a loaded file of the older interface defines.
+	definedFunctions map[string]string
 
 	functionFiles, typeFiles map[string]string
 	legacyFiles              map[string]string
@@ -95,7 +113,11 @@ type Session struct {
 
 // Begin starts a compile. Every Ruby file that the compile depends on is read through files.
 func (h *Host) Begin(ctx context.Context, files *source.Reader, env *environment.Environment) *Session {
-	return &Session{host: h, ctx: ctx, files: files, env: env, Log: func(call.Level, string) {}}
+	return &Session{
+		host: h, ctx: ctx, files: files, env: env, Log: func(call.Level, string) {},
+		collections: newCollectionTable(), rubyObjects: map[*value.Object]graph.Int{},
+		dispatchers: map[string]*dispatcher{}, definedFunctions: map[string]string{},
+	}
 }
 
 // libs lists the lib folders of the environment and its modules, in the order that they are searched.

@@ -87,7 +87,7 @@ func TestOrdinaryCodeRunsOnBareRuby(t *testing.T) {
 		lib + "puppet/functions/m/f.rb": function("m::f", `dispatch(:f) { param 'Sensitive', :s }
 			def f(s) Puppet.debug('x'); Digest::MD5.hexdigest(s.unwrap)[0, 4] + [1].to_yaml[0, 3] end`),
 		lib + "puppet/parser/functions/g.rb": "require 'puppet/parser/functions'\n" +
-			"module Puppet::Parser::Functions; newfunction(:g, type: :rvalue) { |args| function_upcase(args) }; end",
+			"module Puppet::Parser::Functions; newfunction(:g, type: :rvalue) { |args| function_sprintf(args).upcase }; end",
 	})
 	s.want(`[m::f(Sensitive('a')), g('b'), inline_template('<%= $".grep(/rubygems|puppet\.rb/).size %>')]`, "[0cc1---, B, 0]")
 }

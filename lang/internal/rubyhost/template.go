@@ -58,10 +58,11 @@ func (s *Session) renderer(find func(value.Value) (template, error)) call.Functi
 			}
 			// Once Ruby has said which variables a template reads, they go with the request.
 			var given value.Value
-			if names, known := s.host.templateVariables[t.key]; known {
-				given = s.withRespeltFacts(c.Context, names)
+			names, known := s.host.templateVariables[t.key]
+			if scope, ok := c.Context.(call.Scope); ok && known {
+				given = s.holding(scope, s.withRespeltFacts(scope, names))
 			}
-			text, err := s.ask(c.Context, t.neededBy, "template", s.nextScope(), t.path, t.key, given)
+			text, err := s.ask(c.Context, t.neededBy, "template", s.scopeNumber(c.Context), t.path, t.key, given)
 			if err != nil {
 				return nil, err
 			}

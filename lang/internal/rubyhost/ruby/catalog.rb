@@ -1,46 +1,41 @@
 module Taut
-  # A declared resource.
-  Resource = Struct.new(:type, :title, :parameters, :tags) do
-    alias_method :name, :title
+  # The catalog so far.
+  class Catalog
+    include StandIn
+    REAL = 'Puppet::Resource::Catalog'.freeze
+    REFERENCE = /\A([^\[\]]+)\[(.+)\]\z/m.freeze
+    MUTATORS = %i[[]= << store push append unshift delete delete_if reject! select! keep_if clear merge! update].freeze
 
-    #: (String | Symbol) -> untyped
-    def [](name)
-      parameters.fetch(name.to_s) { title if name.to_s == 'name' }
-    end
+    class << self
+      # For a copy of what Puppet would give itself: changing it is an error, and not a change that is lost.
+      #: (untyped, String, ?except: Array[Symbol]) -> untyped
+      def read_only(collection, what, except: [])
+        (MUTATORS - except).select { |method| collection.respond_to?(method) }.each do |method|
+          collection.define_singleton_method(method) { |*| raise Unsupported, "#{method} on #{what}" }
+        end
+        collection.freeze
+      end
 
-    #: () -> Hash[Symbol, untyped]
-    def to_hash
-      { name: title }.merge(parameters.compact.transform_keys(&:to_sym))
-    end
-
-    #: (*untyped) -> bool
-    def tagged?(*wanted)
-      wanted.flatten.any? { |tag| tags.include?(tag.to_s.downcase) }
+      #: (Array[String]) -> untyped
+      def tag_set(tags)
+        Library.load
+        Puppet::Util::TagSet.new(tags)
+      end
     end
 
     #: () -> String
-    def ref
-      "#{type}[#{title}]"
+    def name
+      Wire.ask('node_name', nil)
     end
-    alias_method :to_s, :ref
-    alias_method :inspect, :ref
-  end
 
-  # The class or defined type whose body is being evaluated.
-  Source = Struct.new(:type, :name, :module_name)
+    #: () -> String
+    def environment
+      environment_instance.name.to_s
+    end
 
-  # One attribute's resource default.
-  Default = Struct.new(:name, :value)
-
-  # The catalog so far.
-  class Catalog
-    # Code that asks Puppet's compiler for a type, to find resources of it, gets the name, which serves as well.
-    module TypeNames
-      %i[find_resource_type find_resource_type_or_class].each do |method|
-        define_method(method) do |scope, name|
-          scope.is_a?(Scope) ? name.split('::').map(&:capitalize).join('::') : super(scope, name)
-        end
-      end
+    #: () -> untyped
+    def environment_instance
+      Library.environment
     end
 
     #: () -> Array[String]
@@ -48,21 +43,76 @@ module Taut
       Wire.ask('classes', nil)
     end
 
-    #: () -> Array[String]
-    def tags
-      Wire.ask('tags', nil)
+    #: (*String) -> void
+    def add_class(*names)
+      names.each { |name| Wire.ask('add_class', nil, name.to_s) }
     end
 
-    #: (untyped, ?String?) -> Resource?
+    #: () -> untyped
+    def tags
+      Catalog.tag_set(Wire.ask('tags', nil))
+    end
+
+    #: (*untyped) -> void
+    def tag(*names)
+      Wire.ask('tag_catalog', nil, names.flatten.compact.map(&:to_s))
+    end
+
+    #: (*untyped) -> bool
+    def tagged?(*names)
+      (Wire.ask('tags', nil) & names.map { |tag| tag.to_s.downcase }).any?
+    end
+
+    # type is a name or a type, or else a whole reference as text.
+    #: (untyped, ?untyped) -> Resource?
     def resource(type, title = nil)
-      type, title = title ? [type, title] : type.to_s.match(/\A([^\[]+)\[(.*)\]\z/m)&.captures
-      fields = type && Wire.ask('resource', nil, type.to_s, title)
-      fields && Resource.new(*fields)
+      if type.nil? || title.nil?
+        reference = type || title
+        match = REFERENCE.match(reference) if reference.is_a?(String)
+        raise ArgumentError, "#{reference.inspect} is not a reference such as 'File[/etc/motd]', and no title is given" unless match
+
+        type, title = match.captures
+      end
+      type = type.name unless type.is_a?(String) || type.is_a?(Symbol)
+      if type.to_s.casecmp?('class')
+        # Puppet knows the main class as :main or '', and takes 'main' for another.
+        return if title.is_a?(String) && title.casecmp?('main')
+
+        title = :main if title == ''
+      end
+      Resource.for(Wire.ask('resource', nil, type.to_s, title.to_s))
     end
 
     #: () -> Array[Resource]
     def resources
-      Wire.ask('resources', nil).map { |fields| Resource.new(*fields) }
+      Wire.ask('resources', nil).map { |handle| Resource.for(handle) }
+    end
+
+    #: (*untyped) -> void
+    def remove_resource(*resources)
+      resources.each { |resource| Wire.ask('resource_remove', nil, declared(resource).number) }
+    end
+
+    # In a catalog that is being compiled, an edge means containment.
+    #: (untyped, untyped) -> void
+    def add_edge(container, member = nil, label = nil)
+      raise Unsupported, 'catalog.add_edge with a relationship or a label' if member.nil? || label
+
+      Wire.ask('resource_contain', nil, declared(container).number, declared(member).number)
+    end
+
+    #: () -> String
+    def inspect
+      'the catalog'
+    end
+
+    private
+
+    #: (untyped) -> Resource
+    def declared(wanted)
+      return wanted if Resource === wanted
+
+      resource(wanted.ref) or raise Unsupported, "using #{wanted.ref} in the catalog before it is declared"
     end
   end
 end

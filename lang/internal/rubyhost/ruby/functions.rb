@@ -1,53 +1,9 @@
 module Taut
-  # Functions written with Puppet::Functions.create_function. The compiler checks their types.
+  # Functions written with Puppet::Functions.create_function, and calls from Ruby to any function.
   module Functions
-    # One dispatch block.
-    class Signature
-      Parameter = Struct.new(:type, :name, :required, :repeated)
-      attr_reader :method_name, :returns, :mismatch
+    LOOKUPS = %w[lookup hiera hiera_array hiera_hash].freeze
 
-      #: (Symbol, ?mismatch: bool) -> void
-      def initialize(method_name, mismatch: false)
-        @method_name = method_name
-        @mismatch = mismatch
-        @slots = []
-      end
-
-      { param: [true, false], required_param: [true, false], optional_param: [false, false],
-        repeated_param: [false, true], optional_repeated_param: [false, true],
-        required_repeated_param: [true, true] }.each do |method, (required, repeated)|
-        define_method(method) { |type, name| @slots << Parameter.new(type.to_s, name.to_s, required, repeated) }
-      end
-
-      { block_param: 'required', required_block_param: 'required', optional_block_param: 'optional' }.each do |method, need|
-        define_method(method) { |*| @block = need }
-      end
-
-      %i[scope cache].each { |injected| define_method("#{injected}_param") { @slots << injected } }
-
-      #: (untyped) -> void
-      def return_type(type)
-        @returns = type.to_s
-      end
-
-      # In the form that the compiler reads.
-      #: () -> Array[untyped]
-      def describe
-        [@slots.grep(Parameter).map(&:to_a), @block, @mismatch]
-      end
-
-      #: (Scope, Array[untyped]) -> Array[untyped]
-      def arguments(scope, args)
-        rest = args.dup
-        @slots.flat_map do |slot|
-          next [slot == :scope ? scope : Functions.cache] if slot.is_a?(Symbol)
-
-          rest.shift(slot.repeated ? rest.size : 1)
-        end
-      end
-    end
-
-    # Keeps a hash for each function that asks for one, for the length of a compile.
+    # Keeps a hash for each function that asks for one, for the length of a pass.
     class Cache
       #: (untyped) -> Hash[untyped, untyped]
       def retrieve(owner)
@@ -55,75 +11,63 @@ module Taut
       end
     end
 
-    # Chooses among a function's signatures.
-    Dispatcher = Struct.new(:signatures, :aliases) do
-      #: (String) -> void
-      def type(declaration)
-        aliases.store(*declaration.split('=', 2).map(&:strip))
+    # What the body of create_function can call.
+    module Declarations
+      attr_accessor :name, :keyed
+
+      #: () -> Dispatcher
+      def dispatcher
+        @dispatcher ||= Dispatcher.new
       end
 
-      #: (Function, Scope, Array[untyped]) -> untyped
-      def dispatch(function, scope, args, &block)
-        signature = signatures[Wire.ask('dispatch', nil, signatures.map(&:describe), aliases, args, !block.nil?)]
-        result = function.send(signature.method_name, *signature.arguments(scope, args), &block)
-        raise ArgumentError, result if signature.mismatch
+      #: (Symbol) { () -> void } -> void
+      def dispatch(method_name, &block)
+        dispatcher.signatures << Signature.new(method_name).tap { |signature| signature.instance_eval(&block) }
+      end
 
-        Wire.ask('check_result', nil, signature.returns, aliases, result) if signature.returns
-        result
+      #: (Symbol) { () -> void } -> void
+      def argument_mismatch(method_name, &block)
+        dispatcher.signatures << Signature.new(method_name, mismatch: true).tap { |signature| signature.instance_eval(&block) }
+      end
+
+      #: () { () -> void } -> void
+      def local_types(&block)
+        dispatcher.instance_eval(&block)
+      end
+
+      #: () -> Loader
+      def loader
+        Loader.new
+      end
+
+      # With no dispatch block, the method of the function's own name takes whatever Ruby lets it.
+      #: () -> void
+      def dispatch_by_name
+        method_name = name.split('::').last
+        kinds = instance_method(method_name).parameters.group_by(&:first)
+        dispatch(method_name) do
+          kinds[:req]&.each { |_, label| param('Any', label) }
+          kinds[:opt]&.each { |_, label| optional_param('Any', label) }
+          kinds[:rest]&.each { |_, label| repeated_param('Any', label) }
+        end
       end
     end
 
-    # The superclass of every function.
-    class Function
-      class << self
-        attr_accessor :name, :keyed
-
-        #: () -> Dispatcher
-        def dispatcher
-          @dispatcher ||= Dispatcher.new([], {})
-        end
-
-        #: (Symbol) { () -> void } -> void
-        def dispatch(method_name, &block)
-          dispatcher.signatures << Signature.new(method_name).tap { |signature| signature.instance_eval(&block) }
-        end
-
-        #: (Symbol) { () -> void } -> void
-        def argument_mismatch(method_name, &block)
-          dispatcher.signatures << Signature.new(method_name, mismatch: true).tap { |signature| signature.instance_eval(&block) }
-        end
-
-        #: () { () -> void } -> void
-        def local_types(&block)
-          dispatcher.instance_eval(&block)
-        end
-
-        # With no dispatch block, the method of the function's own name takes whatever Ruby lets it.
-        #: () -> void
-        def dispatch_by_name
-          method_name = name.split('::').last
-          kinds = { req: :param, opt: :optional_param, rest: :repeated_param }
-          parameters = instance_method(method_name).parameters.select { |kind, _| kinds.key?(kind) }
-          dispatch(method_name) { parameters.each { |kind, label| send(kinds[kind], 'Any', label) } }
-        end
-      end
-
-      #: (*untyped) -> void
-      def initialize(*); end
-
+    # What the methods of a function can call.
+    module Calls
       #: (Scope, *untyped) -> untyped
       def call(scope, *args, &block)
-        self.class.dispatcher.dispatch(self, scope.keyed(self.class.keyed), args, &block)
+        self.class.dispatcher.dispatch(self, scope, args, &block)
       end
 
       #: () -> Scope
       def closure_scope
-        Scope.new(nil).keyed(self.class.keyed)
+        Scope.top
       end
 
-      #: () -> untyped
+      #: () -> Loader
       def loader
-        Library.with_loaders(&:itself)
+        Loader.new
       end
 
       #: (String, *untyped) -> untyped
@@ -135,22 +79,34 @@ module Taut
       def call_function_with_scope(scope, name, *args, &block)
         scope.call_function(name, args, &block)
       end
+
+      protected
+
+      #: (Scope, String, Array[untyped]) -> untyped
+      def internal_call_function(scope, name, args, &block)
+        scope.call_function(name, args, &block)
+      end
+    end
+
+    # Puppet::Functions::Function and InternalFunction, until the library is loaded.
+    class Function
+      #: (untyped, untyped) -> void
+      def initialize(_closure_scope, _loader); end
     end
 
     # Takes over the definitions in files that this host evaluates, and leaves the library its own.
     module Definition
       #: (String | Symbol, ?Class) { () -> void } -> Class
-      def create_function(name, *, &body)
+      def create_function(name, *base, &body)
         return super unless Functions.evaluating?(body)
 
-        Class.new(Function).tap do |function|
-          function.name = name.to_s
-          function.class_eval(&body)
-          function.dispatch_by_name if function.dispatcher.signatures.empty?
-        end
+        function = Class.new(base.first || Function).extend(Declarations).include(Calls)
+        function.name = name.to_s
+        function.class_eval(&body)
+        function.dispatch_by_name if function.dispatcher.signatures.empty?
+        function
       end
 
-      # These only ever appear as create_function's second argument.
       #: (Symbol) -> untyped
       def const_missing(name)
         %i[Function InternalFunction].include?(name) ? Function : super
@@ -171,9 +127,28 @@ module Taut
       end
 
       # An empty path means a function that comes with Puppet's library.
-      #: (String, String) -> Function
+      #: (String, String) -> untyped
       def find(name, path)
-        @instances[name] ||= (@classes[[name, path]] ||= define(name, path)).new(nil, nil)
+        @instances[name] ||= (@classes[[name, path]] ||= define(name, path)).new(nil, Loader.new)
+      end
+
+      # Runs a function for the compiler.
+      #: (String, String, Scope, Array[untyped]) -> untyped
+      def call(name, path, scope, args, &block)
+        Wire.request.function = name
+        function = find(name, path)
+        Keyed.during(function.class.keyed) { function.call(scope, *args, &block) }
+      end
+
+      # Calls any function for Ruby code. A nested template is rendered without the compiler, which is quicker.
+      #: (Scope, String, Array[untyped]) -> untyped
+      def invoke(scope, name, args, &block)
+        return render(scope, name, args) if %w[template inline_template].include?(name) && !args.empty? && args.all?(String)
+
+        Wire.request.failure = nil
+        Wire.ask('invoke', scope.taut_number, name, args, block)
+      rescue Puppet::ParseError => e
+        raise e.is_a?(Wire::Relayed) ? as_in_puppet(e, name) : e
       end
 
       #: (String, String) -> untyped
@@ -191,6 +166,29 @@ module Taut
       end
 
       private
+
+      #: (Scope, String, Array[String]) -> String
+      def render(scope, name, args)
+        args.map do |arg|
+          path, key = name == 'template' ? Wire.ask('template', nil, arg) : [nil, arg]
+          Template.render(scope, path, key)
+        end.join
+      rescue StandardError => e
+        raise if e.is_a?(Puppet::ParseError)
+
+        raise Puppet::ParseError, Wire.summary(e), e.backtrace
+      end
+
+      # Code may rescue a failed call by the class of the exception.
+      #: (Exception, String) -> Exception
+      def as_in_puppet(error, name)
+        function, original = Wire.request.failure
+        return original if function == name
+        return Wire.relayed_as(error, Puppet::DataBinding::LookupError) if LOOKUPS.include?(name)
+        return Wire.relayed_as(error, ArgumentError) unless Wire.ask('has_function', nil, name)
+
+        error
+      end
 
       #: (String, String) -> Class
       def define(name, path)

@@ -128,7 +128,7 @@ module Taut
   module Requests
     #: (Integer, Hash[String, untyped], LookupContext) -> untyped
     def self.hiera3_lookup(scope, query, context)
-      catch(:no_such_key) { return Hiera3.lookup(Scope.new(scope), query, context) }
+      catch(:no_such_key) { return Hiera3.lookup(Scope.for(scope), query, context) }
       Wire.ask('lookup_context', nil, context, 'not_found', [], nil)
     end
   end

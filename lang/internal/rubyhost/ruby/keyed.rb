@@ -3,7 +3,7 @@ module Taut
   # those: the whole is slow to send, and runs every custom fact.
   class Keyed < BasicObject
     USES = {
-      facts: [/facts/, /[@'":]facts\b(?!(['"][\])])?(\[|\.dig\())/],
+      facts: [/[@'":]facts\b/, /[@'":]facts\b(?!(['"][\])])?(\[|\.dig\())/],
       scope: [/to_hash/, /\bto_hash(?!\[|\.(has_key|key|include)\?)/]
     }.freeze
 
@@ -12,6 +12,21 @@ module Taut
     def self.kinds(code)
       code = code.scrub.gsub(/^\s*#(?!\{).*/, '')
       USES.select { |_, (any, whole)| code.match?(any) && !code.match?(whole) }.keys
+    end
+
+    # Runs code that reads these kinds only by key.
+    #: (Array[Symbol]) { () -> untyped } -> untyped
+    def self.during(kinds)
+      outer = @kinds
+      @kinds = kinds
+      yield
+    ensure
+      @kinds = outer
+    end
+
+    #: (Symbol) -> bool
+    def self.serves?(kind)
+      !@kinds.nil? && @kinds.include?(kind)
     end
 
     #: (^() -> Hash[String, untyped]) { (String) -> untyped } -> void
@@ -42,7 +57,7 @@ module Taut
     # For other code that the scope was handed to.
     #: (Symbol, *untyped) -> untyped
     def method_missing(name, *args, &block)
-      @whole.call.public_send(name, *args, &block)
+      ::Taut::Keyed.during([], &@whole).public_send(name, *args, &block)
     end
   end
 end

@@ -39,12 +39,24 @@ module Taut
         Wire.tell('log', 'debug', "loading Puppet's library for #{caller.find { |frame| user_code?(frame) } || caller(1, 2).last}")
         Taut.require_puppet
         Puppet.initialize_settings([])
-        Puppet.push_context(environments: Puppet::Environments::Static.new(environment), current_environment: environment)
-        Puppet::Pops::Evaluator::Runtime3ResourceSupport.singleton_class.prepend(Catalog::TypeNames)
-        Puppet::Util::Log.newdesttype(:taut) do
-          define_method(:handle) { |entry| Wire.tell('log', entry.level, entry.message) }
-        end
-        Puppet::Util::Log.newdestination(:taut)
+        LibraryBindings.install(environment)
+      end
+
+      #: () -> bool
+      def loaded?
+        @loaded == true
+      end
+
+      #: () -> bool
+      def installed?
+        require 'rubygems'
+        Gem.find_files('puppet.rb').any?
+      end
+
+      # Whether the method that asks was called by a module's code, and not by the library.
+      #: () -> bool
+      def called_by_user?
+        user_code?(caller(2, 1).first)
       end
 
       #: () -> untyped
@@ -101,18 +113,21 @@ module Taut
         Wire.tell('loaded', paths) unless paths.empty?
       end
 
-      #: (untyped) { () -> untyped } -> untyped
+      #: (Array[untyped]) -> untyped
+      def iterator(items)
+        load
+        Puppet::Pops::Types::Iterator.new(Puppet::Pops::Types::PAnyType::DEFAULT, items.each)
+      end
+
+      # The block gives what stands for a value that the library cannot build.
+      #: (untyped) { (Exception) -> untyped } -> untyped
       def from_data(data)
         load
-        return Puppet::Resource.new(data['type'], data[Values::VALUE]) if data[Values::TYPE] == 'Reference'
-
-        with_loaders do |loader|
-          next Puppet::Pops::Types::TypeParser.singleton.parse(data[Values::VALUE], loader) if data[Values::TYPE] == 'Type'
-
-          Puppet::Pops::Serialization::FromDataConverter.convert(data, loader: loader)
+        begin
+          build(data[Values::TYPE], data[Values::VALUE], data)
+        rescue StandardError => e
+          yield e
         end
-      rescue StandardError
-        yield
       end
 
       # The rich-data form of one of the library's own objects, or nil.
@@ -122,6 +137,8 @@ module Taut
 
         if object.is_a?(Puppet::Resource)
           { Values::TYPE => 'Reference', Values::VALUE => object.title.to_s, 'type' => object.type }
+        elsif object.is_a?(Puppet::Pops::Types::PResourceType) && object.type_name
+          { Values::TYPE => 'ResourceType', Values::VALUE => object.title.to_s, 'type' => object.type_name }
         elsif object.is_a?(Puppet::Pops::Types::PAnyType)
           { Values::TYPE => 'Type', Values::VALUE => object.to_s }
         elsif Puppet::Pops::Types::TypeFactory.rich_data.instance?(object)
@@ -131,12 +148,28 @@ module Taut
 
       #: () { (untyped) -> untyped } -> untyped
       def with_loaders
+        yield loaders.private_environment_loader
+      end
+
+      # The library's own loaders, which give it types.
+      #: () -> untyped
+      def loaders
         load
-        @loaders ||= Puppet::Pops::Loaders.new(environment).tap { |loaders| Puppet.push_context(loaders: loaders) }
-        yield @loaders.private_environment_loader
+        @loaders ||= Puppet::Pops::Loaders.new(environment)
       end
 
       private
+
+      #: (String, untyped, Hash[String, untyped]) -> untyped
+      def build(kind, inner, data)
+        types = Puppet::Pops::Types
+        case kind
+        when 'Reference' then Puppet::Resource.new(data['type'], inner)
+        when 'ResourceType' then types::PResourceType.new(data['type'], inner)
+        when 'Type' then with_loaders { |loader| types::TypeParser.singleton.parse(inner, loader) }
+        else with_loaders { |loader| Puppet::Pops::Serialization::FromDataConverter.convert(data, loader: loader) }
+        end
+      end
 
       # The hooks rest meanwhile: Puppet could not be loaded on top of half a library that it uses.
       #: (String) { () -> bool } -> bool
@@ -150,12 +183,6 @@ module Taut
         require feature
       ensure
         @requiring = false
-      end
-
-      #: () -> bool
-      def installed?
-        require 'rubygems'
-        Gem.find_files('puppet.rb').any?
       end
 
       #: (String) -> String?

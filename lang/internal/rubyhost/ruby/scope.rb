@@ -1,151 +1,140 @@
 module Taut
-  # What Ruby code gets in place of Puppet's scope. It lives for one request, and keeps the variables that it
-  # has read, so that a nested template sees what its parent did to them.
+  # What Ruby code gets in place of Puppet's scope. There is one for each of the compiler's, since functions of the
+  # older interface run as its methods and may keep things in its instance variables.
   class Scope
+    include StandIn
     include Shim::Logging
+    REAL = 'Puppet::Parser::Scope'.freeze
 
-    # stdlib's versions of these would load Puppet's library, so the compiler's are asked first.
-    NATIVE = %w[defined_with_params ensure_resource getparam].freeze
+    # These read as undef, with no complaint, where they are not set.
+    ALWAYS_THERE = /\A(module_name|caller_module_name|0|[1-9]\d*)\z/.freeze
 
-    # number is nil for the top scope.
-    #: (Integer?) -> void
-    def initialize(number)
-      @number = number
-      @variables = {}
-      @fingerprints = {}
-      # The names that were not set, with Wire.effects as it was then.
-      @unset = {}
-      @keyed = []
-      @once = {}
-    end
-
-    # The same scope, for code that reads these of :facts and :scope only a key at a time.
-    #: (Array[Symbol]) -> Scope
-    def keyed(kinds)
-      kinds == @keyed ? self : dup.tap { |scope| scope.instance_variable_set(:@keyed, kinds) }
-    end
-
-    # In Puppet, code that changes a variable's value in place changes it for the rest of the compile.
-    #: () { (Scope) -> untyped } -> untyped
-    def keeping_changes
-      result = yield self
-      @fingerprints.each do |name, fingerprint|
-        Wire.ask('replace_variable', @number, name, @variables[name]) unless @variables[name].hash == fingerprint
+    class << self
+      #: () -> void
+      def reset
+        @by_number = {}
+        @top = nil
       end
-      result
+
+      #: (Integer?) -> Scope?
+      def for(number)
+        number && (@by_number[number] ||= new(number))
+      end
+
+      #: () -> Scope
+      def top
+        @top ||= self.for(Wire.ask('related_scope', nil, 'topscope'))
+      end
     end
 
-    #: (String, untyped) -> untyped
-    def remember(name, value)
-      @fingerprints[name] = value.hash if value.is_a?(String) || value.is_a?(Array) || value.is_a?(Hash)
-      @variables[name] = value
-    end
+    # taut_number is how the compiler knows the scope. Its name keeps clear of those that functions choose.
+    attr_reader :taut_number, :compiler
 
-    #: () -> Array[String]
-    def remembered_names
-      @variables.keys | @unset.keys
-    end
-
-    #: (Array[String]) -> void
-    def remember_unset(names)
-      names.each { |name| @unset[name] = Wire.effects unless @variables.key?(name) }
-    end
-
-    # Those of the variables that exist.
-    #: (Array[String], ?String) -> Hash[String, untyped]
-    def variables(names, request = 'variables')
-      return {} if names.empty?
-
-      facts = @keyed.include?(:facts) ? names & %w[facts ::facts] : []
-      unread = (names - facts).reject { |name| @variables.key?(name) || @unset[name] == Wire.effects }
-      Wire.ask(request, @number, unread).each { |name, value| remember(name, value) } unless unread.empty?
-      remember_unset(unread) if request == 'variables'
-      @variables.slice(*names).merge!(facts.to_h { |name| [name, keyed_facts] })
+    #: (Integer) -> void
+    def initialize(number)
+      @taut_number = number
+      @compiler = Compiler.current
     end
 
     #: (String, ?untyped) -> untyped
-    def lookupvar(name, _options = nil)
+    def lookupvar(name, _position = nil)
       raise Puppet::ParseError, "a variable's name must be a String, not #{name.inspect}" unless name.is_a?(String)
 
-      variables([name]).fetch(name) do
-        throw :undefined_variable
-      rescue UncaughtThrowError
-        Wire.tell('undefined', name)
-      end
+      Variables.of(self).read([name]).fetch(name) { variable_not_found(name) }
     end
     alias [] lookupvar
 
+    #: (String, ?String?) -> nil
+    def variable_not_found(name, reason = nil)
+      throw :undefined_variable, reason unless name.match?(ALWAYS_THERE)
+    rescue UncaughtThrowError
+      message = "Ruby code read the variable $#{name}, which is not set"
+      raise ArgumentError, message if Puppet[:strict] == :error
+
+      Puppet.warn_once('undefined_variables', name, message) if Puppet[:strict] == :warning
+    end
+
     #: (String) -> bool
     def exist?(name)
-      variables([name]).key?(name)
+      name.is_a?(String) && Wire.ask('has_variable', taut_number, name)
     end
 
     #: (String) -> bool
     def include?(name)
-      !variables([name])[name].nil?
+      catch(:undefined_variable) { return !lookupvar(name).nil? }
+      false
+    end
+
+    #: (String) -> bool
+    def bound?(name)
+      name.is_a?(String) && Wire.ask('is_bound', taut_number, name)
+    end
+
+    #: (String, untyped, ?Hash[Symbol, untyped]) -> untyped
+    def setvar(name, value, options = {})
+      raise Puppet::ParseError, "a variable's name must be a String, not #{name.inspect}" unless name.is_a?(String)
+      raise Puppet::ParseError, "$#{name} holds a match, and cannot be assigned" if name.match?(/\A\d+\z/)
+      raise Unsupported, 'setvar with :ephemeral or :privileged' if options[:ephemeral] || options[:privileged]
+
+      Wire.ask('set_variable', taut_number, name, value)
+      Variables.of(self).forget(name)
+      value
     end
 
     #: (String, untyped, ?untyped) -> untyped
-    def setvar(name, value, _options = nil)
-      Wire.ask('set_variable', @number, name, value)
-      remember(name, value)
+    def []=(name, value, _unused = nil)
+      setvar(name, value)
     end
-    alias []= setvar
 
+    # As in Puppet, include_undef applies to this scope's own variables only.
     #: (?bool, ?bool) -> Hash[String, untyped]
-    def to_hash(_recursive = true, include_undef = false)
-      whole = keyed([])
-      return whole.keyed_variables if @keyed.include?(:scope) && !include_undef
+    def to_hash(recursive = true, include_undef = false)
+      variables = Variables.of(self)
+      return variables.keyed { to_hash } if Keyed.serves?(:scope) && recursive && !include_undef
 
-      all = whole.variables(Wire.ask('variable_names', @number) | whole['facts'].keys | ['facts'])
-      include_undef ? all : all.compact
-    end
-
-    #: (String | Symbol, Array[untyped]) -> untyped
-    def call_function(name, args, &block)
-      args = [*args]
-      case name.to_s
-      when 'template' then args.map { |file| Template.render(self, *Wire.ask('template', nil, file)) }.join
-      when 'inline_template' then args.map { |text| Template.render(self, nil, text) }.join
-      else Wire.ask('invoke', @number, name.to_s, args, block)
+      Keyed.during([]) do
+        own = Wire.ask('local_names', taut_number)
+        names = recursive || is_topscope? ? self['facts'].keys | ['facts'] | Wire.ask('variable_names', taut_number) : own
+        variables.read(names).reject { |name, value| value.nil? && !(include_undef && own.include?(name)) }
       end
     end
 
-    #: (String) -> Hash[Symbol, Default]
+    #: (Hash[String, untyped]) { (Scope) -> untyped } -> untyped
+    def with_local_scope(variables)
+      result = nil
+      body = proc do
+        result = yield self
+        nil
+      end
+      Wire.request.failure = nil
+      Wire.ask('with_variables', taut_number, variables, body)
+      result
+    rescue Wire::Relayed => e
+      raise Wire.request.failure&.last || e
+    end
+
+    #: (untyped, untyped) -> untyped
+    def undef_as(replacement, value)
+      value.nil? || value == :undef ? replacement : value
+    end
+
+    # As in Puppet, args is unfolded with a splat: one value needs no array, and nil is no argument.
+    #: (String | Symbol, untyped) -> untyped
+    def call_function(name, args, &block)
+      Functions.invoke(self, name.to_s, [*args].freeze, &block)
+    end
+
+    # type is written as in a reference: "File".
+    #: (String) -> Hash[Symbol, Parameter]
     def lookupdefaults(type)
-      Wire.ask('defaults', @number, type).to_h { |name, value| [name.to_sym, Default.new(name.to_sym, value)] }
+      return {} unless type.is_a?(String)
+
+      Wire.ask('defaults', taut_number, type).to_h { |name, value| [name.to_sym, Parameter.new(name.to_sym, value, nil)] }
     end
 
     #: () -> Catalog
     def catalog
-      Catalog.new
-    end
-
-    #: (untyped, ?String?) -> Resource?
-    def findresource(type, title = nil)
-      catalog.resource(type, title)
-    end
-
-    #: () -> Resource
-    def resource
-      Resource.new(*Wire.ask('container', @number))
-    end
-
-    #: () -> Array[String]
-    def tags
-      resource.tags
-    end
-
-    #: () -> Source
-    def source
-      owner = resource
-      kind, name = owner.type == 'Class' ? [:hostclass, owner.title] : [:definition, owner.type]
-      Source.new(kind, name.downcase.sub(/\Amain\z/, ''), self['module_name'])
-    end
-
-    #: () -> String?
-    def parent_module_name
-      self['caller_module_name']
+      compiler.catalog
     end
 
     #: () -> untyped
@@ -153,63 +142,96 @@ module Taut
       Library.environment
     end
 
-    # The compiler's catalog, environment and findresource are the scope's too.
-    #: () -> Scope
-    def compiler
-      self
+    #: (untyped, ?untyped) -> Resource?
+    def findresource(type, title = nil)
+      catalog.resource(type, title)
     end
 
-    #: () -> Scope
-    def topscope
-      Scope.new(nil)
+    #: () -> Resource
+    def resource
+      @resource ||= Resource.for(Wire.ask('container', taut_number))
     end
-    alias find_global_scope topscope
+
+    #: () -> Definition
+    def source
+      @source ||= resource.resource_type
+    end
+
+    #: (String) -> Definition?
+    def find_hostclass(name)
+      Definitions.new.find_hostclass(name)
+    end
+
+    #: (String) -> Definition?
+    def find_definition(name)
+      Definitions.new.find_definition(name)
+    end
+
+    #: (String) -> Definition?
+    def lookuptype(name)
+      find_definition(name) || find_hostclass(name)
+    end
+
+    %w[parent find_global_scope inherited_scope enclosing_scope].each do |relation|
+      define_method(relation) { Scope.for(Wire.ask('related_scope', taut_number, relation)) }
+    end
+
+    #: (String | Definition) -> Scope?
+    def class_scope(name)
+      Scope.for(Wire.ask('class_scope', taut_number, Definition === name ? name.name : name))
+    end
+
+    #: () -> String?
+    def parent_module_name
+      parent&.source&.module_name
+    end
+
+    #: () -> bool
+    def is_topscope?
+      equal?(Scope.top)
+    end
+
+    #: () -> bool
+    def is_classscope?
+      resource.class?
+    end
+
+    #: () -> bool
+    def is_nodescope?
+      resource.type == 'Node'
+    end
 
     #: () -> String
     def to_s
       "Scope(#{resource})"
     end
+    alias inspect to_s
 
-    #: () -> String
-    def inspect
-      "taut's stand-in for Puppet's scope"
-    end
-
-    protected
-
-    # Such code tends to try many names, so the small values are fetched together.
-    #: () -> Keyed
-    def keyed_variables
-      @once[:scalars] ||= Wire.ask('scalar_variables', @number).each { |name, value| remember(name, value) unless @variables.key?(name) }
-      Keyed.new(method(:to_hash)) { |name| variables([name])[name] unless name.include?('::') }
+    # Puppet's own, and not Kernel's: the class of the error may come first, and its cause last.
+    #: (*untyped) -> bot
+    def fail(*words)
+      type = words.first.is_a?(Class) ? words.shift : Puppet::Error
+      words.pop if words.size > 1
+      raise type, words.join(' ')
     end
 
     private
-
-    #: () -> Keyed
-    def keyed_facts
-      Keyed.new(-> { keyed([])['facts'] }) { |name| Wire.ask('fact', @number, name) }
-    end
-
-    #: (String) -> void
-    def fail(message)
-      raise Puppet::Error, message
-    end
 
     #: (Symbol, *untyped) -> untyped
     def method_missing(method, *args, &block)
       return super unless method.start_with?('function_')
 
       name = method.to_s.delete_prefix('function_')
+      function = LegacyFunctions.find_for_method(name, args.first)
+      raise NoMethodError.new("no function of the older interface is named #{name}; use call_function('#{name}', [...])", method) unless function
       raise ArgumentError, "#{method} takes its arguments in one array: #{method}([...])" unless args.first.is_a?(Array)
 
-      function = LegacyFunctions.find(name) unless NATIVE.include?(name)
-      function ? function.call(self, args.first) : call_function(name, args.first, &block)
+      function.call(self, args.first)
     end
 
     #: (Symbol, bool) -> bool
     def respond_to_missing?(method, _private)
-      method.start_with?('function_') && Wire.ask('has_function', nil, method.to_s.delete_prefix('function_'))
+      method.start_with?('function_') ? LegacyFunctions.loaded?(method.to_s.delete_prefix('function_')) : super
     end
   end
 end

@@ -5,14 +5,15 @@ module Taut
 
     # Sending a whole scope is slow and would run every custom fact, so a template gets the variables that
     # it names, unless it may reach others.
-    REFLECTION = /instance_variable|\bbinding\b|\b(instance_)?eval\b/.freeze
+    REFLECTION = /instance_(variable|exec)|\b(binding|self|(instance_)?eval)\b|\b(extend|include)[ (]+[A-Z:]/.freeze
+    LOCALS = %w[result template template_source escaped_template_source].freeze
     MAX_NESTING = 1000
     MAX_COMPILED = 5000
     MAX_SENT = 200
 
     # names is nil for all variables. keyed lists which of :facts and :scope are only read a key at a time.
     # sent are the variables that come with each request.
-    Compiled = Struct.new(:body, :names, :keyed, :sent)
+    Compiled = Struct.new(:body, :text, :names, :keyed, :sent)
 
     @compiled = {}
     @depth = 0
@@ -27,11 +28,15 @@ module Taut
 
         @compiled.clear if @compiled.size > MAX_COMPILED
         compiled = @compiled[[path, key]] ||= compile(path, key)
-        scope = scope.keyed(compiled.keyed)
         template = new(scope, path)
-        variables = variables(scope, compiled, given)
-        variables.each { |name, value| template.instance_variable_set("@#{name.gsub(/\W/, '_')}", value) unless value.nil? }
-        compiled.body.bind_call(template).tap { learn(compiled, key, scope) }
+        Keyed.during(compiled.keyed) do
+          variables(scope, compiled, given).each do |name, value|
+            template.instance_variable_set("@#{name.gsub(/\W/, '_')}", value) unless value.nil?
+          end
+          text = compiled.body.bind_call(template, compiled.text)
+          learn(compiled, key, scope)
+          text.is_a?(String) ? text : [text].join
+        end
       ensure
         @depth -= 1
       end
@@ -44,7 +49,7 @@ module Taut
       def learn(compiled, key, scope)
         return if compiled.names.nil? || compiled.sent.to_a.size > MAX_SENT
 
-        wanted = (compiled.sent.to_a | compiled.names | scope.remembered_names) - %w[facts ::facts]
+        wanted = (compiled.sent.to_a | compiled.names | Variables.of(scope).names_read) - %w[facts ::facts]
         Wire.tell('template_variables', key, compiled.sent = wanted) unless wanted == compiled.sent
       end
 
@@ -53,11 +58,11 @@ module Taut
         return scope.to_hash unless compiled.names
 
         names = compiled.names | @shared_names
-        return scope.variables(names, 'instance_variables') unless given
+        variables = Variables.of(scope)
+        return variables.read(names, 'instance_variables') unless given
 
-        given.each { |name, value| scope.remember(name, value) }
-        scope.remember_unset(compiled.sent.to_a)
-        given.merge!(scope.variables(names - (compiled.names - ['facts']), 'instance_variables'))
+        variables.remember(given, compiled.sent.to_a)
+        given.merge(variables.read(names - (compiled.names - ['facts']), 'instance_variables'))
       end
 
       #: (String?, String) -> Compiled
@@ -66,13 +71,13 @@ module Taut
         text = path ? Wire.ask('template_text', nil, path) : key
         path ||= '(erb)'
         source = ERB.new(text, trim_mode: '-').src
-        code = text.scrub.scan(/<%(?![%#])(.*?)%>/m).join("\n")
+        code = text.scrub.scan(/<%(?![%#])(.*?)(?<!%)%>/m).join("\n")
         Library.prepare(path, code)
         names = code.scan(/@([a-zA-Z_]\w*)/).flatten.uniq
         @shared_names |= names if code.match?(/\bdef\s/)
-        return Compiled.new(define(path, source), nil, []) if code.match?(REFLECTION)
+        return Compiled.new(define(path, source), text, nil, []) if code.match?(REFLECTION)
 
-        Compiled.new(define(path, source), names, Keyed.kinds(code))
+        Compiled.new(define(path, source), text, names, Keyed.kinds(code))
       end
 
       # The locals are those that Puppet's binding has, which a block in a template can assign to. ERB's source
@@ -80,7 +85,7 @@ module Taut
       #: (String, String) -> UnboundMethod
       def define(path, source)
         header = source[/\A(#.*\n)*/].count("\n")
-        body = blank_binding.eval("proc { string = result = template = nil\n#{source}\n}", path, -header)
+        body = blank_binding.eval("proc { |string| #{LOCALS.join(' = ')} = nil\n#{source}\n}", path, -header)
         define_method(:__render__, &body)
         instance_method(:__render__).tap { remove_method(:__render__) }
       end
@@ -112,7 +117,12 @@ module Taut
       scope.catalog.classes
     end
 
-    #: () -> Array[String]
+    #: () -> bot
+    def tags
+      raise NotImplementedError, 'a template has no tags; use all_tags'
+    end
+
+    #: () -> untyped
     def all_tags
       scope.catalog.tags
     end
@@ -122,6 +132,13 @@ module Taut
       "template[#{file || 'inline'}]"
     end
     alias inspect to_s
+
+    private
+
+    #: () -> String?
+    def script_line
+      caller_locations.find { |frame| frame.path == (file || '(erb)') }&.lineno&.to_s
+    end
   end
 end
 

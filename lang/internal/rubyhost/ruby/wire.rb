@@ -1,4 +1,12 @@
 module Taut
+  # What Puppet would do and taut cannot. It is no StandardError, so that a bare rescue does not hide it.
+  class Unsupported < NotImplementedError
+    #: (String) -> void
+    def initialize(call)
+      super("taut does not support #{call}")
+    end
+  end
+
   # Each line is a JSON array: ["call", name, args...], ["ok", value] or ["error", message, number].
   # Either side may call the other while it owes an answer. ["tell", name, args...] expects none.
   module Wire
@@ -7,91 +15,144 @@ module Taut
       attr_accessor :number
     end
 
+    # What return() in a lambda raises. As in Puppet, a bare rescue lets it pass.
+    class Jump < Exception; end
+
+    # One request of the compiler's that is being answered. variables are those that it has read, by scope.
+    # failure is the last exception from a request that was nested in it, with the function that raised it.
+    Request = Struct.new(:variables, :function, :failure)
+
+    # These requests change nothing, and do not look into arrays and hashes that may have changed.
+    PASSIVE = %w[
+      variables instance_variables scalar_variables variable_names local_names has_variable is_bound fact
+      source template template_text legacy_function has_function settings gathered_fact fact_files
+      related_scope class_scope container definition has_resource_type stack classes tags
+      resource resources resource_state resource_scope resource_title_attributes changed
+    ].to_h { |name| [name, true] }.freeze
+
+    @requests = []
+    @effects = 0
+
     class << self
+      # Counts the requests so far that could have set a variable.
+      attr_reader :effects
+
       #: () -> void
       def serve
         loop { answer(*receive.drop(1)) }
       end
 
+      #: () -> Request
+      def request
+        @requests.last
+      end
+
       # scope is the number of a Scope, or nil for the top scope.
       #: (String, Integer?, *untyped) -> untyped
       def ask(name, scope, *args)
-        @effects = effects + 1 unless name.end_with?('variables')
-        write(['call', name, scope, *args])
-        while (kind, *rest = receive)
-          case kind
-          when 'ok' then return rest.first
-          when 'call' then answer(*rest)
-          else raise relayed(kind, *rest)
-          end
+        unless PASSIVE.key?(name)
+          report_changes
+          @effects += 1
         end
+        OUTPUT.write(Collections.unless_failed { line('call', name, scope, *args.map { |arg| Values.encode(arg) }) })
+        kind, *rest = await_reply
+        kind == 'ok' ? Values.decode(rest.first) : raise(relayed(kind, *rest))
       end
 
+      # The arguments are texts, or lists of them.
       #: (String, *untyped) -> nil
       def tell(name, *args)
-        write(['tell', name, *args])
+        OUTPUT.write(line('tell', name, *args.map { |arg| arg.is_a?(Array) ? arg : printable(arg) }))
         nil
       end
 
-      # Counts the callbacks so far that could have set a variable.
-      #: () -> Integer
-      def effects
-        @effects || 0
+      # The same failure of the compiler's, as the class of exception that Puppet would raise.
+      #: (Exception, Class) -> Exception
+      def relayed_as(error, type)
+        type.new(error.message).extend(Relayed).tap { |copy| copy.number = error.number }
+      end
+
+      # Since Ruby 3.1 a NameError's message may quote code and values over several lines, and a FrozenError's
+      # quotes the value. Either may be a secret.
+      #: (Exception) -> String
+      def summary(error)
+        case error
+        when NameError then error.message.lines.first.chomp
+        when FrozenError then error.message.sub(/: .*/m, '')
+        else error.message
+        end
       end
 
       private
 
+      # A throw, or a return or break in a block, may leave a nested request. The compiler is then told that it
+      # failed, and its reply is dropped, so that the two sides stay in step.
+      #: () -> Array[untyped]
+      def await_reply
+        message = receive
+        while message.first == 'call'
+          answer(*message.drop(1))
+          message = receive
+        end
+        replied = true
+        message
+      ensure
+        await_reply unless replied
+      end
+
       #: (String, *untyped) -> void
       def answer(name, *args)
-        reply = begin
-          raise args.first if args.first.is_a?(Exception)
-
-          line(['ok', Requests.public_send(name, *args)])
+        @requests.push(Request.new({}))
+        reply = line('error', 'Ruby code left this block early', nil) if name == 'block'
+        Collections.during_request(outermost: @requests.size == 1) do
+          result = Requests.public_send(name, *args.map { |arg| Values.decode(arg) })
+          report_changes
+          reply = Collections.briefly { line('ok', Values.encode(result)) }
         rescue Exception => e # A syntax error, a stack overflow or an exit is the caller's fault too.
-          line(['error', explain(e), (e.number if e.is_a?(Relayed))])
+          @requests[-2]&.failure = [request.function, e]
+          reply = line('error', printable(explain(e)), (e.number if e.is_a?(Relayed)))
         end
+      ensure
+        @requests.pop
         Library.report_loaded
-        OUTPUT.write(reply)
+        OUTPUT.write(reply || line('error', 'Ruby code left this call with a throw', nil))
+      end
+
+      #: () -> void
+      def report_changes
+        changed = Collections.take_changed
+        return if changed.empty?
+
+        ask('changed', nil, *changed.flat_map { |number, collection| [number, Values::Contents.new(collection)] })
       end
 
       #: (Exception) -> String
       def explain(error)
-        # Since Ruby 3.1 a NameError's message may quote code and values over several lines.
-        message = error.is_a?(NameError) ? error.message.lines.first.chomp : error.message
+        message = summary(error)
         place = error.backtrace&.find { |frame| Library.user_code?(frame) }
         place ? "#{message} (at #{place[/\A.*?:\d+/]})" : message
       end
 
       #: (String, String, Integer) -> Exception
       def relayed(kind, message, number)
-        error = (kind == 'break' ? StopIteration : Puppet::ParseError).new(message).extend(Relayed)
-        error.number = number
-        error
+        types = { 'break' => StopIteration, 'jump' => Jump, 'argument_error' => ArgumentError, 'unsupported' => NotImplementedError }
+        types.fetch(kind, Puppet::ParseError).new(message).extend(Relayed).tap { |error| error.number = number }
+      end
+
+      #: (untyped) -> String
+      def printable(text)
+        text.to_s.dup.force_encoding(Encoding::UTF_8).scrub
       end
 
       #: () -> Array[untyped]
       def receive
         text = INPUT.gets or exit!(0)
-        message = JSON.parse(text, max_nesting: false)
-        text.include?(Values::TYPE) ? decode(message) : message
+        JSON.parse(text, max_nesting: false)
       end
 
-      # A call whose arguments cannot be built still has to be answered.
-      #: (Array[untyped]) -> Array[untyped]
-      def decode(message)
-        Values.decode(message)
-      rescue StandardError => e
-        message.first == 'call' ? [*message.first(2), e] : raise
-      end
-
-      #: (Array[untyped]) -> void
-      def write(message)
-        OUTPUT.write(line(message))
-      end
-
-      #: (Array[untyped]) -> String
-      def line(message)
-        JSON.generate(Values.encode(message), max_nesting: false) << "\n"
+      #: (*untyped) -> String
+      def line(*message)
+        JSON.generate(message, max_nesting: false) << "\n"
       end
     end
   end
