@@ -160,6 +160,23 @@ func TestALowerDirectoryCannotSteerANode(t *testing.T) {
 	}
 }
 
+func TestATopDirectoryHasOneOwnerInEveryBackend(t *testing.T) {
+	const config = ":backends: [json, yaml]\n:json:\n  :datadir: DIR/data/secret\n:yaml:\n  :datadir: DIR/data/plain\n" +
+		":hierarchy: ['prod/%{hostname}', 'nonprod/%{hostname}', nonprod/default, common]"
+	data := files{
+		"plain/prod/host1.yaml": "classes: [app]", "plain/common.yaml": "classes: [base]",
+		"secret/nonprod/host1.json": `{"environment": "sandbox"}`, "secret/nonprod/default.json": `{"classes": ["debug"]}`,
+	}
+	const want = "{} | [app, base] |  | 0"
+	if got := classifyWith(t, config, data); got != want {
+		t.Errorf("got %s\nwant %s", got, want)
+	}
+	data["secret/prod/host1.json"] = "{}"
+	if got := classifyWith(t, config, data); got != want {
+		t.Errorf("with secrets for the node: got %s\nwant %s", got, want)
+	}
+}
+
 func TestOtherKindsOfLevel(t *testing.T) {
 	for _, test := range []struct {
 		levels string
@@ -183,7 +200,7 @@ func TestFromProgram(t *testing.T) {
 	for script, want := range map[string]string{
 		`echo "{classes: {a: , b: {port: 1}}, parameters: {words: $1 $2}, environment: dev}"`: "{a => , b => {port => 1}} {words => flag host1} dev",
 		`printf -- '---\r\n:classes:\r\n- a\r\n- ::b\r\n'`:                                    "{a => , b => } {} ",
-		`printf 'parameters:\n  a: :b'`:                                                          "{} {a => b} ",
+		`printf 'parameters:\n  a: :b'`:                                                       "{} {a => b} ",
 		`echo 'parameters: {day: 2030-01-31}'`:                                                "enc:1:19: Puppet data cannot hold a date",
 		`printf 'parameters: {a: caf\351}'`:                                                   "enc:1:20: this byte is not valid UTF-8",
 		`echo {}`:                                                                             "{} {} ",

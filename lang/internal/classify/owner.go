@@ -69,17 +69,61 @@ func directoriesBelow(l level, all []level) []hiera.Directory {
 	if l.Directory() == nil {
 		return nil
 	}
-	rank := func(belongs func(level) bool) int {
-		return slices.IndexFunc(all, func(other level) bool { return other.namesNode && belongs(other) })
+	naming := slices.DeleteFunc(slices.Clone(all), func(other level) bool { return !other.namesNode || other.Directory() == nil })
+	var lower []hiera.Directory
+	for _, directory := range slices.Concat(lowerDatadirs(l, naming), lowerPaths(l, naming, all)) {
+		if !slices.ContainsFunc(lower, func(d hiera.Directory) bool { return d.Holds(directory) }) {
+			lower = append(lower, directory)
+		}
 	}
+	return lower
+}
+
+// lowerPaths compares the first directories of paths. A name means one owner in every datadir and layer,
+// or the nonprod of a backend for secrets would outrank the prod of the next backend.
+func lowerPaths(l level, naming, all []level) []hiera.Directory {
+	var ranked []string
+	for _, other := range naming {
+		if name := firstDirectory(other); !slices.Contains(ranked, name) {
+			ranked = append(ranked, name)
+		}
+	}
+	lowerNames := ranked[slices.Index(ranked, firstDirectory(l))+1:]
 	var lower []hiera.Directory
 	for _, other := range all {
-		theirs, ours := other.TopDirectory(l.Place), l.TopDirectory(other.Place)
-		if !other.namesNode || theirs == nil || slices.ContainsFunc(lower, func(d hiera.Directory) bool { return d.Holds(theirs) }) {
+		if name := firstDirectory(other); name != "" && slices.Contains(lowerNames, name) {
+			lower = append(lower, slices.Concat(other.Datadir(), hiera.Directory{name}))
+		}
+	}
+	return slices.DeleteFunc(lower, func(d hiera.Directory) bool { return d.Holds(l.Directory()) })
+}
+
+// firstDirectory is "" for a file that is right in its datadir.
+func firstDirectory(l level) string {
+	if depth := len(l.Datadir()); len(l.Directory()) > depth {
+		return l.Directory()[depth]
+	}
+	return ""
+}
+
+// lowerDatadirs compares the datadirs of one backend, by the first directory in which they differ.
+// Another backend's datadir holds another format, such as secrets, and says nothing about its owner.
+func lowerDatadirs(l level, naming []level) []hiera.Directory {
+	rank := func(d hiera.Directory) int {
+		return slices.IndexFunc(naming, func(other level) bool { return d.Holds(other.Datadir()) })
+	}
+	var lower []hiera.Directory
+	for _, other := range naming {
+		ours, theirs := l.Datadir(), other.Datadir()
+		shared := 0
+		for shared < len(ours) && shared < len(theirs) && ours[shared] == theirs[shared] {
+			shared++
+		}
+		if shared == len(theirs) || !l.SharesBackend(other.Place) {
 			continue
 		}
-		ourRank := rank(func(m level) bool { return m.Place.Is(l.Place) || ours != nil && ours.Holds(m.Directory()) })
-		if ourRank < rank(func(m level) bool { return theirs.Holds(m.Directory()) }) {
+		ours, theirs = ours[:min(shared+1, len(ours))], theirs[:shared+1]
+		if rank(ours) < rank(theirs) && !theirs.Holds(l.Directory()) {
 			lower = append(lower, theirs)
 		}
 	}

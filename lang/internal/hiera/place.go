@@ -26,9 +26,6 @@ type Place struct {
 	configVersion int
 }
 
-// Is reports whether two places are the same path of the same level.
-func (p Place) Is(other Place) bool { return p.level == other.level }
-
 func (p Place) search(ctx call.Context) search {
 	s := p.hiera.newSearch(ctx)
 	s.configVersion = p.configVersion

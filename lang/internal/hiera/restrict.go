@@ -37,30 +37,22 @@ func (l *level) directory(template string) Directory {
 // Directory is nil for a place that reads no files.
 func (p Place) Directory() Directory { return p.level.directory(p.Template) }
 
-// TopDirectory returns the top directory of this place that sets it apart from another, or nil if there
-// is none. That is the first directory of its path or, where two levels of one hiera.yaml have
-// different datadirs, the first directory in which those differ.
-func (p Place) TopDirectory(other Place) Directory {
-	own := p.Directory()
-	base := directoryOf(p.level.datadir)
-	if p.level.config == other.level.config || !base.Holds(own) {
-		base = commonAncestor(base, directoryOf(other.level.datadir))
+// Datadir is where the path of a place starts. For a path that leads out of the level's datadir, that is
+// its part before the first variable.
+func (p Place) Datadir() Directory {
+	datadir, own := directoryOf(p.level.datadir), p.Directory()
+	if datadir.Holds(own) {
+		return datadir
 	}
-	if !base.Holds(own) {
-		base = commonAncestor(own, other.Directory())
+	if variable := slices.IndexFunc(own, func(name string) bool { return strings.Contains(name, "%{") }); variable >= 0 {
+		return own[:variable]
 	}
-	if len(own) <= len(base) || own[:len(base)+1].Holds(other.Directory()) {
-		return nil
-	}
-	return own[:len(base)+1]
+	return own
 }
 
-func commonAncestor(a, b Directory) Directory {
-	n := 0
-	for n < len(a) && n < len(b) && a[n] == b[n] {
-		n++
-	}
-	return a[:n]
+// SharesBackend reports whether two places are read by the same function of the same hiera.yaml.
+func (p Place) SharesBackend(other Place) bool {
+	return p.level.config == other.level.config && p.level.function == other.level.function
 }
 
 // BeginClassifying makes every lookup pass over some directories, until EndClassifying. That covers
