@@ -183,6 +183,20 @@ func TestPuppet8HasNoLegacyFacts(t *testing.T) {
 	mentions(t, err, "unknown variable")
 }
 
+func TestCustomFactIsConfinedByAModulesExternalFact(t *testing.T) {
+	testenv.Programs(t, "ruby", "facter")
+	dir := testenv.WriteFiles(t, t.TempDir(), map[string]string{
+		"m/facts.d/role.txt":   "role=web",
+		"m/lib/facter/port.rb": "Facter.add(:port) { confine role: 'web'; setcode { 80 } }",
+	})
+	compiler := NewCompiler(Options{Modulepath: []string{dir}})
+	defer compiler.Close()
+	port, err := compiler.Facts(t.Context(), FactQuery{Names: []string{"port"}, ValueOnly: true})
+	if err != nil || string(port.JSON()) != "80" {
+		t.Errorf("got %s, %v", port.JSON(), err)
+	}
+}
+
 func TestChangedStdlibFactRunsInRuby(t *testing.T) {
 	m := newFakeMachine(t, 7, map[string]string{
 		"etc/passwd":                             "root:x:0:0::/native:/bin/sh",

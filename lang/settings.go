@@ -16,6 +16,14 @@ func withDefaults(version int, given map[string]string) map[string]string {
 	return puppetconf.WithDefaults(version, texts)
 }
 
+// withoutCertname leaves out the settings that wait for the node's name. An environment is opened before
+// its facts are known, so environment.conf can use those only if the certname is set.
+func withoutCertname(settings map[string]string) map[string]string {
+	known := maps.Clone(settings)
+	maps.DeleteFunc(known, func(_, text string) bool { return strings.Contains(text, puppetconf.UnknownCertname) })
+	return known
+}
+
 // nodeSettings completes the settings with what is known only once the environment and the facts are.
 func (c *Compiler) nodeSettings(n *node) map[string]string {
 	env, certname := n.config.Environment, n.config.Node.Name

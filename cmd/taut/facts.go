@@ -41,6 +41,8 @@ Ruby. One of them runs only if it is named, or with --custom or --modulepath.`,
 		if err != nil {
 			return err
 		}
+		// The facts must be seen even when one that should name the node is missing.
+		options.Settings["node_name_fact"], options.Settings["trusted_external_command"] = "", ""
 		if *showLegacy || len(names) > 0 {
 			options.Settings["include_legacy_facts"] = "true"
 		}

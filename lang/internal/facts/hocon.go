@@ -139,7 +139,8 @@ func (p *hoconParser) field(into object) error {
 	name := key[len(key)-1]
 	if separator == "+=" {
 		earlier, _ := into[name].([]any)
-		v = append(earlier, v)
+		earlier = append(earlier, v)
+		v = earlier
 	}
 	into.merge(name, v)
 	return nil
