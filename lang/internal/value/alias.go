@@ -1,6 +1,7 @@
 package value
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -13,6 +14,8 @@ type Alias struct {
 	// isCircular marks an alias that reaches itself with no collection in between, as in Variant[Self, Integer].
 	isCircular bool
 	isBuiltin  bool
+	// real is the Underlying type. It is nil if that, or one of its choices, was unfinished when the alias was resolved.
+	real Type
 }
 
 // NewAlias starts an alias, so that its definition can refer to it. Resolve completes it.
@@ -33,14 +36,18 @@ func (a *Alias) Resolve(target Type) error {
 		target = Variant(slices.DeleteFunc(slices.Clone(choices.parts), func(choice Type) bool { return choice == a })...)
 	}
 	a.target, a.isCircular = target, search.seen[a]
+	if !search.metUnfinished {
+		a.real = Underlying(target)
+	}
 	return nil
 }
 
 // A groundSearch looks for a type other than itself that an alias stands for.
 type groundSearch struct {
 	budget
-	alias *Alias
-	seen  map[*Alias]bool
+	alias         *Alias
+	seen          map[*Alias]bool
+	metUnfinished bool
 }
 
 // reachesRealType follows aliases and wrappers from t, noting each alias on the way.
@@ -49,10 +56,14 @@ func (s *groundSearch) reachesRealType(t Type) bool {
 	defer s.ascend()
 	switch t := t.(type) {
 	case *Alias:
+		if t.real != nil {
+			return true
+		}
 		if s.seen[t] {
 			return false
 		}
 		s.seen[t] = true
+		s.metUnfinished = s.metUnfinished || t.target == nil
 		return t != s.alias && (t.target == nil || s.reachesRealType(t.target))
 	case *dataType:
 		if slices.Contains([]family{variantFamily, optionalFamily, notUndefFamily, initFamily}, t.family) {
@@ -79,7 +90,7 @@ func Underlying(t Type) Type {
 		if !ok || alias.target == nil {
 			return t
 		}
-		t = alias.target
+		t = cmp.Or(alias.real, alias.target)
 	}
 }
 
