@@ -15,16 +15,23 @@ import (
 	"github.com/tautcm/taut/internal/testenv"
 )
 
-// inWebHost moves a test into a throwaway host that is ready to be built from testdata/webnode.
-func inWebHost(tb testing.TB) bool {
+// debRepository returns the apt repository from which throwaway hosts install real software.
+func debRepository(tb testing.TB) string {
 	tb.Helper()
-	testenv.Programs(tb, "puppet", "apt-get")
-	testenv.Modules(tb, "apache", "concat", "haproxy", "inifile", "logrotate", "memcached", "ssh", "sshkeys_core", "stdlib", "systemd")
 	cache, err := os.UserCacheDir()
 	repository := filepath.Join(cache, "taut", "debs")
 	if err != nil || contentOf(filepath.Join(repository, "Packages")) == "" {
 		testenv.Skip(tb, "needs the packages that integration/tools/fetch-debs downloads")
 	}
+	return repository
+}
+
+// inWebHost moves a test into a throwaway host that is ready to be built from testdata/webnode.
+func inWebHost(tb testing.TB) bool {
+	tb.Helper()
+	testenv.Programs(tb, "puppet", "apt-get")
+	testenv.Modules(tb, "apache", "concat", "haproxy", "inifile", "logrotate", "memcached", "ssh", "sshkeys_core", "stdlib", "systemd")
+	repository := debRepository(tb)
 	if !testenv.InHost(tb) {
 		return false
 	}

@@ -31,7 +31,6 @@ func init() {
 		"return":           call.Takes().Maybe(anything).Does(jumper("return")),
 		"taut::nodes":      call.Takes().Maybe(hash).Does(inside(clusterNodes)),
 		"import":           refused("this is no longer part of the language; use a module, or a folder of manifests"),
-		"puppetdb_query":   refused("taut has no PuppetDB; use exported resources or taut::nodes()"),
 	}
 }
 
