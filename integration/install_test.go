@@ -40,6 +40,7 @@ func TestThePackageInstallsUpgradesAndShutsDown(t *testing.T) {
 		exec { '/bin/sh -c "echo $NOTIFY_SOCKET >>/srv/runs"': }`)
 	shell(t, `dpkg -i `+packages+`/taut_1.0.0_*.deb
 		test -s /usr/share/bash-completion/completions/taut
+		test -s /usr/share/taut/modules/taut/functions/nodes.pp
 		dpkg -L taut | grep -q man8/taut.8.gz
 		! systemctl is-active taut
 		echo 'ARGS="--reload signal /srv/code/site.pp"' >>/etc/default/taut

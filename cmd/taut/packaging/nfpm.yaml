@@ -20,6 +20,7 @@ contents:
   - {src: taut.zsh, dst: /usr/share/zsh/vendor-completions/_taut, packager: deb, file_info: {mode: 0644}}
   - {src: taut.zsh, dst: /usr/share/zsh/site-functions/_taut, packager: rpm, file_info: {mode: 0644}}
   - {src: taut.fish, dst: /usr/share/fish/vendor_completions.d/taut.fish, file_info: {mode: 0644}}
+  - {src: modules, dst: /usr/share/taut/modules, type: tree}
 scripts:
   postinstall: postinstall
   preremove: preremove
