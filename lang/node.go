@@ -91,6 +91,7 @@ func (c *Compiler) open(ctx context.Context, files *source.Reader, environmentNa
 		Functions:     []call.Registry{functions.Core, data.Functions(), ruby.Functions()},
 		Lookup:        data.Lookup, RubyType: types.Installed,
 		RubyFunction: c.newFunctionChooser(files, ruby).Find,
+		RubyResult:   ruby.ResultType, RubyDataTypes: ruby.DataTypes(),
 	}
 	n := &node{config: config, data: data, types: types}
 	if err := c.findFacts(ctx, n, ruby); err != nil {
