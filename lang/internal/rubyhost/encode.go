@@ -143,7 +143,8 @@ func (s *Session) description(v value.Value) graph.Value {
 		if resource, ok := v.(value.ResourceType); ok && resource.TypeName != "" {
 			return rich("ResourceType", value.ToGraph(optional(resource.Title)), field("type", graph.String(resource.TypeName)))
 		}
-		return rich("Type", graph.String(v.String()))
+		source, aliases := value.SourceWithAliases(v)
+		return rich("Type", graph.String(source), field("aliases", value.ToGraph(aliases)))
 	case *value.Regexp:
 		return graph.String(v.Source())
 	case *value.Iterator:

@@ -113,63 +113,32 @@ module Taut
         Wire.tell('loaded', paths) unless paths.empty?
       end
 
-      #: (Array[untyped]) -> untyped
-      def iterator(items)
-        load
-        Puppet::Pops::Types::Iterator.new(Puppet::Pops::Types::PAnyType::DEFAULT, items.each)
-      end
-
-      # The block gives what stands for a value that the library cannot build.
-      #: (untyped) { (Exception) -> untyped } -> untyped
-      def from_data(data)
-        load
-        begin
-          build(data[Values::TYPE], data[Values::VALUE], data)
-        rescue StandardError => e
-          yield e
-        end
-      end
-
-      # The rich-data form of one of the library's own objects, or nil.
-      #: (untyped) -> untyped
-      def to_data(object)
-        return unless @loaded
-
-        if object.is_a?(Puppet::Resource)
-          { Values::TYPE => 'Reference', Values::VALUE => object.title.to_s, 'type' => object.type }
-        elsif object.is_a?(Puppet::Pops::Types::PResourceType) && object.type_name
-          { Values::TYPE => 'ResourceType', Values::VALUE => object.title.to_s, 'type' => object.type_name }
-        elsif object.is_a?(Puppet::Pops::Types::PAnyType)
-          { Values::TYPE => 'Type', Values::VALUE => object.to_s }
-        elsif Puppet::Pops::Types::TypeFactory.rich_data.instance?(object)
-          with_loaders { Puppet::Pops::Serialization::ToDataConverter.convert(object, rich_data: true, local_reference: false) }
-        end
-      end
-
       #: () { (untyped) -> untyped } -> untyped
       def with_loaders
         yield loaders.private_environment_loader
       end
 
-      # The library's own loaders, which give it types.
+      # The library's own loaders, which give it types. They are nil while they are being made.
       #: () -> untyped
       def loaders
         load
-        @loaders ||= Puppet::Pops::Loaders.new(environment)
+        return @loaders if @loaders || @making_loaders
+
+        begin
+          @making_loaders = true
+          @loaders = Puppet::Pops::Loaders.new(environment)
+        ensure
+          @making_loaders = false
+        end
+      end
+
+      # Loaders keep the types that they have read, which may be edited between compiles.
+      #: () -> void
+      def reset
+        @environment&.loaders = @loaders = nil
       end
 
       private
-
-      #: (String, untyped, Hash[String, untyped]) -> untyped
-      def build(kind, inner, data)
-        types = Puppet::Pops::Types
-        case kind
-        when 'Reference' then Puppet::Resource.new(data['type'], inner)
-        when 'ResourceType' then types::PResourceType.new(data['type'], inner)
-        when 'Type' then with_loaders { |loader| types::TypeParser.singleton.parse(inner, loader) }
-        else with_loaders { |loader| Puppet::Pops::Serialization::FromDataConverter.convert(data, loader: loader) }
-        end
-      end
 
       # The hooks rest meanwhile: Puppet could not be loaded on top of half a library that it uses.
       #: (String) { () -> bool } -> bool

@@ -5,11 +5,7 @@ module Taut
     class << self
       #: (untyped) -> void
       def install(environment)
-        # The library calls a proc when the value is first looked up.
-        Puppet.push_context(
-          environments: Puppet::Environments::Static.new(environment), current_environment: environment,
-          loaders: proc { Library.loaders }
-        )
+        Puppet.push_context(environments: Puppet::Environments::Static.new(environment), current_environment: environment)
         Puppet.singleton_class.prepend(Context)
         Puppet.settings.singleton_class.prepend(Settings::Overrides)
         environment.singleton_class.prepend(Environment)
@@ -23,6 +19,12 @@ module Taut
         Puppet::DataTypes::TypeBuilder.prepend(DataTypes::Recorder)
         Template.include(Puppet::Util)
         send_log_to_compiler
+      end
+
+      #: () -> untyped
+      def trusted_information
+        trusted = Scope.top['trusted']
+        Puppet::Context::TrustedInformation.new(*trusted.values_at('authenticated', 'certname', 'extensions'), trusted['external'] || {})
       end
 
       private
@@ -41,12 +43,12 @@ module Taut
     module Context
       #: (Symbol) -> untyped
       def lookup(key, &block)
-        return Scope.top if key == :global_scope && Library.called_by_user?
-        return Loaders.new if key == :loaders && Library.called_by_user?
-        return super unless key == :trusted_information && Library.called_by_user?
-
-        trusted = Scope.top['trusted']
-        Puppet::Context::TrustedInformation.new(*trusted.values_at('authenticated', 'certname', 'extensions'), trusted['external'] || {})
+        case key
+        when :loaders then Library.called_by_user? ? Compiler.current.loaders : (Library.loaders || super)
+        when :global_scope then Library.called_by_user? ? Scope.top : super
+        when :trusted_information then Library.called_by_user? ? LibraryBindings.trusted_information : super
+        else super
+        end
       end
     end
 

@@ -2,8 +2,8 @@
 require 'json'
 
 %w[
-  wire collections values shim settings library library_bindings stand_in definitions resource catalog compiler keyed
-  variables scope template dispatch functions legacy_functions data_types lookup_context hiera3 schema facts
+  wire collections values shim settings library library_bindings rich_data stand_in definitions resource catalog
+  compiler keyed variables scope template dispatch functions legacy_functions data_types lookup_context hiera3 schema facts
 ].each do |name|
   Taut.load("ruby/#{name}.rb")
 end
@@ -21,7 +21,7 @@ module Taut
       #: (bool, String) -> nil
       def begin_compile(debug, version)
         Settings.reset(debug, version)
-        [Values, LegacyFunctions, LookupContext].each(&:reset)
+        [Values, Library, LegacyFunctions, LookupContext].each(&:reset)
         begin_pass
       end
 

@@ -123,8 +123,8 @@ module Taut
         when 'Regexp' then Regexp.new(data['data'])
         when 'Callable' then block(data['data'])
         when 'Puppet::LookupContext' then LookupContext.new(data['data'])
-        when 'Iterator' then Library.iterator(decode(data['data']))
-        else Library.from_data(data['data']) { |error| Foreign.new(data['kind'], data['text'], error) }
+        when 'Iterator' then RichData.iterator(decode(data['data']))
+        else RichData.build(data['data']) { |error| Foreign.new(data['kind'], data['text'], error) }
         end
       end
 
@@ -170,7 +170,7 @@ module Taut
         when Proc then encode_proc(object)
         when Resource then rich('Reference', object.title.to_s).merge('type' => object.type)
         else
-          data = Library.to_data(object)
+          data = RichData.describe(object)
           data ? rich('Data', data).merge('lent' => lend(object)) : rich('Ruby', lend(object)).merge('text' => encode_string(object.to_s))
         end
       end
