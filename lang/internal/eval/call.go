@@ -3,6 +3,7 @@ package eval
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tautcm/taut/internal/plural"
@@ -197,7 +198,12 @@ func (s *scope) bindArguments(parameters []*syntax.Parameter, args value.Array) 
 		if err := s.checkArgument(parameter, v); err != nil {
 			return err
 		}
-		s.assign(parameter.Name, v, parameter.Pos)
+		// A lambda may repeat a name, as in |$_, $_|. The last one counts.
+		if earlier := slices.IndexFunc(s.frame.bindings, func(b binding) bool { return b.name == parameter.Name }); earlier >= 0 {
+			s.frame.bindings[earlier].value = v
+		} else {
+			s.assign(parameter.Name, v, parameter.Pos)
+		}
 	}
 	return nil
 }
@@ -216,7 +222,7 @@ func (s *scope) checkArgument(parameter *syntax.Parameter, v value.Value) error 
 		return nil
 	}
 	wanted := s.typeOf(parameter.Type)
-	if parameter.TakesRest && !strings.HasPrefix(wanted.String(), "Array") {
+	if parameter.TakesRest && !value.IsArrayType(wanted) {
 		wanted = value.ArrayOf(wanted)
 	}
 	if mismatch := value.Mismatch(wanted, v); mismatch != "" {

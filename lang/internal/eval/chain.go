@@ -46,7 +46,12 @@ func (s *scope) chainOperands(side value.Value, pos syntax.Pos) value.Array {
 			s.reference(operands[i], pos)
 		}
 	}
-	return operands
+	if len(operands) < 2 {
+		return operands
+	}
+	var distinct operandSet
+	distinct.add(operands...)
+	return distinct.list
 }
 
 func (p *pass) applyChains() {

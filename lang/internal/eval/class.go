@@ -19,6 +19,9 @@ func (p *pass) needClass(name string, pos syntax.Pos) *definition {
 		}
 		p.fail(pos, "unknown class '%s'%s", name, p.classHint(name))
 	}
+	if name == "main" {
+		p.fail(pos, "the class name main is reserved for the code outside any class; rename the class at %s", d.pos)
+	}
 	return d
 }
 
@@ -306,7 +309,7 @@ func (p *pass) evaluateNode() *scope {
 	p.top.add(r)
 	s := p.open(r, r.pos)
 	s.own.captures = captures
-	p.enter(r, func() { s.untilJump(d.body, true) })
+	p.enter(r, func() { s.block(d.body) })
 	s.own.captures = nil
 	return s
 }

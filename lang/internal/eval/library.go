@@ -24,7 +24,7 @@ type library struct {
 	definitions   map[string]*definition // classes and defined types
 	nodes         []*definition
 	nodesByName   map[string]*definition
-	functionNodes map[string]*syntax.Function
+	functionNodes map[string]*syntax.Function  // by name in lower case
 	aliasNodes    map[string]*syntax.TypeAlias // by name in lower case
 
 	functions       map[string]call.Function
@@ -111,6 +111,9 @@ func (p *pass) loadMainManifest() {
 	for _, file := range p.mainFiles {
 		p.register(file, "")
 	}
+	for _, file := range p.mainFiles {
+		p.checkParameterTypes(file)
+	}
 }
 
 // autoload reads the file that a name stands for in one of a module's folders, if it is there.
@@ -141,6 +144,7 @@ func (p *pass) autoload(folder, name string, pos syntax.Pos) {
 	}
 	p.loadedPaths[path] = true
 	p.register(file, module)
+	p.checkParameterTypes(file)
 }
 
 func (p *pass) checkPlacement(statement syntax.Node, namespace string) {
@@ -173,13 +177,14 @@ func (p *pass) register(file *syntax.File, module string) {
 		case *syntax.NodeDefinition:
 			p.defineNode(node)
 		case *syntax.Function:
-			if first := p.functionNodes[node.Name]; first != nil {
+			name := strings.ToLower(node.Name)
+			if first := p.functionNodes[name]; first != nil {
 				p.fail(node.Pos, "the function %s is already defined at %s", node.Name, first.Pos)
 			}
-			if p.goFunction(node.Name) != nil {
+			if p.goFunction(name) != nil {
 				p.fail(node.Pos, "%s is a built-in function, and cannot be defined again", node.Name)
 			}
-			p.functionNodes[node.Name] = node
+			p.functionNodes[name] = node
 		case *syntax.TypeAlias:
 			name := strings.ToLower(node.Name)
 			if first := p.aliasNodes[name]; first != nil {
@@ -189,6 +194,21 @@ func (p *pass) register(file *syntax.File, module string) {
 				p.fail(node.Pos, "%s is a built-in type, and cannot be defined again", node.Name)
 			}
 			p.aliasNodes[name] = node
+		}
+	}
+}
+
+// checkParameterTypes evaluates them when their file is loaded, as Puppet does, whether or not they are used.
+func (p *pass) checkParameterTypes(file *syntax.File) {
+	for _, node := range file.Definitions {
+		definition, ok := node.(*syntax.Definition)
+		if !ok {
+			continue
+		}
+		for _, parameter := range definition.Parameters {
+			if parameter.Type != nil {
+				p.top.typeOf(parameter.Type)
+			}
 		}
 	}
 }
@@ -238,12 +258,22 @@ func (p *pass) goFunction(name string) call.Function {
 }
 
 // function returns nil if there is none of that name.
-func (s *scope) function(name string, pos syntax.Pos) call.Function {
-	name = strings.TrimPrefix(name, "::")
-	function := s.functions[name]
+func (s *scope) function(written string, pos syntax.Pos) call.Function {
+	function := s.functions[written]
 	if function != nil {
 		return function
 	}
+	name := normalName(written)
+	function = s.findFunction(name, pos)
+	// A function of Puppet's older Ruby interface may have capitals in the name of its file.
+	if exact := strings.TrimPrefix(written, "::"); function == nil && exact != name {
+		function = s.findFunction(exact, pos)
+	}
+	s.functions[written] = function
+	return function
+}
+
+func (s *scope) findFunction(name string, pos syntax.Pos) (function call.Function) {
 	if function = s.goFunction(name); function == nil && s.functionNodes[name] == nil {
 		var err error
 		function, err = s.RubyFunction(&site{s, pos}, name)
@@ -260,6 +290,5 @@ func (s *scope) function(name string, pos syntax.Pos) call.Function {
 	if function == nil && s.DefaultFunction != nil {
 		function = s.DefaultFunction(name)
 	}
-	s.functions[name] = function
 	return function
 }

@@ -52,13 +52,14 @@ var coreResults = map[string]string{
 func (s *scope) declaredResult(deferred value.Deferred, pos syntax.Pos) (value.Type, error) {
 	var result value.Type
 	var err error
-	switch node := s.functionNodes[deferred.Name]; {
-	case coreResults[deferred.Name] != "":
-		result = s.parseType(coreResults[deferred.Name], pos)
+	name := normalName(deferred.Name)
+	switch node := s.functionNodes[name]; {
+	case coreResults[name] != "":
+		result = s.parseType(coreResults[name], pos)
 	case node != nil && node.Returns != nil:
 		result = s.top.typeOf(node.Returns)
-	case node == nil && s.goFunction(deferred.Name) == nil && s.RubyResult != nil:
-		result, err = s.RubyResult(&site{s, pos}, deferred.Name, deferred.Arguments)
+	case node == nil && s.goFunction(name) == nil && s.RubyResult != nil:
+		result, err = s.RubyResult(&site{s, pos}, name, deferred.Arguments)
 	}
 	if result == value.Any {
 		return nil, err

@@ -284,24 +284,28 @@ func (s *scope) destructure(target syntax.Node, v value.Value, pos syntax.Pos) {
 		return
 	}
 	targets := target.(*syntax.Array).Items
-	byName := func(source string, get func(name string) (value.Value, bool)) {
+	switch v := v.(type) {
+	case *value.Hash:
+		for _, target := range targets {
+			key := targetKey(target)
+			item, found := v.Get(key)
+			if !found {
+				s.fail(pos, "the hash has no %s to assign", value.Describe(key))
+			}
+			s.destructure(target, item, pos)
+		}
+	case value.ClassType:
 		for _, target := range targets {
 			variable, ok := target.(*syntax.Variable)
 			if !ok {
-				s.fail(target.Position(), "only plain variables can take their values from %s", source)
+				s.fail(target.Position(), "only plain variables can take their values from %s", v)
 			}
-			item, found := get(variable.Name)
+			item, found := s.lookupQualified(v.Name, variable.Name, pos)
 			if !found {
-				s.fail(pos, "%s has no '%s' to assign", source, variable.Name)
+				s.fail(pos, "%s has no '%s' to assign", v, variable.Name)
 			}
 			s.assign(variable.Name, item, pos)
 		}
-	}
-	switch v := v.(type) {
-	case *value.Hash:
-		byName("the hash", func(name string) (value.Value, bool) { return v.Get(value.String(name)) })
-	case value.ClassType:
-		byName(v.String(), func(name string) (value.Value, bool) { return s.lookupQualified(v.Name, name, pos) })
 	default:
 		items := asArray(v)
 		if len(items) != len(targets) {
@@ -311,6 +315,18 @@ func (s *scope) destructure(target syntax.Node, v value.Value, pos syntax.Pos) {
 			s.destructure(target, items[i], pos)
 		}
 	}
+}
+
+// targetKey is the key under which a hash holds the value for a target: $a takes 'a', and [$a, $b] takes ['a', 'b'].
+func targetKey(target syntax.Node) value.Value {
+	if variable, ok := target.(*syntax.Variable); ok {
+		return value.String(variable.Name)
+	}
+	key := value.Array{}
+	for _, item := range target.(*syntax.Array).Items {
+		key = append(key, targetKey(item))
+	}
+	return key
 }
 
 func asArray(v value.Value) value.Array {

@@ -253,6 +253,7 @@ func (c *checker) resource(node Node) {
 		for _, body := range node.Bodies {
 			c.node(body.Title)
 			c.attributes(body.Attributes, false)
+			checkOneUnfold(body.Attributes)
 		}
 	case *Defaults:
 		c.node(node.Type)
@@ -268,18 +269,24 @@ func (c *checker) resource(node Node) {
 }
 
 func (c *checker) attributes(attributes []Attribute, mayAdd bool) {
-	unfolds := false
 	for _, attribute := range attributes {
 		if attribute.Adds && !mayAdd {
 			refuse(attribute.Pos, "+> works only in an override or a collector; use => here")
 		}
-		if attribute.Name == "*" {
-			if unfolds && !mayAdd {
-				refuse(attribute.Pos, "* => may be used once in a body; join the hashes with +")
-			}
-			unfolds = true
-		}
 		c.values(attribute.Value)
+	}
+}
+
+func checkOneUnfold(attributes []Attribute) {
+	unfolds := false
+	for _, attribute := range attributes {
+		if attribute.Name != "*" {
+			continue
+		}
+		if unfolds {
+			refuse(attribute.Pos, "* => may be used once in a body; join the hashes with +")
+		}
+		unfolds = true
 	}
 }
 

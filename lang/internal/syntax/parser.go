@@ -27,8 +27,10 @@ type parser struct {
 	lexer      *lexer
 	file       *File
 	tok, ahead token
-	depth      int
-	namespace  string // the enclosing class's name and "::"
+	// last and beforeLast have been taken.
+	last, beforeLast token
+	depth            int
+	namespace        string // the enclosing class's name and "::"
 }
 
 func parse(file *File, isTemplate bool) (parsed *File, err error) {
@@ -73,9 +75,9 @@ func (p *parser) advance() token {
 			refuse(p.pos(), "%w", err)
 		}
 	}
-	taken := p.tok
+	p.beforeLast, p.last = p.last, p.tok
 	p.tok, p.ahead = p.ahead, p.lexer.next()
-	return taken
+	return p.last
 }
 
 func (p *parser) accept(kind Kind) bool {
@@ -122,8 +124,9 @@ func (p *parser) block() []Node {
 }
 
 // statements stops at the closing token.
-func (p *parser) statements(closing Kind) []Node {
-	var body []Node
+func (p *parser) statements(closing Kind) []Node { return p.moreStatements(nil, closing) }
+
+func (p *parser) moreStatements(body []Node, closing Kind) []Node {
 	for p.tok.kind != closing {
 		if p.tok.kind == tokEnd {
 			p.unexpected("'}'")
@@ -131,7 +134,7 @@ func (p *parser) statements(closing Kind) []Node {
 		if len(body) > 0 {
 			p.accept(tokSemicolon)
 		}
-		body = append(body, p.statement(closing))
+		body = append(body, p.finishStatement(p.assignment(), closing))
 	}
 	return body
 }
@@ -144,8 +147,8 @@ func takesBareArguments(name string) bool {
 	}, name)
 }
 
-func (p *parser) statement(closing Kind) Node {
-	statement := p.assignment()
+// finishStatement reads the arguments of a statement that is a call without parentheses.
+func (p *parser) finishStatement(statement Node, closing Kind) Node {
 	name, bare := statement.(*Name)
 	if !bare || !takesBareArguments(name.Value) || p.tok.kind == closing {
 		if p.tok.kind == tokComma {

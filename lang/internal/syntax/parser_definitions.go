@@ -104,6 +104,9 @@ func (p *parser) typeAlias() Node {
 		refuse(alias.Pos, "syntax error: type is a keyword; put it in quotes, or follow it with a capitalised name")
 	}
 	alias.Name = p.advance().text
+	if alias.Name == "Runtime" && p.tok.kind == tokOpenBracket {
+		refuse(alias.Pos, "a type mapping, which ties a type to a Ruby class, is not supported")
+	}
 	p.expect(tokAssign)
 	// A bare hash, or one after a type's name, is short for Object[hash].
 	pos := p.pos()

@@ -26,11 +26,16 @@ func (p *parser) operation(floor int) Node {
 	p.descend()
 	left := p.primary()
 	if _, prints := left.(*Print); !prints {
-		for binding[p.tok.kind] > floor {
-			left = p.extend(left)
-		}
+		left = p.extendAll(left, floor)
 	}
 	p.depth--
+	return left
+}
+
+func (p *parser) extendAll(left Node, floor int) Node {
+	for binding[p.tok.kind] > floor {
+		left = p.extend(left)
+	}
 	return left
 }
 
@@ -58,7 +63,14 @@ func (p *parser) index(target Node) Node {
 	if p.tok.kind == tokCloseBracket {
 		p.unexpected("a key between the brackets")
 	}
-	return &Index{target.Position(), target, p.arguments(tokCloseBracket)}
+	keys := p.arguments(tokCloseBracket)
+	for _, key := range keys {
+		switch key.(type) {
+		case *Assignment, *Chain, *Resource, *Defaults, *Override:
+			refuse(key.Position(), "syntax error: this can only be a key if it is in parentheses")
+		}
+	}
+	return &Index{target.Position(), target, keys}
 }
 
 func (p *parser) methodCall(receiver Node) Node {
@@ -69,6 +81,9 @@ func (p *parser) methodCall(receiver Node) Node {
 	call := &Call{Pos: pos, Callee: &Name{pos, p.advance().text}, Arguments: []Node{receiver}, IsMethod: true}
 	if p.accept(tokOpenParen) {
 		call.Arguments = append(call.Arguments, p.arguments(tokCloseParen)...)
+		if p.beforeLast.kind == tokComma {
+			refuse(Pos{p.file, p.last.offset}, "syntax error: a call that is written with a dot cannot end its arguments with a comma")
+		}
 	}
 	call.Lambda = p.optionalLambda()
 	return call
@@ -111,9 +126,6 @@ func (p *parser) primary() Node {
 	switch p.tok.kind {
 	case Not, Minus, Times:
 		op := p.advance().kind
-		if op == Minus && p.tok.kind == tokNumber && p.tok.text == "9223372036854775808" {
-			return number(pos, "-"+p.advance().text)
-		}
 		return &Unary{pos, op, p.operation(bindsUnary)}
 	case tokOpenParen, tokGroupParen:
 		p.advance()
@@ -214,12 +226,17 @@ func number(pos Pos, text string) Node {
 func (p *parser) hash() *Hash {
 	hash := &Hash{Pos: p.pos()}
 	p.expect(tokOpenBrace)
+	p.entries(hash)
+	return hash
+}
+
+// entries reads the rest of a hash, and its closing brace.
+func (p *parser) entries(hash *Hash) {
 	p.list(tokCloseBrace, func() {
 		key := p.entry()
 		p.expect(tokArrow)
 		hash.Entries = append(hash.Entries, Pair{key, p.entry()})
 	})
-	return hash
 }
 
 func (p *parser) interpolation() Node {
@@ -243,9 +260,32 @@ func (p *parser) print() Node {
 		}
 		return &Print{pos, &String{pos, tok.text}}
 	}
-	printed := &Print{pos, p.expression()}
+	printed := &Print{Pos: pos}
+	if p.tok.kind == tokOpenBrace && p.ahead.kind != tokCloseBrace {
+		printed.Value = p.hashOrBlock()
+	} else {
+		printed.Value = p.expression()
+	}
 	p.expect(tokPrintEnd)
 	return printed
+}
+
+// hashOrBlock reads the braces in <%= { ... } %>. Only what follows their first item tells which they are.
+func (p *parser) hashOrBlock() Node {
+	pos := p.pos()
+	p.advance()
+	first := p.entry()
+	if p.accept(tokArrow) {
+		hash := &Hash{pos, []Pair{{first, p.entry()}}}
+		if p.tok.kind != tokCloseBrace {
+			p.expect(tokComma)
+		}
+		p.entries(hash)
+		return p.extendAll(hash, bindsAnything)
+	}
+	body := p.moreStatements([]Node{p.finishStatement(first, tokCloseBrace)}, tokCloseBrace)
+	p.advance()
+	return &If{Pos: pos, Test: &Boolean{pos, true}, Then: body}
 }
 
 func (p *parser) conditional() Node {

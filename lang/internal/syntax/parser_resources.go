@@ -2,6 +2,17 @@ package syntax
 
 // resource reads an expression, and the braces that make it a declaration, defaults or an override.
 func (p *parser) resource() Node {
+	node := p.resourceOrExpression()
+	switch node.(type) {
+	case *Resource, *Defaults, *Override:
+		if p.tok.kind == tokOpenBrace {
+			refuse(node.Position(), "another '{' cannot follow these braces; look for a missing resource type")
+		}
+	}
+	return node
+}
+
+func (p *parser) resourceOrExpression() Node {
 	pos := p.pos()
 	switch {
 	case p.tok.kind == tokAt || p.tok.kind == tokAtAt:
@@ -15,7 +26,7 @@ func (p *parser) resource() Node {
 	if _, prints := left.(*Print); prints || !p.accept(tokOpenBrace) {
 		return left
 	}
-	if p.tok.kind != tokCloseBrace && p.ahead.kind != tokArrow && p.ahead.kind != tokPlusArrow {
+	if p.tok.kind != tokCloseBrace && p.tok.kind != tokComma && p.ahead.kind != tokArrow && p.ahead.kind != tokPlusArrow {
 		return p.bodies(pos, left)
 	}
 	attributes := p.attributes()

@@ -4,17 +4,24 @@ import "slices"
 
 // A parameter that is given by name (of a class, a defined type or a template) is checked more leniently
 // than =~ would. Puppet refuses its value only if it can also describe what is wrong, and it works that out
-// on a simplified type, in which Optional with no argument takes anything, and Collection and Array[Any]
-// have no limits on their size.
+// on a simplified type, in which Optional and Variant with no argument take anything, and Collection and
+// Array[Any] have no limits on their size.
 
 // ParameterMismatch is Mismatch for a parameter that is given by name.
 func ParameterMismatch(t Type, v Value) string {
 	mismatch := Mismatch(t, v)
-	if mismatch != "" && new(checker).excuses(t, v, map[Type]bool{}) {
+	if mismatch == "" {
+		return ""
+	}
+	if _, hasUnknown := unknownWithin(t); !hasUnknown && new(checker).excuses(t, v, map[Type]bool{}) {
 		return ""
 	}
 	return mismatch
 }
+
+// IsArrayType is true for Array with or without arguments, but not for an alias of it. Such a type
+// describes all the arguments of a *rest parameter together, where any other describes each.
+func IsArrayType(t Type) bool { return inFamily(t, arrayFamily) != nil }
 
 // excuses reports whether Puppet finds nothing to say against v. tried has the aliases that v has met already.
 func (c *checker) excuses(t Type, v Value, tried map[Type]bool) bool {
@@ -34,7 +41,7 @@ func (c *checker) excuses(t Type, v Value, tried map[Type]bool) bool {
 	case optionalFamily:
 		return v == nil || len(data.parts) == 0 || c.excuses(data.parts[0], v, tried)
 	case variantFamily:
-		return slices.ContainsFunc(data.parts, func(choice Type) bool { return c.excuses(choice, v, tried) })
+		return len(data.parts) == 0 || slices.ContainsFunc(data.parts, func(choice Type) bool { return c.excuses(choice, v, tried) })
 	case notUndefFamily:
 		return v != nil && c.excuses(data.part(0), v, tried)
 	case collectionFamily:
@@ -61,7 +68,7 @@ func (c *checker) excusesArray(t *dataType, items Array) bool {
 	if len(items) == 0 {
 		return c.fits(t, items)
 	}
-	if t.family == arrayFamily && t.part(0) == Any {
+	if t.family == arrayFamily && t.part(0) == Any && !t.isEmpty() {
 		return true
 	}
 	if !t.sizes().admit(Int(len(items))) {
@@ -99,7 +106,7 @@ func (c *checker) excusesStruct(t *dataType, hash *Hash) bool {
 	for _, m := range t.members {
 		v, given := hash.Get(m.name)
 		if !given {
-			if !m.isOptional() {
+			if !c.isOptional(m) {
 				return false
 			}
 			continue

@@ -1,0 +1,2 @@
+$list = [1]
+notice($list[$i = 0])

@@ -1,0 +1,4 @@
+notice(join([1], ',',))
+notice([1].join(
+  ',',
+))

@@ -1,0 +1,4 @@
+# The class is never declared.
+class unused (
+  Strnig $text,
+) { }
