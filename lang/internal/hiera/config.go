@@ -15,6 +15,7 @@ import (
 type config struct {
 	path             string // empty if there is no file
 	version          int
+	isMalformed      bool // the file holds no hash, so it reads as an empty one
 	hierarchy        []*level
 	defaultHierarchy []*level
 	hashMerge        *strategy // what hiera_hash() does in version 3, if not the plain merge
@@ -78,8 +79,9 @@ func parseConfig(path, module string, data []byte) (*config, error) {
 		return nil, err
 	}
 	p := &configParser{path: path, module: module}
-	top := p.section("the file", document)
-	c := &config{path: path}
+	c := &config{path: path, isMalformed: value.Truthy(document) && value.KindOf(document) != "Hash"}
+	settings, _ := document.(*value.Hash)
+	top := p.section("the file", settings)
 	switch version := value.ToString(top.At("version")); version {
 	case "5":
 		p.version5(c, top)

@@ -106,6 +106,7 @@ func (lc *LookupContext) run(c *call.Call, name string) (value.Value, error) {
 		lc.during.notFound = true
 		return nil, errNotFound
 	case name == "interpolate":
+		s.keepsSymbols = false
 		return s.interpolate(c.Arg(0), inData)
 	case s.why != nil:
 		text, err := c.Block.Call()

@@ -90,6 +90,7 @@ type search struct {
 	legacy        bool     // called as hiera(), hiera_array() and so on
 	extraLevels   []string // their third argument
 	globalOnly    bool
+	keepsSymbols  bool       // in a deep merge, :undef replaces a lower value, which undef does not
 	configVersion int        // of the layer being read; version 3 has variables of its own
 	readings      *[]reading // collects the variables that are read, unless nil
 	itemOf        string     // the collection of mapped_paths whose item is the only override
@@ -97,7 +98,7 @@ type search struct {
 
 func (s search) find(text string, merge value.Value) (value.Value, bool, error) {
 	key, err := parseKey(text)
-	if err != nil || key.root == optionsKey {
+	if err != nil || text == optionsKey || strings.HasPrefix(text, optionsKey+".") {
 		return nil, false, err
 	}
 	options, err := s.optionsFor(key)
@@ -126,12 +127,16 @@ func (s search) inLayers(key key, merge value.Value) (value.Value, bool, error) 
 	if err != nil {
 		return nil, false, err
 	}
+	s.keepsSymbols = how.kind == mergeDeep
 	ids := s.layersFor(key.module())
 	v, found, err := s.combine(how, key, len(ids), func(i int) (value.Value, bool, error) {
 		return s.inLayer(ids[i], key, how)
 	})
 	if err != nil || !found {
 		return nil, false, err
+	}
+	if s.keepsSymbols {
+		v = withoutSymbols(v)
 	}
 	if how.kind != mergeFirst {
 		s.why.noteValue("Merged result:", v)
@@ -188,7 +193,7 @@ func (s search) inDefaultHierarchy(key key) (value.Value, bool, error) {
 		return nil, false, err
 	}
 	defer s.why.enter("The default_hierarchy of module %s", key.module())()
-	s.configVersion = c.version
+	s.configVersion, s.keepsSymbols = c.version, false
 	options, err := s.defaultOptionsFor(c, key)
 	if err != nil {
 		return nil, false, err

@@ -56,16 +56,43 @@ func (s search) replace(v value.Value, where place) (value.Value, error) {
 		flat, err := s.replaceAll(flat, where)
 		return value.HashFrom(flat...), err
 	case datafile.Symbol:
-		switch {
-		case where != inData:
+		if where != inData {
 			return value.String(v), nil
-		case v == "undef":
-			return nil, nil
-		case v == "default":
-			return value.Default{}, nil
+		}
+		if !s.keepsSymbols {
+			return withoutSymbols(v), nil
 		}
 	}
 	return v, nil
+}
+
+// withoutSymbols gives :undef and :default the values that they stand for.
+func withoutSymbols(v value.Value) value.Value {
+	if isFinal(v) {
+		return v
+	}
+	switch v := v.(type) {
+	case value.Array:
+		items := make(value.Array, len(v))
+		for i, item := range v {
+			items[i] = withoutSymbols(item)
+		}
+		return items
+	case *value.Hash:
+		hash := value.NewHash(v.Len())
+		for key, item := range v.All() {
+			hash.Set(key, withoutSymbols(item))
+		}
+		return hash
+	case datafile.Symbol:
+		switch v {
+		case "undef":
+			return nil
+		case "default":
+			return value.Default{}
+		}
+	}
+	return v
 }
 
 func (s search) replaceAll(items value.Array, where place) (value.Array, error) {

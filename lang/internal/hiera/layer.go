@@ -128,6 +128,9 @@ func (s search) load(path string, id layerID) (*config, error) {
 	c, err := source.Parse(s.files, "hiera.yaml of "+id.String(), path, func(data []byte) (*config, error) {
 		return parseConfig(path, id.module, data)
 	})
+	if err == nil && c.isMalformed {
+		s.warnOnce(path + " holds no settings, so it reads as an empty file of version 3; each key needs a colon and a space after it")
+	}
 	switch {
 	case source.IsMissing(err):
 		return nil, nil

@@ -59,7 +59,7 @@ func (s search) optionTable(module string) (*optionTable, error) {
 		return table, nil
 	}
 	s.why, s.overrides, s.defaults = nil, nil, nil
-	s.expanded = map[expansion]value.Value{}
+	s.expanded, s.keepsSymbols = map[expansion]value.Value{}, false
 	if s.globalOnly {
 		entries, _, err := s.layerOptions(layerID{kind: globalLayer})
 		if err != nil {
@@ -137,6 +137,9 @@ func checkOptions(v value.Value, module string) (*value.Hash, error) {
 		return nil, fmt.Errorf("lookup_options must be a hash, but is %s", v.Kind())
 	}
 	for key := range entries.All() {
+		if value.KindOf(key) != "String" {
+			return nil, fmt.Errorf("lookup_options has the key %s, which is not a string; put it in quotes", value.Describe(key))
+		}
 		if name := value.ToString(key); module != "" && !strings.HasPrefix(strings.TrimPrefix(name, "^"), module+"::") {
 			return nil, fmt.Errorf("the lookup_options of module %s name '%s', but may name only keys that start with '%s::'", module, name, module)
 		}
@@ -168,6 +171,7 @@ func (t *optionTable) find(name string) (keyOptions, error) {
 		}
 		if matches {
 			v = t.patterns[i].options
+			break
 		}
 	}
 	hash, ok := v.(*value.Hash)

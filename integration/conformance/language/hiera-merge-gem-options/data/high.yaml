@@ -4,3 +4,10 @@ tree:
   list: high
   alone:
     items: [a, --a, b, c]
+unset:
+  by_symbol: :undef
+  by_null: ~
+lookup_options:
+  "^tw": ~
+  "^twice": {merge: unique}
+twice: [1, 1]
