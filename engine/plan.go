@@ -3,12 +3,14 @@ package engine
 import (
 	"crypto/sha256"
 	"encoding/base64"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tautcm/taut/engine/internal/sched"
 	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/internal/memory"
 )
 
 // Selection says which of a catalog's resources are enforced.
@@ -26,7 +28,10 @@ type Selection struct {
 
 // NewPlan joins a catalog with the units that providers made of it. It takes the units over.
 func NewPlan(index *graph.Index, units []resource.Unit, selection Selection) (*Plan, error) {
-	var automatic []graph.Dependency
+	automatic, err := roomForAutomatic(index, units)
+	if err != nil {
+		return nil, err
+	}
 	unitOf := make(map[*graph.Resource]*resource.Unit, len(units))
 	managerOf := make(map[string]*graph.Resource, len(units))
 	for i := range units {
@@ -62,6 +67,26 @@ func NewPlan(index *graph.Index, units []resource.Unit, selection Selection) (*P
 		step.Fingerprint, step.Unit.Context = fingerprint(scratch), ""
 	}
 	return plan, nil
+}
+
+// roomForAutomatic returns an empty list that can hold the units' relationships. It refuses a catalog
+// whose relationships, which may be as many as the square of its resources, would not fit in memory.
+func roomForAutomatic(index *graph.Index, units []resource.Unit) ([]graph.Dependency, error) {
+	const bytesEach = 200 // in the DAG and the scheduler together
+	automatic, explicit := 0, 0
+	for i := range units {
+		automatic += len(units[i].Automatic)
+	}
+	for _, r := range index.Catalog.Resources {
+		for _, name := range []string{"before", "require", "notify", "subscribe"} {
+			targets, _ := r.Params.Get(name).(graph.Array)
+			explicit += len(targets)
+		}
+	}
+	if err := memory.Reserve(uint64(automatic+explicit) * bytesEach); err != nil {
+		return nil, fmt.Errorf("the catalog has %d relationships, and %w", automatic+explicit, err)
+	}
+	return make([]graph.Dependency, 0, automatic), nil
 }
 
 // Enforces reports whether any resource of the plan may change the machine.

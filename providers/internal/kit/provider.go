@@ -12,6 +12,7 @@ import (
 	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/internal/displaced"
+	"github.com/tautcm/taut/internal/memory"
 	"github.com/tautcm/taut/watchers"
 )
 
@@ -39,7 +40,16 @@ type Each func(site *Site, declaration *graph.Resource) (resource.Unit, error)
 // Prepare implements Provider.
 func (prepare Each) Prepare(_ context.Context, site *Site, declarations []*graph.Resource) []Prepared {
 	results := make([]Prepared, len(declarations))
+	// Declarations that share one large value each get their own copy, and their own automatic relationships.
+	var exhausted error
 	for i, declaration := range declarations {
+		if exhausted == nil {
+			exhausted = memory.Check()
+		}
+		if exhausted != nil {
+			results[i].Err = exhausted
+			continue
+		}
 		results[i].Unit, results[i].Err = prepare(site, declaration)
 	}
 	return results
