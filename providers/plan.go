@@ -1,6 +1,7 @@
 package providers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,7 +68,7 @@ func (r *Registry) prepareNatively(ctx context.Context, site *Site, declarations
 	entangled, shared := fallback.Entangled(site), concat.SharedFiles(site)
 	placesByType := map[string][]int{}
 	for i, declaration := range declarations {
-		err := r.admit(site, declaration)
+		err := cmp.Or(checkNoop(declaration), refuseCollectedLines(declaration), r.admit(site, declaration))
 		if err == nil && entangled[declaration] {
 			err = kit.Unsupported("a resource that a Ruby type rewrites")
 		}
@@ -81,6 +82,12 @@ func (r *Registry) prepareNatively(ctx context.Context, site *Site, declarations
 	}
 	for typeName, places := range placesByType {
 		prepareAt(ctx, r.native[typeName], site, declarations, places, results)
+	}
+	for i, declaration := range declarations {
+		// An export is refused instead, and so keeps its last good value.
+		if flaw, alone := errors.AsType[*kit.ResourceError](results[i].Err); alone && declaration.Origin == nil {
+			results[i] = kit.Prepared{Unit: kit.Failing(flaw)}
+		}
 	}
 	return results
 }
@@ -99,6 +106,11 @@ func prepareAt(ctx context.Context, provider kit.Provider, site *Site, declarati
 func isUnsupported(err error) bool {
 	_, ok := errors.AsType[*kit.UnsupportedError](err)
 	return ok
+}
+
+func checkNoop(declaration *graph.Resource) error {
+	_, err := kit.Flag(declaration.Params, "noop", false)
+	return err
 }
 
 func checkLoglevel(declaration *graph.Resource) error {

@@ -1,6 +1,7 @@
 package entries
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -56,6 +57,19 @@ func Path(params graph.Params, name, fallback string) (string, error) {
 		return "", fmt.Errorf("%s must be an absolute path, not %s", name, graph.Describe(params.Get(name)))
 	}
 	return filepath.Clean(path), nil
+}
+
+// Target reads the target attribute, which Puppet does not validate: a relative path starts from the
+// working directory.
+func Target(params graph.Params, fallback string) (string, error) {
+	if len(params.Texts("target")) == 0 {
+		return fallback, nil
+	}
+	path := Scalar(params, "target")
+	if path == "" {
+		return "", kit.FailAlone(errors.New("target is empty"))
+	}
+	return filepath.Abs(path)
 }
 
 // Created is the change that adds an entry.

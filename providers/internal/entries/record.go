@@ -44,6 +44,8 @@ func (r *Record) Edit(ctx context.Context, session *Session[*Table]) ([]resource
 	switch {
 	case err != nil:
 		return nil, err
+	case changes != nil && r.isWrittenAsDeclared(target.Document, fields):
+		return nil, nil
 	case found == nil:
 		target.Edit().add(&row{key: r.Key, fields: fields})
 		return Created(), nil
@@ -52,10 +54,22 @@ func (r *Record) Edit(ctx context.Context, session *Session[*Table]) ([]resource
 		holder.Edit().remove(found)
 		return append(changes, resource.Change{Property: "target", From: holder.store.String(), To: r.Target.String()}), nil
 	case changes != nil:
-		target.Edit()
-		found.fields = fields
+		target.Edit().replace(found, fields)
 	}
 	return changes, nil
+}
+
+// isWrittenAsDeclared finds a record that does not read back as itself, as one with a line break in a
+// value does not. Puppet writes such a record again on every run, and the file grows.
+func (r *Record) isWrittenAsDeclared(table *Table, merged []string) bool {
+	if table.layout.readsBack(merged) {
+		return false
+	}
+	declared := make([]string, len(merged))
+	for i, column := range table.layout.Columns {
+		declared[i] = r.Want[column]
+	}
+	return table.hasText(merged) || table.hasText(declared)
 }
 
 func (r *Record) locate(ctx context.Context, session *Session[*Table], target *Opened[*Table]) (*Opened[*Table], *row) {
@@ -76,14 +90,11 @@ func (r *Record) locate(ctx context.Context, session *Session[*Table], target *O
 func (r *Record) merge(layout *Layout, fields []string) (changes []resource.Change, err error) {
 	for i, column := range layout.Columns {
 		if want, managed := r.Want[column]; managed && want != fields[i] {
-			if err := OneLine(column, want); err != nil {
-				return nil, err
-			}
 			secret := graph.HasSensitive(r.Params.Get(column))
 			changes = append(changes, resource.Change{Property: column, From: Shown(fields[i], secret), To: Shown(want, secret)})
 			fields[i] = want
 		}
-		if fields[i] == "" && slices.Contains(layout.Required, column) {
+		if fields[i] == "" && slices.Contains(layout.Required, column) && !r.Params.Has(column) {
 			return nil, fmt.Errorf("%s is required, since no line can be written without it", column)
 		}
 	}

@@ -39,7 +39,7 @@ func Digest(set map[string]bool) string {
 func Targets(declarations []*graph.Resource, fallback File) []Store {
 	stores, seen := []Store{fallback}, map[string]bool{fallback.Path: true}
 	for _, declaration := range declarations {
-		if path, err := Path(declaration.Params, "target", fallback.Path); err == nil && !seen[path] {
+		if path, err := Target(declaration.Params, fallback.Path); err == nil && !seen[path] {
 			stores, seen[path] = append(stores, File{path, fallback.NewMode}), true
 		}
 	}

@@ -63,18 +63,48 @@ func (t *Table) remove(r *row) {
 	t.byKey[r.key] = slices.DeleteFunc(t.byKey[r.key], func(other *row) bool { return other == r })
 }
 
+// readsBack reports whether the text of a record is one line that is parsed into the same fields.
+func (l *Layout) readsBack(fields []string) bool {
+	text := l.Render(fields)
+	_, parsed := l.Parse(Chomp(text))
+	return !strings.Contains(text, "\n") && slices.Equal(parsed, fields)
+}
+
+// hasText reports whether the lines that a record is written as are all there, in order.
+func (t *Table) hasText(fields []string) bool {
+	return strings.Contains("\n"+t.String(), "\n"+t.layout.ParseTable(t.layout.Render(fields)).String())
+}
+
+// replace gives a row new fields. If those take several lines, it drops the copies that follow the row.
+func (t *Table) replace(r *row, fields []string) {
+	r.fields = fields
+	_, further, hasMore := strings.Cut(t.layout.Render(fields), "\n")
+	if !hasMore {
+		return
+	}
+	following := t.rows[slices.Index(t.rows, r)+1:]
+	for i, line := range t.layout.ParseTable(further).rows {
+		if i == len(following) || t.render(following[i]) != t.render(line) {
+			return
+		}
+		t.remove(following[i])
+	}
+}
+
+func (t *Table) render(r *row) string {
+	if r.fields == nil {
+		return r.text
+	}
+	return t.layout.Render(r.fields)
+}
+
 func (t *Table) String() string {
 	var text strings.Builder
 	for _, r := range t.rows {
-		switch {
-		case r.removed:
-			continue
-		case r.fields == nil:
-			text.WriteString(r.text)
-		default:
-			text.WriteString(t.layout.Render(r.fields))
+		if !r.removed {
+			text.WriteString(t.render(r))
+			text.WriteByte('\n')
 		}
-		text.WriteByte('\n')
 	}
 	return cmp.Or(text.String(), "\n")
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -68,6 +69,33 @@ func TestOddLinesAreKept(t *testing.T) {
 	}
 }
 
+// Puppet writes each of these again on every run. converge checks that they are in sync after one.
+func TestAValueThatDoesNotReadBackIsWrittenOnce(t *testing.T) {
+	const key = `"target": "FILE", "user": "UID", "type": "rsa", `
+	for _, c := range []struct{ typeName, title, attributes, before, after string }{
+		{"file_line", "a", `{"path": "FILE", "line": "a\nb\n"}`, "a\n", "a\na\nb\n"},
+		{"file_line", "a", `{"path": "FILE", "line": "a\r"}`, "", "a\r\n"},
+		{"file_line", "a", `{"path": "FILE", "line": "a\nb", "after": "^1"}`, "1\n2\n", "1\na\nb\n2\n"},
+		{"file_line", "a", `{"path": "FILE", "line": "k=2\nb", "match": "^k="}`, "k=1\nb\nc\n", "k=2\nb\nc\n"},
+		{"file_line", "a", `{"path": "FILE", "line": "a\nb", "match": "^[ab]", "replace_all_matches_not_matching_line": true}`, "a1\n", "a\nb\n"},
+		{"file_line", "a", `{"path": "FILE", "line": "a\nb", "ensure": "absent"}`, "a\nb\n", "a\nb\n"},
+		{"sshkey", "a", `{"target": "FILE", "type": "rsa", "key": "K\nb ssh-rsa L"}`, "", "a ssh-rsa K\nb ssh-rsa L\n"},
+		{"sshkey", "a", `{"target": "FILE", "type": "rsa", "key": "K\nL"}`, "a ssh-rsa OLD\nL\n", "a ssh-rsa K\nL\n"},
+		{"sshkey", "#a", `{"target": "FILE", "type": "rsa", "key": "K"}`, "", "#a ssh-rsa K\n"},
+		{"host", "a", `{"target": "FILE", "ip": "192.0.2.1", "host_aliases": "b#c"}`, "", "192.0.2.1\ta\tb#c\n"},
+		{"ssh_authorized_key", "a\nb", `{` + key + `"key": "K"}`, "", "ssh-rsa K a\nb\n"},
+		{"ssh_authorized_key", "a", `{` + key + `"key": ""}`, "", "ssh-rsa  a\n"},
+		{"ssh_authorized_key", "a", `{` + key + `"key": "K", "options": "command=\"a \"b\""}`, "", "command=\"a \"b\" ssh-rsa K a\n"},
+	} {
+		path := t.TempDir() + "/file"
+		Write(t, path, c.before)
+		if _, err := converge(t, c.typeName, c.title, c.attributes, path); err != nil {
+			t.Errorf("%s %s: %v", c.typeName, c.attributes, err)
+		}
+		WantFile(t, path, c.after)
+	}
+}
+
 func TestBadValuesDamageNothing(t *testing.T) {
 	for _, c := range []struct{ typeName, title, attributes, want string }{
 		{"host", "a b", `{"target": "FILE", "ip": "192.0.2.1"}`, "not a host name"},
@@ -75,17 +103,14 @@ func TestBadValuesDamageNothing(t *testing.T) {
 		{"host", "a.test", `{"target": "FILE", "ip": "192.0.2.1", "comment": "a\nb"}`, "line break"},
 		{"host", "a.test", `{"target": "FILE", "ip": "192.0.2.1", "host_aliases": "a b"}`, "white space"},
 		{"host", "a.test", `{"target": "FILE"}`, "ip is required"},
-		{"host", "a.test", `{"target": "hosts"}`, "absolute path"},
+		{"host", "a.test", `{"target": ""}`, "target is empty"},
 		{"host", "a.test", `{"provider": "augeas"}`, "not implemented natively"},
 		{"sshkey", "a", `{"target": "FILE", "type": "ssh-ed2559", "key": "K"}`, "did you mean 'ssh-ed25519'"},
-		{"sshkey", "a", `{"target": "FILE", "type": "rsa", "key": "K\nb ssh-rsa L"}`, "line break"},
-		{"ssh_authorized_key", "a\nb", `{"target": "FILE", "user": "UID", "type": "rsa", "key": "K"}`, "line break"},
 		{"ssh_authorized_key", "a", `{"target": "FILE", "user": "UID", "type": "rsa", "key": "ssh-rsa K"}`, "base64 text alone"},
-		{"ssh_authorized_key", "a", `{"target": "FILE", "user": "UID", "options": "from=\"a\" ssh-rsa K \"\""}`, "options takes"},
+		{"ssh_authorized_key", "a", `{"target": "FILE", "user": "UID", "options": "no-pty\nno-user-rc"}`, "without its restrictions"},
 		{"ssh_authorized_key", "a", `{"target": "FILE", "type": "rsa", "key": "K"}`, "user is required"},
 		{"cron", "a", `{"command": "x", "minute": 60}`, "from 0 to 59"},
 		{"cron", "a", `{"command": "x", "minute": 1, "special": "daily"}`, "cannot both be set"},
-		{"file_line", "a", `{"path": "FILE", "line": "a\nb"}`, "line break"},
 		{"file_line", "a", `{"path": "FILE", "line": "a", "match": "("}`, "not a regular expression"},
 		{"file_line", "a", `{"path": "FILE.missing", "line": "a"}`, "does not exist"},
 		{"ini_setting", "a", `{"path": "FILE", "setting": "k", "value": "a\nb"}`, "line break"},
@@ -137,11 +162,23 @@ func TestOnTheMachine(t *testing.T) {
 	}
 	shell(`printf '# Puppet Name: a\nA=1\n@daily x\n# Puppet Name: b\n@daily y\nB=foreign\n# Puppet Name: dangling\n' | crontab -`)
 	must(converge(t, "cron", "a", `{"environment": "absent", "minute": 5}`, ""))
-	if _, err := converge(t, "cron", "c", `{"command": "x\n* * * * * y"}`, ""); err == nil {
-		t.Error("a command of two lines was accepted")
+	if _, err := converge(t, "cron", "c", `{"command": "x", "environment": "A=1\n* * * * * y"}`, ""); err == nil {
+		t.Error("a job in environment was accepted")
 	}
 	if got := shell("crontab -l"); got != "# Puppet Name: a\n5 * * * * x\n# Puppet Name: b\n@daily y\nB=foreign\n# Puppet Name: dangling\n" {
 		t.Errorf("the crontab is %q", got)
+	}
+
+	// Repairs of a job of several lines leave no copies behind.
+	const written = "# Puppet Name: c\n# note\nA=1\n* * * * * x\n1 1 1 1 1 y\n"
+	shell("crontab -r")
+	for _, drift := range []string{"", "s/A=1/A=2/", "/ y$/d", "s/ x$/ z/"} {
+		shell("crontab -l 2>/dev/null | sed '" + drift + "' | crontab -")
+		must(converge(t, "cron", "c", `{"command": "x\n1 1 1 1 1 y", "environment": "# note\nA=1"}`, ""))
+		got := shell("crontab -l")
+		if !slices.Equal(slices.Sorted(strings.Lines(got)), slices.Sorted(strings.Lines(written))) {
+			t.Errorf("after %q the crontab is %q", drift, got)
+		}
 	}
 
 	jobs := []*graph.Resource{

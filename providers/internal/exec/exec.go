@@ -37,6 +37,8 @@ type execution struct {
 	base              command.Command
 	path              string
 	hasPath, viaShell bool
+	// emptyUser keeps a command from running as root for want of a name.
+	emptyUser bool
 
 	returns   []string
 	tries     int
@@ -137,6 +139,9 @@ func (e *execution) run(ctx context.Context, c invocation) (command.Result, erro
 		cmd.Argv = command.Line(c.words[0])
 	default:
 		cmd.Argv = c.words
+	}
+	if e.emptyUser {
+		return command.Result{}, errors.New("user is empty")
 	}
 	if !e.viaShell {
 		if err := e.findProgram(c.program); err != nil {

@@ -24,7 +24,7 @@ func New(settings kit.Settings) kit.Provider {
 	warner := kit.NewWarner(settings.Log)
 	return kit.Each(func(site *kit.Site, declaration *graph.Resource) (resource.Unit, error) {
 		e := &execution{ref: declaration.Ref, log: settings.Log, warner: warner, sensitive: declaration.Params.HasSensitive()}
-		for _, read := range []func(graph.Params) error{e.readSurroundings, e.readOutcome, e.readCommands} {
+		for _, read := range []func(graph.Params) error{e.readSurroundings, e.readCommands, e.readOutcome} {
 			if err := read(declaration.Params); err != nil {
 				return resource.Unit{}, err
 			}
@@ -49,8 +49,9 @@ type watched struct {
 }
 
 var (
-	setting = regexp.MustCompile(`^\w+=`)
-	octal   = regexp.MustCompile(`^0?[0-7]{1,4}$`)
+	setting    = regexp.MustCompile(`^\w+=`)
+	hasSetting = regexp.MustCompile(`\w=`)
+	octal      = regexp.MustCompile(`^0?[0-7]{1,4}$`)
 )
 
 func (e *execution) readSurroundings(params graph.Params) error {
@@ -62,21 +63,34 @@ func (e *execution) readSurroundings(params graph.Params) error {
 		return kit.Unsupported("the provider %s", provider)
 	}
 	e.base = command.Command{
-		User: params.Text("user"), Group: params.Text("group"), Dir: params.Text("cwd"), Umask: params.Text("umask"),
-		Env: command.ManifestEnv(), Secret: e.sensitive,
+		User:   account(params, "user"),
+		Group:  account(params, "group"),
+		Dir:    params.Text("cwd"),
+		Umask:  kit.Line(params.Text("umask")),
+		Env:    command.ManifestEnv(),
+		Secret: e.sensitive,
+	}
+	e.emptyUser = kit.IsString(params.Get("user")) && e.base.User == ""
+	for _, folder := range graph.Flatten(graph.Unwrap(params.Get("path"))) {
+		if !kit.IsString(folder) {
+			return fmt.Errorf("path must be a string or a list of them, not %s", graph.Describe(params.Get("path")))
+		}
+	}
+	if params.Has("cwd") && !kit.IsString(params.Get("cwd")) {
+		return fmt.Errorf("cwd must be one absolute path, not %s", graph.Describe(params.Get("cwd")))
 	}
 	if e.hasPath = params.Has("path"); e.hasPath {
 		e.path = strings.Join(params.Texts("path"), ":")
 		e.base.Env = append(e.base.Env, "PATH="+e.path)
 	}
-	for i, text := range params.Texts("environment") {
-		switch {
+	for i, element := range kit.Elements(params.Get("environment")) {
+		switch text := graph.Text(element); {
+		case !kit.IsString(element) || !hasSetting.MatchString(text):
+			return fmt.Errorf("entry %d of environment must have the form NAME=value", i+1)
 		case setting.MatchString(text):
 			e.base.Env = append(e.base.Env, text)
-		case strings.Index(text, "=") > 0:
-			e.warner.Warn(e.ref, fmt.Sprintf("entry %d of environment is ignored: a name has only letters, digits and _", i+1))
 		default:
-			return fmt.Errorf("entry %d of environment must have the form NAME=value", i+1)
+			e.warner.Warn(e.ref, fmt.Sprintf("entry %d of environment is ignored: a name has only letters, digits and _", i+1))
 		}
 	}
 	if umask := params.Get("umask"); umask != nil {
@@ -93,13 +107,22 @@ func (e *execution) readSurroundings(params graph.Params) error {
 	return nil
 }
 
+func account(params graph.Params, name string) string {
+	if kit.IsFalse(params.Get(name)) {
+		return ""
+	}
+	return params.Text(name)
+}
+
 func (e *execution) readOutcome(params graph.Params) (err error) {
 	if e.returns = params.Texts("returns"); !params.Has("returns") {
 		e.returns = []string{"0"}
 	}
-	if e.refreshOnly, err = params.Bool("refreshonly", false); err != nil {
+	if e.refreshOnly, err = kit.Flag(params, "refreshonly", false); err != nil {
 		return err
 	}
+	// Puppet finds any state in sync with an empty list, so only a refresh runs the command.
+	e.refreshOnly = e.refreshOnly || len(e.returns) == 0
 	if e.logOutput, err = kit.Choice(params, "logoutput", "on_failure", "true", "false", "on_failure"); err != nil {
 		return err
 	}
@@ -113,11 +136,21 @@ func (e *execution) readOutcome(params graph.Params) (err error) {
 		return errors.New("try_sleep cannot be negative")
 	}
 	if e.tries = 1; params.Has("tries") {
-		if e.tries, err = strconv.Atoi(params.Text("tries")); err != nil || e.tries < 1 {
-			return fmt.Errorf("tries must be a whole number from 1 up, not %s", graph.Describe(params.Get("tries")))
-		}
+		e.tries, err = readTries(params.Get("tries"))
 	}
-	return nil
+	return err
+}
+
+func readTries(value graph.Value) (int, error) {
+	tries, err := strconv.Atoi(kit.Line(graph.Text(value)))
+	if err == nil && tries >= 1 {
+		return tries, nil
+	}
+	err = fmt.Errorf("tries must be a whole number from 1 up, not %s", graph.Describe(value))
+	if fraction, isFloat := value.(graph.Float); isFloat && fraction >= 1 {
+		return 0, kit.FailAlone(err)
+	}
+	return 0, err
 }
 
 func seconds(params graph.Params, name string, fallback time.Duration) (time.Duration, error) {
@@ -158,6 +191,9 @@ func (e *execution) readCommands(params graph.Params) (err error) {
 func (e *execution) readGuards(attribute string, params graph.Params) ([]invocation, error) {
 	value := graph.Unwrap(params.Get(attribute))
 	list, isList := value.(graph.Array)
+	if e.viaShell && kit.IsFalse(value) {
+		value = graph.String("false") // Puppet hands the shell the word
+	}
 	if !isList && value != nil {
 		list = graph.Array{value}
 	}
@@ -187,26 +223,26 @@ func (e *execution) readCommand(attribute string, value graph.Value) (invocation
 	if len(c.words) == 0 {
 		return c, fmt.Errorf("%s must be a command line, or a list of a program and its arguments", attribute)
 	}
-	if !e.viaShell && !e.hasPath && !filepath.IsAbs(c.program) {
+	if !e.viaShell && !e.hasPath && !absoluteLine.MatchString(c.program) {
 		return c, fmt.Errorf("the program %s in %s is not an absolute path; write it in full, or set path", e.quote(c.program), attribute)
 	}
 	return c, nil
 }
 
 var (
-	quotedStart  = regexp.MustCompile(`^(?:"([^"]+)"|'([^']+)')`)
+	quotedStart  = regexp.MustCompile(`(?m)^(?:"([^"]+)"|'([^']+)')`)
+	absoluteLine = regexp.MustCompile(`(?m)^/`)
 	absoluteWord = regexp.MustCompile(`(?m)^/\S+`)
 	quotedWord   = regexp.MustCompile(`(?m)^"([^"]+)"`)
 )
 
+// firstWord is what Puppet takes for the program. Only a space ends it, even one at the start.
 func firstWord(line string) string {
 	if match := quotedStart.FindStringSubmatch(line); match != nil {
 		return match[1] + match[2]
 	}
-	if words := strings.Fields(line); len(words) > 0 {
-		return words[0]
-	}
-	return ""
+	word, _, _ := strings.Cut(line, " ")
+	return word
 }
 
 // files lists what must come first if the catalog manages it: the working folder, and each program that

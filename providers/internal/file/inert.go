@@ -1,6 +1,9 @@
 package file
 
 import (
+	"fmt"
+	"path/filepath"
+
 	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/kit"
@@ -14,4 +17,9 @@ func Inert() resource.Unit {
 }
 
 // PrepareBucket implements the filebucket type, which files read as they are prepared.
-func PrepareBucket(*kit.Site, *graph.Resource) (resource.Unit, error) { return Inert(), nil }
+func PrepareBucket(_ *kit.Site, declaration *graph.Resource) (resource.Unit, error) {
+	if path := declaration.Params.Get("path"); path != nil && !kit.IsFalse(path) && !filepath.IsAbs(graph.Text(path)) {
+		return resource.Unit{}, fmt.Errorf("path must be absolute or false, not %s", graph.Describe(path))
+	}
+	return Inert(), nil
+}

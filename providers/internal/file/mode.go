@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/providers/internal/kit"
 )
 
 // A mode is permissions as declared: octal bits, or chmod's clauses. The empty mode manages nothing.
@@ -15,7 +16,10 @@ type mode string
 var symbolicMode = regexp.MustCompile(`^[ugoa]*[-=+][-=+rstwxXugo]*(,[ugoa]*[-=+][-=+rstwxXugo]*)*$`)
 
 func parseMode(value graph.Value) (mode, error) {
-	if list, ok := value.(graph.Array); ok && len(list) > 0 {
+	if list, ok := value.(graph.Array); ok {
+		if len(list) == 0 {
+			return "", nil
+		}
 		value = list[0]
 	}
 	if value == nil {
@@ -25,7 +29,7 @@ func parseMode(value graph.Value) (mode, error) {
 	if !ok {
 		return "", fmt.Errorf("mode must be a string, such as '0644' in quotes, not %s", graph.Describe(value))
 	}
-	m := mode(text)
+	m := mode(kit.Line(string(text)))
 	if _, octal := m.octal(); !octal && !symbolicMode.MatchString(string(m)) {
 		return "", fmt.Errorf("mode must be octal, as in '0644', or symbolic, as in 'u=rw,go=r', not %s", graph.Describe(value))
 	}

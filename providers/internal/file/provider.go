@@ -77,6 +77,7 @@ func (p *Provider) For(site *kit.Site) *Catalog {
 		nearest:  map[string]*graph.Resource{},
 		managers: make(map[string]*graph.Resource, len(site.OfType("File"))),
 	}
+	c.Sources.Heed(p.settings.Puppet)
 	for _, typeName := range []string{"Concat_file", "File"} {
 		for _, declaration := range site.OfType(typeName) {
 			c.managers[filepath.Clean(declaration.Name())] = declaration

@@ -23,7 +23,7 @@ func (r *reader) fail(err error) {
 }
 
 func (r *reader) flag(name string, fallback bool) bool {
-	value, err := r.Bool(name, fallback)
+	value, err := kit.YesOrNo(r.Params, name, fallback)
 	r.fail(err)
 	return value
 }
@@ -39,7 +39,7 @@ func (r *reader) number(name string, least, fallback int) int {
 	if !r.Has(name) {
 		return fallback
 	}
-	n, err := strconv.Atoi(r.Text(name))
+	n, err := strconv.Atoi(kit.Line(r.Text(name)))
 	if err != nil || n < least {
 		r.fail(fmt.Errorf("%s must be a whole number, at least %d, not %s", name, least, graph.Describe(r.Get(name))))
 	}

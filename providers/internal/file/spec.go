@@ -51,7 +51,7 @@ type recursion struct {
 func (c *Catalog) parse(path string, params graph.Params) (spec, error) {
 	// Modules pass false for these two to mean that they are not set, and Puppet takes it so.
 	for _, name := range []string{"owner", "validate_cmd"} {
-		if value, isBool := params.Get(name).(graph.Bool); isBool && !bool(value) {
+		if kit.IsFalse(params.Get(name)) {
 			params = slices.DeleteFunc(slices.Clone(params), func(p graph.Param) bool { return p.Name == name })
 		}
 	}
@@ -75,8 +75,8 @@ func (c *Catalog) parse(path string, params graph.Params) (spec, error) {
 	if !filepath.IsAbs(path) || strings.ContainsRune(path, 0) {
 		r.fail(fmt.Errorf("the path must be absolute, not %q; if that is only a title, set path too", path))
 	}
-	if slices.Contains(s.groups, "") {
-		r.fail(errors.New("group must not be empty"))
+	if slices.Contains(s.groups, "") || kit.IsFalse(r.Get("group")) {
+		r.fail(errors.New("group must not be empty or false"))
 	}
 	var err error
 	s.mode, err = parseMode(r.Get("mode"))
@@ -86,30 +86,50 @@ func (c *Catalog) parse(path string, params graph.Params) (spec, error) {
 	s.readEnsure(r)
 	s.readChecksum(r)
 	s.readRecursion(r)
+	if slices.Equal(r.Texts("backup"), []string{""}) {
+		r.fail(errors.New("backup must be false, a suffix or the name of a filebucket, not empty"))
+	}
 	s.backup, err = c.parseBackup(r.first("backup"))
 	r.fail(err)
 	r.refuseTheRest()
+	if r.err == nil {
+		return s, s.unusable(r)
+	}
 	return s, s.redactError(r.err)
+}
+
+// unusable finds the values that Puppet lets into a catalog, and then cannot apply.
+func (s *spec) unusable(r *reader) error {
+	switch ensure := graph.Flatten(r.Get("ensure")); {
+	case s.ensure == link && len(ensure) > 0 && !kit.IsString(ensure[0]):
+		return kit.FailAlone(fmt.Errorf("ensure must be file, directory, link, present, absent or a link's target, not %s", graph.Describe(ensure[0])))
+	case r.Has("source") && len(s.sources) == 0 && s.ensure != absent:
+		return kit.FailAlone(errors.New("source is an empty list"))
+	}
+	return nil
 }
 
 // bucketReference is content that Puppet takes to be the name of something in a filebucket.
 var bucketReference = regexp.MustCompile(`\A\{(md5|sha\d+)\}[0-9a-f]{32,}\z`)
 
 func (s *spec) readEnsure(r *reader) {
+	if slices.Contains(r.Texts("target"), "") {
+		r.fail(errors.New("target must not be empty"))
+	}
 	if s.target = r.first("target"); s.target == "notlink" {
 		s.target = ""
 	}
 	switch values := graph.Flatten(graph.Unwrap(r.Get("content"))); {
 	case len(values) == 0:
-	case !isText(values[0]):
+	case !isText(values[len(values)-1]):
 		r.fail(errors.New("content must be a string; interpolate the value, or convert it with String() or to_json()"))
-	case bucketReference.MatchString(graph.Text(values[0])):
+	case bucketReference.MatchString(graph.Text(values[len(values)-1])):
 		r.fail(kit.Unsupported("content that names a file in a filebucket"))
-	default:
-		s.content = text(graph.Text(values[0]))
+	default: // Of several, Puppet writes the last.
+		s.content = text(graph.Text(values[len(values)-1]))
 	}
 	switch ensure := r.first("ensure"); {
-	case ensure == "" && r.Has("ensure"):
+	case ensure == "" && len(r.Texts("ensure")) > 0:
 		r.fail(errors.New("ensure must be file, directory, link, present, absent or a link's target, not empty"))
 	case ensure == "" && s.target != "":
 		s.ensure = link
@@ -120,7 +140,7 @@ func (s *spec) readEnsure(r *reader) {
 			s.ensure, s.target = link, ensure
 		}
 	}
-	if s.content != nil && s.target != "" || len(s.sources) > 0 && (s.content != nil || s.target != "") {
+	if s.content != nil && s.target != "" || r.Has("source") && (s.content != nil || s.target != "") {
 		r.fail(errors.New("only one of content, source and target may be set; an ensure that is not file, directory, link, present or absent is a target"))
 	}
 }
@@ -161,6 +181,10 @@ func (s *spec) readRecursion(r *reader) {
 		limit:      r.number("recurselimit", 0, math.MaxInt),
 		maxFiles:   r.number("max_files", -1, 0),
 	}
+	ignore := graph.Unwrap(r.Get("ignore"))
+	if _, isList := ignore.(graph.Array); ignore != nil && !isList && !kit.IsString(ignore) && !kit.IsFalse(ignore) {
+		r.fail(fmt.Errorf("ignore must be a pattern or a list of them, not %s", graph.Describe(r.Get("ignore"))))
+	}
 	switch {
 	case recurse == "false":
 		return
@@ -169,7 +193,7 @@ func (s *spec) readRecursion(r *reader) {
 	case s.checksumValue != "":
 		r.fail(kit.Unsupported("checksum_value with recurse"))
 	}
-	if _, isBool := r.Get("ignore").(graph.Bool); !isBool {
+	if !kit.IsFalse(ignore) {
 		how.ignore = tree.NewPatterns(r.Texts("ignore"))
 	}
 	s.recursion = new(how)

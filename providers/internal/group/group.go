@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/tautcm/taut/engine/resource"
@@ -31,7 +32,9 @@ func (p provider) Prepare(ctx context.Context, site *kit.Site, declarations []*g
 
 type group struct {
 	*kit.PathWatcher
-	name, gid                  string
+	name string
+	// Any of the gids will do, and the first is the one that is set.
+	gids                       []string
 	present, system, allowDupe bool
 }
 
@@ -41,19 +44,29 @@ func (p provider) prepare(_ *kit.Site, declaration *graph.Resource) (resource.Un
 	}
 	params := declaration.Params
 	g := &group{PathWatcher: kit.WatchPaths(p.files, watchers.Itself, "/etc/group"), name: declaration.Name()}
-	if params.Has("gid") {
-		gid, ok := accounts.Number(params.Text("gid"))
-		if !ok {
-			return resource.Unit{}, fmt.Errorf("gid must be a number, not %s", graph.Describe(params.Get("gid")))
-		}
-		g.gid = strconv.Itoa(gid)
-	}
+	var gidErr error
+	g.gids, gidErr = readGIDs(params)
 	ensure, ensureErr := kit.Choice(params, "ensure", "present", "present", "absent")
-	system, systemErr := params.Bool("system", false)
-	allowDupe, allowDupeErr := params.Bool("allowdupe", false)
+	system, systemErr := kit.YesOrNo(params, "system", false)
+	allowDupe, allowDupeErr := kit.YesOrNo(params, "allowdupe", false)
 	g.present, g.system, g.allowDupe = ensure == "present", system, allowDupe
-	return resource.Unit{Resource: g, Traits: resource.Traits{Passive: true}},
-		errors.Join(shadowtools.ValidField("the name", g.name), ensureErr, systemErr, allowDupeErr)
+	nameErr := kit.RefuseIfCollected(declaration, shadowtools.ValidField("the name", g.name))
+	return resource.Unit{Resource: g, Traits: resource.Traits{Passive: true}}, errors.Join(nameErr, gidErr, ensureErr, systemErr, allowDupeErr)
+}
+
+// readGIDs leaves a number that is out of range for groupadd to refuse.
+func readGIDs(params graph.Params) (gids []string, err error) {
+	for _, value := range graph.Flatten(graph.Unwrap(params.Get("gid"))) {
+		gid, isNumber, err := shadowtools.Integer("gid", graph.Text(value))
+		if err != nil {
+			return nil, err
+		}
+		if !isNumber && kit.IsString(value) {
+			return nil, fmt.Errorf("gid must be a number, not %s", graph.Describe(params.Get("gid")))
+		}
+		gids = append(gids, gid)
+	}
+	return gids, nil
 }
 
 func (g *group) Check(ctx context.Context, _ resource.Scope) ([]resource.Change, error) {
@@ -67,16 +80,16 @@ func (g *group) Check(ctx context.Context, _ resource.Scope) ([]resource.Change,
 		return []resource.Change{shadowtools.Created}, nil
 	case !g.present && exists:
 		return []resource.Change{shadowtools.Removed}, nil
-	case g.present && g.gid != "" && g.gid != gid:
-		return []resource.Change{{Property: "gid", From: gid, To: g.gid}}, nil
+	case g.present && g.gids != nil && !slices.Contains(g.gids, gid):
+		return []resource.Change{{Property: "gid", From: gid, To: g.gids[0]}}, nil
 	}
 	return nil, nil
 }
 
 func (g *group) Apply(ctx context.Context, changes []resource.Change) ([]resource.Change, error) {
 	var number []string
-	if g.gid != "" {
-		if number = []string{"--gid", g.gid}; g.allowDupe {
+	if g.gids != nil {
+		if number = []string{"--gid", g.gids[0]}; g.allowDupe {
 			number = append(number, "--non-unique")
 		}
 	}

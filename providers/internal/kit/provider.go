@@ -26,7 +26,8 @@ type Provider interface {
 }
 
 // Prepared is the unit for one declaration, or why there is none. An *UnsupportedError sends the
-// declaration to the fallback, and any other error refuses the whole catalog. The caller adds the
+// declaration to the fallback, a *ResourceError fails its resource, and any other error refuses
+// the whole catalog. The caller adds the
 // resource's name and position to errors, and fills in the unit's Declaration and Schedule, and its
 // Identity if that is simply Type[name].
 type Prepared struct {

@@ -14,7 +14,7 @@ func New(kit.Settings) kit.Provider { return kit.Each(prepare) }
 
 func prepare(_ *kit.Site, declaration *graph.Resource) (resource.Unit, error) {
 	// Every line of the log names its resource, so withpath has nothing to add.
-	if _, err := declaration.Params.Bool("withpath", false); err != nil {
+	if _, err := kit.Flag(declaration.Params, "withpath", false); err != nil {
 		return resource.Unit{}, err
 	}
 	text := declaration.Name()

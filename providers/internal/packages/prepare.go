@@ -69,8 +69,8 @@ func (p *provider) prepare(site *kit.Site, declaration *graph.Resource) (resourc
 		provider: p, name: declaration.Name(), viaDpkg: manager == "dpkg", sensitive: params.HasSensitive(),
 		source: params.Text("source"), responseFile: params.Text("responsefile"),
 	}
-	if strings.ContainsAny(k.name, "\n\x00") {
-		return resource.Unit{}, errors.New("a package's name cannot hold a line break")
+	if strings.ContainsAny(k.name, "\n\x00") && params.Text("ensure") != absent {
+		return resource.Unit{}, kit.FailAlone(errors.New("a package's name cannot hold a line break"))
 	}
 	if !plainName.MatchString(k.name) {
 		return resource.Unit{}, kit.Unsupported("a name that is not a plain package name")
@@ -95,6 +95,9 @@ func (k *pkg) readEnsure(params graph.Params) (err error) {
 	if len(params.Texts("ensure")) > 1 {
 		return kit.Unsupported("a list in ensure")
 	}
+	if slices.Contains(params.Texts("ensure"), "") {
+		return errors.New("ensure must be present, latest, absent, purged or a version, not empty")
+	}
 	switch k.ensure = strings.Join(params.Texts("ensure"), ""); k.ensure {
 	case "", "installed":
 		k.ensure = present
@@ -114,11 +117,17 @@ func (k *pkg) readEnsure(params graph.Params) (err error) {
 }
 
 func (k *pkg) readOptions(params graph.Params) (err error) {
-	if k.allowVirtual, err = params.Bool("allow_virtual", false); err != nil {
+	if k.allowVirtual, err = kit.YesOrNo(params, "allow_virtual", false); err != nil {
 		return err
 	}
-	if k.allowCdrom, err = params.Bool("allowcdrom", false); err != nil {
+	if k.allowCdrom, err = kit.Flag(params, "allowcdrom", false); err != nil {
 		return err
+	}
+	if _, err = kit.Flag(params, "reinstall_on_refresh", false); err != nil {
+		return err
+	}
+	if slices.Contains(kit.Elements(params.Get("install_options")), nil) {
+		return errors.New("install_options must be a list of strings and hashes, with no undef")
 	}
 	configFiles, err := kit.Choice(params, "configfiles", "keep", "keep", "replace")
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
@@ -23,30 +24,39 @@ type accountPurge struct {
 	typeName string
 	provider kit.Provider
 	declared map[string]bool
+	sparedUsers
+}
+
+type sparedUsers struct {
 	// systemUsers is "true" for the machine's system range, "false", or the highest uid to spare.
 	systemUsers string
 	sparedUIDs  []int
 }
 
-func purgeAccounts(settings kit.Settings, site *kit.Site, params graph.Params, typeName string, provider kit.Provider) (resource.Unit, error) {
+func purgeAccounts(settings kit.Settings, site *kit.Site, spared sparedUsers, typeName string, provider kit.Provider) resource.Unit {
 	p := &accountPurge{
 		PathWatcher: kit.WatchPaths(settings.Files, watchers.Itself, map[string]string{"User": "/etc/passwd", "Group": "/etc/group"}[typeName]),
-		typeName:    typeName, provider: provider, declared: entries.Names(site, typeName), systemUsers: "true",
+		typeName:    typeName, provider: provider, declared: entries.Names(site, typeName), sparedUsers: spared,
 	}
+	return resource.Unit{Resource: p, Context: entries.Digest(p.declared)}
+}
+
+func readSparedUsers(params graph.Params) (sparedUsers, error) {
+	p := sparedUsers{systemUsers: "true"}
 	if params.Has("unless_system_user") {
-		p.systemUsers = params.Text("unless_system_user")
+		p.systemUsers = kit.Line(params.Text("unless_system_user"))
 	}
 	if _, isNumber := accounts.Number(p.systemUsers); !isNumber && p.systemUsers != "true" && p.systemUsers != "false" {
-		return resource.Unit{}, fmt.Errorf("unless_system_user must be true, false or a uid, not %q", p.systemUsers)
+		return p, fmt.Errorf("unless_system_user must be true, false or a uid, not %q", p.systemUsers)
 	}
 	for _, text := range params.Texts("unless_uid") {
-		uid, ok := accounts.Number(text)
-		if !ok {
-			return resource.Unit{}, fmt.Errorf("unless_uid takes numbers, not %q; range() makes a list of them", text)
+		uid, err := strconv.ParseInt(strings.TrimSpace(text), 0, 64)
+		if err != nil {
+			return p, fmt.Errorf("unless_uid takes numbers, not %q; range() makes a list of them", text)
 		}
-		p.sparedUIDs = append(p.sparedUIDs, uid)
+		p.sparedUIDs = append(p.sparedUIDs, int(uid))
 	}
-	return resource.Unit{Resource: p, Context: entries.Digest(p.declared)}, nil
+	return p, nil
 }
 
 func (p *accountPurge) Check(ctx context.Context, _ resource.Scope) (changes []resource.Change, err error) {

@@ -26,8 +26,10 @@ func (s *schedule) Next(now, last time.Time) time.Time {
 		return time.Time{}
 	}
 	t := now
-	if due := last.Add(lengths[s.period] / time.Duration(s.repeat)); s.period != "" && !s.byCalendar && due.After(t) {
-		t = due.In(now.Location())
+	if s.period != "" && !s.byCalendar {
+		if due := last.Add(lengths[s.period] / time.Duration(s.repeat)); due.After(t) {
+			t = due.In(now.Location())
+		}
 	}
 	for end := t.Add(70 * day); t.Before(end); t = s.nextOpening(t) {
 		if s.open(t) && s.newPeriod(t, last.In(t.Location())) {

@@ -40,7 +40,7 @@ func Of(site *kit.Site, declaration *graph.Resource) (resource.Schedule, error) 
 	name := declaration.Params.Text("schedule")
 	if declared := site.Find(graph.Ref{Type: "Schedule", Title: name}); declared != nil {
 		s, err := read(declared.Params)
-		if err != nil {
+		if err != nil || s.repeat == 0 && lengths[s.period] > 0 { // Puppet divides the period by it
 			return nil, fmt.Errorf("its schedule %q is not valid", name)
 		}
 		return s, nil
@@ -66,12 +66,12 @@ func read(params graph.Params) (s *schedule, err error) {
 	}
 	s.byCalendar = match == "number"
 	if params.Has("repeat") {
-		if s.repeat, err = strconv.Atoi(params.Text("repeat")); err != nil || s.repeat < 1 {
-			return nil, fmt.Errorf("repeat must be a whole number from 1 up, not %s", graph.Describe(params.Get("repeat")))
+		if s.repeat, err = strconv.Atoi(kit.Line(params.Text("repeat"))); err != nil {
+			return nil, fmt.Errorf("repeat must be a whole number, not %s", graph.Describe(params.Get("repeat")))
 		}
 	}
-	if s.byCalendar && s.repeat != 1 {
-		return nil, errors.New("repeat must be 1 when periodmatch is number")
+	if s.byCalendar && (s.repeat != 1 || kit.IsString(params.Get("repeat"))) {
+		return nil, errors.New("repeat must be the number 1 when periodmatch is number")
 	}
 	for _, text := range params.Texts("range") {
 		w, ok := readWindow(text)
@@ -90,32 +90,39 @@ func read(params graph.Params) (s *schedule, err error) {
 	return s, nil
 }
 
-var timeOfDay = regexp.MustCompile(`^\s*(\d+)(?::(\d+))?(?::(\d+))?\s*$`)
+var (
+	timeRange     = regexp.MustCompile(`\d\s*-\s*\d`)
+	leadingDigits = regexp.MustCompile(`\A\s*(\d*)`)
+)
 
+// readWindow is as lenient as Puppet: whatever follows the digits of an hour, minute or second is ignored.
 func readWindow(text string) (w window, ok bool) {
-	from, to, _ := strings.Cut(text, "-")
+	ends := strings.Split(text, "-")
+	if !timeRange.MatchString(text) || len(ends) != 2 {
+		return w, false
+	}
 	var seconds [2]int
-	for i, end := range []string{from, to} {
-		parts := timeOfDay.FindStringSubmatch(end)
-		if parts == nil {
+	for i, end := range ends {
+		var clock [3]int
+		for unit, part := range strings.SplitN(end, ":", len(clock)) {
+			clock[unit], _ = strconv.Atoi(leadingDigits.FindStringSubmatch(part)[1]) // None is zero, and a huge one the largest.
+		}
+		if clock[0] > 23 || clock[1] > 59 {
 			return w, false
 		}
-		for unit, most := range []int{23, 59, 59} {
-			n, _ := strconv.Atoi(parts[unit+1]) // One that is left out is zero, and a huge one the largest.
-			if n > most {
-				return w, false
-			}
-			seconds[i] = seconds[i]*60 + n
-		}
+		seconds[i] = (clock[0]*60+clock[1])*60 + min(clock[2], 59)
 	}
 	return window{seconds[0], seconds[1]}, true
 }
 
+// dayNames holds what may stand for each day, with or without "day" after it.
+var dayNames = [7][]string{{"sun"}, {"mon"}, {"tue", "tues"}, {"wed", "wednes"}, {"thu", "thurs"}, {"fri"}, {"sat", "satur"}}
+
 func readWeekday(text string) (time.Weekday, bool) {
-	text = strings.ToLower(text)
-	for day := time.Sunday; day <= time.Saturday; day++ {
-		if text == strconv.Itoa(int(day)) || len(text) >= 3 && strings.HasPrefix(strings.ToLower(day.String()), text) {
-			return day, true
+	text = strings.ToLower(kit.Line(text))
+	for day, names := range dayNames {
+		if text == strconv.Itoa(day) || slices.Contains(names, strings.TrimSuffix(text, "day")) {
+			return time.Weekday(day), true
 		}
 	}
 	return 0, false

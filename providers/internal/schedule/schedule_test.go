@@ -40,7 +40,7 @@ func TestNext(t *testing.T) {
 
 func TestMistakes(t *testing.T) {
 	for _, attributes := range []string{
-		`{"range": "2"}`, `{"range": "2 - 24"}`, `{"weekday": 7}`, `{"period": "yearly"}`, `{"repeat": 0}`, `{"repeat": 2, "periodmatch": "number"}`,
+		`{"range": "2"}`, `{"range": "2 - 24"}`, `{"weekday": 7}`, `{"period": "yearly"}`, `{"repeat": "often"}`, `{"repeat": 2, "periodmatch": "number"}`,
 	} {
 		if _, err := read(Declare(t, "schedule", "s", attributes).Params); err == nil {
 			t.Errorf("%s was accepted", attributes)

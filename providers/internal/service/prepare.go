@@ -38,7 +38,7 @@ func (p *provider) prepare(_ *kit.Site, declaration *graph.Resource) (resource.U
 		sensitive: params.HasSensitive(),
 	}
 	for _, name := range []string{"hasstatus", "hasrestart"} {
-		if _, err := params.Bool(name, true); err != nil {
+		if _, err := kit.Flag(params, name, true); err != nil {
 			return resource.Unit{}, err
 		}
 	}

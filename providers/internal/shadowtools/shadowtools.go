@@ -4,6 +4,8 @@ package shadowtools
 import (
 	"context"
 	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -60,6 +62,21 @@ func ValidField(attribute, text string) error {
 		return fmt.Errorf("%s cannot hold a colon or a line break", attribute)
 	}
 	return nil
+}
+
+var numeric = regexp.MustCompile(`\A[-0-9]+\z`)
+
+// Integer spells a number as the tools print it. Puppet reads digits as Ruby does, so that a leading 0 is
+// octal, and leaves any other text for the tool to judge.
+func Integer(attribute, text string) (spelled string, isNumber bool, err error) {
+	if !numeric.MatchString(kit.Line(text)) {
+		return text, false, nil
+	}
+	number, err := strconv.ParseInt(kit.Line(text), 0, 64)
+	if err != nil {
+		return "", false, fmt.Errorf("%s must be a whole number, with no leading 0 unless it is octal", attribute)
+	}
+	return strconv.FormatInt(number, 10), true, nil
 }
 
 // Created and Removed are the changes that make and delete an account.

@@ -17,6 +17,8 @@ type Resolver struct {
 	modulepath []string
 	modules    map[string][]string
 	mounts     func() (map[string]string, error)
+	// webSetting names a setting of Puppet's that downloads here could not follow, if the node has one.
+	webSetting string
 }
 
 // NewResolver reads nothing until a source needs it.
@@ -25,6 +27,15 @@ func NewResolver(site *kit.Site, certname string) *Resolver {
 		modulepath: site.Modulepath,
 		modules:    map[string][]string{},
 		mounts:     sync.OnceValues(func() (map[string]string, error) { return readMounts(site.FileserverConfig, certname) }),
+	}
+}
+
+// Heed leaves web sources to Puppet if its settings say how they are to be fetched.
+func (r *Resolver) Heed(settings map[string]string) {
+	for _, name := range []string{"http_extra_headers", "http_proxy_host", "sourceaddress", "ssl_trust_store"} {
+		if text := settings[name]; text != "" && text != "none" {
+			r.webSetting = name
+		}
 	}
 }
 
@@ -60,9 +71,12 @@ func (r *Resolver) resolve(text string) (List, error) {
 	case scheme == "puppet":
 		return r.served(text, strings.Trim(path, "/"))
 	case scheme == "http" || scheme == "https":
+		if r.webSetting != "" {
+			return nil, kit.Unsupported("a download under the setting %s", r.webSetting)
+		}
 		address, err := url.Parse(text)
 		if err != nil || address.Host == "" {
-			return nil, fmt.Errorf("source holds an %s address that is not valid", scheme)
+			return List{{Name: scheme + ":", refusal: fmt.Errorf("source holds an %s address that is not valid", scheme)}}, nil
 		}
 		return List{{Name: scheme + "://" + address.Host + address.EscapedPath(), URL: text}}, nil
 	}

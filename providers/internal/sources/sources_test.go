@@ -88,3 +88,13 @@ func TestABadMountConfigurationFailsOnlyWhatUsesIt(t *testing.T) {
 		}
 	}
 }
+
+func TestAWebSourceIsLeftToPuppetUnderItsProxy(t *testing.T) {
+	for proxy, wantNative := range map[string]bool{"none": true, "proxy.test": false} {
+		resolver := NewResolver(&kit.Site{}, "")
+		resolver.Heed(map[string]string{"http_proxy_host": proxy})
+		if _, err := resolver.Resolve([]string{"https://files.test/a"}); (err == nil) != wantNative {
+			t.Errorf("http_proxy_host = %s: got %v", proxy, err)
+		}
+	}
+}

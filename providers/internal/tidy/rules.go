@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/internal/tree"
 )
 
@@ -32,25 +33,27 @@ type rules struct {
 var (
 	ageUnits  = map[string]int64{"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400, "": 86400}
 	sizeUnits = map[string]int64{"b": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40, "": 1 << 10}
-	amount    = regexp.MustCompile(`^(\d+)(?:([A-Za-z])\w*)?$`)
+	// Puppet takes the last digit of a longer number for its unit, so only a single digit can do without one.
+	amount = regexp.MustCompile(`^(?:(\d+)([A-Za-z])\w*|(\d))$`)
 )
 
 func parse(declaration *graph.Resource) (r rules, err error) {
 	params := declaration.Params
-	r = rules{path: filepath.Clean(declaration.Name()), timestamp: params.Text("type")}
-	if !filepath.IsAbs(r.path) {
-		return r, fmt.Errorf("the path must be absolute, not %q; if that is only a title, set path too", declaration.Name())
+	if strings.HasPrefix(declaration.Name(), "~") {
+		return r, kit.Unsupported("a path that starts with ~")
 	}
-	var depthErr, ageErr, sizeErr, rmdirsErr error
+	var pathErr, typeErr, depthErr, ageErr, sizeErr, rmdirsErr error
+	r.path, pathErr = filepath.Abs(declaration.Name())
+	r.timestamp, typeErr = kit.Choice(params, "type", "atime", "atime", "mtime", "ctime")
 	r.depth, depthErr = parseDepth(params)
 	r.age, ageErr = parseAmount(params, "age", ageUnits, "s, m, h, d or w")
 	r.size, sizeErr = parseAmount(params, "size", sizeUnits, "b, k, m, g or t")
-	r.rmdirs, rmdirsErr = params.Bool("rmdirs", false)
-	if err := errors.Join(depthErr, ageErr, sizeErr, rmdirsErr); err != nil {
+	r.rmdirs, rmdirsErr = kit.YesOrNo(params, "rmdirs", false)
+	if err := errors.Join(pathErr, typeErr, depthErr, ageErr, sizeErr, rmdirsErr); err != nil {
 		return r, err
 	}
 	if params.Has("max_files") {
-		if r.maxFiles, err = strconv.Atoi(params.Text("max_files")); err != nil || r.maxFiles < 0 {
+		if r.maxFiles, err = strconv.Atoi(kit.Line(params.Text("max_files"))); err != nil || r.maxFiles < 0 {
 			return r, fmt.Errorf("max_files must be a whole number, not %s", graph.Describe(params.Get("max_files")))
 		}
 	}
@@ -59,11 +62,8 @@ func parse(declaration *graph.Resource) (r rules, err error) {
 			return r, errors.New("matches needs recurse; recurse => 1 covers one directory")
 		}
 	}
-	switch r.timestamp {
-	case "", "atime", "mtime", "ctime":
-		return r, nil
-	}
-	return r, fmt.Errorf("type must be atime, mtime or ctime, not %s", graph.Describe(params.Get("type")))
+	r.depth = max(r.depth, 0)
+	return r, nil
 }
 
 func parseDepth(params graph.Params) (int, error) {
@@ -73,7 +73,7 @@ func parseDepth(params graph.Params) (int, error) {
 	case "true", "inf":
 		return math.MaxInt, nil
 	default:
-		if depth, err := strconv.Atoi(text); err == nil && depth >= 0 {
+		if depth, err := strconv.Atoi(kit.Line(text)); err == nil && (depth >= 0 || !kit.IsString(params.Get("recurse"))) {
 			return depth, nil
 		}
 	}
@@ -84,13 +84,13 @@ func parseAmount(params graph.Params, name string, units map[string]int64, choic
 	if !params.Has(name) {
 		return unset, nil
 	}
-	if parts := amount.FindStringSubmatch(params.Text(name)); parts != nil {
-		number, err := strconv.ParseInt(parts[1], 10, 64)
-		if unit := units[strings.ToLower(parts[2])]; err == nil && unit > 0 && number < math.MaxInt64/2/unit {
-			return number * unit, nil
+	if parts := amount.FindStringSubmatch(kit.Line(params.Text(name))); parts != nil && kit.IsString(params.Get(name)) {
+		number, _ := strconv.ParseInt(parts[1]+parts[3], 10, 64) // A huge one is the largest.
+		if unit := units[strings.ToLower(parts[2])]; unit > 0 {
+			return min(number, math.MaxInt64/2/unit) * unit, nil
 		}
 	}
-	return 0, fmt.Errorf("%s must be a whole number followed by %s, not %s", name, choices, graph.Describe(params.Get(name)))
+	return 0, fmt.Errorf("%s must be a string of a whole number followed by %s, not %s", name, choices, graph.Describe(params.Get(name)))
 }
 
 // due returns the second from which an entry is to be removed, or never.

@@ -20,11 +20,10 @@ func prepare(t *testing.T, settings kit.Settings, path, attributes string) kit.P
 
 func TestBadRulesAreRefused(t *testing.T) {
 	for attributes, want := range map[string]string{
-		`{"path": "tmp"}`:                "must be absolute",
 		`{"matches": "*"}`:               "needs recurse",
 		`{"recurse": "deep"}`:            "recurse must be",
 		`{"age": "1y"}`:                  "s, m, h, d or w",
-		`{"age": "99999999999999999w"}`:  "s, m, h, d or w",
+		`{"age": "30"}`:                  "s, m, h, d or w",
 		`{"size": "1.5m"}`:               "b, k, m, g or t",
 		`{"type": "btime", "age": "1d"}`: "type must be",
 	} {

@@ -97,6 +97,10 @@ func (u *user) remove(ctx context.Context) error {
 
 func (u *user) set(ctx context.Context, p property, value string) error {
 	if p.name == "password" {
+		// chpasswd would take a second line for another user's password.
+		if err := errors.Join(shadowtools.ValidField("the name", u.name), shadowtools.ValidField(p.name, value)); err != nil {
+			return err
+		}
 		return shadowtools.Run(ctx, []byte(u.name+":"+value+"\n"), p.tool, p.flag)
 	}
 	arguments, err := u.arguments(p, value)
@@ -111,6 +115,9 @@ func (u *user) set(ctx context.Context, p property, value string) error {
 }
 
 func (u *user) arguments(p property, value string) ([]string, error) {
+	if err := shadowtools.ValidField(p.name, value); err != nil {
+		return nil, err
+	}
 	switch {
 	case p.name == "shell" && !command.IsExecutable(value):
 		return nil, fmt.Errorf("the shell %s is missing or not executable; install it first", value)

@@ -11,20 +11,21 @@ import (
 	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/accounts"
+	"github.com/tautcm/taut/providers/internal/kit"
 )
 
 // readKeyFiles lists the files of purge_ssh_keys. Those in the home folder are relative.
 func readKeyFiles(params graph.Params) ([]string, error) {
-	if on, err := params.Bool("purge_ssh_keys", false); on {
+	if on, err := kit.Flag(params, "purge_ssh_keys", false); on {
 		return []string{".ssh/authorized_keys"}, nil
 	} else if err == nil {
 		return nil, nil
 	}
 	files := params.Texts("purge_ssh_keys")
 	for i, file := range files {
-		switch first, rest, _ := strings.Cut(file, "/"); {
+		switch first, rest, hasSlash := strings.Cut(file, "/"); {
 		case filepath.IsAbs(file):
-		case (first == "~" || first == "%h") && rest != "":
+		case (first == "~" || first == "%h") && hasSlash:
 			files[i] = strings.TrimLeft(rest, "/")
 		default:
 			return nil, fmt.Errorf("purge_ssh_keys must be true, false, or paths that start with /, ~/ or %%h/, not %q", file)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,6 +47,9 @@ func (p provider) prepare(site *kit.Site, declaration *graph.Resource, purger fu
 	if err := u.read(declaration.Params); err != nil {
 		return resource.Unit{}, err
 	}
+	if err := kit.RefuseIfCollected(declaration, u.fieldFlaw()); err != nil {
+		return resource.Unit{}, err
+	}
 	unit := resource.Unit{Resource: u, Traits: resource.Traits{Passive: true}, Automatic: u.requiredGroups(site, declaration)}
 	files, err := readKeyFiles(declaration.Params)
 	if len(files) > 0 && u.ensure != "absent" {
@@ -56,16 +60,20 @@ func (p provider) prepare(site *kit.Site, declaration *graph.Resource, purger fu
 }
 
 func (u *user) read(params graph.Params) error {
+	if slices.Contains(kit.Elements(params.Get("groups")), nil) {
+		return errors.New("groups must be a list of names, with no undef")
+	}
 	for _, p := range properties {
 		if !params.Has(p.name) {
 			continue
 		}
-		values := params.Texts(p.name)
-		for i := range values {
-			var err error
-			if values[i], err = normalize(p.name, values[i]); err != nil {
+		var values []string
+		for _, value := range graph.Flatten(graph.Unwrap(params.Get(p.name))) {
+			text, err := normalize(p.name, value)
+			if err != nil {
 				return err
 			}
+			values = append(values, text)
 		}
 		if len(values) > 0 || p.name == "groups" {
 			u.wanted[p.name] = values
@@ -81,33 +89,70 @@ func (u *user) read(params graph.Params) error {
 	var membership string
 	u.ensure, problems[0] = kit.Choice(params, "ensure", implied, "present", "absent")
 	membership, problems[1] = kit.Choice(params, "membership", "minimum", "minimum", "inclusive")
-	u.system, problems[2] = params.Bool("system", false)
-	u.allowDupe, problems[3] = params.Bool("allowdupe", false)
-	u.manageHome, problems[4] = params.Bool("managehome", false)
+	u.system, problems[2] = kit.YesOrNo(params, "system", false)
+	u.allowDupe, problems[3] = kit.YesOrNo(params, "allowdupe", false)
+	u.manageHome, problems[4] = kit.YesOrNo(params, "managehome", false)
 	u.inclusive = membership == "inclusive"
-	return errors.Join(append(problems[:], shadowtools.ValidField("the name", u.name))...)
+	return errors.Join(problems[:]...)
 }
 
-// normalize spells a value as it will be read back.
-func normalize(attribute, text string) (string, error) {
-	_, isNumber := accounts.Number(text)
+// fieldFlaw finds values that no account file can hold.
+func (u *user) fieldFlaw() error {
+	flaws := []error{shadowtools.ValidField("the name", u.name)}
+	for _, p := range properties {
+		flaws = append(flaws, shadowtools.ValidField(p.name, strings.Join(u.wanted[p.name], "")))
+	}
+	for _, uid := range u.wanted["uid"] {
+		if _, isNumber := accounts.Number(uid); !isNumber {
+			flaws = append(flaws, errors.New("uid must be a whole number"))
+		}
+	}
+	return errors.Join(flaws...)
+}
+
+var date = regexp.MustCompile(`\A(\d{4})-(\d\d)-(\d\d)\z`)
+
+// normalize spells a value as it will be read back. It refuses only what Puppet refuses in a catalog:
+// any other bad value fails when it is set.
+func normalize(attribute string, value graph.Value) (string, error) {
+	text := graph.Text(value)
 	switch attribute {
-	case "uid", "password_min_age", "password_max_age", "password_warn_days":
-		number, err := strconv.Atoi(text)
-		if err != nil {
+	case "uid", "gid":
+		number, _, err := shadowtools.Integer(attribute, text)
+		return number, err
+	case "password_min_age", "password_max_age", "password_warn_days":
+		number, isNumber, _ := shadowtools.Integer(attribute, text)
+		if !isNumber {
 			return "", fmt.Errorf("%s must be a whole number", attribute)
 		}
-		return strconv.Itoa(number), nil
-	case "expiry":
-		if _, err := time.Parse(time.DateOnly, text); err != nil && text != "absent" {
-			return "", errors.New("expiry must be a date such as '2040-01-31', or absent")
+		return number, nil
+	case "password":
+		if strings.Contains(text, ":") {
+			return "", errors.New("password cannot hold a colon")
 		}
+	case "expiry":
+		return normalizeDate(text)
 	case "groups":
-		if isNumber || text == "" || strings.Contains(text, ",") {
+		if _, isNumber := accounts.Number(text); isNumber || text == "" || strings.Contains(text, ",") {
 			return "", errors.New("groups must be a list with one group's name in each entry, and no numbers")
 		}
 	}
-	return text, shadowtools.ValidField(attribute, text)
+	return text, nil
+}
+
+// normalizeDate carries a day or a month that is out of range over, as usermod does.
+func normalizeDate(text string) (string, error) {
+	parts := date.FindStringSubmatch(kit.Line(text))
+	switch {
+	case text == "absent":
+		return text, nil
+	case parts == nil:
+		return "", errors.New("expiry must be a date such as '2040-01-31', or absent")
+	}
+	year, _ := strconv.Atoi(parts[1])
+	month, _ := strconv.Atoi(parts[2])
+	day, _ := strconv.Atoi(parts[3])
+	return time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC).Format(time.DateOnly), nil
 }
 
 func (u *user) requiredGroups(site *kit.Site, declaration *graph.Resource) []graph.Dependency {

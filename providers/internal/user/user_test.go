@@ -11,10 +11,8 @@ import (
 func TestBadAttributesAreRefusedByName(t *testing.T) {
 	for attributes, want := range map[string]string{
 		`{"password": "hunter2\nroot:hunter2"}`: "password cannot hold",
-		`{"comment": "a:b"}`:                    "comment cannot hold",
-		`{"name": "a\nb"}`:                      "name cannot hold",
-		`{"uid": "many"}`:                       "uid must be",
-		`{"expiry": "2040-13-01"}`:              "expiry must be",
+		`{"uid": "1-2"}`:                        "uid must be",
+		`{"expiry": "never"}`:                   "expiry must be",
 		`{"groups": "a,b"}`:                     "groups must be",
 		`{"groups": [27]}`:                      "groups must be",
 		`{"membership": "all"}`:                 "membership must be",

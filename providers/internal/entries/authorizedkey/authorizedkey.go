@@ -56,7 +56,7 @@ func (p provider) Prepare(ctx context.Context, site *kit.Site, declarations []*g
 	}).Prepare(ctx, site, declarations)
 }
 
-var option = regexp.MustCompile(`^[-\w]+(=".*")?$`)
+var option = regexp.MustCompile(`(?m)^[-\w]+(=".*")?$`)
 
 func readRecord(declaration *graph.Resource) (record *entries.Record, err error) {
 	params, name := declaration.Params, strings.TrimSpace(declaration.Name())
@@ -75,30 +75,54 @@ func readRecord(declaration *graph.Resource) (record *entries.Record, err error)
 		}
 	}
 	if params.Has("key") {
-		if record.Want["key"] = entries.Scalar(params, "key"); strings.ContainsAny(record.Want["key"], " \t\r\n\f\v\"") {
+		if record.Want["key"] = entries.Scalar(params, "key"); strings.ContainsAny(record.Want["key"], " \t\r\n\f\v") {
 			return nil, errors.New("key must be the base64 text alone, with no white space; the type and comment are given apart")
 		}
 	}
-	options := params.Texts("options")
-	for _, text := range options {
-		if word, rest := cutWord(text + " ."); !option.MatchString(text) || word != text || rest != "." {
-			return nil, errors.New(`options takes a list, each element of the form name or name="value"`)
+	if key, managed := record.Want["key"]; managed && (key == "" || strings.Contains(key, `"`)) {
+		if err := kit.RefuseIfCollected(declaration, errors.New("key must be base64 text")); err != nil {
+			return nil, err
 		}
 	}
-	record.Want["options"] = strings.Join(options, ",")
-	return record, nil
+	record.Want["options"], err = readOptions(declaration)
+	return record, err
+}
+
+var errOptions = errors.New(`options takes a list, each element of the form name or name="value"`)
+
+func readOptions(declaration *graph.Resource) (string, error) {
+	options := declaration.Params.Texts("options")
+	for i, text := range options {
+		if !option.MatchString(text) {
+			return "", errOptions
+		}
+		// White space outside the quotes ends the options, and could start another key.
+		if word, rest := cutWord(text + " ."); word != text || rest != "." {
+			if err := kit.RefuseIfCollected(declaration, errOptions); err != nil {
+				return "", err
+			}
+		}
+		options[i] = kit.Line(text)
+	}
+	joined := strings.Join(options, ",")
+	if strings.Contains(joined, "\n") {
+		return "", kit.FailAlone(errors.New("options has a line break in it, which would leave the key without its restrictions"))
+	}
+	return joined, nil
 }
 
 func readKeyFile(params graph.Params) (file keyFile, err error) {
 	file.user = entries.Scalar(params, "user")
-	if file.asUser, err = params.Bool("drop_privileges", true); err != nil {
+	if file.asUser, err = kit.YesOrNo(params, "drop_privileges", true); err != nil {
 		return file, err
 	}
 	switch {
 	case params.Has("target"):
-		file.path, err = entries.Path(params, "target", "")
-	case file.user == "":
+		file.path, err = entries.Target(params, "")
+	case !params.Has("user"):
 		err = errors.New("user or target is required")
+	case file.user == "":
+		err = kit.FailAlone(errors.New("user is empty"))
 	}
 	return file, err
 }
@@ -116,7 +140,8 @@ type Purger struct {
 func NewPurger(settings kit.Settings, site *kit.Site) *Purger {
 	spared := entries.Names(site, typeName)
 	for _, declaration := range site.OfType(typeName) {
-		spared[strings.TrimSpace(declaration.Name())] = true
+		firstLine, _, _ := strings.Cut(strings.TrimSpace(declaration.Name()), "\n")
+		spared[strings.TrimSpace(firstLine)] = true
 	}
 	return &Purger{Context: entries.Digest(spared), kind: newKind(settings), spared: spared}
 }

@@ -49,7 +49,7 @@ func (p provider) Purge(site *kit.Site) resource.Unit {
 	for _, declaration := range site.OfType("Cron") {
 		if d, err := read(context.Background(), declaration); err == nil {
 			jobs, names[d.want.name] = append(jobs, d), true
-			described[fmt.Sprint(d.user, d.want)] = true
+			described[fmt.Sprint(d.user, d.want, d.trailer)] = true
 		}
 	}
 	entry := func(ctx context.Context, session *entries.Session[*crontab]) ([]resource.Change, error) {
@@ -86,8 +86,14 @@ func openAll(ctx context.Context, session *entries.Session[*crontab]) (map[userT
 func purgeTab(user userTab, tab *entries.Opened[*crontab], names map[string]bool, jobs []*declared) (changes []resource.Change) {
 	adopted := map[*job]bool{}
 	for _, d := range jobs {
-		if d.user == user {
-			adopted[d.find(tab.Document)] = true
+		if d.user != user {
+			continue
+		}
+		if found := d.find(tab.Document); found != nil {
+			trailer, _ := d.trailerIn(tab.Document, found)
+			for _, j := range append(trailer, found) {
+				adopted[j] = true
+			}
 		}
 	}
 	for _, j := range slices.Clone(tab.Document.items) {

@@ -69,21 +69,24 @@ func (j *job) time(field int) string {
 	return j.times[field]
 }
 
+func (j *job) lines() (lines []string) {
+	if j.command == "" {
+		return []string{j.text}
+	}
+	if j.name != "" {
+		lines = append(lines, namePrefix+j.name)
+	}
+	when := "@" + j.special
+	if j.special == "" {
+		when = strings.Join([]string{j.time(0), j.time(1), j.time(2), j.time(3), j.time(4)}, " ")
+	}
+	return append(append(lines, j.environment...), when+" "+j.command)
+}
+
 func (c *crontab) String() string {
 	var lines []string
 	for _, j := range c.items {
-		if j.command == "" {
-			lines = append(lines, j.text)
-			continue
-		}
-		if j.name != "" {
-			lines = append(lines, namePrefix+j.name)
-		}
-		when := "@" + j.special
-		if j.special == "" {
-			when = strings.Join([]string{j.time(0), j.time(1), j.time(2), j.time(3), j.time(4)}, " ")
-		}
-		lines = append(append(lines, j.environment...), when+" "+j.command)
+		lines = append(lines, j.lines()...)
 	}
 	return strings.Join(lines, "\n") + "\n"
 }

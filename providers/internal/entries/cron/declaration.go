@@ -37,6 +37,10 @@ type declared struct {
 	ensure string
 	user   userTab
 	params graph.Params
+	// preamble is every line that is to stand between the job's name and the job, and trailer is what
+	// follows the first line of the command.
+	preamble []string
+	trailer  string
 }
 
 func read(ctx context.Context, declaration *graph.Resource) (d *declared, err error) {
@@ -51,22 +55,24 @@ func read(ctx context.Context, declaration *graph.Resource) (d *declared, err er
 	if user = cmp.Or(user, target); user == "" {
 		user = accounts.UserName(ctx, os.Geteuid())
 	}
-	d = &declared{want: job{name: strings.TrimSpace(declaration.Name())}, user: userTab(user), params: params}
+	d = &declared{user: userTab(user), params: params}
 	if d.ensure, err = entries.Ensure(params, "command", "special", "minute", "hour", "monthday", "month", "weekday", "environment", "user", "target"); err != nil {
 		return nil, err
 	}
-	if commands := params.Texts("command"); len(commands) > 0 {
-		d.want.command = strings.TrimSpace(commands[0])
-	}
-	for _, setting := range params.Texts("environment") {
-		if setting == entries.Absent {
-			continue
+	command := ""
+	if commands := graph.Flatten(graph.Unwrap(params.Get("command"))); len(commands) > 0 {
+		if !kit.IsString(commands[0]) {
+			return nil, fmt.Errorf("command must be a string, not %s", graph.Describe(params.Get("command")))
 		}
-		if !environmentLine.MatchString(setting) {
+		command = strings.TrimSpace(graph.Text(commands[0]))
+	}
+	environment := slices.DeleteFunc(params.Texts("environment"), func(text string) bool { return text == entries.Absent })
+	for _, text := range environment {
+		if len(settingsIn(splitLines(text))) == 0 {
 			return nil, errors.New("environment takes settings of the form NAME=value")
 		}
-		d.want.environment = append(d.want.environment, setting)
 	}
+	d.readLines(strings.TrimSpace(declaration.Name()), command, environment)
 	return d, d.readSchedule()
 }
 
@@ -90,7 +96,10 @@ func (d *declared) readSchedule() (err error) {
 	return nil
 }
 
-var span = regexp.MustCompile(`^(\*/\d+|\d+-\d+(/\d+)?)$`)
+var (
+	span    = regexp.MustCompile(`^(\*/\d+|\d+-\d+(/\d+)?)$`)
+	numeric = regexp.MustCompile(`^(\*/)?\d[-/\d]*$`)
+)
 
 func (f timeField) read(values []string) (string, error) {
 	for i, value := range values {
@@ -98,6 +107,8 @@ func (f timeField) read(values []string) (string, error) {
 		number, err := strconv.ParseUint(value, 10, 8)
 		word := slices.IndexFunc(f.words, func(word string) bool { return lower == word || lower == word[:3] })
 		switch {
+		case value != kit.Line(value) && numeric.MatchString(kit.Line(value)):
+			return "", kit.FailAlone(errors.New("a line break would split the job"))
 		case value == "*" || value == entries.Absent:
 			if i == 0 {
 				return "*", nil

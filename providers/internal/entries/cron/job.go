@@ -47,21 +47,27 @@ func (d *declared) edit(ctx context.Context, session *entries.Session[*crontab])
 		return nil, errors.New("command is required to add the job")
 	}
 	changes := d.merge(&next)
+	if changes == nil && found != nil {
+		if _, whole := d.trailerIn(tab.Document, found); !whole {
+			changes = []resource.Change{{Property: "command", Message: "lacked its further lines"}}
+		}
+	}
 	if changes == nil {
 		return nil, nil
 	}
 	next.name = d.want.name
-	err = errors.Join(entries.OneLine("the name", next.name), entries.OneLine("command", d.want.command),
-		entries.OneLine("environment", strings.Join(d.want.environment, "")))
-	if err != nil {
+	if err := d.writable(); err != nil {
 		return nil, err
 	}
 	edited := tab.Edit()
 	if found == nil {
-		edited.items = append(edited.items, &next)
-		return entries.Created(), nil
+		found, changes = &job{}, entries.Created()
+		edited.items = append(edited.items, found)
+	} else if !slices.Equal(next.environment, found.environment) {
+		d.dropOldPreamble(edited, found)
 	}
 	*found = next
+	d.writeTrailer(edited, found)
 	return changes, nil
 }
 
@@ -85,8 +91,9 @@ func (d *declared) merge(j *job) (changes []resource.Change) {
 		}
 	}
 	sorted := func(settings []string) string { return strings.Join(slices.Sorted(slices.Values(settings)), ", ") }
-	if d.params.Has("environment") && differs("environment", sorted(j.environment), sorted(d.want.environment)) {
-		j.environment = d.want.environment
+	managed := d.params.Has("environment") || len(d.want.environment) > 0
+	if managed && differs("environment", sorted(settingsIn(j.environment)), sorted(d.want.environment)) {
+		j.environment = d.preamble
 	}
 	return changes
 }

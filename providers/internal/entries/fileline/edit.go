@@ -21,25 +21,48 @@ func (d *declared) edit(ctx context.Context, session *entries.Session[*entries.L
 	if f.Missing && !d.noop {
 		return nil, fmt.Errorf("%s does not exist; have a file resource make it first", d.file.Path)
 	}
-	var exact []int
-	for i, line := range f.Document.All {
-		if d.hasText && entries.Chomp(line) == d.text {
-			exact = append(exact, i)
-		}
+	if err := d.match.flaw(); err != nil {
+		return nil, err
 	}
 	if d.absent {
-		return d.remove(f, exact)
+		return d.remove(f, d.equalLines(f))
 	}
+	exact := d.writtenLines(f)
 	if exact != nil && !d.replaceAll {
 		return nil, nil
 	}
 	return d.add(f, exact)
 }
 
+// equalLines lists the lines that are the text. As in Puppet, none is if that has a line break.
+func (d *declared) equalLines(f *file) (found []int) {
+	for i, line := range f.Document.All {
+		if d.hasText && entries.Chomp(line) == d.text {
+			found = append(found, i)
+		}
+	}
+	return found
+}
+
+// writtenLines lists the lines of each copy of the text. Puppet cannot find a block of several lines, and
+// adds it again on every run.
+func (d *declared) writtenLines(f *file) (found []int) {
+	all := f.Document.All
+	same := func(line, wanted string) bool { return entries.Chomp(line) == entries.Chomp(wanted) }
+	for start := 0; start+len(d.lines) <= len(all); start++ {
+		if slices.EqualFunc(all[start:start+len(d.lines)], d.lines, same) {
+			for offset := range d.lines {
+				found = append(found, start+offset)
+			}
+		}
+	}
+	return found
+}
+
 // find lists the lines that a pattern matches, each with its ending, as Ruby reads them.
 func (d *declared) find(p *pattern, f *file, skipped []int) (found []int, err error) {
-	if p == nil {
-		return nil, nil
+	if p == nil || p.err != nil {
+		return nil, p.flaw()
 	}
 	for i, line := range f.Document.All {
 		matches, err := p.Matches(line)
@@ -88,7 +111,7 @@ func (d *declared) add(f *file, exact []int) ([]resource.Change, error) {
 	case matched == nil && (exact != nil || d.match != nil && !d.appendUnmatched), matched != nil && !d.replace:
 		return nil, nil
 	}
-	if err := cmp.Or(entries.OneLine("line", d.text), d.allowed(d.match, matched)); err != nil {
+	if err := cmp.Or(d.after.flaw(), d.allowed(d.match, matched)); err != nil {
 		return nil, err
 	}
 	if matched == nil {
@@ -96,8 +119,14 @@ func (d *declared) add(f *file, exact []int) ([]resource.Change, error) {
 	}
 	lines := f.Edit()
 	lines.Terminate()
-	for _, i := range matched {
-		lines.All[i] = d.text + "\n"
+	for _, i := range slices.Backward(matched) {
+		// What is left of a block after the matched line is replaced with it, or each repair would add a copy.
+		end := i + 1
+		for end-i < len(d.lines) && end < len(lines.All) && entries.Chomp(lines.All[end]) == entries.Chomp(d.lines[end-i]) {
+			end++
+		}
+		lines.All = slices.Delete(lines.All, i, end)
+		lines.Insert(i, d.lines...)
 	}
 	return []resource.Change{{Property: "line", Message: "differed from the declared line"}}, nil
 }
@@ -115,10 +144,10 @@ func (d *declared) insert(f *file) ([]resource.Change, error) {
 	}
 	lines := f.Edit()
 	if len(anchors) == 0 {
-		lines.Insert(len(lines.All), d.text)
+		lines.Insert(len(lines.All), d.lines...)
 	}
 	for _, i := range slices.Backward(anchors) {
-		lines.Insert(i+1, d.text)
+		lines.Insert(i+1, d.lines...)
 	}
 	return entries.Created(), nil
 }

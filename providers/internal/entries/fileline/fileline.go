@@ -20,6 +20,8 @@ type declared struct {
 	absent, noop bool
 	text         string
 	hasText      bool
+	// lines is the text as it is written, which may be a block of several.
+	lines        []string
 	match, after *pattern
 
 	multiple, replace, replaceAll, appendUnmatched, matchForAbsence bool
@@ -28,6 +30,15 @@ type declared struct {
 type pattern struct {
 	*rubyregexp.Regexp
 	attribute string
+	// err is why it is no regular expression. As in Puppet, that fails the resource once the pattern is needed.
+	err error
+}
+
+func (p *pattern) flaw() error {
+	if p == nil {
+		return nil
+	}
+	return p.err
 }
 
 // New returns the provider.
@@ -36,6 +47,9 @@ func New(settings kit.Settings) kit.Provider {
 	return kit.Each(func(site *kit.Site, declaration *graph.Resource) (resource.Unit, error) {
 		d, err := read(declaration.Params, settings.Noop)
 		if err != nil {
+			return resource.Unit{}, err
+		}
+		if err := kit.RefuseIfCollected(declaration, errors.Join(d.match.flaw(), d.after.flaw())); err != nil {
 			return resource.Unit{}, err
 		}
 		unit := kind.Unit(d.edit, d.file.Path)
@@ -51,28 +65,16 @@ func read(params graph.Params, noop bool) (d *declared, err error) {
 	if !needsNoConversion(params) {
 		return nil, kit.Unsupported("the encoding %s", params.Text("encoding"))
 	}
-	d = &declared{text: entries.Scalar(params, "line"), hasText: params.Has("line")}
+	d = &declared{text: entries.Scalar(params, "line"), hasText: params.Has("line") && !kit.IsFalse(params.Get("line"))}
+	d.lines = strings.Split(strings.TrimSuffix(d.text, "\n"), "\n")
 	flag := func(name string, fallback bool) bool {
-		value, flagErr := params.Bool(name, fallback)
+		value, flagErr := kit.Flag(params, name, fallback)
 		err = errors.Join(err, flagErr)
 		return value
 	}
-	compile := func(name string) *pattern {
-		if !params.Has(name) {
-			return nil
-		}
-		compiled, compileErr := rubyregexp.Compile(source(params.Get(name)))
-		if compileErr != nil && graph.HasSensitive(params.Get(name)) {
-			compileErr = errors.New(graph.Redacted)
-		}
-		if compileErr != nil {
-			err = errors.Join(err, fmt.Errorf("%s is not a regular expression: %w", name, compileErr))
-		}
-		return &pattern{compiled, name}
-	}
 	d.multiple, d.replace, d.replaceAll = flag("multiple", false), flag("replace", true), flag("replace_all_matches_not_matching_line", false)
 	d.appendUnmatched, d.matchForAbsence, d.noop = flag("append_on_no_match", true), flag("match_for_absence", false), flag("noop", noop)
-	d.match, d.after = compile("match"), compile("after")
+	d.match, d.after = compile(params, "match"), compile(params, "after")
 	ensure, ensureErr := kit.Choice(params, "ensure", entries.Present, entries.Present, entries.Absent)
 	path, pathErr := entries.Path(params, "path", "")
 	d.absent, d.file = ensure == entries.Absent, entries.File{Path: path}
@@ -85,6 +87,24 @@ func read(params graph.Params, noop bool) (d *declared, err error) {
 		return nil, errors.New("line is required, unless match and match_for_absence say what is to be absent")
 	}
 	return d, nil
+}
+
+func compile(params graph.Params, attribute string) *pattern {
+	value := params.Get(attribute)
+	if value == nil || attribute == "after" && kit.IsFalse(value) {
+		return nil
+	}
+	compiled, err := rubyregexp.Compile(source(value))
+	switch {
+	case kit.IsFalse(value):
+		err = errors.New("it is false")
+	case err != nil && graph.HasSensitive(value):
+		err = errors.New(graph.Redacted)
+	}
+	if err != nil {
+		err = fmt.Errorf("%s is not a regular expression: %w", attribute, err)
+	}
+	return &pattern{compiled, attribute, err}
 }
 
 var extendsASCII = regexp.MustCompile(`(?i)^(iso-?8859-\d+|windows-125\d|(us-)?ascii(-8bit)?|binary)$`)

@@ -81,29 +81,42 @@ func read(declaration *graph.Resource) (record *entries.Record, path string, err
 	if record.Ensure, err = entries.Ensure(params, "ip", "host_aliases", "comment", "target"); err != nil {
 		return nil, "", err
 	}
-	if path, err = entries.Path(params, "target", defaultFile.Path); err != nil {
+	if err := readFields(params, record.Want); err != nil {
 		return nil, "", err
 	}
+	if strings.Contains(record.Want["host_aliases"], "#") {
+		if err := kit.RefuseIfCollected(declaration, errors.New("a # in host_aliases would start a comment")); err != nil {
+			return nil, "", err
+		}
+	}
+	path, err = entries.Target(params, defaultFile.Path)
 	record.Target = entries.File{Path: path, NewMode: defaultFile.NewMode}
-	return record, path, readFields(params, record.Want)
+	return record, path, err
 }
 
 func readFields(params graph.Params, want map[string]string) error {
 	if params.Has("ip") {
-		if want["ip"] = entries.Scalar(params, "ip"); !isAddress(want["ip"]) {
+		want["ip"] = entries.Scalar(params, "ip")
+		if strings.Contains(want["ip"], ":") { // Puppet allows spaces around an IPv6 address only.
+			want["ip"] = strings.Trim(want["ip"], " \t")
+		}
+		if !isAddress(want["ip"]) {
 			return fmt.Errorf("ip must be an IPv4 or IPv6 address, not %s", graph.Describe(params.Get("ip")))
 		}
 	}
 	if params.Has("host_aliases") {
 		aliases := params.Texts("host_aliases")
 		for _, alias := range aliases {
-			if alias == "" || strings.ContainsAny(alias, " \t\r\n\f\v#") {
-				return errors.New("host_aliases takes a list of names, none empty or with white space or # in it; [] removes them all")
+			if alias == "" || strings.ContainsAny(alias, " \t\r\n\f\v") {
+				return errors.New("host_aliases takes a list of names, none empty or with white space in it; [] removes them all")
 			}
 		}
 		want["host_aliases"] = strings.Join(aliases, " ")
 	}
 	if params.Has("comment") {
+		if comment := graph.Flatten(params.Get("comment")); len(comment) > 0 && !kit.IsString(comment[0]) {
+			return fmt.Errorf("comment must be a string, not %s", graph.Describe(comment[0]))
+		}
 		want["comment"] = strings.TrimSpace(entries.Scalar(params, "comment"))
 	}
 	return entries.OneLine("comment", entries.Scalar(params, "comment"))

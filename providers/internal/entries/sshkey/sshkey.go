@@ -75,7 +75,7 @@ func identify(declaration *graph.Resource) (name, keyType string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	if name = key[0]; name == "" || name[0] == '#' || strings.ContainsAny(name, separators) {
+	if name = key[0]; name == "" || strings.ContainsAny(name, separators) {
 		return "", "", errors.New("the name must be one host, with no comma or white space; put others in host_aliases")
 	}
 	if key[1] != "" {
@@ -99,6 +99,9 @@ func read(declaration *graph.Resource) (record *entries.Record, path string, err
 	}
 	if params.Has("key") {
 		record.Want["key"] = strings.TrimSpace(entries.Scalar(params, "key"))
+		if err := kit.RefuseIfCollected(declaration, errors.New("key is empty")); err != nil && record.Want["key"] == "" {
+			return nil, "", err
+		}
 	}
 	if params.Has("host_aliases") {
 		aliases := params.Texts("host_aliases")
@@ -107,7 +110,7 @@ func read(declaration *graph.Resource) (record *entries.Record, path string, err
 		}
 		record.Want["host_aliases"] = strings.TrimRight(strings.Join(aliases, ","), ",")
 	}
-	path, err = entries.Path(params, "target", defaultFile.Path)
+	path, err = entries.Target(params, defaultFile.Path)
 	record.Target = entries.File{Path: path, NewMode: defaultFile.NewMode}
 	return record, path, err
 }

@@ -86,19 +86,24 @@ module Taut
       plain = Puppet::Resource.from_data_hash(declaration)
       plain.catalog = @catalog
       plain.environment = @catalog.environment_instance
-      withhold_deferred(plain)
-      type.new(plain)
+      deferred = plain.to_hash.select { |_name, value| deferred?(value) }.keys
+      deferred.empty? ? type.new(plain) : build_outline(type, plain, deferred)
     end
 
     # A value that is still Deferred is computed by taut when its resource is applied, and declared again.
     # Until then Puppet must pass over it, as it does over one that it has yet to compute itself.
-    #: (Puppet::Resource) -> void
-    def withhold_deferred(resource)
-      resource.to_hash.each do |name, value|
-        next unless deferred?(value)
-
-        resource[name] = Puppet::Pops::Evaluator::DeferredValue.new(proc { raise Puppet::Error, "the Deferred #{name} of #{resource.ref} is not known yet" })
+    #: (Class, Puppet::Resource, Array[Symbol]) -> Puppet::Type
+    def build_outline(type, plain, deferred)
+      deferred.each do |name|
+        unknown = proc { raise Puppet::Error, "the Deferred #{name} of #{plain.ref} is not known yet" }
+        plain[name] = Puppet::Pops::Evaluator::DeferredValue.new(unknown)
       end
+      type.new(plain)
+    rescue StandardError
+      # Older releases of Puppet and of the Resource API do not know such values.
+      deferred.each { |name| plain.delete(name) }
+      plain.sensitive_parameters -= deferred
+      type.new(plain)
     end
 
     #: (untyped) -> bool

@@ -1,0 +1,1 @@
+grep . /srv/ledger/* /srv/log /srv/skipped
