@@ -49,3 +49,28 @@ func TestTheLastGoodCatalogKeepsItsTypes(t *testing.T) {
 		daemon.stop()
 	}
 }
+
+func TestAPatchedConcatRunsInRubyWithItsFile(t *testing.T) {
+	testenv.Programs(t, "puppet")
+	testenv.Modules(t, "concat")
+	s := newScratch(t, `
+		concat_file { 'joined': path => "${dir}/joined", mode => '0600' }
+		concat_fragment { 'piece': target => 'joined', content => 'text' }
+		file { "${dir}/joined": ensure => file, mode => '0640' }
+		~> exec { 'cp -p joined copy': refreshonly => true }
+		concat_file { "${dir}/later/empty": }
+		file { "${dir}/later": ensure => directory }`)
+	if err := os.CopyFS(s.path("modules/concat"), os.DirFS(testenv.SystemModules+"/concat")); err != nil {
+		t.Fatal(err)
+	}
+	typeFile := s.path("modules/concat/lib/puppet/type/concat_fragment.rb")
+	writeFile(t, typeFile, contentOf(typeFile)+"Puppet::Type.type(:concat_fragment).attrclass(:content).munge { |text| text.upcase }\n")
+	must(t, taut, "apply", "--vardir", s.vardir, "--modulepath", s.path("modules"), s.manifest)
+	wantContent(t, s.path("copy"), "TEXT")
+	if _, err := os.Stat(s.path("later/empty")); err != nil {
+		t.Errorf("a concat did not wait for its directory: %v", err)
+	}
+	if info, err := os.Stat(s.path("joined")); err != nil || info.Mode().Perm() != 0o640 {
+		t.Errorf("got %v, %v; want the file resource's mode", info, err)
+	}
+}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/internal/suggest"
-	"github.com/tautcm/taut/providers/internal/concat"
 	"github.com/tautcm/taut/providers/internal/kit"
 )
 
@@ -45,9 +44,6 @@ func needsRubyType(site *Site, declaration *graph.Resource) error {
 		if _, isBuiltin := graph.Builtin(typeName); isBuiltin && site.Catalog.Types[typeName].By == graph.ByRuby {
 			return kit.Unsupported("purging the module's own type %s", strings.ToLower(typeName))
 		}
-	}
-	if concat.IsJoinedInRuby(site, declaration) {
-		return kit.Unsupported("a file that the module's own concat_file joins")
 	}
 	return nil
 }

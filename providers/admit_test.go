@@ -25,8 +25,6 @@ func TestTheTableOfTypesDecidesWhatIsNative(t *testing.T) {
 		{graph.Types{"Concat_file": release("10.0.0")}, "concat_file", "/a", `{"create_empty_file": false}`, native},
 		{graph.Types{"Concat_file": release("7.3.2")}, "concat_file", "/a", `{"create_empty_file": false}`, "no attribute"},
 		{graph.Types{"Concat_file": inRuby}, "concat_file", "/a", `{"novel": 1}`, fallback},
-		{graph.Types{"Concat_file": inRuby}, "file", "/joined", `{}`, fallback},
-		{graph.Types{"Concat_file": inRuby}, "file", "/other", `{}`, native},
 		{graph.Types{"Host": inRuby}, "resources", "host", `{"purge": true}`, fallback},
 		{graph.Types{"Ssh_authorized_key": inRuby}, "user", "ann", `{"purge_ssh_keys": ["/keys"]}`, fallback},
 		{graph.Types{"Ssh_authorized_key": inRuby}, "user", "ann", `{"purge_ssh_keys": false}`, native},
@@ -35,7 +33,7 @@ func TestTheTableOfTypesDecidesWhatIsNative(t *testing.T) {
 		{graph.Types{"File": release("8")}, "file", "/a", `{"checksum": "etag"}`, fallback},
 	} {
 		declaration := providertest.Declare(t, c.typeName, c.title, c.attributes)
-		site := providertest.Site(t, declaration, providertest.Declare(t, "concat_file", "/joined", "{}"))
+		site := providertest.Site(t, declaration)
 		site.Catalog.Types = c.types
 		err := registry.admit(site, declaration)
 		if (err == nil) != (c.want == native) || err != nil && !strings.Contains(err.Error(), c.want) {

@@ -12,30 +12,18 @@ import (
 )
 
 // Where a file resource has a concat_file's path, Puppet gives it the joined text, and its attributes
-// count instead of the concat_file's. Here the concat_file writes that file, and the other only passes
-// the news on.
+// count instead of the concat_file's. Here the concat_file writes that file, natively or in the fallback,
+// and the other only passes the news on.
 
 // SharedFiles maps each file resource that has a concat_file's path to that concat_file.
 func SharedFiles(site *kit.Site) map[*graph.Resource]*graph.Resource {
 	shared := map[*graph.Resource]*graph.Resource{}
-	if _, isNative := site.Catalog.Types.Native("Concat_file"); !isNative {
-		return shared
-	}
 	for _, joined := range site.OfType("Concat_file") {
-		if file := sharedFile(site, joined); file != nil {
+		if file := sharedFile(site, joined); file != nil && !site.IsContainer(joined) {
 			shared[file] = joined
 		}
 	}
 	return shared
-}
-
-// IsJoinedInRuby reports whether a resource is a file with the path of a concat_file that runs in Ruby.
-// The module gives such a file its content, so the two have to be synced in one process.
-func IsJoinedInRuby(site *kit.Site, declaration *graph.Resource) bool {
-	if declaration.Ref.Type != "File" || site.Catalog.Types["Concat_file"].By != graph.ByRuby {
-		return false
-	}
-	return site.Find(graph.Ref{Type: "Concat_file", Title: declaration.Name()}) != nil
 }
 
 func sharedFile(site *kit.Site, joined *graph.Resource) *graph.Resource {

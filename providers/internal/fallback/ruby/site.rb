@@ -47,6 +47,12 @@ module Taut
       @catalog.remove_resource(@joined_files[ref]) if @joined_files.key?(ref)
     end
 
+    # A concat_file gives its text to a file that is declared on its path, so the two are applied together.
+    #: (Puppet::Type) -> Array[Puppet::Type]
+    def files_joined_by(resource)
+      resource.type == :concat_file ? [@catalog.resource('File', resource.name)].compact : []
+    end
+
     private
 
     #: (Hash[String, untyped]) -> String
@@ -58,8 +64,9 @@ module Taut
     def add_all(declarations)
       earlier = @built
       @built = {}
-      declarations.each_with_object({}) do |declaration, problems|
-        add_joined_file(declaration) if declaration['type'] == 'Concat_file'
+      # A concat_file comes last, so that it finds a file that is declared on its path.
+      declarations.partition { |declaration| declaration['type'] != 'Concat_file' }.flatten(1).each_with_object({}) do |declaration, problems|
+        add_joined_file(declaration) if declaration['type'] == 'Concat_file' && !declaration['container']
         resource = earlier[declaration] || build(declaration)
         add(resource, ref_of(declaration))
         @built[declaration] = resource
@@ -130,7 +137,8 @@ module Taut
       return if @catalog.resource('File', path)
 
       ref = ref_of(declaration)
-      @joined_files[ref] = Puppet::Type.type(:file).new(path: path)
+      accounts = declaration['parameters'].slice('owner', 'group').select { |_name, value| value.is_a?(String) }
+      @joined_files[ref] = Puppet::Type.type(:file).new(path: path, **accounts.transform_keys(&:to_sym))
       add(@joined_files[ref], ref)
     end
 
@@ -186,10 +194,13 @@ module Taut
       Pathname.new(context.delete_prefix('/files')).descend.find(&:file?)&.to_s if context&.start_with?('/files/')
     end
 
+    # A concat_file takes on the relationships of its file, such as that with the parent directory.
     #: (Puppet::Type) -> Array[Hash[Symbol, untyped]]
     def automatic(resource)
+      applied = [resource, *files_joined_by(resource)]
+      ref = ->(other) { @refs[applied.include?(other) ? resource : other] }
       RELATIONSHIPS.flat_map do |kind, refresh|
-        resource.public_send(kind).map { |edge| { before: @refs[edge.source], after: @refs[edge.target], refresh: refresh } }
+        applied.flat_map(&kind).map { |edge| { before: ref[edge.source], after: ref[edge.target], refresh: refresh } }
       end.select { |edge| edge[:before] && edge[:after] && edge[:before] != edge[:after] }
     end
   end

@@ -23,7 +23,8 @@ module Taut
       FileUtils.mkdir_p(Puppet[:vardir], mode: 0o700) unless Puppet[:noop]
       @site.release_joined_file(@refs.first)
       @editors.each(&:retrieve_resource)
-      transaction = Transaction.new(Excerpt.new(@site.catalog, @resources), @site.catalog)
+      applied = @resources + @site.files_joined_by(@resources.first)
+      transaction = Transaction.new(Excerpt.new(@site.catalog, applied), @site.catalog)
       transaction.only_refresh(@resources.first) if @action == 'refresh'
       remembering_audits { transaction.evaluate }
       { replies: @resources.map { |resource| reply(resource, transaction.report) } }
