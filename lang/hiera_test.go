@@ -286,6 +286,7 @@ func TestHieraFaults(t *testing.T) {
 		{plain, doublingKeys(`{a: "%{alias('NEXT')}", b: "%{alias('NEXT')}"}`, "{}"), value.ErrTooManyItems.Error()},
 		{plain + "hierarchy: [{name: a, glob: '" + strings.Repeat("{a,b}", 40) + "'}]", "", "more than 10000 alternatives"},
 		{plain + "hierarchy: [{name: a, mapped_paths: [many, item, common.yaml]}]", "", "more than 10000 items to map"},
+		{plain + "hierarchy: [{name: a, uri: 'a b', data_hash: f}]", "", "must be percent-encoded"},
 		{plain, "k0: {on: 1}", "put a key such as on, no or null in quotes"},
 		{plain + "hierarchy: [{name: a, path: common.yaml, options: {a: 1}}]", "", "yaml_data takes none"},
 		{plain, "k0: \"%{lokup('a')}\"", "common.yaml: key 'k0': there is no interpolation function 'lokup'; did you mean 'lookup'?"},

@@ -33,8 +33,8 @@ var words = map[string]value.Value{
 }
 
 var (
-	errDate     = errors.New("Puppet data cannot hold a date or time; put this value in quotes")
-	errNoDigits = errors.New("Ruby takes this value for a number, but it has no digits; put it in quotes")
+	errDate     = errors.New("Puppet data cannot hold a date or time; put this value in quotes") //nolint:staticcheck // Puppet is a name
+	errNoDigits = errors.New("this value reads as a number, but has no digits; put it in quotes")
 )
 
 // resolveScalar gives an unquoted scalar its type. It fails for the forms that make Puppet refuse a file.

@@ -3,6 +3,7 @@ package hiera
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,8 @@ const (
 	// Four times what Linux allows a path, since a glob's braces make it longer than the paths that it names.
 	maxPathLength = 16 << 10
 )
+
+var uriCharacters = regexp.MustCompile(`\A([\w\-.~:/#\[\]@!$&'()*+,;=]|%[[:xdigit:]]{2})*\z`)
 
 // A location is where a level's function is told to look. The zero location is "nowhere in particular".
 type location struct {
@@ -89,6 +92,10 @@ func (s search) appendLocations(places []location, l *level, template string) ([
 	}
 	if l.locator == byURI {
 		uri, _, err := s.expandPath(template, inLocator)
+		// Ruby's parser is not as particular about the query.
+		if beforeQuery, _, _ := strings.Cut(uri, "?"); err == nil && !uriCharacters.MatchString(beforeQuery) {
+			err = fmt.Errorf("the URI %s has a character that must be percent-encoded, such as a space", template)
+		}
 		return append(places, location{template: template, target: uri}), err
 	}
 	dir, path, err := s.resolve(l, template)
