@@ -39,7 +39,11 @@ func (t *translator) class(m modes) (runeSet, error) {
 			excluded, members = append(excluded, members.invertedIf(true)...), nil
 			continue
 		}
+		const bytesPerRange = 8
 		item, err := t.classItem(m)
+		if err == nil {
+			err = t.expandBy(len(item) * bytesPerRange)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -42,6 +42,7 @@ func TestNestedRepeatsAloneNeedNoBacktracking(t *testing.T) {
 func TestRefusalsNameTheCause(t *testing.T) {
 	for source, want := range map[string]string{
 		strings.Repeat("(", 100_000):       "nests deeper",
+		strings.Repeat(`\p{L}`, 100_000):   "written out in full",
 		strings.Repeat("[", 100_000):       "nests deeper",
 		"a" + strings.Repeat("{1}", 5_000): "nests deeper",
 		`(?<a>x\g<a>?)`:                    "recursion",

@@ -33,6 +33,7 @@ type translator struct {
 	surveying    bool
 	copying      bool // inside a \g<name> copy, whose groups get no numbers
 	depth        int
+	expansion    int // about how many bytes the translation has made, over all levels
 }
 
 // A survey holds what must be known before the output can be written: with a named group anywhere, plain
@@ -50,6 +51,8 @@ const (
 	maxCopies  = 1000
 	maxRepeat  = 100_000
 	maxNesting = 1000
+	// maxExpansion is needed because a class such as \p{L} is written out as hundreds of ranges.
+	maxExpansion = 16 << 20
 )
 
 func translate(source string, backtracking bool) (string, traits, error) {
@@ -112,12 +115,22 @@ func (t *translator) alternatives(m modes) (string, error) {
 		if err == nil {
 			atom, err = t.repeats(atom, m)
 		}
+		if err == nil {
+			err = t.expandBy(len(atom))
+		}
 		if err != nil {
 			return "", err
 		}
 		out.WriteString(atom)
 	}
 	return out.String(), nil
+}
+
+func (t *translator) expandBy(bytes int) error {
+	if t.expansion += bytes; t.expansion > maxExpansion {
+		return fmt.Errorf("written out in full, it passes the limit of %d MB", maxExpansion>>20)
+	}
+	return nil
 }
 
 func (t *translator) skipFiller(m modes) {
