@@ -58,10 +58,10 @@ linters:
             - github.com/tautcm/taut/providers
             - github.com/tautcm/taut/graph$
             - github.com/tautcm/taut/watchers$
-            - github.com/tautcm/taut/engine/resource$
+            - github.com/tautcm/taut/providers/resource$
             - github.com/tautcm/taut/internal/
         resource:
-          files: ["${base-path}/engine/resource/**"]
+          files: ["${base-path}/providers/resource/**"]
           list-mode: lax
           deny: *ours
           allow: [github.com/tautcm/taut/graph$, github.com/tautcm/taut/internal/]
@@ -72,7 +72,52 @@ linters:
           allow:
             - github.com/tautcm/taut/engine$
             - github.com/tautcm/taut/engine/internal/
-            - github.com/tautcm/taut/engine/resource$
+            - github.com/tautcm/taut/providers/resource$
+            - github.com/tautcm/taut/graph$
+            - github.com/tautcm/taut/internal/
+        revision:
+          files: ["${base-path}/engine/revision/**"]
+          list-mode: lax
+          deny: *ours
+          allow:
+            - github.com/tautcm/taut/engine/revision
+            - github.com/tautcm/taut/lang$
+            - github.com/tautcm/taut/graph$
+            - github.com/tautcm/taut/internal/
+        origin:
+          files: ["${base-path}/engine/origin/**"]
+          list-mode: lax
+          deny: *ours
+          allow:
+            - github.com/tautcm/taut/engine/origin
+            - github.com/tautcm/taut/engine/revision$
+            - github.com/tautcm/taut/lang$
+            - github.com/tautcm/taut/graph$
+            - github.com/tautcm/taut/internal/
+        plan:
+          files: ["${base-path}/engine/plan/**"]
+          list-mode: lax
+          deny: *ours
+          allow:
+            - github.com/tautcm/taut/engine/plan
+            - github.com/tautcm/taut/engine/origin$
+            - github.com/tautcm/taut/engine/revision$
+            - github.com/tautcm/taut/engine$
+            - github.com/tautcm/taut/engine/internal/
+            - github.com/tautcm/taut/providers$
+            - github.com/tautcm/taut/providers/resource$
+            - github.com/tautcm/taut/lang$
+            - github.com/tautcm/taut/bus$
+            - github.com/tautcm/taut/watchers$
+            - github.com/tautcm/taut/graph$
+            - github.com/tautcm/taut/internal/
+        api:
+          files: ["${base-path}/engine/api/**"]
+          list-mode: lax
+          deny: *ours
+          allow:
+            - github.com/tautcm/taut/engine/api
+            - github.com/tautcm/taut/providers/resource$
             - github.com/tautcm/taut/graph$
             - github.com/tautcm/taut/internal/
         daemon:
@@ -80,6 +125,11 @@ linters:
           list-mode: lax
           deny:
             - {pkg: github.com/tautcm/taut/cmd, desc: see the import rules in docs/architecture.md}
+        daemon-parts:
+          files: ["${base-path}/engine/daemon/internal/**"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/tautcm/taut/engine/daemon$, desc: no part may reach for the daemon}
         bus:
           files: ["${base-path}/bus/**"]
           list-mode: lax

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // makeOutline has a unit wait for its spec's late value. Each computation is among the world's calls.

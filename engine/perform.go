@@ -5,7 +5,7 @@ import (
 	"runtime/debug"
 
 	"github.com/tautcm/taut/engine/internal/sched"
-	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // A PanicError is a bug in a provider. It fails the one resource.

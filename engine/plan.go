@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/tautcm/taut/engine/internal/sched"
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/internal/memory"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // Selection says which of a catalog's resources are enforced.

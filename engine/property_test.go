@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 var seeds = flag.Uint64("seeds", 150, "how many random histories the property tests try")

@@ -1,8 +1,8 @@
 package engine
 
 import (
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // A Snapshot is the state of every resource at one moment.

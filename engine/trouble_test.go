@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 func pauseAll(*graph.Index, *graph.Resource) string { return "paused" }

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // This adds to the random histories what their count of refreshes cannot follow: failed commands, holds,

@@ -4,7 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tautcm/taut/engine/internal/sched"
-	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // A worker is the goroutine of one resource under the daemon. It outlives reloads: when its resource

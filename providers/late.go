@@ -5,11 +5,11 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/concat"
 	"github.com/tautcm/taut/providers/internal/fallback"
 	"github.com/tautcm/taut/providers/internal/kit"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // A declaration whose Deferred values wait until it is applied is prepared twice. Without those values

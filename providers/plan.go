@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/concat"
 	"github.com/tautcm/taut/providers/internal/fallback"
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/internal/schedule"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // mostErrors keeps a mistake that is repeated in a loop from filling the screen.

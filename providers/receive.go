@@ -12,9 +12,9 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/fallback"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // A Receiver serves the plain line protocol: each request is one resource, applied on its own.

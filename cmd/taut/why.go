@@ -16,8 +16,8 @@ import (
 
 	"github.com/tautcm/taut/engine"
 	"github.com/tautcm/taut/engine/daemon"
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/internal/displaced"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // searchDepth is how many of a resource's events --content looks through.

@@ -9,8 +9,8 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/tautcm/taut/engine"
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // A LogEntry is the structured side of one line about a resource. The line's message says all that a

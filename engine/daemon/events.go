@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/tautcm/taut/engine"
-	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // An Event is one thing that the daemon did or saw. It holds no diff and no command's output.

@@ -5,10 +5,10 @@ import (
 	"errors"
 
 	"github.com/tautcm/taut/engine"
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/lang"
 	"github.com/tautcm/taut/providers"
+	"github.com/tautcm/taut/providers/resource"
 	"github.com/tautcm/taut/watchers"
 )
 

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/tautcm/taut/engine"
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/internal/plural"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // NodeState sums up a daemon.

@@ -4,7 +4,7 @@ import (
 	"container/heap"
 	"time"
 
-	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // alarms is a heap of the times at which nodes must be looked at. An entry that is no longer its

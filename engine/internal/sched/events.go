@@ -3,8 +3,8 @@ package sched
 import (
 	"time"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // An Event is something that happened to a resource.

@@ -1,6 +1,6 @@
 package sched
 
-import "github.com/tautcm/taut/engine/resource"
+import "github.com/tautcm/taut/providers/resource"
 
 // Wake says that a node's watcher saw something.
 func (m *Machine) Wake(n *Node) {

@@ -3,7 +3,7 @@ package sched
 import (
 	"time"
 
-	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // lateValues is the state of a node whose step is an outline: some of its values are computed only when

@@ -3,7 +3,7 @@ package sched
 import (
 	"time"
 
-	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // A Node is the scheduler's state for one real thing. It lasts as long as some catalog manages that thing.

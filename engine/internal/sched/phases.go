@@ -3,7 +3,7 @@ package sched
 import (
 	"slices"
 
-	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 func (m *Machine) checked(n *Node, result resource.Result, apply *Job) {

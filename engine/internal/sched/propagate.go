@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // refreshState is what a node is owed by those that it subscribes to.

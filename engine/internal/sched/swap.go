@@ -1,6 +1,6 @@
 package sched
 
-import "github.com/tautcm/taut/engine/resource"
+import "github.com/tautcm/taut/providers/resource"
 
 // Difference counts what a swap did.
 type Difference struct{ Added, Changed, Removed int }

@@ -3,7 +3,7 @@ package sched
 import (
 	"time"
 
-	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // A sweep checks everything, one resource at a time, so that real events never queue behind it.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // A Phase is one call to a resource. A node's work is a Check, an Apply and a Refresh, each if needed.

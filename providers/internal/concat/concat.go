@@ -5,10 +5,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/file"
 	"github.com/tautcm/taut/providers/internal/kit"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // A Provider implements concat_file and concat_fragment, and takes the files of SharedFiles.

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/kit"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // The values of ensure. With neither, an entry is corrected if it exists and is not made if it does not.

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/providers/internal/kit"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // An Entry brings the documents of a session into line with one declaration, and returns what it

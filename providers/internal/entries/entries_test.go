@@ -11,10 +11,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/internal/displaced"
 	"github.com/tautcm/taut/internal/testenv"
 	. "github.com/tautcm/taut/providers/internal/providertest"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 func newLinesKind(t *testing.T) *Kind[*Lines] {

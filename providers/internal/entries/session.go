@@ -8,8 +8,8 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/internal/safefile"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // A Document is a file's text, parsed for editing.

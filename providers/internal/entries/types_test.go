@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/internal/testenv"
 	"github.com/tautcm/taut/providers/internal/entries/authorizedkey"
@@ -19,6 +18,7 @@ import (
 	"github.com/tautcm/taut/providers/internal/entries/sshkey"
 	"github.com/tautcm/taut/providers/internal/kit"
 	. "github.com/tautcm/taut/providers/internal/providertest"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 var providers = map[string]func(kit.Settings) kit.Provider{

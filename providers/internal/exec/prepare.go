@@ -12,10 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/command"
 	"github.com/tautcm/taut/providers/internal/kit"
+	"github.com/tautcm/taut/providers/resource"
 	"github.com/tautcm/taut/watchers"
 )
 

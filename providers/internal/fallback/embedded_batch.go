@@ -5,9 +5,9 @@ import (
 	"errors"
 	"time"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/internal/rubyproc"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // CheckBatch cannot see the machine as the earlier members will leave it, so whatever follows one that

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/kit"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // A rubyResource is one declaration that the embedded script syncs.

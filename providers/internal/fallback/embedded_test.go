@@ -8,12 +8,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/internal/rubyproc"
 	"github.com/tautcm/taut/internal/testenv"
 	"github.com/tautcm/taut/providers/internal/kit"
 	. "github.com/tautcm/taut/providers/internal/providertest"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 type bench struct {

@@ -7,9 +7,9 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/kit"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // A plainResource is one declaration that --sync-command syncs.

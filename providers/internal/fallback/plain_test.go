@@ -7,10 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/internal/testenv"
 	. "github.com/tautcm/taut/providers/internal/providertest"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // standIn returns a bench on testdata/stand-in, and a function that lists its starts.

@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/kit"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // A Provider starts its process when it is first given a declaration.

@@ -10,8 +10,8 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/sys/unix"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/internal/safefile"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // writerGrace is how long a program that was still writing a displaced file gets to finish.

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/providers/internal/providertest"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // An origin serves one text, in a manner that the path chooses.

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/providers/internal/tree"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // A file is the resource for one declaration, which with recursion covers a whole tree.

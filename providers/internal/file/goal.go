@@ -6,8 +6,8 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/providers/internal/sources"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // A goal is how one entry should be.

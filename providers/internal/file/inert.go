@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/kit"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // Inert returns the unit for a declaration that only tells files something, and does nothing itself.

@@ -13,10 +13,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/internal/safefile"
 	"github.com/tautcm/taut/providers/internal/accounts"
 	"github.com/tautcm/taut/providers/internal/command"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // validateTimeout keeps a stuck validate_cmd from holding its file for ever.

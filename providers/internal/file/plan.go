@@ -9,9 +9,9 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/internal/safefile"
 	"github.com/tautcm/taut/providers/internal/accounts"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // An action is what is done to an entry, apart from its owner and mode.

@@ -11,12 +11,12 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/internal/safefile"
 	"github.com/tautcm/taut/providers/internal/accounts"
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/internal/sources"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // group is the Traits.Group of plain files.

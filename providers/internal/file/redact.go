@@ -4,9 +4,9 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/kit"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // secretsIn lists the Sensitive values that a message could quote, which content never is.

@@ -8,10 +8,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/internal/safefile"
 	"github.com/tautcm/taut/providers/internal/sources"
 	"github.com/tautcm/taut/providers/internal/tree"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // A walk is one check. It adds to the file's steps, each folder before what it holds.

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // Checks of only what was noticed must be enough to keep a mirror right, whatever happens on either side.

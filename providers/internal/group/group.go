@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/accounts"
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/internal/shadowtools"
+	"github.com/tautcm/taut/providers/resource"
 	"github.com/tautcm/taut/watchers"
 )
 

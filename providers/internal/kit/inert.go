@@ -3,7 +3,7 @@ package kit
 import (
 	"context"
 
-	"github.com/tautcm/taut/engine/resource"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // Inert returns the unit of a declaration that only informs others, and is always in sync.

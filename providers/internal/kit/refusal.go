@@ -3,8 +3,8 @@ package kit
 import (
 	"context"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // A bad value has one of three outcomes, and Puppet decides which. What its type's validation refuses

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/providers/internal/others"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // A task is one package's part in a batch.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/providers/internal/command"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 type pkg struct {

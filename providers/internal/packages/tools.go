@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/providers/internal/command"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // errorLines is how much of the end of a tool's output an error quotes. The rest is progress.

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/providers/internal/command"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // enabledStates are those for which `systemctl is-enabled` succeeds.

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/command"
 	"github.com/tautcm/taut/providers/internal/kit"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 const running, stopped, masked = "running", "stopped", "mask"

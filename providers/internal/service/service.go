@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/providers/internal/command"
+	"github.com/tautcm/taut/providers/resource"
 	"github.com/tautcm/taut/watchers"
 )
 

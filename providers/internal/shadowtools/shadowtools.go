@@ -10,11 +10,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/command"
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/internal/others"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // turn spares our own calls the tools' slow retries on each other's locks.

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/providers/internal/accounts"
 	"github.com/tautcm/taut/providers/internal/command"
 	"github.com/tautcm/taut/providers/internal/shadowtools"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 func (u *user) Apply(ctx context.Context, changes []resource.Change) ([]resource.Change, error) {

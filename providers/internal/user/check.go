@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/accounts"
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/internal/shadowtools"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // A property is one attribute of an account, and the tool and flag that set it.

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/accounts"
 	"github.com/tautcm/taut/providers/internal/kit"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // readKeyFiles lists the files of purge_ssh_keys. Those in the home folder are relative.

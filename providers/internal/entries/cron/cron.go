@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/internal/safefile"
 	"github.com/tautcm/taut/providers/internal/entries"
 	"github.com/tautcm/taut/providers/internal/kit"
+	"github.com/tautcm/taut/providers/resource"
 	"github.com/tautcm/taut/watchers"
 )
 

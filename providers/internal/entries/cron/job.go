@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/entries"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // find returns the job with the declared name, or else a nameless one that is just as declared.

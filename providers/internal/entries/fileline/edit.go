@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/providers/internal/entries"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 type file = entries.Opened[*entries.Lines]

@@ -10,10 +10,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/entries"
 	"github.com/tautcm/taut/providers/internal/kit"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 var defaultFile = entries.File{Path: "/etc/hosts", NewMode: 0o600}

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tautcm/taut/engine/resource"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/entries"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 type file = entries.Opened[*entries.Lines]
