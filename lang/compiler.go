@@ -91,7 +91,15 @@ type Request struct {
 	Accepted []*graph.Resource
 	// GatherFacts discards the facts, and the answers from PuppetDB, of earlier compiles.
 	GatherFacts bool
+	// Files is what the compile reads through. Nil is the disk as it is now.
+	Files *Files
 }
+
+// Files give the same answer each time that they are asked the same thing, to however many compiles.
+type Files = source.Reader
+
+// NewFiles returns a view of the disk that has read nothing yet.
+func (c *Compiler) NewFiles() *Files { return source.NewReader(c.cache) }
 
 // Inputs are the files that a compile read or looked for.
 type Inputs interface {
@@ -146,7 +154,10 @@ func (c *Compiler) Compile(ctx context.Context, request Request) (*Result, error
 		c.gatherer.Forget()
 		c.answers = puppetdb.Answers{}
 	}
-	files := source.NewReader(c.cache)
+	files := request.Files
+	if files == nil {
+		files = c.NewFiles()
+	}
 	result := &Result{}
 	err := c.compile(ctx, files, request, result)
 	result.Inputs = files.Record()

@@ -1,0 +1,68 @@
+// Package origin is where revisions come from: Puppet code on this machine, or a catalog file.
+//
+// An Origin gives Drafts. A Draft is one look at a deploy: it reads each file once, can be compiled as
+// often as the search for a bad export needs, and is then sealed as a revision. Whether to compile at all
+// is for the caller to decide, with Inputs.Changed and Unfinished.
+package origin
+
+import (
+	"context"
+
+	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/lang"
+)
+
+// Input is where catalogs come from.
+type Input struct {
+	// CatalogFile is a catalog that is already compiled, or "-" for standard input.
+	CatalogFile string
+	// Code says what to compile if there is no CatalogFile. Its module path serves either.
+	Code lang.Options
+}
+
+// An Origin gives the deploys of one Input.
+type Origin interface {
+	// Key tells this input from others that might use the same vardir.
+	Key() string
+	// Certname is the one that was given, or else the one that a compile would work out.
+	Certname(ctx context.Context) (string, error)
+	// Current is what is deployed now. It reads nothing until it is compiled.
+	Current(gatherFacts bool) Draft
+}
+
+// New returns the origin of an input. The compiler must have been made from input.Code.
+func New(input Input, compiler *lang.Compiler) (Origin, error) {
+	if input.CatalogFile != "" {
+		return newCatalogFile(input, compiler)
+	}
+	return &code{compiler: compiler, options: input.Code}, nil
+}
+
+// A Draft is a deploy on its way to being a revision.
+type Draft interface {
+	// Compile returns a result even with an error. The cluster is nil with no bus. A later call sees the
+	// same state of each file. It ends soon after ctx does, and kills what it runs.
+	Compile(ctx context.Context, cluster graph.Cluster) (*Compiled, error)
+	// Inputs are all that was read or looked for so far. Any goroutine may ask, during a Compile too.
+	Inputs() Inputs
+}
+
+// Compiled is what one compile of a Draft gave.
+type Compiled struct {
+	// Catalog is nil if the compile failed.
+	Catalog     *graph.Catalog
+	Environment string
+	Modulepath  []string
+	// Faults are what went wrong without stopping the compile.
+	Faults []error
+	// Incomplete is why the catalog may lack collected resources, if it may.
+	Incomplete string
+	// Collects is set if the code asks about other nodes.
+	Collects bool
+	// Collected lists the other nodes' exports that the catalog uses.
+	Collected []*graph.Resource
+	// Stale reports whether any question about other nodes would now have another answer. It is never nil.
+	Stale func(graph.Cluster) bool
+}
+
+func neverStale(graph.Cluster) bool { return false }
