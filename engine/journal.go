@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/tautcm/taut/engine/internal/sched"
-	"github.com/tautcm/taut/internal/safefile"
 )
 
 // journalRetry spaces out attempts to write while the disk is full or read-only.
@@ -34,7 +33,7 @@ type Journal struct {
 }
 
 // OpenJournal reads the journal in a vardir, which the caller must have locked unless it is read-only.
-// A damaged journal gives what can be read of it, and a *DamagedJournalError as well.
+// A damaged journal gives what can be read of it, and a *statefile.DamagedError as well.
 func OpenJournal(vardir string, readOnly bool) (*Journal, error) {
 	path := filepath.Join(vardir, "journal.jsonl")
 	records, err := readJournal(path, readOnly)
@@ -131,10 +130,7 @@ func (j *Journal) write(upTo *int) error {
 	records, latest := maps.Clone(j.records), j.latest
 	j.mu.Unlock()
 
-	data, err := encodeJournal(records)
-	if err == nil {
-		err = safefile.WriteState(j.path, data)
-	}
+	err := writeJournal(j.path, records)
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.fault = err; err == nil {

@@ -4,14 +4,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"slices"
 
 	"github.com/tautcm/taut/engine/internal/sched"
-	"github.com/tautcm/taut/internal/safefile"
+	"github.com/tautcm/taut/internal/statefile"
 )
 
 const journalVersion = 1
@@ -27,21 +26,17 @@ type journalLine struct {
 	sched.Record
 }
 
-// A DamagedJournalError says that part of the journal could not be read.
-type DamagedJournalError struct{ Path, Copy string }
+var errLostRecords = errors.New("a refresh that was owed when taut last stopped may be missing from it")
 
-func (e *DamagedJournalError) Error() string {
-	return fmt.Sprintf("%s is damaged, and is kept as %s; a refresh that was owed when taut last stopped may be missing from it", e.Path, e.Copy)
-}
-
-func encodeJournal(records map[string]sched.Record) ([]byte, error) {
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	err := encoder.Encode(journalHeader{journalVersion, len(records)})
+func writeJournal(path string, records map[string]sched.Record) error {
+	var lines bytes.Buffer
+	encoder := json.NewEncoder(&lines)
 	for _, identity := range slices.Sorted(maps.Keys(records)) {
-		err = errors.Join(err, encoder.Encode(journalLine{identity, records[identity]}))
+		if err := encoder.Encode(journalLine{identity, records[identity]}); err != nil {
+			return err
+		}
 	}
-	return data.Bytes(), err
+	return statefile.Write(path, journalHeader{journalVersion, len(records)}, lines.Bytes())
 }
 
 // readJournal returns no records only if the journal must not be used at all.
@@ -54,21 +49,19 @@ func readJournal(path string, readOnly bool) (map[string]sched.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	first, rest, _ := bytes.Cut(data, []byte("\n"))
 	var header journalHeader
-	intact := json.Unmarshal(first, &header) == nil && header.Version > 0
-	if header.Version > journalVersion {
-		return nil, fmt.Errorf("%s has format %d, from a newer taut; upgrade, or use another --vardir", path, header.Version)
+	lines, err := statefile.Decode(path, data, journalVersion, &header)
+	if _, newer := errors.AsType[*statefile.NewerError](err); newer {
+		return nil, err
 	}
-	for text := range bytes.Lines(rest) {
+	for text := range bytes.Lines(lines) {
 		var line journalLine
 		if json.Unmarshal(text, &line) == nil && line.Identity != "" {
 			records[line.Identity] = line.Record
 		}
 	}
-	if intact && len(records) == header.Records || readOnly {
+	if err == nil && len(records) == header.Records || readOnly {
 		return records, nil
 	}
-	damage := &DamagedJournalError{path, path + ".damaged"}
-	return records, errors.Join(damage, safefile.WriteState(damage.Copy, data))
+	return records, statefile.KeepCopy(path, data, errLostRecords)
 }

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/tautcm/taut/internal/statefile"
 )
 
 // journalFormat1 is what every later release must go on reading.
@@ -32,7 +34,11 @@ func TestJournalFormat(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if written, err := encodeJournal(journal.snapshot()); err != nil || string(written) != journalFormat1 {
+	again := filepath.Join(t.TempDir(), "again")
+	if err := writeJournal(again, journal.snapshot()); err != nil {
+		t.Fatal(err)
+	}
+	if written, err := os.ReadFile(again); err != nil || string(written) != journalFormat1 {
 		t.Fatalf("written back as %s, %v", written, err)
 	}
 }
@@ -40,7 +46,7 @@ func TestJournalFormat(t *testing.T) {
 func TestADamagedJournalGivesWhatItCan(t *testing.T) {
 	damaged := strings.Replace(journalFormat1, `"ran"`, "\x00\x00", 1)
 	journal, path, err := openWith(t, damaged)
-	if _, ok := errors.AsType[*DamagedJournalError](err); !ok || !journal.snapshot()["Service[web]"].Owed {
+	if _, ok := errors.AsType[*statefile.DamagedError](err); !ok || !journal.snapshot()["Service[web]"].Owed {
 		t.Fatalf("got %v", err)
 	}
 	if kept, _ := os.ReadFile(path + ".damaged"); string(kept) != damaged {
