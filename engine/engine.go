@@ -27,7 +27,7 @@ type Config struct {
 	Live    bool
 	Journal *Journal
 	// OnEvent is called by the scheduler's goroutine. It must be quick, and must not call the Engine.
-	OnEvent func(Event)
+	OnEvent func(sched.Event)
 	// Gate, if set, is asked just before each change whether another program is at work on the host.
 	Gate func() (reason string)
 }
@@ -68,8 +68,8 @@ func Start(config Config) *Engine {
 }
 
 // Swap puts a plan in force, touching only what differs from the last. The engine takes the plan over.
-func (e *Engine) Swap(plan *Plan) Difference {
-	var difference Difference
+func (e *Engine) Swap(plan *sched.Plan) sched.Difference {
+	var difference sched.Difference
 	e.call(func() { difference = e.machine.Swap(plan) })
 	return difference
 }
@@ -94,7 +94,7 @@ func (e *Engine) Hold(reason string) {
 func (e *Engine) Release() { e.call(e.machine.Release) }
 
 // Pause replaces the rule for which resources only report their drift.
-func (e *Engine) Pause(pauses Pauses) {
+func (e *Engine) Pause(pauses sched.Pauses) {
 	e.call(func() { e.machine.Pause(pauses) })
 }
 
@@ -104,7 +104,7 @@ func (e *Engine) AwaitPaused(ctx context.Context) error {
 }
 
 // Retry has the chosen resources tried again now, and returns how many of them were in trouble.
-func (e *Engine) Retry(chosen Selector) int {
+func (e *Engine) Retry(chosen sched.Selector) int {
 	troubled := 0
 	e.call(func() { troubled = e.machine.Retry(chosen) })
 	return troubled

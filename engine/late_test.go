@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tautcm/taut/engine/internal/sched"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/resource"
 )
@@ -85,7 +86,7 @@ func TestALateValueThatChangesIsAChangedParameter(t *testing.T) {
 		w.set("vault", "3")
 		w.want(w.runInterval(), "compute config", "apply config", "compute command", "apply command")
 		for _, event := range w.events {
-			if event.Repair {
+			if event.Corrective {
 				t.Errorf("%s counted as a repair", event.Declaration.Ref)
 			}
 		}
@@ -122,8 +123,8 @@ func TestALateValueThatFailsHoldsBackOnlyItsDependents(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.start(false)
 		w.want(w.converge(specs(w)...), "apply notifier", "compute config", "apply other")
-		w.wantState("config", StateFailed)
-		w.wantState("dependent", StateBlocked)
+		w.wantState("config", sched.StateFailed)
+		w.wantState("dependent", sched.StateBlocked)
 	})
 	inWorld(t, func(w *world) {
 		w.want(w.converge(specs(w)...), "apply notifier", "compute config", "apply other")
@@ -135,10 +136,10 @@ func TestALateValueThatFailsHoldsBackOnlyItsDependents(t *testing.T) {
 		w.want(w.runInterval(), "compute config")
 		w.drift("config", "dependent")
 		w.want(w.settle(), "apply config", "apply dependent")
-		w.wantState("config", StateFailed)
+		w.wantState("config", sched.StateFailed)
 		w.set("vault", "1")
 		w.want(w.after(time.Second), "compute config")
-		w.wantState("config", StateInSync)
+		w.wantState("config", sched.StateInSync)
 	})
 }
 

@@ -27,7 +27,7 @@ type Selection struct {
 }
 
 // NewPlan joins a catalog with the units that providers made of it. It takes the units over.
-func NewPlan(index *graph.Index, units []resource.Unit, selection Selection) (*Plan, error) {
+func NewPlan(index *graph.Index, units []resource.Unit, selection Selection) (*sched.Plan, error) {
 	automatic, err := roomForAutomatic(index, units)
 	if err != nil {
 		return nil, err
@@ -46,7 +46,7 @@ func NewPlan(index *graph.Index, units []resource.Unit, selection Selection) (*P
 	if err != nil {
 		return nil, err
 	}
-	plan := &Plan{DAG: dag, Steps: make([]sched.Step, len(dag.Vertices)), Provisional: selection.Noop || selection.Incomplete != ""}
+	plan := &sched.Plan{DAG: dag, Steps: make([]sched.Step, len(dag.Vertices)), Provisional: selection.Noop || selection.Incomplete != ""}
 	var scratch []byte
 	for i, vertex := range dag.Vertices {
 		step := &plan.Steps[i]
@@ -90,7 +90,7 @@ func roomForAutomatic(index *graph.Index, units []resource.Unit) ([]graph.Depend
 }
 
 // Enforces reports whether any resource of the plan may change the machine.
-func Enforces(plan *Plan) bool {
+func Enforces(plan *sched.Plan) bool {
 	return slices.ContainsFunc(plan.Steps, func(step sched.Step) bool { return step.Unit != nil && !step.Noop && !step.Excluded })
 }
 

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tautcm/taut/engine/internal/sched"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/resource"
 )
@@ -216,7 +217,7 @@ func TestRandomHistoriesEndConvergedAndQuiet(t *testing.T) {
 		checks := 0
 		for _, s := range l.specs {
 			if thing := w.things[s.name]; s.members == nil {
-				w.wantState(s.name, StateInSync)
+				w.wantState(s.name, sched.StateInSync)
 				if thing != nil && thing.value != s.want && !s.traits.Once {
 					w.t.Errorf("%s holds %q, want %q", s.name, thing.value, s.want)
 				}

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tautcm/taut/engine/internal/sched"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/resource"
 )
@@ -71,8 +72,8 @@ func TestFailureHoldsBackDependentsAndBacksOff(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.failApply("a", errBroken)
 		w.want(w.converge(guarded("a"), guarded("b", "a"), guarded("c")), "apply a", "apply c")
-		w.wantState("a", StateFailed)
-		w.wantState("b", StateBlocked)
+		w.wantState("a", sched.StateFailed)
+		w.wantState("b", sched.StateBlocked)
 		w.want(w.after(999 * time.Millisecond))
 		w.want(w.after(time.Millisecond), "apply a")
 		w.want(w.after(1999 * time.Millisecond))
@@ -96,7 +97,7 @@ func TestAPanicFailsOneResource(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.with("a", func(t *thing) { t.panics = true })
 		w.want(w.converge(guarded("a"), guarded("b")), "apply b")
-		w.wantState("a", StateFailed)
+		w.wantState("a", sched.StateFailed)
 	})
 }
 
@@ -246,14 +247,14 @@ func TestAFailedRefreshCommandStaysAFault(t *testing.T) {
 		w.want(w.after(time.Hour))
 		w.stop()
 		w.want(w.converge(specs...))
-		w.wantState("reload", StateFailed)
+		w.wantState("reload", sched.StateFailed)
 
 		w.drift("conf")
 		w.want(w.settle(), "apply conf", "refresh reload")
 		w.with("reload", func(t *thing) { t.refreshErr = nil })
 		w.engine.Retry(everything)
 		w.want(w.settle(), "refresh reload")
-		w.wantState("reload", StateInSync)
+		w.wantState("reload", sched.StateInSync)
 	})
 }
 
@@ -268,7 +269,7 @@ func TestAnyOtherFailedRefreshIsRetried(t *testing.T) {
 			w.with("web", func(t *thing) { t.refreshErr = nil })
 			w.want(w.after(1999 * time.Millisecond))
 			w.want(w.after(time.Millisecond), "refresh web")
-			w.wantState("web", StateInSync)
+			w.wantState("web", sched.StateInSync)
 		})
 	}
 }
@@ -282,10 +283,10 @@ func TestFightsBackOffAndEnd(t *testing.T) {
 		}
 		w.drift("f")
 		w.want(w.after(800 * time.Millisecond))
-		w.wantState("f", StateFighting)
+		w.wantState("f", sched.StateFighting)
 		w.want(w.after(100*time.Millisecond), "apply f")
 		w.after(63 * time.Second)
-		w.wantState("f", StateInSync)
+		w.wantState("f", sched.StateInSync)
 		w.drift("f")
 		w.want(w.after(0), "apply f")
 	})
@@ -314,7 +315,7 @@ func TestSomeoneElsesWorkIsWaitedFor(t *testing.T) {
 		w.with("web", func(t *thing) { t.checkErr = &resource.BusyError{Reason: "restarting"} })
 		w.drift("web")
 		w.want(w.after(time.Minute))
-		w.wantState("web", StateWaiting)
+		w.wantState("web", sched.StateWaiting)
 		w.with("web", func(t *thing) { t.checkErr = nil })
 		w.wake("web")
 		w.want(w.after(0), "apply web")
@@ -323,7 +324,7 @@ func TestSomeoneElsesWorkIsWaitedFor(t *testing.T) {
 		w.drift("f")
 		w.with("web", func(t *thing) { t.value = "stopped unseen" })
 		w.want(w.after(time.Minute))
-		w.wantState("f", StateWaiting)
+		w.wantState("f", sched.StateWaiting)
 		w.engine.Release()
 		w.want(slices.Sorted(slices.Values(w.settle())), "apply f", "apply web")
 	})
@@ -378,7 +379,7 @@ func TestAPauseReportsDriftAndResumes(t *testing.T) {
 		}
 		w.drift("conf")
 		w.want(w.settle())
-		if last := w.events[len(w.events)-1]; last.Kind != WouldChange || last.Reason != "debugging" {
+		if last := w.events[len(w.events)-1]; last.Kind != sched.WouldChange || last.Reason != "debugging" {
 			t.Fatalf("the last event is %+v", last)
 		}
 		w.engine.Pause(nil)
@@ -395,10 +396,10 @@ func TestNoopReportsEachDriftOnce(t *testing.T) {
 		w.wake("conf")
 		w.engine.CheckAll(time.Now())
 		w.want(w.settle())
-		if len(w.events) != 2 || w.events[0].Kind != WouldChange || w.events[1].Kind != WouldRefresh {
+		if len(w.events) != 2 || w.events[0].Kind != sched.WouldChange || w.events[1].Kind != sched.WouldRefresh {
 			t.Fatalf("events: %+v", w.events)
 		}
-		w.wantState("conf", StateDrifted)
+		w.wantState("conf", sched.StateDrifted)
 	})
 }
 
@@ -410,7 +411,7 @@ func TestAnIncompleteViewHoldsBackAggregates(t *testing.T) {
 		w.start(true)
 		w.swap(Selection{Incomplete: "no view yet"}, specs...)
 		w.want(w.settle(), "apply other")
-		w.wantState("balancer", StateBlocked)
+		w.wantState("balancer", sched.StateBlocked)
 		w.want(w.converge(specs...), "apply pool", "apply balancer")
 	})
 }
@@ -432,7 +433,7 @@ func TestAScheduleDefersRepairs(t *testing.T) {
 		w.stop()
 		w.drift("f")
 		w.want(w.converge(scheduled, guarded("dependent", "f")), "apply dependent")
-		w.wantState("f", StateSkipped)
+		w.wantState("f", sched.StateSkipped)
 		w.want(w.after(time.Hour), "apply f")
 	})
 }
@@ -450,7 +451,7 @@ func TestRetriesStarveNeitherFirstAppliesNorSettling(t *testing.T) {
 		if time.Since(start) != 6*time.Second {
 			t.Fatalf("settled after %v", time.Since(start))
 		}
-		w.wantState("blocked", StateBlocked)
+		w.wantState("blocked", sched.StateBlocked)
 	})
 }
 

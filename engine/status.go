@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"github.com/tautcm/taut/engine/internal/sched"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/resource"
 )
@@ -18,7 +19,7 @@ type Snapshot struct {
 
 // Status describes one resource.
 type Status struct {
-	Standing
+	sched.Standing
 	watcher resource.Watcher
 }
 

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tautcm/taut/engine/internal/sched"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/resource"
 )
@@ -18,7 +19,7 @@ func (w *world) loseFight(name string) {
 		w.drift(name)
 		w.after(time.Millisecond)
 	}
-	w.wantState(name, StateFighting)
+	w.wantState(name, sched.StateFighting)
 }
 
 func TestFailuresThatWakeEachOtherStillBackOff(t *testing.T) {
@@ -71,7 +72,7 @@ func TestAFightThatIsWonLateEnds(t *testing.T) {
 		w.with("f", func(t *thing) { t.value = "right" })
 		w.engine.Release()
 		w.want(w.after(time.Hour))
-		w.wantState("f", StateInSync)
+		w.wantState("f", sched.StateInSync)
 	})
 }
 
@@ -109,11 +110,11 @@ func TestWorkThatNeverEndsStaysAFault(t *testing.T) {
 		w.with("web", func(t *thing) { t.checkErr = &resource.BusyError{Reason: "restarting"} })
 		w.drift("web")
 		w.after(12 * time.Minute)
-		w.wantState("web", StateFailed)
+		w.wantState("web", sched.StateFailed)
 		w.with("web", func(t *thing) { t.checkErr = nil })
 		w.wake("web")
 		w.want(w.after(0), "apply web")
-		w.wantState("web", StateInSync)
+		w.wantState("web", sched.StateInSync)
 	})
 }
 
@@ -138,7 +139,7 @@ func TestAFailedRefreshThatAReloadNotifiesIsStillRetried(t *testing.T) {
 			w.with("web", func(t *thing) { t.refreshErr = nil })
 			w.swap(Selection{}, file("conf").wanting("mended"), subscriber)
 			w.want(w.after(time.Hour), "apply conf", "refresh web")
-			w.wantState("web", StateInSync)
+			w.wantState("web", sched.StateInSync)
 		})
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tautcm/taut/engine/internal/sched"
 	"github.com/tautcm/taut/providers/resource"
 )
 
@@ -38,7 +39,7 @@ func TestNothingStaysStuckAfterAnUpheaval(t *testing.T) {
 			}
 		}
 		for _, status := range statuses {
-			if status.State != StateInSync || status.RefreshOwed {
+			if status.State != sched.StateInSync || status.RefreshOwed {
 				w.t.Errorf("%s is %s (%s), refresh owed: %v", status.Declaration.Ref, status.State, status.Reason, status.RefreshOwed)
 			}
 		}
@@ -74,7 +75,7 @@ func upset(w *world, r *rand.Rand, specs []spec) []spec {
 	case 10:
 		w.engine.CheckAll(time.Now())
 	case 11:
-		w.engine.Pause([]Pauses{nil, nil, pauseAll}[r.IntN(3)])
+		w.engine.Pause([]sched.Pauses{nil, nil, pauseAll}[r.IntN(3)])
 	case 12:
 		[]func(){w.engine.Release, w.engine.Release, func() { w.engine.Hold("held") }}[r.IntN(3)]()
 	case 13:

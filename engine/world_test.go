@@ -13,6 +13,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/tautcm/taut/engine/internal/sched"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/resource"
 )
@@ -25,14 +26,15 @@ type world struct {
 	vardir  string
 	journal *Journal
 	engine  *Engine
-	// revision is that of the next plan.
-	revision int
+	// revision and revisionID are those of the next plan.
+	revision   int
+	revisionID string
 
 	mu     sync.Mutex
 	things map[string]*thing
 	// calls lists each Apply and Refresh as it begins, such as "apply a".
 	calls  []string
-	events []Event
+	events []sched.Event
 	// onCall sees each of them begin and end, with mu held.
 	onCall func(verb, name string, begins bool)
 }
@@ -86,7 +88,7 @@ func (w *world) start(live bool) {
 	if w.journal, err = OpenJournal(w.vardir, false); err != nil {
 		w.t.Fatal(err)
 	}
-	w.engine = Start(Config{Live: live, Journal: w.journal, OnEvent: func(event Event) {
+	w.engine = Start(Config{Live: live, Journal: w.journal, OnEvent: func(event sched.Event) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		w.events = append(w.events, event)
@@ -112,7 +114,7 @@ func (w *world) converge(specs ...spec) []string {
 	return w.settle()
 }
 
-func (w *world) swap(selection Selection, specs ...spec) *Plan {
+func (w *world) swap(selection Selection, specs ...spec) *sched.Plan {
 	refs := map[string]graph.Ref{}
 	for _, s := range specs {
 		if refs[s.name] = graph.NewRef("Thing", s.name); s.members != nil {
@@ -158,7 +160,7 @@ func (w *world) swap(selection Selection, specs ...spec) *Plan {
 	if err != nil {
 		w.t.Fatal(err)
 	}
-	plan.Revision = w.revision
+	plan.Revision, plan.RevisionID = w.revision, w.revisionID
 	w.engine.Swap(plan)
 	return plan
 }
@@ -229,7 +231,7 @@ func (w *world) want(got []string, want ...string) {
 	}
 }
 
-func (w *world) wantState(name string, want State) {
+func (w *world) wantState(name string, want sched.State) {
 	w.t.Helper()
 	for _, status := range w.engine.Snapshot().Resources {
 		if status.Declaration.Ref.Title == name && status.State != want {

@@ -14,7 +14,6 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
 
-	"github.com/tautcm/taut/engine"
 	"github.com/tautcm/taut/engine/daemon"
 	"github.com/tautcm/taut/internal/displaced"
 	"github.com/tautcm/taut/providers/resource"
@@ -124,7 +123,7 @@ func describeEvent(event daemon.Event) string {
 	if name := cmp.Or(event.Subject, event.Resource); name != "" && event.Kind != daemon.EventPaused && event.Kind != daemon.EventResumed {
 		text += name + ": "
 	}
-	if event.Kind == string(engine.Changed) || event.Kind == string(engine.Refreshed) {
+	if event.Kind == "changed" || event.Kind == "refreshed" {
 		return text + event.Message + " (" + event.Cause + ")"
 	}
 	return text + event.Message

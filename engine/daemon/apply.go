@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tautcm/taut/engine"
+	"github.com/tautcm/taut/engine/internal/sched"
 	"github.com/tautcm/taut/graph"
 )
 
@@ -73,9 +74,9 @@ func Apply(ctx context.Context, config Config) (report Report, err error) {
 	return report, err
 }
 
-func converge(ctx context.Context, config Config, plan *engine.Plan, journal *engine.Journal) (Report, error) {
-	touched := map[engine.EventKind]map[*graph.Resource]bool{}
-	running := engine.Start(engine.Config{Journal: journal, OnEvent: func(event engine.Event) {
+func converge(ctx context.Context, config Config, plan *sched.Plan, journal *engine.Journal) (Report, error) {
+	touched := map[sched.EventKind]map[*graph.Resource]bool{}
+	running := engine.Start(engine.Config{Journal: journal, OnEvent: func(event sched.Event) {
 		if touched[event.Kind] == nil {
 			touched[event.Kind] = map[*graph.Resource]bool{}
 		}
@@ -90,11 +91,11 @@ func converge(ctx context.Context, config Config, plan *engine.Plan, journal *en
 	}
 	return Report{
 		Resources:   resources,
-		Changed:     len(touched[engine.Changed]),
-		Refreshed:   len(touched[engine.Refreshed]),
-		WouldChange: len(touched[engine.WouldChange]),
-		Failed:      len(touched[engine.Failed]),
-		Blocked:     len(touched[engine.Blocked]),
+		Changed:     len(touched[sched.Changed]),
+		Refreshed:   len(touched[sched.Refreshed]),
+		WouldChange: len(touched[sched.WouldChange]),
+		Failed:      len(touched[sched.Failed]),
+		Blocked:     len(touched[sched.Blocked]),
 	}, err
 }
 

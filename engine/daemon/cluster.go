@@ -11,6 +11,7 @@ import (
 
 	"github.com/tautcm/taut/bus"
 	"github.com/tautcm/taut/engine"
+	"github.com/tautcm/taut/engine/internal/sched"
 	"github.com/tautcm/taut/graph"
 )
 
@@ -109,7 +110,7 @@ func (c *cluster) load(ctx context.Context, from source, request loadRequest) (*
 }
 
 // permit refuses to enforce a catalog that would take the lack of a bus for a lack of exports.
-func (c *cluster) permit(result *loaded, plan *engine.Plan) error {
+func (c *cluster) permit(result *loaded, plan *sched.Plan) error {
 	if result.collects && c.client == nil && !c.config.Cluster.Alone && (!c.config.Selection.Noop || engine.Enforces(plan)) {
 		return errNoBus
 	}
@@ -161,7 +162,7 @@ func (c *cluster) finishApply(ctx context.Context, result *loaded, report *Repor
 	c.remember(result)
 	state, faults := "applied", errorTexts(result.faults)
 	if report.Failed > 0 || applyErr != nil {
-		state = string(engine.StateFailed)
+		state = string(sched.StateFailed)
 	}
 	troubles := errorTexts(c.signOff(ctx, time.Minute, state, faults))
 	if result.incomplete != "" {

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/tautcm/taut/bus"
-	"github.com/tautcm/taut/engine"
+	"github.com/tautcm/taut/engine/internal/sched"
 	"github.com/tautcm/taut/graph"
 )
 
@@ -22,7 +22,7 @@ var errEdited = errors.New("code or data changed while the catalog was being com
 // refuses or an edge that closes a cycle. Such exports are found by bisection among those that are new
 // or changed, and the result is then replaced by one in which they keep their last good value. Each
 // trial reads the code again, so edited says whether that has changed since it was found fit to enforce.
-func (p *planner) planSparingGood(ctx context.Context, result *loaded, edited func() bool) (*engine.Plan, error) {
+func (p *planner) planSparingGood(ctx context.Context, result *loaded, edited func() bool) (*sched.Plan, error) {
 	plan, err := p.plan(ctx, result)
 	if err == nil || result.snapshot == nil {
 		return plan, err
@@ -58,7 +58,7 @@ type badExportSearch struct {
 	faults     []error
 	// result and plan are those of the last trial.
 	result *loaded
-	plan   *engine.Plan
+	plan   *sched.Plan
 }
 
 func (s *badExportSearch) mask(exports []*graph.Resource, masked bool) {

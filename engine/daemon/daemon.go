@@ -9,6 +9,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/tautcm/taut/engine"
+	"github.com/tautcm/taut/engine/internal/sched"
 )
 
 // closeGrace bounds the last step of a shutdown, after the engine's own four seconds at most.
@@ -99,7 +100,7 @@ func closeWithin(limit time.Duration, background *sync.WaitGroup, closeAll func(
 	}
 }
 
-func (d *daemon) onEvent(event engine.Event) {
+func (d *daemon) onEvent(event sched.Event) {
 	logEvent(d.log, event)
 	d.feed.publishEngineEvent(event)
 	d.metrics.countEvent(event)

@@ -9,6 +9,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/tautcm/taut/engine"
+	"github.com/tautcm/taut/engine/internal/sched"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/resource"
 )
@@ -16,7 +17,7 @@ import (
 // A LogEntry is the structured side of one line about a resource. The line's message says all that a
 // reader needs, so a terminal shows only the Diff and Output beneath it.
 type LogEntry struct {
-	Kind     engine.EventKind
+	Kind     sched.EventKind
 	Resource string
 	Cause    string
 	resource.Change
@@ -36,7 +37,7 @@ func (e LogEntry) MarshalLogObject(encoder zapcore.ObjectEncoder) error {
 }
 
 // logEvent writes one line for each change of an event.
-func logEvent(log *zap.Logger, event engine.Event) {
+func logEvent(log *zap.Logger, event sched.Event) {
 	ref := event.Declaration.Ref.String()
 	for _, change := range changesOf(event) {
 		message := cmp.Or(change.Subject, ref) + ": " + describeEvent(event, change) + describeCause(event)
@@ -48,39 +49,39 @@ func logEvent(log *zap.Logger, event engine.Event) {
 }
 
 // changesOf gives an event that has no changes an empty one, so that it still makes a line.
-func changesOf(event engine.Event) []resource.Change {
+func changesOf(event sched.Event) []resource.Change {
 	if len(event.Changes) == 0 {
 		return []resource.Change{{}}
 	}
 	return event.Changes
 }
 
-func describeEvent(event engine.Event, change resource.Change) string {
+func describeEvent(event sched.Event, change resource.Change) string {
 	switch event.Kind {
-	case engine.Changed:
+	case sched.Changed:
 		return cmp.Or(change.Message, change.Describe("changed"))
-	case engine.Refreshed:
+	case sched.Refreshed:
 		return cmp.Or(change.Message, "refreshed")
-	case engine.WouldChange:
+	case sched.WouldChange:
 		return change.Describe("would change") + " (" + cmp.Or(event.Reason, "noop") + ")" // its Message is worded as done
-	case engine.WouldRefresh:
+	case sched.WouldRefresh:
 		return "would be refreshed (noop)"
-	case engine.Failed:
+	case sched.Failed:
 		return "failed: " + event.Err.Error() + describePlace(event.Declaration) + describeRetry(event.RetryAt)
-	case engine.Recovered:
+	case sched.Recovered:
 		return "no longer failing"
-	case engine.Blocked:
+	case sched.Blocked:
 		return "not applied: it " + event.Reason
-	case engine.Fighting:
+	case sched.Fighting:
 		return "something else keeps changing it, so its repairs back off"
-	case engine.Waiting:
+	case sched.Waiting:
 		return "waiting: " + event.Reason
 	}
 	return string(event.Kind)
 }
 
-func describeCause(event engine.Event) string {
-	if event.Cause.Kind == engine.Started || event.Kind != engine.Changed && event.Kind != engine.Refreshed {
+func describeCause(event sched.Event) string {
+	if event.Cause.Kind == sched.Started || event.Kind != sched.Changed && event.Kind != sched.Refreshed {
 		return ""
 	}
 	return " (" + event.Cause.String() + ")"
@@ -101,13 +102,13 @@ func describeRetry(at time.Time) string {
 }
 
 // eventLevel honours the loglevel metaparameter for changes, as Puppet does.
-func eventLevel(event engine.Event) zapcore.Level {
+func eventLevel(event sched.Event) zapcore.Level {
 	switch event.Kind {
-	case engine.Failed:
+	case sched.Failed:
 		return zapcore.ErrorLevel
-	case engine.Blocked, engine.Fighting:
+	case sched.Blocked, sched.Fighting:
 		return zapcore.WarnLevel
-	case engine.Recovered, engine.Waiting:
+	case sched.Recovered, sched.Waiting:
 		return zapcore.InfoLevel
 	default:
 	}

@@ -12,14 +12,14 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tautcm/taut/engine"
+	"github.com/tautcm/taut/engine/internal/sched"
 	"github.com/tautcm/taut/providers/resource"
 )
 
 // An Event is one thing that the daemon did or saw. It holds no diff and no command's output.
 type Event struct {
 	Time time.Time `json:"time"`
-	// Kind is an engine.EventKind for a resource, or one of the kinds below for the node.
+	// Kind is an sched.EventKind for a resource, or one of the kinds below for the node.
 	Kind     string `json:"event"`
 	Resource string `json:"resource,omitempty"`
 	// Subject names the part of the resource that is meant, such as one file of a tree.
@@ -73,7 +73,7 @@ func (f *feed) publish(event Event) {
 	}
 }
 
-func (f *feed) publishEngineEvent(event engine.Event) {
+func (f *feed) publishEngineEvent(event sched.Event) {
 	for _, change := range changesOf(event) {
 		f.publish(Event{
 			Kind: string(event.Kind), Resource: event.Declaration.Ref.String(), Subject: change.Subject, Property: change.Property,

@@ -8,7 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/tautcm/taut/engine"
+	"github.com/tautcm/taut/engine/internal/sched"
 )
 
 // metrics counts what happens. No label holds a title or a value.
@@ -38,9 +38,9 @@ func newMetrics() *metrics {
 	}
 }
 
-func (m *metrics) countEvent(event engine.Event) {
+func (m *metrics) countEvent(event sched.Event) {
 	m.events.WithLabelValues(string(event.Kind), event.Declaration.TypeName()).Inc()
-	if event.Kind == engine.Changed && event.Repair {
+	if event.Kind == sched.Changed && event.Corrective {
 		m.repairs.Inc()
 		m.repairLatency.Observe(event.Latency.Seconds())
 	}

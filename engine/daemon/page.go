@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/tautcm/taut/bus"
-	"github.com/tautcm/taut/engine"
+	"github.com/tautcm/taut/engine/internal/sched"
 	"github.com/tautcm/taut/graph"
 )
 
@@ -24,14 +24,14 @@ const (
 
 // An overview is all that the page shows but the events and the fleet.
 type overview struct {
-	Node    string               `json:"node"`
-	State   NodeState            `json:"state"`
-	Noop    bool                 `json:"noop"`
-	Catalog *CatalogStatus       `json:"catalog"`
-	Counts  map[engine.State]int `json:"counts"`
-	Notices []notice             `json:"notices"`
-	Reasons map[string]string    `json:"reasons"`
-	Graph   graph.Drawing        `json:"graph"`
+	Node    string              `json:"node"`
+	State   NodeState           `json:"state"`
+	Noop    bool                `json:"noop"`
+	Catalog *CatalogStatus      `json:"catalog"`
+	Counts  map[sched.State]int `json:"counts"`
+	Notices []notice            `json:"notices"`
+	Reasons map[string]string   `json:"reasons"`
+	Graph   graph.Drawing       `json:"graph"`
 }
 
 type notice struct {
@@ -52,7 +52,7 @@ func (d *daemon) handleOverview(*http.Request) (overview, error) {
 		view.Graph = drawing
 	}
 	for _, r := range snapshot.Resources {
-		if r.State == engine.StateFailed {
+		if r.State == sched.StateFailed {
 			view.Reasons[r.Declaration.Ref.String()] = failureOnPage
 		} else if r.Reason != "" {
 			view.Reasons[r.Declaration.Ref.String()] = r.Reason
@@ -80,12 +80,12 @@ func noticesOf(status Status) []notice {
 func eventOnPage(event Event) Event {
 	event.Displaced = nil
 	switch event.Kind {
-	case string(engine.Changed), string(engine.WouldChange), string(engine.Refreshed):
+	case string(sched.Changed), string(sched.WouldChange), string(sched.Refreshed):
 		event.Message = strings.ReplaceAll(event.Kind, "_", " ")
-		if event.Kind != string(engine.Refreshed) {
+		if event.Kind != string(sched.Refreshed) {
 			event.Message = event.Property + " " + event.Message
 		}
-	case string(engine.Failed):
+	case string(sched.Failed):
 		event.Message = failureOnPage
 	case EventStale:
 		event.Message = staleOnPage

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/tautcm/taut/engine"
+	"github.com/tautcm/taut/engine/internal/sched"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/lang"
 	"github.com/tautcm/taut/providers"
@@ -76,7 +77,7 @@ func inspect[T any](ctx context.Context, config Config, use func(*planner, *load
 	return use(p, result)
 }
 
-func (p *planner) plan(ctx context.Context, result *loaded) (*engine.Plan, error) {
+func (p *planner) plan(ctx context.Context, result *loaded) (*sched.Plan, error) {
 	if err := p.settleTypes(ctx, result); err != nil {
 		return nil, err
 	}

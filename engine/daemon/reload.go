@@ -9,7 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/tautcm/taut/engine"
+	"github.com/tautcm/taut/engine/internal/sched"
 	"github.com/tautcm/taut/internal/plural"
 	"github.com/tautcm/taut/providers"
 )
@@ -224,11 +224,11 @@ func (r *reloader) swap(ctx context.Context, result *loaded, compiledAt time.Tim
 	return nil
 }
 
-func (r *reloader) logSwap(was catalogState, difference engine.Difference) {
+func (r *reloader) logSwap(was catalogState, difference sched.Difference) {
 	switch {
 	case was.swaps == 0:
 		r.announce(Event{Kind: EventReloaded, Message: "managing " + plural.Count(difference.Added, "resource")})
-	case difference != engine.Difference{} || was.stale != nil || r.due.signalled:
+	case difference != sched.Difference{} || was.stale != nil || r.due.signalled:
 		counts := fmt.Sprintf("%d added, %d changed, %d removed", difference.Added, difference.Changed, difference.Removed)
 		r.announce(Event{Kind: EventReloaded, Message: "reloaded: " + counts})
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tautcm/taut/engine"
+	"github.com/tautcm/taut/engine/internal/sched"
 	"github.com/tautcm/taut/internal/plural"
 	"github.com/tautcm/taut/providers/resource"
 )
@@ -42,7 +43,7 @@ type Status struct {
 	// Faults are those of the node as a whole.
 	Faults []string `json:"faults"`
 	// Counts gives the number of resources in each state.
-	Counts map[engine.State]int `json:"counts"`
+	Counts map[sched.State]int `json:"counts"`
 	// Resources lists those that need attention.
 	Resources []ResourceStatus `json:"resources"`
 }
@@ -66,10 +67,10 @@ type BusStatus struct {
 
 // ResourceStatus is how one resource stands.
 type ResourceStatus struct {
-	Ref     string       `json:"ref"`
-	State   engine.State `json:"state"`
-	Reason  string       `json:"reason,omitempty"`
-	RetryAt time.Time    `json:"retry_at,omitzero"`
+	Ref     string      `json:"ref"`
+	State   sched.State `json:"state"`
+	Reason  string      `json:"reason,omitempty"`
+	RetryAt time.Time   `json:"retry_at,omitzero"`
 	// Drift describes what differs and has not been repaired.
 	Drift       []string `json:"drift,omitempty"`
 	RefreshOwed bool     `json:"refresh_owed,omitempty"`
@@ -92,7 +93,7 @@ func (d *daemon) status(snapshot engine.Snapshot) Status {
 	status := Status{
 		PID: os.Getpid(), Noop: d.config.Selection.Noop, Hold: snapshot.Hold, Bus: d.busStatus(),
 		Pauses: orEmpty(d.pauses.list()), Faults: orEmpty(d.nodeFaults(snapshot)),
-		Counts: map[engine.State]int{}, Resources: []ResourceStatus{},
+		Counts: map[sched.State]int{}, Resources: []ResourceStatus{},
 	}
 	if catalog.swaps > 0 {
 		status.Catalog = &CatalogStatus{catalog.version, catalog.environment, catalog.compiledAt, len(snapshot.Resources)}
@@ -113,9 +114,9 @@ func (d *daemon) status(snapshot engine.Snapshot) Status {
 		status.State = Failed
 	case len(status.Pauses) > 0:
 		status.State = Paused
-	case catalog.reloading || status.Counts[engine.StateConverging]+status.Counts[engine.StateWaiting] > 0:
+	case catalog.reloading || status.Counts[sched.StateConverging]+status.Counts[sched.StateWaiting] > 0:
 		status.State = Converging
-	case status.Counts[engine.StateDrifted] > 0:
+	case status.Counts[sched.StateDrifted] > 0:
 		status.State = Drifted
 	default:
 		status.State = Converged
@@ -127,10 +128,10 @@ func needsAttention(r engine.Status, wholeNodePaused bool) bool {
 	if _, blind := r.Watching(); blind != nil {
 		return true
 	}
-	if r.State == engine.StatePaused && wholeNodePaused {
+	if r.State == sched.StatePaused && wholeNodePaused {
 		return len(r.Drift) > 0
 	}
-	return r.State != engine.StateInSync && r.State != engine.StateSkipped && r.State != engine.StateConverging
+	return r.State != sched.StateInSync && r.State != sched.StateSkipped && r.State != sched.StateConverging
 }
 
 func describeResource(r engine.Status) ResourceStatus {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tautcm/taut/engine"
 	"github.com/tautcm/taut/internal/safefile"
+	"github.com/tautcm/taut/internal/statefile"
 )
 
 // diskRetry spaces out attempts to write while the vardir is full or read-only.
@@ -26,7 +27,7 @@ func openVardir(config Config, changesThings bool) (journal *engine.Journal, clo
 		}
 	}
 	journal, err = engine.OpenJournal(config.Vardir, !changesThings)
-	if _, damaged := errors.AsType[*engine.DamagedJournalError](err); damaged {
+	if _, damaged := errors.AsType[*statefile.DamagedError](err); damaged {
 		config.Log.Error(err.Error())
 	} else if err != nil {
 		unlock()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tautcm/taut/engine"
+	"github.com/tautcm/taut/engine/internal/sched"
 )
 
 // An Outcome is how things stood when a wait ended.
@@ -81,7 +82,7 @@ func (d *daemon) pending(snapshot engine.Snapshot) []string {
 		pending = append(pending, "the bus")
 	}
 	for _, status := range snapshot.Resources {
-		if status.State == engine.StateConverging || status.State == engine.StateWaiting {
+		if status.State == sched.StateConverging || status.State == sched.StateWaiting {
 			line := status.Declaration.Ref.String()
 			if status.Reason != "" {
 				line += ": " + status.Reason
@@ -95,7 +96,7 @@ func (d *daemon) pending(snapshot engine.Snapshot) []string {
 func undone(snapshot engine.Snapshot) []string {
 	var lines []string
 	for _, status := range snapshot.Resources {
-		if status.State == engine.StateDrifted || status.State == engine.StatePaused && (len(status.Drift) > 0 || status.RefreshOwed) {
+		if status.State == sched.StateDrifted || status.State == sched.StatePaused && (len(status.Drift) > 0 || status.RefreshOwed) {
 			lines = append(lines, status.Declaration.Ref.String()+": "+status.Reason)
 		}
 	}

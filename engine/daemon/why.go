@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/tautcm/taut/engine"
+	"github.com/tautcm/taut/engine/internal/sched"
 	"github.com/tautcm/taut/graph"
 )
 
@@ -36,9 +37,9 @@ type Relation struct {
 }
 
 // urgency lists the states of resources, from the one most in need of attention.
-var urgency = []engine.State{
-	engine.StateFailed, engine.StateFighting, engine.StateBlocked, engine.StatePaused, engine.StateWaiting,
-	engine.StateConverging, engine.StateDrifted, engine.StateInSync, engine.StateSkipped,
+var urgency = []sched.State{
+	sched.StateFailed, sched.StateFighting, sched.StateBlocked, sched.StatePaused, sched.StateWaiting,
+	sched.StateConverging, sched.StateDrifted, sched.StateInSync, sched.StateSkipped,
 }
 
 // Why explains a resource, with at most the given number of its recent events.

@@ -18,8 +18,10 @@ type Event struct {
 	Reason string
 	// RetryAt is when the next attempt is due, if one is.
 	RetryAt time.Time
-	// Repair marks a change to a resource that had been in sync.
-	Repair bool
+	// RevisionID is that of the plan under which the work began.
+	RevisionID string
+	// Corrective marks a change to a resource that had been in sync, and a refresh that only such changes caused.
+	Corrective bool
 	// Latency is how long a change took from the moment that the need for it was noticed.
 	Latency time.Duration
 }
@@ -45,6 +47,8 @@ type Cause struct {
 	Kind CauseKind
 	// Upstream is the resource that changed, for UpstreamChanged.
 	Upstream graph.Ref
+	// corrective is set if that change was a repair.
+	corrective bool
 }
 
 // CauseKind names a reason to look at a resource.

@@ -68,7 +68,7 @@ func (m *Machine) computesFirst(n *Node) bool {
 
 // beginComplete starts the Complete phase, which is a turn of its own.
 func (m *Machine) beginComplete(n *Node) {
-	n.work = &work{ordered: true, noticed: n.noticed}
+	n.work = &work{ordered: true, noticed: n.noticed, revisionID: m.plan.RevisionID}
 	n.late.due, n.reportedBlocked = false, false
 	m.count(n.work, 1)
 	m.touch(n)

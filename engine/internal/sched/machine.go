@@ -28,6 +28,8 @@ type Plan struct {
 	// Provisional marks a plan that is only watched or may lack collected resources. The journal does not
 	// forget the resources that it leaves out.
 	Provisional bool
+	// RevisionID names the deploy that the plan is from, on every event.
+	RevisionID string
 	// Revision differs from the last plan's if late values are to be computed again.
 	Revision int
 }
@@ -171,6 +173,10 @@ func (m *Machine) Settled() bool {
 
 func (m *Machine) emit(n *Node, event Event) {
 	event.Declaration, event.Cause = n.step.Unit.Declaration, n.cause
+	event.RevisionID = m.plan.RevisionID
+	if n.work != nil {
+		event.RevisionID, event.Corrective = n.work.revisionID, n.work.corrective
+	}
 	m.effects.Events = append(m.effects.Events, event)
 }
 

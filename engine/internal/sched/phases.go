@@ -62,7 +62,7 @@ func (m *Machine) mustPutOff(n *Node, changes []resource.Change) bool {
 
 func (m *Machine) applied(n *Node, result resource.Result, interrupted bool) {
 	if len(result.Changes) > 0 {
-		m.emit(n, Event{Kind: Changed, Changes: result.Changes, Repair: !n.fresh, Latency: m.now.Sub(n.work.noticed)})
+		m.emit(n, Event{Kind: Changed, Changes: result.Changes, Latency: m.now.Sub(n.work.noticed)})
 	}
 	m.resolveIntents(n, len(result.Changes) > 0 || interrupted)
 	if n.work.superseded {
@@ -129,6 +129,7 @@ func (m *Machine) refreshOrEnd(n *Node) {
 	if !n.fresh && n.refresh.cause != (Cause{}) {
 		n.cause = n.refresh.cause
 	}
+	n.work.corrective = n.refresh.corrective
 	if n.step.Noop || !n.refresh.owed {
 		n.refresh.wouldBe, n.refresh.ordered = false, false
 		m.emit(n, Event{Kind: WouldRefresh})

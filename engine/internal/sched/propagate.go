@@ -14,6 +14,8 @@ type refreshState struct {
 	wouldBe bool
 	// ordered is set if a first apply caused it, so that it takes its turn in manifest order.
 	ordered bool
+	// corrective is set if every notification came from a repair.
+	corrective bool
 	// intents counts the changes under way that will owe a refresh if they come to anything.
 	intents int
 	// notices counts notifications, to tell whether one came during a refresh.
@@ -92,7 +94,7 @@ func (m *Machine) intend(n *Node) {
 
 // resolveIntents follows a phase that may have changed n.
 func (m *Machine) resolveIntents(n *Node, changed bool) {
-	cause := Cause{Kind: UpstreamChanged, Upstream: n.step.Unit.Declaration.Ref}
+	cause := Cause{Kind: UpstreamChanged, Upstream: n.step.Unit.Declaration.Ref, corrective: n.work.corrective}
 	intended, ordered := n.work.intended, n.work.ordered
 	n.work.intended = nil
 	if changed {
@@ -151,14 +153,15 @@ func (m *Machine) oweQuietly(n *Node, cause Cause, ordered bool) {
 func (m *Machine) noteNotification(n *Node, cause Cause, ordered bool) {
 	r := &n.refresh
 	if !n.wantsRefresh() {
-		r.first, r.cause, r.ordered = m.now, cause, false
+		r.first, r.cause, r.ordered, r.corrective = m.now, cause, false, true
 	}
+	r.corrective = r.corrective && cause.corrective
 	r.latest, r.ordered = m.now, r.ordered || ordered
 }
 
 // wouldNotify tells n's subscribers of a change that noop kept from being made.
 func (m *Machine) wouldNotify(n *Node) {
-	cause := Cause{Kind: UpstreamChanged, Upstream: n.step.Unit.Declaration.Ref}
+	cause := Cause{Kind: UpstreamChanged, Upstream: n.step.Unit.Declaration.Ref, corrective: n.work.corrective}
 	for _, subscriber := range m.reachOf(n.position).subscribers {
 		m.noteNotification(subscriber, cause, n.work.ordered)
 		subscriber.refresh.wouldBe = true

@@ -53,6 +53,8 @@ type work struct {
 	routine bool // a routine retry
 	// superseded is set when a swap has replaced or removed the declaration being worked on.
 	superseded bool
+	revisionID string
+	corrective bool
 	noticed    time.Time
 	notices    int // the refresh's count when the phase began
 	intended   []*Node
@@ -63,6 +65,7 @@ func (m *Machine) begin(nodes []*Node, ordered bool) {
 	job := &Job{Phase: Check, Scope: resource.Noticed}
 	for _, n := range nodes {
 		n.work = &work{ordered: ordered, passive: n.traits().Passive, routine: n.routineRetry(), noticed: n.noticed}
+		n.work.revisionID, n.work.corrective = m.plan.RevisionID, !n.fresh
 		n.reportedBlocked = false
 		m.count(n.work, 1)
 		if !n.dirty {
