@@ -19,7 +19,7 @@ import (
 const mostErrors = 10
 
 // Prepare validates a catalog and returns a unit for each resource that is not a container, in manifest
-// order. It changes nothing on the machine.
+// order. It changes nothing on the machine, and nothing for running resources until Commit.
 func (r *Registry) Prepare(ctx context.Context, site *Site) ([]resource.Unit, error) {
 	declarations := applied(site)
 	results := r.prepareAll(ctx, site, declarations)

@@ -20,7 +20,7 @@ import (
 // A Receiver serves the plain line protocol: each request is one resource, applied on its own.
 type Receiver struct {
 	Settings Settings
-	// Site says where code comes from. Its index is not used.
+	// Site says where code comes from, and whether to change nothing. Its index is not used.
 	Site Site
 	// ParseYAML reads a request's parameters.
 	ParseYAML func(text []byte) (graph.Value, error)
@@ -96,7 +96,7 @@ func (r Receiver) answer(ctx context.Context, registry *Registry, line []byte) a
 	if err != nil {
 		return r.reject(err)
 	}
-	noop, err := declaration.Params.Bool("noop", r.Settings.Noop)
+	noop, err := declaration.Params.Bool("noop", r.Site.Noop)
 	if err != nil {
 		return r.reject(declaration.Errorf("%w", err))
 	}
@@ -116,7 +116,7 @@ func (r Receiver) answer(ctx context.Context, registry *Registry, line []byte) a
 	if err != nil {
 		r.Settings.Log.Error(declaration.Ref.String(), zap.Error(err))
 	}
-	return appliedReply{Resource: declaration.Ref, Failed: err != nil, Changed: len(changes) > 0 && !noop, Noop: r.Settings.Noop}
+	return appliedReply{Resource: declaration.Ref, Failed: err != nil, Changed: len(changes) > 0 && !noop, Noop: r.Site.Noop}
 }
 
 func (r Receiver) prepare(ctx context.Context, registry *Registry, declaration *graph.Resource) (unit resource.Unit, err error) {

@@ -35,6 +35,9 @@ type Settings = kit.Settings
 // A Site is one catalog and where its code came from.
 type Site = kit.Site
 
+// A Commitment holds what preparing a Site has put off until Commit.
+type Commitment = kit.Commitment
+
 // ErrUnreadable marks the refusal of a collected resource whose source is not on this machine, or not yet.
 var ErrUnreadable = kit.ErrUnreadable
 
@@ -42,6 +45,8 @@ var ErrUnreadable = kit.ErrUnreadable
 type Registry struct {
 	native   map[string]kit.Provider
 	fallback kit.Provider
+	// inForce belongs to the catalog that was committed last.
+	inForce *Commitment
 }
 
 // NewRegistry makes the providers. None starts a process or a connection until it has work.
@@ -78,6 +83,15 @@ func NewRegistry(settings Settings) *Registry {
 	}
 	r.native["Resources"] = resources.New(settings, r.native)
 	return r
+}
+
+// Commit has the providers go by a catalog that they have prepared, in place of the one before. It is quick.
+func (r *Registry) Commit(next *Commitment) {
+	if r.inForce != nil && r.inForce != next {
+		r.inForce.Revoke()
+	}
+	r.inForce = next
+	next.Commit()
 }
 
 // Close ends whatever the providers started. Call it after the engine has stopped.

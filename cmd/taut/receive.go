@@ -27,7 +27,7 @@ stream goes on.`,
 	flags.String("environmentpath", "", "the `folders` that hold environments")
 	flags.String("fileserverconfig", "", "the `file` that defines mounts for puppet:/// sources")
 	addPuppetVersionFlag(flags)
-	switchFlag(flags, &receiver.Settings.Noop, "noop", "log what differs, and change nothing")
+	switchFlag(flags, &receiver.Site.Noop, "noop", "log what differs, and change nothing")
 	switchFlag(flags, &receiver.Settings.ShowDiff, "show_diff", "log the diff of each file whose content changes")
 	durationFlag(flags, &receiver.Settings.SyncTimeout, "sync-timeout", 0, "how long Puppet may take over one resource (default 15m)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {

@@ -44,7 +44,6 @@ func newPlanner(config Config, live bool) (*planner, error) {
 		SyncTimeout: config.SyncTimeout,
 		Puppet:      config.Input.Code.Settings,
 		PuppetConf:  config.Input.Code.PuppetConf,
-		Noop:        config.Selection.Noop,
 		Log:         config.Log,
 		Files:       files,
 	})
@@ -95,6 +94,7 @@ func (p *planner) plan(ctx context.Context, result *loaded) (*sched.Plan, error)
 		Modulepath:       result.modulepath,
 		FileserverConfig: p.config.FileserverConfig,
 		IgnoreSchedules:  p.config.Input.Code.Settings["ignoreschedules"] == "true",
+		Noop:             p.config.Selection.Noop,
 		OnTrial:          p.cluster.accepted.onTrial(result.accepted),
 	}
 	var units []resource.Unit

@@ -120,7 +120,7 @@ func (e *embedded) unit(site *kit.Site, s *snapshot, declaration *graph.Resource
 	if d.Prefetches && !d.Generates && editors == nil {
 		unit.Traits.Group = "fallback " + declaration.Ref.Type
 	}
-	r.noop, _ = declaration.Params.Bool("noop", e.settings.Noop) // The engine refuses a bad value.
+	r.noop, _ = declaration.Params.Bool("noop", site.Noop) // The engine refuses a bad value.
 	s.versions[r.ref] += unit.Context
 	for _, edge := range d.Automatic {
 		unit.Automatic = append(unit.Automatic, graph.Dependency{Before: site.Find(edge.Before), After: site.Find(edge.After), Refresh: edge.Refresh})

@@ -72,7 +72,7 @@ func (p *plain) Prepare(ctx context.Context, site *kit.Site, declarations []*gra
 		case facts.refreshes && notified[declaration]:
 			results[i].Err = errNoRefresh
 		default:
-			results[i].Unit, results[i].Err = p.unit(declaration, facts)
+			results[i].Unit, results[i].Err = p.unit(site, declaration, facts)
 		}
 	}
 	return results
@@ -167,7 +167,7 @@ func readModules(modulepath []string, pattern string) string {
 	return all.String()
 }
 
-func (p *plain) unit(declaration *graph.Resource, facts typeFacts) (resource.Unit, error) {
+func (p *plain) unit(site *kit.Site, declaration *graph.Resource, facts typeFacts) (resource.Unit, error) {
 	if declaration.Ref.Type == "Tidy" || declaration.Ref.Type == "File" && isTrue(declaration, "recurse") {
 		return resource.Unit{}, errors.New("the plain protocol does not report on the files that tidy and recurse cover; leave --sync-command out")
 	}
@@ -178,7 +178,7 @@ func (p *plain) unit(declaration *graph.Resource, facts typeFacts) (resource.Uni
 	if err != nil {
 		return resource.Unit{}, err
 	}
-	noop, err := declaration.Params.Bool("noop", p.settings.Noop)
+	noop, err := declaration.Params.Bool("noop", site.Noop)
 	if err != nil {
 		return resource.Unit{}, err
 	}

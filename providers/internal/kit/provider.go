@@ -20,8 +20,9 @@ import (
 // io.Closer it is closed at the end.
 type Provider interface {
 	// Prepare validates all of a catalog's declarations of the provider's types and builds their units,
-	// returning a result for each, in order. It changes nothing on the machine, and it is cheap: a reload
-	// calls it again and throws away every unit that turns out to be unchanged.
+	// returning a result for each, in order. The catalog may never be put in force, so it changes nothing
+	// on the machine, and leaves to Site.OnCommit whatever a running resource could notice. It is cheap:
+	// a reload calls it again and throws away every unit that turns out to be unchanged.
 	Prepare(ctx context.Context, site *Site, declarations []*graph.Resource) []Prepared
 }
 
@@ -76,6 +77,10 @@ type Site struct {
 	FileserverConfig string
 	// IgnoreSchedules has every resource applied whatever schedule it names.
 	IgnoreSchedules bool
+	// Noop is true if resources are only checked, unless they say otherwise.
+	Noop bool
+	// Commitment gathers the calls of OnCommit. It is nil for a site whose units are used at once.
+	Commitment *Commitment
 	// OnTrial holds the origins of the new or changed exports in the catalog. Prepare may refuse what comes
 	// from them for a flaw that would otherwise show only later, at a cost to others' exports.
 	OnTrial map[*graph.Origin]bool
@@ -100,9 +105,7 @@ type Settings struct {
 	// it has one. They are for the fallback.
 	Puppet     map[string]string
 	PuppetConf string
-	// Noop is true if resources are only checked, unless they say otherwise.
-	Noop bool
-	Log  *zap.Logger
+	Log        *zap.Logger
 	// Files is the one file watcher that all resources share.
 	Files *watchers.Files
 	// Displaced keeps the content that is overwritten or removed. It is nil outside the daemon.

@@ -45,7 +45,7 @@ func (p *pattern) flaw() error {
 func New(settings kit.Settings) kit.Provider {
 	kind := &entries.Kind[*entries.Lines]{Name: "file_line", Parse: entries.ParseLines, Settings: settings}
 	return kit.Each(func(site *kit.Site, declaration *graph.Resource) (resource.Unit, error) {
-		d, err := read(declaration.Params, settings.Noop)
+		d, err := read(declaration.Params, site.Noop)
 		if err != nil {
 			return resource.Unit{}, err
 		}
