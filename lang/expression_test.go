@@ -54,7 +54,7 @@ func checkExpressions(t *testing.T, path string) {
 		got, err := messageOf(t, compiler)
 		var want string
 		switch isValue := json.Unmarshal([]byte(answer), &want) == nil; {
-		case err != nil && (isValue || strings.Contains(err.Error(), "Ruby")):
+		case err != nil && (isValue || strings.Contains(err.Error(), "needs Ruby")):
 			t.Errorf("%s\nwant %s\n got %v", expression, answer, err)
 		case err == nil && (got != want || !isValue):
 			t.Errorf("%s\nwant %s\n got %q", expression, answer, got)
