@@ -81,6 +81,10 @@ func TestAValueThatDoesNotReadBackIsWrittenOnce(t *testing.T) {
 		{"file_line", "a", `{"path": "FILE", "line": "a\nb", "ensure": "absent"}`, "a\nb\n", "a\nb\n"},
 		{"sshkey", "a", `{"target": "FILE", "type": "rsa", "key": "K\nb ssh-rsa L"}`, "", "a ssh-rsa K\nb ssh-rsa L\n"},
 		{"sshkey", "a", `{"target": "FILE", "type": "rsa", "key": "K\nL"}`, "a ssh-rsa OLD\nL\n", "a ssh-rsa K\nL\n"},
+		{"ini_setting", "a", `{"path": "FILE", "section": "s", "setting": "k", "value": "a\n  b\n"}`, "[s]\n[t]\n", "[s]\nk = a\n  b\n[t]\n"},
+		{"ini_setting", "a", `{"path": "FILE", "setting": "k", "value": "a\n  b"}`, "k=x\nl=1\n", "k=a\n  b\nl=1\n"},
+		{"ini_setting", "a", `{"path": "FILE", "setting": "k", "value": "a\n  b\n  c"}`, "k=x\n  b\n", "k=a\n  b\n  c\n"},
+		{"ini_setting", "a", `{"path": "FILE", "setting": "k", "value": "a\nk=b\n[t]"}`, "k=x\n", "k=a\nk=b\n[t]\n"},
 		{"sshkey", "#a", `{"target": "FILE", "type": "rsa", "key": "K"}`, "", "#a ssh-rsa K\n"},
 		{"host", "a", `{"target": "FILE", "ip": "192.0.2.1", "host_aliases": "b#c"}`, "", "192.0.2.1\ta\tb#c\n"},
 		{"ssh_authorized_key", "a\nb", `{` + key + `"key": "K"}`, "", "ssh-rsa K a\nb\n"},
@@ -113,7 +117,8 @@ func TestBadValuesDamageNothing(t *testing.T) {
 		{"cron", "a", `{"command": "x", "minute": 1, "special": "daily"}`, "cannot both be set"},
 		{"file_line", "a", `{"path": "FILE", "line": "a", "match": "("}`, "not a regular expression"},
 		{"file_line", "a", `{"path": "FILE.missing", "line": "a"}`, "does not exist"},
-		{"ini_setting", "a", `{"path": "FILE", "setting": "k", "value": "a\nb"}`, "line break"},
+		{"ini_setting", "a", `{"path": "FILE", "setting": "k\nl", "value": "a"}`, "line break"},
+		{"ini_setting", "a", `{"path": "FILE", "section": "s", "setting": "k", "value": "a\n[s]"}`, "could not be read back"},
 		{"ini_setting", "a", `{"path": "FILE", "setting": "k=l", "value": "a"}`, "could not be read back"},
 	} {
 		path := t.TempDir() + "/file"

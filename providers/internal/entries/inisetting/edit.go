@@ -22,20 +22,16 @@ func (d *declared) edit(ctx context.Context, session *entries.Session[*entries.L
 	}
 	lines := f.Document.All
 	start, end, found := d.section(lines, d.sectionName)
-	var existing []int
-	var current string
-	for i := start; found && i < end; i++ {
-		if !strings.Contains(lines[i], d.key) {
-			continue
-		}
-		if parsed, ok := d.setting(lines[i]); ok && parsed.key == d.key {
-			existing, current = append(existing, i), parsed.rest
-		}
+	var existing []occurrence
+	if found {
+		existing = d.occurrences(lines, start, end)
 	}
 	switch {
 	case d.absent:
 		return d.remove(f, existing, start, end), nil
-	case d.key == "" && found, d.key != "" && !found && !d.addSection, existing != nil && (!d.hasValue || current == d.value):
+	case d.key == "" && found, d.key != "" && !found && !d.addSection:
+		return nil, nil
+	case existing != nil && (!d.hasValue || existing[len(existing)-1].value == d.value):
 		return nil, nil
 	}
 	if err := d.writable(); err != nil {
@@ -47,20 +43,58 @@ func (d *declared) edit(ctx context.Context, session *entries.Session[*entries.L
 		d.add(edited, start, end, found)
 		return entries.Created(), nil
 	}
-	for _, i := range existing {
-		parsed, _ := d.setting(edited.All[i])
-		edited.All[i] = parsed.lead + d.value + "\n"
+	for _, old := range slices.Backward(existing) {
+		edited.All = slices.Delete(edited.All, old.start, old.end)
+		edited.Insert(old.start, strings.Split(old.lead+d.value, "\n")...)
 	}
+	current := existing[len(existing)-1].value
 	return []resource.Change{{Property: "value", From: d.shown(current), To: d.shown(d.value)}}, nil
+}
+
+// An occurrence is the range of lines where a section sets the key.
+type occurrence struct {
+	start, end  int
+	lead, value string
+}
+
+// occurrences takes as part of a setting the lines behind it that are the further lines of the declared
+// value. Puppet reads only the first line, and so writes the others again on every run.
+func (d *declared) occurrences(lines []string, start, end int) (found []occurrence) {
+	further := strings.Split(d.value, "\n")[1:]
+	for i := start; i < end; i++ {
+		if !strings.Contains(lines[i], d.key) {
+			continue
+		}
+		parsed, ok := d.setting(lines[i])
+		if !ok || parsed.key != d.key {
+			continue
+		}
+		o := occurrence{start: i, end: i + 1, lead: parsed.lead, value: parsed.rest}
+		for _, line := range further {
+			if o.end == len(lines) || strings.TrimSuffix(lines[o.end], "\n") != line {
+				break
+			}
+			o.end++
+			o.value += "\n" + line
+		}
+		found, i = append(found, o), o.end-1
+	}
+	return found
 }
 
 // writable refuses a setting that would not be found again, and so would be added at every check.
 func (d *declared) writable() error {
-	err := errors.Join(entries.OneLine("section", d.sectionName), entries.OneLine("setting", d.key), entries.OneLine("value", d.value))
-	if parsed, _ := d.setting(d.key + d.written + d.value); err == nil && d.key != "" && parsed.key != d.key {
+	if err := errors.Join(entries.OneLine("section", d.sectionName), entries.OneLine("setting", d.key)); err != nil {
+		return err
+	}
+	lines := strings.Split(d.key+d.written+d.value, "\n")
+	if parsed, _ := d.setting(lines[0]); d.key != "" && parsed.key != d.key {
 		return fmt.Errorf("the setting %q could not be read back: it must not start a comment or hold the separator %q", d.key, d.written)
 	}
-	return err
+	if _, _, reopens := d.section(lines[1:], d.sectionName); reopens && d.sectionName != "" {
+		return fmt.Errorf("the setting %q could not be read back: a line of its value is the heading of its own section", d.key)
+	}
+	return nil
 }
 
 func (d *declared) shown(value string) string {
@@ -73,9 +107,13 @@ func (d *declared) shown(value string) string {
 	return graph.Redacted
 }
 
-func (d *declared) remove(f *file, doomed []int, start, end int) []resource.Change {
-	if doomed == nil {
+func (d *declared) remove(f *file, existing []occurrence, start, end int) []resource.Change {
+	if existing == nil {
 		return nil
+	}
+	var doomed []int
+	for _, old := range existing {
+		doomed = append(doomed, old.start)
 	}
 	if d.sectionName != "" && d.removesHeading(f.Document.All[start:end], len(doomed)) {
 		doomed = slices.Insert(doomed, 0, start-1)
@@ -113,19 +151,19 @@ func (d *declared) add(lines *entries.Lines, start, end int, found bool) {
 		return
 	}
 	body := lines.All[start:end]
-	line := strings.Repeat(d.indentChar, d.indent(body)) + d.key + d.written + d.value
+	added := strings.Split(strings.Repeat(d.indentChar, d.indent(body))+d.key+d.written+d.value, "\n")
 	if at := slices.IndexFunc(body, func(line string) bool { return d.commentedOut(line, d.key) }); at >= 0 {
-		lines.Insert(start+at+1, line)
+		lines.Insert(start+at+1, added...)
 		return
 	}
 	if end == 0 && len(lines.All) > 0 {
-		lines.Insert(0, line, "")
+		lines.Insert(0, append(added, "")...)
 		return
 	}
 	for end > start && strings.Trim(lines.All[end-1], space) == "" {
 		end--
 	}
-	lines.Insert(end, line)
+	lines.Insert(end, added...)
 }
 
 func (d *declared) indent(body []string) int {
