@@ -12,13 +12,10 @@ import (
 	"github.com/tautcm/taut/lang/internal/value"
 )
 
-// plainTypeName leaves out "@package" and the like, which the module refuses and create_resources would not.
-var plainTypeName = regexp.MustCompile(`^[A-Za-z]\w*(::[A-Za-z]\w*)*$`)
-
 var (
 	definedWithParams = oldOrRuby(call.Takes(anything).Maybe(value.Variant(hash, emptyString)), isAnyDeclaredWith)
 
-	ensureResource = oldOrRuby(call.Takes(str, anything).Maybe(hash), func(c *call.Call) (value.Value, error) {
+	ensureResource = oldOrRuby(call.Takes(value.NonEmptyString, anything).Maybe(hash), func(c *call.Call) (value.Value, error) {
 		titles := value.Flatten(c.Args[1])
 		if !value.ArrayOf(value.Variant(value.NonEmptyString, integer)).IsInstance(titles) {
 			return nil, errDeclined
@@ -26,7 +23,7 @@ var (
 		return nil, ensureEach(c, c.Text(0), value.SetOf(titles), c.Hash(2))
 	})
 
-	ensureResources = oldOrRuby(call.Takes(str, parametersByTitle).Maybe(hash), func(c *call.Call) (value.Value, error) {
+	ensureResources = oldOrRuby(call.Takes(value.NonEmptyString, parametersByTitle).Maybe(hash), func(c *call.Call) (value.Value, error) {
 		return nil, ensureEach(c, c.Text(0), c.Hash(1), c.Hash(2))
 	})
 
@@ -64,29 +61,38 @@ func isAnyDeclaredWith(c *call.Call) (value.Value, error) {
 			return ref.Type == kind.TypeName && isDeclaredWith(c, ref, c.Hash(1))
 		})), nil
 	}
-	ref, isSure := reference(c, c.Args[0])
+	ref, isSure := reference(c.Args[0])
 	if !isSure {
 		return nil, errDeclined
+	}
+	if str.IsInstance(c.Args[0]) {
+		searched, err := typeToSearch(c, ref.Type)
+		if err != nil {
+			return nil, err
+		}
+		ref = graph.NewRef(searched, ref.Title)
 	}
 	return value.Bool(isDeclaredWith(c, ref, c.Hash(1))), nil
 }
 
-// reference reads a reference or its text. It is false unless that names a title, and a type that exists.
-func reference(c *call.Call, v value.Value) (graph.Ref, bool) {
+// reference reads a reference or its text. It is false unless that names a title.
+func reference(v value.Value) (graph.Ref, bool) {
 	if ref, isReference := value.AsRef(v); isReference {
 		return ref, true
 	}
 	written, _ := v.(value.String)
 	ref, err := graph.ParseRef(string(written))
-	return ref, err == nil && ref.Title != "" && isResourceType(c, ref.Type)
+	return ref, err == nil && ref.Title != ""
 }
 
-func isResourceType(c *call.Call, name string) bool {
-	if !plainTypeName.MatchString(name) {
-		return false
+// typeToSearch is the type among whose resources the module looks for the text of a reference. For a type
+// that does not exist, such as "@package", Puppet looks among the classes.
+func typeToSearch(c *call.Call, typeName string) (string, error) {
+	exists, err := c.Invoke("defined", value.Array{value.String(typeName)}, nil)
+	if exists == value.Bool(true) {
+		return typeName, nil
 	}
-	_, err := c.ResolveType("Resource['" + name + "']")
-	return err == nil
+	return "Class", err
 }
 
 // isDeclaredWith does not count the resource whose body is asking.
@@ -116,13 +122,17 @@ func parameterOf(ref graph.Ref, parameters *value.Hash, name string) value.Value
 
 // ensureEach declares each resource that is not declared yet with the same parameters.
 func ensureEach(c *call.Call, typeName string, byTitle, shared *value.Hash) error {
-	if !plainTypeName.MatchString(typeName) {
-		return errDeclined
+	if byTitle.Len() == 0 {
+		return nil
+	}
+	searched, err := typeToSearch(c, typeName)
+	if err != nil {
+		return err
 	}
 	for title, own := range byTitle.All() {
 		overrides, _ := own.(*value.Hash)
 		parameters := shared.Merge(overrides)
-		if isDeclaredWith(c, graph.NewRef(typeName, text(title)), parameters) {
+		if isDeclaredWith(c, graph.NewRef(searched, text(title)), parameters) {
 			continue
 		}
 		args := value.Array{value.String(strings.ToLower(typeName)), value.HashFrom(title, parameters)}
@@ -134,7 +144,7 @@ func ensureEach(c *call.Call, typeName string, byTitle, shared *value.Hash) erro
 }
 
 func getparam(c *call.Call) (value.Value, error) {
-	ref, isSure := reference(c, c.Args[0])
+	ref, isSure := reference(c.Args[0])
 	if !isSure {
 		return nil, errDeclined
 	}
