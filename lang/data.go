@@ -2,6 +2,7 @@ package lang
 
 import (
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/internal/rubydata"
 	"github.com/tautcm/taut/lang/internal/datafile"
 	"github.com/tautcm/taut/lang/internal/value"
 )
@@ -13,7 +14,7 @@ type Data struct{ value value.Value }
 func (d Data) String() string { return value.ToString(d.value) }
 
 // YAML gives a whole document.
-func (d Data) YAML() (string, error) { return datafile.FormatYAML(d.value) }
+func (d Data) YAML() (string, error) { return rubydata.FormatYAML(datafile.ToRuby(d.value)), nil }
 
 // JSON gives one line, without its end.
 func (d Data) JSON() []byte { return graph.AppendValue(nil, value.ToGraph(plain(d.value))) }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tautcm/taut/internal/rubydata"
 	"github.com/tautcm/taut/internal/testenv"
 	"github.com/tautcm/taut/lang/internal/value"
 )
@@ -125,9 +126,9 @@ func TestFactsKeepDatesAndSymbolsAsText(t *testing.T) {
 func TestFormatYAMLReadsBack(t *testing.T) {
 	texts := value.Strings(append(strings.Fields(scalars), "", " a", "two\nlines\n", "2024-01-31 10:00:00"))
 	for _, v := range append(value.Array{texts, value.HashFrom(texts[:40]...), nil, value.Float(1), value.Array{}}, texts...) {
-		text, err := FormatYAML(v)
-		if back, parseErr := ParseYAML("f", []byte(text)); err != nil || parseErr != nil || !value.Same(v, back) {
-			t.Errorf("%s became %q: %v, %v", value.Describe(v), text, err, parseErr)
+		text := rubydata.FormatYAML(ToRuby(v))
+		if back, err := ParseYAML("f", []byte(text)); err != nil || !value.Same(v, back) {
+			t.Errorf("%s became %q: %v", value.Describe(v), text, err)
 		}
 	}
 }

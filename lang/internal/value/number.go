@@ -62,7 +62,7 @@ func LeadingFloat(text string) float64 {
 // Truncate drops a float's fraction.
 func Truncate(f float64) (Int, error) {
 	if !(f >= math.MinInt64 && f < math.MaxInt64) {
-		return 0, fmt.Errorf("%s does not fit in a 64-bit Integer", formatFloat(f))
+		return 0, fmt.Errorf("%s does not fit in a 64-bit Integer", ToString(Float(f)))
 	}
 	return Int(f), nil
 }

@@ -3,9 +3,10 @@ package value
 import (
 	"encoding/base64"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
+
+	"github.com/tautcm/taut/internal/rubydata"
 )
 
 // ToString gives the text that interpolating v into a string gives.
@@ -18,7 +19,7 @@ func ToString(v Value) string {
 	case Int:
 		return strconv.FormatInt(int64(v), 10)
 	case Float:
-		return formatFloat(float64(v))
+		return rubydata.FormatFloat(float64(v))
 	case Bool:
 		return strconv.FormatBool(bool(v))
 	case Binary:
@@ -51,29 +52,6 @@ func (d Deferred) fields() *Hash {
 		fields.Set(String("arguments"), d.Arguments)
 	}
 	return fields
-}
-
-// formatFloat gives the shortest digits that read back as f, always with a fraction, as Ruby does.
-func formatFloat(f float64) string {
-	switch size := math.Abs(f); {
-	case math.IsNaN(f):
-		return "NaN"
-	case math.IsInf(f, 1):
-		return "Infinity"
-	case math.IsInf(f, -1):
-		return "-Infinity"
-	case size != 0 && (size < 1e-4 || size >= 1e15 && size == math.Trunc(size)):
-		digits, exponent, _ := strings.Cut(strconv.FormatFloat(f, 'e', -1, 64), "e")
-		return withFraction(digits) + "e" + exponent
-	}
-	return withFraction(strconv.FormatFloat(f, 'f', -1, 64))
-}
-
-func withFraction(digits string) string {
-	if strings.Contains(digits, ".") {
-		return digits
-	}
-	return digits + ".0"
 }
 
 // quote writes a string literal: single-quoted, unless it holds a control character.

@@ -30,8 +30,10 @@ func TestAFileThatCannotBeJoinedIsLeftAlone(t *testing.T) {
 	for _, c := range []struct{ format, second, want string }{
 		{"plain", `"source": "/no/such/file"`, `"part1": no source exists`},
 		{"json", `"content": "{\"a\": 2}"`, `gives the key "a" another value`},
-		{"json", `"content": "{} x"`, "not JSON"},
+		{"json", `"content": "{} x"`, "not valid JSON"},
 		{"json", `"content": "[1]"`, "all be hashes"},
+		{"yaml", `"content": "b: 2024-01-31"`, "put this value in quotes"},
+		{"yaml", `"content": "b: :name"`, "Ruby symbol"},
 		{"yaml", `"content": "b: &x 1\nc: *x"`, "may not use the alias"},
 		{"yaml", `"content": {"__ptype": "Sensitive", "__pvalue": "b: *hunter2"}`, `Sensitive fragment "part1" cannot`},
 	} {

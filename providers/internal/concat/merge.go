@@ -5,30 +5,23 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
-	"go.yaml.in/yaml/v3"
+	"github.com/tautcm/taut/internal/rubydata"
 )
 
-// Data in either format is held as YAML nodes, which keep the order of keys. Each scalar has its tag, and
-// the one spelling of its value that Ruby would print.
-
-func scalar(tag, value string) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: tag, Value: value}
-}
-
+// mergeAll reads each piece as data in the join's format, and writes them as one document.
 func (j *join) mergeAll(pieces []string) (string, error) {
-	parse, listed := parseJSON, strings.HasPrefix(j.format, "json-array")
-	if j.format == "yaml" {
-		parse = parseYAML
-	}
-	merged := &yaml.Node{Kind: yaml.MappingNode}
-	if listed {
-		merged.Kind = yaml.SequenceNode
+	var merged rubydata.Value = &rubydata.Hash{}
+	list := &rubydata.Array{}
+	isListed := strings.HasPrefix(j.format, "json-array")
+	if isListed {
+		merged = list
 	}
 	for i, piece := range pieces {
-		data, err := parse(strings.TrimPrefix(piece, "\ufeff"))
-		if err == nil && listed {
-			merged.Content = append(merged.Content, data)
+		data, err := j.parse(piece)
+		if err == nil && isListed {
+			list.Items = append(list.Items, data)
 		} else if err == nil {
 			merged, err = merge(merged, data, j.force)
 		}
@@ -36,83 +29,108 @@ func (j *join) mergeAll(pieces []string) (string, error) {
 			return "", j.blame(j.fragments[i], err)
 		}
 	}
-	if j.format == "yaml" {
-		return formatYAML(merged)
+	switch {
+	case j.format == "yaml":
+		return rubydata.FormatYAML(merged), nil
+	case strings.HasSuffix(j.format, "pretty"):
+		return rubydata.FormatPrettyJSON(merged)
 	}
-	return formatJSON(merged, strings.HasSuffix(j.format, "pretty")), nil
+	return rubydata.FormatJSON(merged)
 }
 
-func isEmpty(n *yaml.Node) bool {
-	return n.Tag == "!!null" || n.Kind != yaml.ScalarNode && len(n.Content) == 0
+func (j *join) parse(piece string) (rubydata.Value, error) {
+	text := []byte(strings.TrimPrefix(piece, "\ufeff"))
+	switch {
+	case !utf8.Valid(text):
+		return nil, errors.New("the text is not valid UTF-8")
+	case j.format == "yaml":
+		return rubydata.ParseYAML(text, rubydata.Plain)
+	}
+	return rubydata.ParseJSON(text)
 }
+
+func isEmpty(v rubydata.Value) bool { return v == nil || rubydata.IsEmptyCollection(v) }
 
 // merge joins lists without repeats, and hashes key by key. With force, the earlier of two values stands.
-func merge(into, from *yaml.Node, force bool) (*yaml.Node, error) {
+func merge(into, from rubydata.Value, force bool) (rubydata.Value, error) {
 	switch {
 	case isEmpty(from):
 		return into, nil
 	case isEmpty(into):
 		return from, nil
-	case into.Kind != from.Kind || into.Kind == yaml.ScalarNode:
-		return nil, errors.New("the fragments must all be hashes, or all be lists")
-	case into.Kind == yaml.SequenceNode:
-		seen := map[string]bool{}
-		into.Content = slices.DeleteFunc(append(into.Content, from.Content...), func(item *yaml.Node) bool {
-			key := identity(item)
-			defer func() { seen[key] = true }()
-			return seen[key]
-		})
-		return into, nil
 	}
-	for pair := range slices.Chunk(from.Content, 2) {
-		key, value := pair[0], pair[1]
-		var err error
-		switch earlier := valueOf(into, key); {
-		case earlier == nil:
-			into.Content = append(into.Content, key, value)
-		case (*earlier).Kind == value.Kind && value.Kind != yaml.ScalarNode:
-			*earlier, err = merge(*earlier, value, force)
-		case !force && identity(*earlier) != identity(value):
-			err = fmt.Errorf("an earlier fragment gives the key %q another value; force => true lets that one stand", key.Value)
+	switch into := into.(type) {
+	case *rubydata.Array:
+		if from, ok := from.(*rubydata.Array); ok {
+			return union(into, from), nil
 		}
-		if err != nil {
-			return nil, err
+	case *rubydata.Hash:
+		if from, ok := from.(*rubydata.Hash); ok {
+			return into, mergeHashes(into, from, force)
 		}
 	}
-	return into, nil
+	return nil, errors.New("the fragments must all be hashes, or all be lists")
 }
 
-// valueOf returns where a hash holds the value of a key, or nil.
-func valueOf(hash, key *yaml.Node) **yaml.Node {
-	for i := 0; i < len(hash.Content); i += 2 {
-		if other := hash.Content[i]; other.Value == key.Value && other.Tag == key.Tag {
-			return &hash.Content[i+1]
+func union(first, second *rubydata.Array) *rubydata.Array {
+	joined, seen := &rubydata.Array{}, map[string]bool{}
+	for _, item := range slices.Concat(first.Items, second.Items) {
+		if key := identity(item); !seen[key] {
+			seen[key] = true
+			joined.Items = append(joined.Items, item)
+		}
+	}
+	return joined
+}
+
+func mergeHashes(into, from *rubydata.Hash, force bool) error {
+	for _, entry := range from.Entries() {
+		earlier, exists := into.Get(entry.Key)
+		switch {
+		case !exists:
+			into.Set(entry.Key, entry.Value)
+		case areBoth[*rubydata.Hash](earlier, entry.Value), areBoth[*rubydata.Array](earlier, entry.Value):
+			merged, err := merge(earlier, entry.Value, force)
+			if err != nil {
+				return err
+			}
+			into.Set(entry.Key, merged)
+		case !force && asNumber(earlier) != asNumber(entry.Value):
+			key, _ := rubydata.Text(entry.Key)
+			return fmt.Errorf("an earlier fragment gives the key %q another value; force => true lets that one stand", key)
 		}
 	}
 	return nil
 }
 
-// set gives a key its value. A repeated key keeps its first place and its last value.
-func set(hash, key, value *yaml.Node) {
-	if earlier := valueOf(hash, key); earlier != nil {
-		*earlier = value
-	} else {
-		hash.Content = append(hash.Content, key, value)
+func areBoth[T rubydata.Value](a, b rubydata.Value) bool {
+	_, isFirst := a.(T)
+	_, isSecond := b.(T)
+	return isFirst && isSecond
+}
+
+// asNumber makes 1.0 equal to 1, as it is to Ruby.
+func asNumber(v rubydata.Value) rubydata.Value {
+	if number, ok := v.(rubydata.Float); ok && number == rubydata.Float(int64(number)) {
+		return rubydata.Int(number)
 	}
+	return v
 }
 
 // identity is the same for equal data, whatever the order of its keys.
-func identity(n *yaml.Node) string {
+func identity(v rubydata.Value) string {
 	var parts []string
-	for i, item := range n.Content {
-		if n.Kind == yaml.MappingNode && i%2 == 1 {
-			parts[i/2] += identity(item)
-		} else {
+	switch v := v.(type) {
+	case *rubydata.Array:
+		for _, item := range v.Items {
 			parts = append(parts, identity(item))
 		}
-	}
-	if n.Kind == yaml.MappingNode {
+	case *rubydata.Hash:
+		for _, entry := range v.Entries() {
+			parts = append(parts, identity(entry.Key)+identity(entry.Value))
+		}
 		slices.Sort(parts)
 	}
-	return fmt.Sprintf("%d%s%q%v", n.Kind, n.Tag, n.Value, parts)
+	text, _ := rubydata.Text(v)
+	return fmt.Sprintf("%T%q%v", v, text, parts)
 }

@@ -1,42 +1,47 @@
-package datafile
+package rubydata
 
 import (
 	"fmt"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
-
-	"github.com/tautcm/taut/lang/internal/source"
-	"github.com/tautcm/taut/lang/internal/value"
 )
 
 // A few lines of aliases can stand for billions of values, or for terabytes of text.
 const (
 	maxAliasedValues = 5_000_000
-	maxAliasedBytes  = value.MaxLength
+	maxAliasedBytes  = 256 << 20
 )
 
-// A Symbol is an unquoted YAML value that starts with a colon, which Ruby does not read as a string.
-// Symbols that are keys become strings.
-type Symbol string
+// A Dialect is what one of Puppet's uses of Ruby's YAML reader permits beyond plain data.
+type Dialect int
 
-func (Symbol) Kind() string     { return "Symbol" }
-func (s Symbol) String() string { return string(s) }
+const (
+	// Plain permits neither aliases nor symbols, like YAML.safe_load.
+	Plain Dialect = iota
+	// Hiera permits both. Symbols that are keys become strings.
+	Hiera
+	// Lenient permits aliases, passes over Ruby's tags, and leaves dates and symbols as the text that was written.
+	Lenient
+)
 
-// ParseYAML reads the first document as Puppet does: `yes` is true, `0644` is 420, `1e3` is a string,
-// and an unquoted date is an error. An empty document is undef. The name is for errors.
-func ParseYAML(name string, data []byte) (value.Value, error) {
-	return (&yamlReader{name: name}).parse(data)
-}
-
-// ParseFactsYAML is ParseYAML with dates and symbols left as the text that was written.
-func ParseFactsYAML(name string, data []byte) (value.Value, error) {
-	return (&yamlReader{name: name, lenient: true}).parse(data)
+// ParseYAML reads the first document as Ruby does: `yes` is true, `0644` is 420, `1e3` is a string, and an
+// unquoted date is an error. An empty document is nil. An alias gives the very collection that it names.
+// An error is an *Error.
+func ParseYAML(data []byte, dialect Dialect) (Value, error) {
+	document, err := parseTree(data)
+	if err != nil {
+		return nil, syntaxError(data, err)
+	}
+	if len(document.Content) == 0 {
+		return nil, nil
+	}
+	r := &yamlReader{dialect: dialect, anchors: map[*yaml.Node]anchored{}}
+	return r.read(document.Content[0], 0)
 }
 
 type yamlReader struct {
-	name    string
-	lenient bool
+	dialect Dialect
 
 	anchors map[*yaml.Node]anchored
 	total   amount // so far, with aliases expanded
@@ -52,36 +57,20 @@ func (a *amount) add(more amount) {
 }
 
 type anchored struct {
-	value  value.Value
+	value  Value
 	size   amount
 	height int
 }
 
-func (r *yamlReader) parse(data []byte) (value.Value, error) {
-	data, err := source.Text(r.name, data)
-	if err != nil {
-		return nil, err
-	}
-	document, err := parseTree(data)
-	if err != nil {
-		return nil, syntaxError(r.name, data, err)
-	}
-	if len(document.Content) == 0 {
-		return nil, nil
-	}
-	r.anchors = map[*yaml.Node]anchored{}
-	return r.read(document.Content[0], 0)
-}
-
 func (r *yamlReader) fail(node *yaml.Node, message string) error {
-	return &Error{r.name, node.Line, node.Column, message}
+	return &Error{node.Line, node.Column, message}
 }
 
-func (r *yamlReader) read(node *yaml.Node, depth int) (v value.Value, err error) {
+func (r *yamlReader) read(node *yaml.Node, depth int) (v Value, err error) {
 	if depth > maxDepth {
 		return nil, r.fail(node, tooDeep)
 	}
-	if isRubyObject(node) && !r.lenient {
+	if isRubyObject(node) && r.dialect != Lenient {
 		return nil, r.fail(node, "data cannot hold a Ruby object ("+node.Tag+")")
 	}
 	before, deepestBefore := r.total, r.deepest
@@ -93,11 +82,16 @@ func (r *yamlReader) read(node *yaml.Node, depth int) (v value.Value, err error)
 	case node.Kind == yaml.SequenceNode && tagOf(node) == "omap":
 		v, err = r.orderedMap(node, depth)
 	case node.Kind == yaml.SequenceNode:
-		v, err = r.sequence(node, depth)
+		array := &Array{}
+		array.Items, err = r.children(node, depth)
+		v = array
 	case node.Kind == yaml.MappingNode:
 		v, err = r.mapping(node, depth)
 	default:
 		v, err = r.scalar(node)
+	}
+	if _, isSymbol := v.(Symbol); isSymbol && r.dialect == Plain {
+		return nil, r.fail(node, "a value that starts with a colon reads as a Ruby symbol; put it in quotes")
 	}
 	if node.Anchor != "" {
 		size := amount{r.total.values - before.values, r.total.bytes - before.bytes}
@@ -107,12 +101,14 @@ func (r *yamlReader) read(node *yaml.Node, depth int) (v value.Value, err error)
 	return v, err
 }
 
-func (r *yamlReader) alias(node *yaml.Node, depth int) (value.Value, error) {
+func (r *yamlReader) alias(node *yaml.Node, depth int) (Value, error) {
 	target, complete := r.anchors[node.Alias]
 	r.total.add(target.size)
 	r.aliased.add(target.size)
 	r.deepest = depth + target.height
 	switch {
+	case r.dialect == Plain:
+		return nil, r.fail(node, "this document may not use the alias *"+node.Value)
 	case !complete:
 		return nil, r.fail(node, "the alias *"+node.Value+" is inside the value that it names")
 	case r.aliased.values > maxAliasedValues:
@@ -125,8 +121,8 @@ func (r *yamlReader) alias(node *yaml.Node, depth int) (value.Value, error) {
 	return target.value, nil
 }
 
-func (r *yamlReader) sequence(node *yaml.Node, depth int) (value.Array, error) {
-	items := make(value.Array, len(node.Content))
+func (r *yamlReader) children(node *yaml.Node, depth int) ([]Value, error) {
+	items := make([]Value, len(node.Content))
 	for i, child := range node.Content {
 		var err error
 		if items[i], err = r.read(child, depth+1); err != nil {
@@ -134,9 +130,9 @@ func (r *yamlReader) sequence(node *yaml.Node, depth int) (value.Array, error) {
 		}
 		isKey := node.Kind == yaml.MappingNode && i%2 == 0
 		if symbol, ok := items[i].(Symbol); ok && isKey {
-			items[i] = value.String(symbol)
-		} else if ok && r.lenient {
-			items[i] = value.String(writtenText(child))
+			items[i] = String(symbol)
+		} else if ok && r.dialect == Lenient {
+			items[i] = String(writtenText(child))
 		}
 	}
 	return items, nil
@@ -150,13 +146,13 @@ func writtenText(scalar *yaml.Node) string {
 }
 
 // orderedMap reads an !!omap, a list of pairs, as the hash that Ruby makes of it.
-func (r *yamlReader) orderedMap(node *yaml.Node, depth int) (value.Value, error) {
-	hash := value.NewHash(len(node.Content))
+func (r *yamlReader) orderedMap(node *yaml.Node, depth int) (Value, error) {
+	hash := &Hash{}
 	for _, child := range node.Content {
 		if len(child.Content) != 2 {
 			return nil, r.fail(child, "each item of an ordered map (!!omap) must be one key with its value")
 		}
-		pair, err := r.sequence(child, depth)
+		pair, err := r.children(child, depth)
 		if err != nil {
 			return nil, err
 		}
@@ -165,15 +161,15 @@ func (r *yamlReader) orderedMap(node *yaml.Node, depth int) (value.Value, error)
 	return hash, nil
 }
 
-func (r *yamlReader) mapping(node *yaml.Node, depth int) (value.Value, error) {
-	items, err := r.sequence(node, depth)
+func (r *yamlReader) mapping(node *yaml.Node, depth int) (Value, error) {
+	items, err := r.children(node, depth)
 	if err != nil {
 		return nil, err
 	}
-	hash := value.NewHash(len(items) / 2)
+	hash := &Hash{}
 	for i := 0; i+1 < len(items); i += 2 {
 		key, v := items[i], items[i+1]
-		isMerge := key == value.String("<<") && tagOf(node.Content[i]) != "str"
+		isMerge := key == String("<<") && tagOf(node.Content[i]) != "str"
 		if isMerge && mergeInto(hash, v, node.Content[i+1]) {
 			continue
 		}
@@ -183,18 +179,22 @@ func (r *yamlReader) mapping(node *yaml.Node, depth int) (value.Value, error) {
 }
 
 // mergeInto applies a << key. In Ruby, unlike in the YAML standard, it overrides the keys above it.
-func mergeInto(hash *value.Hash, v value.Value, node *yaml.Node) bool {
-	parts := value.Array{v}
-	if node.Kind == yaml.SequenceNode {
-		parts, _ = v.(value.Array)
+func mergeInto(hash *Hash, v Value, node *yaml.Node) bool {
+	parts := []Value{v}
+	if list, isList := v.(*Array); isList && node.Kind == yaml.SequenceNode {
+		parts = list.Items
 	}
-	if slices.ContainsFunc(parts, func(part value.Value) bool { return value.KindOf(part) != "Hash" }) {
-		return false
+	var hashes []*Hash
+	for _, part := range parts {
+		merged, isHash := part.(*Hash)
+		if !isHash {
+			return false
+		}
+		hashes = append(hashes, merged)
 	}
-	for _, part := range slices.Backward(parts) {
-		entries, _ := part.(*value.Hash)
-		for key, item := range entries.All() {
-			hash.Set(key, item)
+	for _, merged := range slices.Backward(hashes) {
+		for _, entry := range merged.Entries() {
+			hash.Set(entry.Key, entry.Value)
 		}
 	}
 	return true

@@ -1,4 +1,4 @@
-package datafile
+package rubydata
 
 import (
 	"regexp"
@@ -8,40 +8,33 @@ import (
 	"unicode/utf16"
 
 	"github.com/tautcm/taut/internal/memory"
-	"github.com/tautcm/taut/lang/internal/source"
-	"github.com/tautcm/taut/lang/internal/value"
 )
 
-// ParseJSON reads one JSON value as Ruby does, keeping the order of keys. The name is for errors.
+// ParseJSON reads one JSON value as Ruby does, keeping the order of keys. An error is an *Error.
 //
 // encoding/json cannot do this. Ruby allows comments, and a backslash before any character. And where
-// encoding/json would put U+FFFD in place of what it cannot decode, this fails.
-func ParseJSON(name string, data []byte) (value.Value, error) {
-	data, err := source.Text(name, data)
-	if err != nil {
-		return nil, err
-	}
-	r := &jsonReader{name: name, text: string(data)}
+// encoding/json would put U+FFFD in place of an escape that it cannot decode, this fails.
+func ParseJSON(data []byte) (Value, error) {
+	r := &jsonReader{text: string(data)}
 	v, err := r.value(0)
 	if err != nil {
 		return nil, err
 	}
 	if r.skipSpace(); r.at < len(r.text) {
-		return nil, r.expected("the end of the file")
+		return nil, r.expected("the end of the text")
 	}
 	return v, nil
 }
 
 type jsonReader struct {
-	name   string
 	text   string
 	at     int
 	values int
 }
 
 func (r *jsonReader) fail(message string) error {
-	line, column := source.Locate([]byte(r.text), r.at)
-	return &Error{r.name, line, column, message}
+	line, column := locate([]byte(r.text), r.at)
+	return &Error{line, column, message}
 }
 
 func (r *jsonReader) expected(what string) error {
@@ -80,7 +73,7 @@ func (r *jsonReader) take(token string) bool {
 	return true
 }
 
-func (r *jsonReader) value(depth int) (value.Value, error) {
+func (r *jsonReader) value(depth int) (Value, error) {
 	const betweenChecks = 1 << 14
 	if r.values++; r.values%betweenChecks == 0 {
 		if err := memory.Check(); err != nil {
@@ -95,40 +88,40 @@ func (r *jsonReader) value(depth int) (value.Value, error) {
 	case r.take("["):
 		return r.array(depth + 1)
 	case r.take("true"):
-		return value.Bool(true), nil
+		return Bool(true), nil
 	case r.take("false"):
-		return value.Bool(false), nil
+		return Bool(false), nil
 	case r.take("null"):
 		return nil, nil
 	}
 	return r.number()
 }
 
-func (r *jsonReader) array(depth int) (value.Value, error) {
+func (r *jsonReader) array(depth int) (Value, error) {
 	if depth > maxDepth {
 		return nil, r.fail(tooDeep)
 	}
-	items := value.Array{}
+	array := &Array{}
 	for !r.take("]") {
-		if len(items) > 0 && !r.take(",") {
+		if len(array.Items) > 0 && !r.take(",") {
 			return nil, r.expected("a comma or ]")
 		}
 		item, err := r.value(depth)
 		if err != nil {
 			return nil, err
 		}
-		items = append(items, item)
+		array.Items = append(array.Items, item)
 	}
-	return items, nil
+	return array, nil
 }
 
-func (r *jsonReader) object(depth int) (value.Value, error) {
+func (r *jsonReader) object(depth int) (Value, error) {
 	if depth > maxDepth {
 		return nil, r.fail(tooDeep)
 	}
-	hash := value.NewHash(0)
+	hash := &Hash{}
 	for !r.take("}") {
-		if hash.Len() > 0 && !r.take(",") {
+		if len(hash.Entries()) > 0 && !r.take(",") {
 			return nil, r.expected("a comma or }")
 		}
 		if !r.take(`"`) {
@@ -152,7 +145,7 @@ func (r *jsonReader) object(depth int) (value.Value, error) {
 
 var jsonNumber = regexp.MustCompile(`\A-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?\z`)
 
-func (r *jsonReader) number() (value.Value, error) {
+func (r *jsonReader) number() (Value, error) {
 	rest := r.text[r.at:]
 	digits := strings.TrimSuffix(rest, strings.TrimLeft(rest, "0123456789+-.eE"))
 	if !jsonNumber.MatchString(digits) {
@@ -164,13 +157,13 @@ func (r *jsonReader) number() (value.Value, error) {
 	}
 	// Out of range is infinite, as in Ruby.
 	f, _ := strconv.ParseFloat(digits, 64)
-	return value.Float(f), nil
+	return Float(f), nil
 }
 
 var jsonEscapes = map[byte]byte{'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 
 // string reads from after the opening quote.
-func (r *jsonReader) string() (value.Value, error) {
+func (r *jsonReader) string() (Value, error) {
 	var text strings.Builder
 	escaped := false
 	for r.at < len(r.text) && r.text[r.at] >= ' ' {
@@ -186,7 +179,7 @@ func (r *jsonReader) string() (value.Value, error) {
 		case escaped && jsonEscapes[c] != 0:
 			text.WriteByte(jsonEscapes[c])
 		case !escaped && c == '"':
-			return value.String(text.String()), nil
+			return String(text.String()), nil
 		case escaped || c != '\\':
 			text.WriteByte(c)
 		}

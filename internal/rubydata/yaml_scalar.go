@@ -1,4 +1,4 @@
-package datafile
+package rubydata
 
 import (
 	"errors"
@@ -7,8 +7,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-
-	"github.com/tautcm/taut/lang/internal/value"
 )
 
 // The forms of YAML 1.1 as Ruby knows them: it also takes commas between digits.
@@ -24,12 +22,12 @@ var (
 	separators = strings.NewReplacer("_", "", ",", "")
 )
 
-var words = map[string]value.Value{
+var words = map[string]Value{
 	"": nil, "~": nil, "null": nil,
-	"yes": value.Bool(true), "true": value.Bool(true), "on": value.Bool(true),
-	"no": value.Bool(false), "false": value.Bool(false), "off": value.Bool(false),
-	".inf": value.Float(math.Inf(1)), "+.inf": value.Float(math.Inf(1)), "-.inf": value.Float(math.Inf(-1)),
-	".nan": value.Float(math.NaN()),
+	"yes": Bool(true), "true": Bool(true), "on": Bool(true),
+	"no": Bool(false), "false": Bool(false), "off": Bool(false),
+	".inf": Float(math.Inf(1)), "+.inf": Float(math.Inf(1)), "-.inf": Float(math.Inf(-1)),
+	".nan": Float(math.NaN()),
 }
 
 var (
@@ -38,7 +36,7 @@ var (
 )
 
 // resolveScalar gives an unquoted scalar its type. It fails for the forms that make Puppet refuse a file.
-func resolveScalar(text string) (value.Value, error) {
+func resolveScalar(text string) (Value, error) {
 	if len(text) <= len("false") {
 		if word, ok := words[strings.ToLower(text)]; ok {
 			return word, nil
@@ -62,19 +60,18 @@ func resolveScalar(text string) (value.Value, error) {
 		if errors.Is(err, strconv.ErrSyntax) {
 			return nil, errNoDigits
 		}
-		return value.Float(f), nil
+		return Float(f), nil
 	case base60Form.MatchString(text):
 		return base60(separators.Replace(text)), nil
 	case dateForm.MatchString(text), timeForm.MatchString(text):
 		return nil, errDate
 	}
-	return value.String(text), nil
+	return String(text), nil
 }
 
-// integer keeps a number that needs more than 64 bits as the digits that Ruby would print.
-func integer(text string) value.Value {
+func integer(text string) Value {
 	if n, err := strconv.ParseInt(text, 0, 64); err == nil {
-		return value.Int(n)
+		return Int(n)
 	}
 	// Converting takes quadratic time, and a decimal number does not need it.
 	const longestWorthConverting = 4096
@@ -83,18 +80,18 @@ func integer(text string) value.Value {
 			text = n.String()
 		}
 	}
-	return value.String(text)
+	return BigInt(text)
 }
 
 // base60 reads the first field as hours even when there are only two, and its sign applies to it alone.
-func base60(text string) value.Value {
+func base60(text string) Value {
 	total, unit := 0.0, 3600.0
 	for field := range strings.SplitSeq(text, ":") {
 		n, _ := strconv.ParseFloat(field, 64)
 		total, unit = total+n*unit, unit/60
 	}
 	if strings.Contains(text, ".") || math.Abs(total) >= math.MaxInt64 {
-		return value.Float(total)
+		return Float(total)
 	}
-	return value.Int(total)
+	return Int(total)
 }

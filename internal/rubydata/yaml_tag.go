@@ -1,4 +1,4 @@
-package datafile
+package rubydata
 
 import (
 	"encoding/base64"
@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-
-	"github.com/tautcm/taut/lang/internal/value"
 )
 
 // tagOf returns the tag that was written on a node, if any. Ruby reads !str as !!str, and so on, and
@@ -32,12 +30,12 @@ func isRubyObject(node *yaml.Node) bool {
 	return tag != "" && tag != "ruby/object:Hash" && objectTags[node.Kind].MatchString(tag)
 }
 
-func (r *yamlReader) scalar(node *yaml.Node) (value.Value, error) {
+func (r *yamlReader) scalar(node *yaml.Node) (Value, error) {
 	tag := tagOf(node)
 	isQuoted := node.Style&^yaml.TaggedStyle != 0
 	switch {
 	case tag == "str", tag == "ruby/string", tag == "" && isQuoted:
-		return value.String(node.Value), nil
+		return String(node.Value), nil
 	case tag == "binary":
 		return r.binary(node)
 	case tag == "float":
@@ -49,35 +47,38 @@ func (r *yamlReader) scalar(node *yaml.Node) (value.Value, error) {
 	switch {
 	case err == nil:
 		return v, nil
-	case r.lenient:
-		return value.String(node.Value), nil
+	case r.dialect == Lenient:
+		return String(node.Value), nil
 	}
 	return nil, r.fail(node, err.Error())
 }
 
-func (r *yamlReader) binary(node *yaml.Node) (value.Value, error) {
+func (r *yamlReader) binary(node *yaml.Node) (Value, error) {
 	encoded := strings.Join(strings.Fields(node.Value), "")
 	decoded, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "="))
 	if err != nil {
 		return nil, r.fail(node, "this binary value is not valid Base64")
 	}
-	return value.String(decoded), nil
+	return String(decoded), nil
 }
 
 var exponentForm = regexp.MustCompile(`\A[-+]?\d+(\.\d+)?[eE][-+]?\d+\z`)
 
-func (r *yamlReader) float(node *yaml.Node) (value.Value, error) {
+func (r *yamlReader) float(node *yaml.Node) (Value, error) {
 	resolved, _ := resolveScalar(node.Value)
 	switch number := resolved.(type) {
-	case value.Float:
+	case Float:
 		return number, nil
-	case value.Int:
-		return value.Float(number), nil
-	case value.String:
-		if exponentForm.MatchString(node.Value) || integerForm.MatchString(node.Value) {
+	case Int:
+		return Float(number), nil
+	case BigInt:
+		f, _ := strconv.ParseFloat(string(number), 64)
+		return Float(f), nil
+	case String:
+		if exponentForm.MatchString(node.Value) {
 			// Out of range is infinite, as in Ruby.
 			f, _ := strconv.ParseFloat(string(number), 64)
-			return value.Float(f), nil
+			return Float(f), nil
 		}
 	}
 	return nil, r.fail(node, "this value has the tag "+node.Tag+", but is not a number")

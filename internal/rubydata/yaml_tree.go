@@ -1,4 +1,4 @@
-package datafile
+package rubydata
 
 import (
 	"bytes"
@@ -12,7 +12,6 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/tautcm/taut/internal/memory"
-	"github.com/tautcm/taut/lang/internal/source"
 )
 
 // Ruby takes two things that the library refuses: a ? inside an unquoted item of [...] or {...}, as in
@@ -116,11 +115,11 @@ func isUnprintable(r rune) bool {
 	return unicode.IsControl(r) && !strings.ContainsRune("\t\n\r\u0085", r) || r == 0xfffe || r == 0xffff
 }
 
-func syntaxError(name string, data []byte, err error) error {
+func syntaxError(data []byte, err error) error {
 	if strings.Contains(err.Error(), "control characters") {
 		// The library gives no position for these.
-		line, column := source.Locate(data, max(bytes.IndexFunc(data, isUnprintable), 0))
-		return &Error{name, line, column, "not valid YAML: there is a control character here; delete it, or save the file as UTF-8"}
+		line, column := locate(data, max(bytes.IndexFunc(data, isUnprintable), 0))
+		return &Error{line, column, "not valid YAML: there is a control character here; delete it, or save the file as UTF-8"}
 	}
 	parts := libraryError.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1])
@@ -145,5 +144,5 @@ func syntaxError(name string, data []byte, err error) error {
 	if !strings.Contains(message, "unknown anchor") {
 		line = max(line, 1)
 	}
-	return &Error{File: name, Line: line, Message: message}
+	return &Error{Line: line, Message: message}
 }
