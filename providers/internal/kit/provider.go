@@ -12,6 +12,7 @@ import (
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/internal/displaced"
 	"github.com/tautcm/taut/internal/memory"
+	"github.com/tautcm/taut/internal/pinned"
 	"github.com/tautcm/taut/providers/resource"
 	"github.com/tautcm/taut/watchers"
 )
@@ -75,6 +76,11 @@ type Site struct {
 	Modulepath  []string
 	// FileserverConfig is the path of fileserver.conf, or empty.
 	FileserverConfig string
+	// Files pins the module files and the Ruby that the catalog uses. With none, they are read where they are.
+	Files *pinned.Set
+	// Late is true when a declaration of the catalog in force is prepared again, with its Deferred values.
+	// Its revision is sealed by then, so nothing more is pinned.
+	Late bool
 	// IgnoreSchedules has every resource applied whatever schedule it names.
 	IgnoreSchedules bool
 	// Noop is true if resources are only checked, unless they say otherwise.
