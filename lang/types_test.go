@@ -143,3 +143,17 @@ func TestWithoutRubyAPatchedTypeIsNativeWithAWarning(t *testing.T) {
 	_, err = compiler.Compile(t.Context(), Request{})
 	mentions(t, err, "anchor needs Ruby")
 }
+
+func TestWhatATypeLogsWhileItLoadsKeepsItsLevel(t *testing.T) {
+	testenv.Programs(t, "ruby", "puppet")
+	modules := copyOfModules(t, nil, map[string]string{
+		"m/lib/puppet/type/thing.rb": "Puppet.warning('an old feature')\nPuppet::Type.newtype(:thing) { newparam(:name) }",
+	})
+	compiler, logs := compilerFor(t, modules, `thing { 'a': }`)
+	if _, err := compiler.Compile(t.Context(), Request{}); err != nil {
+		t.Fatal(err)
+	}
+	if logged := logs.FilterMessageSnippet("an old feature").All(); len(logged) != 1 || logged[0].Level != zap.WarnLevel {
+		t.Errorf("got %v, want one warning", logged)
+	}
+}

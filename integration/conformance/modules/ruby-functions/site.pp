@@ -30,5 +30,6 @@ class user ($second, $third = 'default') {
   }
 }
 include user
+notify { 'symbol': message => parseyaml("level: :debug\n") }
 demo_grant { 'ann/orders': rights => 'read' }
 demo_grant { 'bob': table => 'orders' }
