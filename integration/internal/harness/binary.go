@@ -38,6 +38,14 @@ func runTests(m *testing.M, race bool) int {
 		fmt.Println("the integration tests do not run with -short")
 		return 0
 	}
+	// Any manifest may read $facts.
+	if testenv.MayAskACloud() {
+		fmt.Println("no test was run: this", testenv.NeedsBlocklist)
+		if testenv.MaySkip() {
+			return 0
+		}
+		return 1
+	}
 	dir, err := os.MkdirTemp("", "taut-binary")
 	if err == nil {
 		defer os.RemoveAll(dir)
