@@ -92,7 +92,7 @@ func TestAChangedStatusIsWrittenBehindTheChange(t *testing.T) {
 	s := newSite(t)
 	web := s.exporter("web", "production", "Host[a]")
 	admin := s.admin("ops")
-	time.Sleep(statusPace)
+	time.Sleep(statusPace) // so that the pace cannot be what delays the status
 	next := catalog("production", "Host[b]")
 	next.Version = "next"
 	offered := time.Now()

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/tautcm/taut/internal/testenv"
 )
@@ -77,6 +76,7 @@ func TestSystemdReadingAnUnloadedUnitWakesNobody(t *testing.T) {
 		return
 	}
 	writeUnit(t, UnitFolder+"/idle.service", sleeper)
+	writeUnit(t, UnitFolder+"/marker.service", sleeper)
 	s := openSystemd(t, privateBus)
 	var wakes atomic.Int32
 	for name, want := range map[string]string{"idle.service": "disabled", "missing.service": ""} {
@@ -88,7 +88,13 @@ func TestSystemdReadingAnUnloadedUnitWakesNobody(t *testing.T) {
 			t.Errorf("%s's file is %q, %v", name, state, err)
 		}
 	}
-	time.Sleep(300 * time.Millisecond)
+	// Signals come in order, so any that the reading caused have arrived once this one has.
+	var marked atomic.Bool
+	s.Watch("marker.service", func(string) { marked.Store(true) })
+	if err := s.Start(t.Context(), "marker.service"); err != nil {
+		t.Fatal(err)
+	}
+	testenv.Eventually(t, "the signal of a unit that started", marked.Load)
 	if wakes.Load() > 0 {
 		t.Errorf("woken %d times", wakes.Load())
 	}

@@ -110,12 +110,13 @@ func TestTheCatalogFileIsFollowedAndTheLastGoodOneKept(t *testing.T) {
 }
 
 func TestReloadsCanBeLeftToSIGHUP(t *testing.T) {
-	s := harness.NewScratch(t, `file { "${dir}/conf": content => 'one' }`)
+	s := harness.NewScratch(t, `file { "${dir}/conf": content => 'one' } exec { 'false': unless => 'echo >>checks' }`)
 	daemon := s.Run("--reload", "signal", "--runinterval", "50ms")
 	daemon.Wait()
 	s.Edit(`file { "${dir}/conf": content => 'two' }`)
 	daemon.WaitForFault("SIGHUP")
-	time.Sleep(200 * time.Millisecond) // several run intervals
+	checks := len(harness.ContentOf(s.Path("checks")))
+	testenv.Eventually(t, "three run intervals", func() bool { return len(harness.ContentOf(s.Path("checks"))) >= checks+3 })
 	harness.WantContent(t, s.Path("conf"), "one")
 	daemon.Signal(syscall.SIGHUP)
 	harness.WaitForContent(t, s.Path("conf"), "two")
@@ -194,11 +195,11 @@ func TestAPauseOverTheBusReachesOnlyItsEnvironment(t *testing.T) {
 
 	// A node that was down when the pause was set heeds it before its first change.
 	other.Stop()
-	harness.Must(t, harness.Taut, "pause", "--bus", url, "--fleet")
+	harness.Must(t, harness.Taut, "pause", "--bus", url, "--fleet", "--reason", "freeze")
 	harness.WriteFile(t, production.Path("conf"), "edited")
 	join(production, "production")
 	harness.WantContent(t, production.Path("conf"), "edited")
-	paused.WaitForLog("paused over the bus")
+	paused.WaitForLog("freeze")
 }
 
 func TestACatalogFromANoopTrialIsNeverEnforced(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/tautcm/taut/internal/testenv"
 
@@ -92,7 +91,7 @@ func TestReloadFollowsCodeAndData(t *testing.T) {
 
 func TestReloadFollowsAFlippedLink(t *testing.T) {
 	s := newLiveSite(t)
-	s.start()
+	daemon := s.start()
 	s.shows("one hello")
 	s.release("two", "hi")
 	s.link("two")
@@ -104,7 +103,7 @@ func TestReloadFollowsAFlippedLink(t *testing.T) {
 	// A release that differs in nothing must still be watched in place of the old one.
 	harness.Must(t, "cp", "-a", s.dir+"/two", s.dir+"/copy")
 	s.link("copy")
-	time.Sleep(300 * time.Millisecond)
+	testenv.Eventually(t, "a watch on the copy", func() bool { return daemon.Watches(s.dir + "/copy/data") })
 	s.edit("data/common.yaml", "greeter::greeting: copied\n")
 	s.shows("two copied")
 }

@@ -7,7 +7,6 @@ import (
 	"runtime"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/tautcm/taut/internal/testenv"
 
@@ -44,7 +43,7 @@ func TestThePackageInstallsUpgradesAndShutsDown(t *testing.T) {
 		test -s /usr/share/bash-completion/completions/taut
 		test -s /usr/share/taut/modules/taut/functions/nodes.pp
 		dpkg -L taut | grep -q man8/taut.8.gz
-		! systemctl is-active taut
+		test "$(systemctl is-active taut)" = inactive
 		echo 'ARGS="--reload signal /srv/code/site.pp"' >>/etc/default/taut
 		systemctl enable --now taut
 		taut status >/dev/null || test $? != 3
@@ -76,7 +75,9 @@ func TestThePackageInstallsUpgradesAndShutsDown(t *testing.T) {
 
 	harness.Shell(t, "systemctl start slow-stop; systemctl --no-block poweroff")
 	harness.WaitForContent(t, "/srv/stopping", "\n")
-	time.Sleep(time.Second) // long enough for many repairs
+	testenv.Eventually(t, "taut to leave the service alone", func() bool {
+		return strings.Contains(harness.Run(t, "taut", "status").Stdout, "the machine is shutting down")
+	})
 	harness.WantContent(t, "/srv/starts", "\n\n\n")
 }
 

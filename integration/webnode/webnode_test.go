@@ -93,6 +93,12 @@ func invocations(tb testing.TB) map[string]string {
 	return ids
 }
 
+// killApache returns once systemd has seen the process die.
+const killApache = `main() { systemctl show --value --property=MainPID apache2; }
+	old=$(main)
+	systemctl kill --signal=KILL apache2
+	while [ "$(main)" = "$old" ]; do sleep 0.01; done`
+
 func TestWebNodeBuiltByTaut(t *testing.T) {
 	if !inWebHost(t) {
 		return
@@ -113,7 +119,7 @@ func TestWebNodeBuiltByTaut(t *testing.T) {
 	}{
 		{"true", "true", "", 0},
 		// Its unit has systemd restart it after a kill, and the packages' own scripts start their services.
-		{"systemctl kill --signal=KILL apache2; sleep 0.1", "systemctl is-active apache2", "apache2", 0},
+		{killApache, "systemctl is-active apache2", "apache2", 0},
 		{"systemctl stop apache2 || true", "systemctl is-active apache2", "apache2", 1},
 		{"rm " + vhost, "test -s " + vhost, "apache2", 1},
 		{"dpkg --remove memcached", "test -x /usr/bin/memcached; systemctl is-active memcached", "memcached", 0},

@@ -2,7 +2,10 @@ package harness
 
 import (
 	"bytes"
+	"fmt"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -100,6 +103,19 @@ func (p *Process) WaitForFault(text string) {
 func (p *Process) WaitForLog(text string) {
 	p.tb.Helper()
 	testenv.Eventually(p.tb, "the log to have "+text, func() bool { return strings.Contains(p.Log(), text) })
+}
+
+// Watches reports whether the process has an inotify watch on a path. Unlike a question to the daemon, this
+// does not make it look at its inputs.
+func (p *Process) Watches(path string) bool {
+	var stat syscall.Stat_t
+	if syscall.Stat(path, &stat) != nil {
+		return false
+	}
+	descriptors, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fdinfo/*", p.PID()))
+	return slices.ContainsFunc(descriptors, func(info string) bool {
+		return strings.Contains(ContentOf(info), fmt.Sprintf(" ino:%x sdev:", stat.Ino))
+	})
 }
 
 func (p *Process) Signal(signal syscall.Signal) { _ = p.Command.Process.Signal(signal) }

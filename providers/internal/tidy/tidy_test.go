@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/internal/testenv"
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/internal/providertest"
 	"github.com/tautcm/taut/providers/resource"
@@ -48,7 +49,11 @@ func TestAnApplySparesWhatItMadeItself(t *testing.T) {
 	dir := t.TempDir()
 	providertest.Write(t, dir+"/before", "")
 	prepared := prepare(t, providertest.Settings(t), dir, `{"recurse": true}`)
-	time.Sleep(30 * time.Millisecond) // Files are stamped from a coarse clock.
+	began := time.Now()
+	testenv.Eventually(t, "the coarse clock that stamps files to move on", func() bool {
+		info, err := os.Stat(t.TempDir())
+		return err == nil && info.ModTime().After(began)
+	})
 	providertest.Write(t, dir+"/during", "kept")
 	if changes, err := providertest.Sync(t, prepared.Unit.Resource); len(changes) != 1 || err != nil {
 		t.Errorf("got %v, %v", changes, err)
