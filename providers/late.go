@@ -150,6 +150,7 @@ func (l *lateCatalog) complete(ctx context.Context, declaration *graph.Resource,
 		return resource.Unit{}, err
 	}
 	site.OnTrial = nil
+	site.Late = true
 	complete := site.Find(declaration.Ref)
 	result := l.registry.prepareOne(ctx, site, complete)
 	result.Unit.Declaration = complete

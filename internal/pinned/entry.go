@@ -4,11 +4,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/hex"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -49,7 +51,7 @@ type Entry struct {
 	Size         int64
 	Digest       Digest
 	Target       string
-	// Names is sorted. Loops is set instead for a folder that a link has made one of its own ancestors.
+	// Names is sorted. Loops is set for a folder that a link has made one of its own ancestors.
 	Names []string
 	Loops bool
 	// Problem says why the path could not be read.
@@ -89,10 +91,23 @@ func (e *Entry) appendState(to []byte) []byte {
 	for _, number := range [...]int64{int64(e.Want), int64(e.Mode), int64(e.UID), int64(e.GID), e.Mtime, e.Ctime, e.Size} {
 		to = binary.AppendVarint(to, number)
 	}
-	if e.Loops {
-		to = append(to, 1)
-	}
+	to = strconv.AppendBool(to, e.Loops)
 	return appendText(appendText(append(to, e.Digest[:]...), e.Target), e.Problem)
+}
+
+// Fingerprint sums up entries, but for the names in folders: a name counts only if it has an entry too.
+// With no entries it is empty.
+func Fingerprint(entries []*Entry) string {
+	if len(entries) == 0 {
+		return ""
+	}
+	hash := sha256.New()
+	var buffer []byte
+	for _, e := range entries {
+		buffer = e.appendState(appendText(buffer[:0], e.Path))
+		hash.Write(buffer)
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:16])
 }
 
 // appendText relies on no path or message holding a zero byte.
@@ -169,9 +184,8 @@ func (e *Entry) read(ctx context.Context, stat *unix.Stat_t) (err error) {
 	case e.Mode == unix.S_IFLNK:
 		e.Target, err = os.Readlink(e.Path)
 	case e.IsFolder() && e.Want&Names != 0:
-		if e.Loops = e.Want&Follow != 0 && isOwnAncestor(e.Path, stat); !e.Loops {
-			e.Names, err = listFolder(e.Path)
-		}
+		e.Loops = e.Want&Follow != 0 && isOwnAncestor(e.Path, stat)
+		e.Names, err = listFolder(e.Path)
 	}
 	if e.Want&Access != 0 {
 		e.Mode, e.UID, e.GID = stat.Mode, stat.Uid, stat.Gid

@@ -47,17 +47,12 @@ func (e *UnpinnedError) Error() string {
 // Pin returns what is, or was, at an absolute and clean path. A path that is missing or cannot be read has
 // an entry too. It fails only with an *UnpinnedError, or because ctx has ended.
 func (s *Set) Pin(ctx context.Context, path string, want Want) (*Entry, error) {
-	k := key{path, want}
-	s.mutex.Lock()
-	entry := s.entries[k]
-	s.mutex.Unlock()
-	if entry != nil {
-		return entry, nil
-	} else if s.restored {
-		return nil, &UnpinnedError{path}
+	if entry, err := s.Pinned(path, want); err == nil || s.restored {
+		return entry, err
 	} else if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
+	k := key{path, want}
 	entry, err := s.store.pin(ctx, k)
 	if err != nil {
 		return nil, err
@@ -68,6 +63,16 @@ func (s *Set) Pin(ctx context.Context, path string, want Want) (*Entry, error) {
 		s.entries[k], s.sorted = entry, nil
 	}
 	return s.entries[k], nil
+}
+
+// Pinned is Pin for what has been pinned already.
+func (s *Set) Pinned(path string, want Want) (*Entry, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if entry := s.entries[key{path, want}]; entry != nil {
+		return entry, nil
+	}
+	return nil, &UnpinnedError{path}
 }
 
 // Manifest returns what has been pinned so far.

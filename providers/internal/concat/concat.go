@@ -29,6 +29,7 @@ func (p *Provider) Close() error { return p.files.Close() }
 func (p *Provider) Prepare(ctx context.Context, site *kit.Site, declarations []*graph.Resource) []kit.Prepared {
 	catalog := p.files.For(site)
 	pool := gather(site, catalog.Sources)
+	pool.pin(ctx, catalog.Sources)
 	results := make([]kit.Prepared, len(declarations))
 	shared := SharedFiles(site)
 	for i, declaration := range declarations {
@@ -68,7 +69,7 @@ func prepareFile(ctx context.Context, site *kit.Site, catalog *file.Catalog, dec
 	if err != nil {
 		return resource.Unit{}, err
 	} else if ensure == "absent" {
-		return catalog.Unit(declaration, ensuring("absent"), nil)
+		return catalog.Unit(ctx, declaration, ensuring("absent"), nil)
 	}
 	joined, err := newJoin(declaration.Params, fragments)
 	if err != nil {
@@ -86,9 +87,9 @@ func prepareFile(ctx context.Context, site *kit.Site, catalog *file.Catalog, dec
 	}
 	var unit resource.Unit
 	if isLeftOut {
-		unit, err = catalog.Unit(declaration, ensuring("absent"), nil)
+		unit, err = catalog.Unit(ctx, declaration, ensuring("absent"), nil)
 	} else {
-		unit, err = catalog.Unit(declaration, ensuring("file"), joined.generated())
+		unit, err = catalog.Unit(ctx, declaration, ensuring("file"), joined.generated())
 	}
 	unit.Context += joined.digest()
 	if shared != nil {

@@ -2,12 +2,14 @@ package concat
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/internal/pinned"
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/internal/sources"
 )
@@ -91,6 +93,15 @@ func gather(site *kit.Site, resolver *sources.Resolver) *pool {
 		}
 	}
 	return p
+}
+
+// pin has the fragments that are joined take module files from the revision.
+func (p *pool) pin(ctx context.Context, resolver *sources.Resolver) {
+	for _, f := range p.byDeclaration {
+		if f.claimed && f.err == nil {
+			f.sources, f.err = resolver.Pin(ctx, f.sources, sources.Use{Want: pinned.Follow | pinned.Content})
+		}
+	}
 }
 
 // of lists the fragments of a file, by name.

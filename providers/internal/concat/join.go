@@ -140,7 +140,7 @@ func (j *join) read(ctx context.Context, f *fragment) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	stream, err := source.Open(ctx)
+	stream, err := source.OpenFinished(ctx)
 	if err != nil {
 		return "", err
 	}

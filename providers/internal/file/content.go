@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tautcm/taut/internal/pinned"
 	"github.com/tautcm/taut/providers/internal/sources"
 )
 
@@ -52,7 +53,8 @@ func (t text) open(context.Context) (io.ReadCloser, error) {
 	return io.NopCloser(strings.NewReader(string(t))), nil
 }
 
-// A copied is the content of a local source. Where Puppet compares digests, it compares the bytes.
+// A copied is the content of a local source. Where Puppet compares digests, it compares the bytes,
+// unless the source is pinned and so has its digest already.
 type copied struct {
 	source   *sources.Found
 	checksum string
@@ -65,20 +67,35 @@ func (c *copied) matches(ctx context.Context, e *entry) (bool, error) {
 		return true, nil
 	case strings.HasSuffix(c.checksum, "lite"):
 		limit = liteSize
+	case c.source.Pinned != nil:
+		return holdsPinned(ctx, e, c.source.Pinned)
 	case e.stat.Size != from.Size && from.Blocks != 0:
 		return false, nil
 	}
-	return sameBytes(ctx, c, e, limit)
+	return sameBytes(ctx, c.source, e, limit)
 }
 
-func (c *copied) open(ctx context.Context) (io.ReadCloser, error) { return c.source.Open(ctx) }
+func (c *copied) open(ctx context.Context) (io.ReadCloser, error) { return c.source.OpenFinished(ctx) }
+
+func holdsPinned(ctx context.Context, e *entry, wanted *pinned.Entry) (bool, error) {
+	if e.stat.Size != wanted.Size {
+		return false, nil
+	}
+	file, err := e.real.Open()
+	if err != nil {
+		return false, err
+	}
+	defer file.Close()
+	digest, _, err := pinned.DigestOf(ctx, file)
+	return digest == wanted.Digest, err
+}
 
 const chunkSize = 64 << 10
 
 var chunks = sync.Pool{New: func() any { return new([2][chunkSize]byte) }}
 
-func sameBytes(ctx context.Context, wanted content, e *entry, limit int64) (bool, error) {
-	a, err := wanted.open(ctx)
+func sameBytes(ctx context.Context, wanted *sources.Found, e *entry, limit int64) (bool, error) {
+	a, err := wanted.Open(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -118,21 +135,21 @@ func fill(from io.Reader, buffer []byte) ([]byte, error) {
 	return buffer, nil
 }
 
-// A pinned is content whose checksum is declared.
-type pinned struct {
+// A checksummed is content whose checksum is declared.
+type checksummed struct {
 	spec           *spec
 	algorithm, sum string
 }
 
-func (p *pinned) matches(ctx context.Context, e *entry) (bool, error) {
-	sum, err := sumOf(ctx, e, p.algorithm)
-	return sum == p.sum, err
+func (c *checksummed) matches(ctx context.Context, e *entry) (bool, error) {
+	sum, err := sumOf(ctx, e, c.algorithm)
+	return sum == c.sum, err
 }
 
-func (p *pinned) open(ctx context.Context) (io.ReadCloser, error) {
-	wanted := p.spec.content
+func (c *checksummed) open(ctx context.Context) (io.ReadCloser, error) {
+	wanted := c.spec.content
 	if wanted == nil {
-		source, err := p.spec.sources.First(ctx, true)
+		source, err := c.spec.sources.First(ctx, true)
 		if err != nil {
 			return nil, err
 		}
@@ -142,7 +159,7 @@ func (p *pinned) open(ctx context.Context) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &summed{stream, algorithms[p.algorithm](), expect(p.algorithm, p.sum)}, nil
+	return &summed{stream, algorithms[c.algorithm](), expect(c.algorithm, c.sum)}, nil
 }
 
 func sumOf(ctx context.Context, e *entry, algorithm string) (string, error) {

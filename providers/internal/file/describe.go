@@ -53,7 +53,7 @@ func smallContent(ctx context.Context, c content) (data []byte, known bool) {
 		}
 	case *copied:
 		if c.source.Stat.Size <= maxDescribed {
-			return readSmall(c.open(ctx))
+			return readSmall(c.source.Open(ctx))
 		}
 	}
 	return nil, false

@@ -42,7 +42,7 @@ func (d *download) matches(ctx context.Context, e *entry) (same bool, err error)
 		sum, err := sumOf(ctx, e, "sha256")
 		return sum == d.known, err
 	case offer.Modified.IsZero() || d.superseded:
-		return sameBytes(ctx, d, e, math.MaxInt64)
+		return sameBytes(ctx, d.source, e, math.MaxInt64)
 	case e.stat.Mtim.Sec < offer.Modified.Unix():
 		return false, nil
 	case d.remember:

@@ -35,7 +35,7 @@ func (f *file) rootGoal(ctx context.Context, scope resource.Scope) (goal, *sourc
 		return g, nil, err
 	case f.checksumValue != "" && (g.content != nil || len(f.sources) > 0):
 		// The checksum says all that a check needs, so a source is looked for only to be copied.
-		g.content = &pinned{spec: &f.spec, algorithm: f.checksum, sum: f.checksumValue}
+		g.content = &checksummed{spec: &f.spec, algorithm: f.checksum, sum: f.checksumValue}
 		return g, nil, nil
 	case len(f.sources) == 0:
 		return g, nil, nil

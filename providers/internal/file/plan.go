@@ -64,6 +64,12 @@ func (f *file) plan(ctx context.Context, g goal, e *entry) (*step, error) {
 	if err := f.planAction(ctx, &s, e); err != nil {
 		return nil, err
 	}
+	// Asking even when all is well spares a later repair the look for writers.
+	if c, isCopied := g.content.(*copied); isCopied {
+		if err := c.source.Unfinished(); err != nil && (s.action == create || s.action == rewrite) {
+			return nil, err
+		}
+	}
 	if s.action == create || s.action != remove && s.action != spare && e.kind != absent {
 		if err := f.planAccess(ctx, &s, e); err != nil {
 			return nil, err

@@ -12,7 +12,9 @@ import (
 	"sync"
 
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/internal/pinned"
 	"github.com/tautcm/taut/internal/safefile"
+	"github.com/tautcm/taut/internal/writers"
 	"github.com/tautcm/taut/providers/internal/accounts"
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/internal/sources"
@@ -26,17 +28,18 @@ const group = "file"
 type Provider struct {
 	settings     kit.Settings
 	warnOfOwners sync.Once
+	writers      writers.Memory
 }
 
 // New returns the provider.
 func New(settings kit.Settings) *Provider { return &Provider{settings: settings} }
 
 // Prepare implements kit.Provider.
-func (p *Provider) Prepare(_ context.Context, site *kit.Site, declarations []*graph.Resource) []kit.Prepared {
+func (p *Provider) Prepare(ctx context.Context, site *kit.Site, declarations []*graph.Resource) []kit.Prepared {
 	catalog := p.For(site)
 	results := make([]kit.Prepared, len(declarations))
 	for i, declaration := range declarations {
-		results[i].Unit, results[i].Err = catalog.Unit(declaration, declaration.Params, nil)
+		results[i].Unit, results[i].Err = catalog.Unit(ctx, declaration, declaration.Params, nil)
 	}
 	return results
 }
@@ -78,6 +81,9 @@ func (p *Provider) For(site *kit.Site) *Catalog {
 		managers: make(map[string]*graph.Resource, len(site.OfType("File"))),
 	}
 	c.Sources.Heed(p.settings.Puppet)
+	if p.settings.Daemon {
+		c.Sources.AwaitWriters(&p.writers)
+	}
 	for _, typeName := range []string{"Concat_file", "File"} {
 		for _, declaration := range site.OfType(typeName) {
 			c.managers[filepath.Clean(declaration.Name())] = declaration
@@ -111,15 +117,21 @@ func (c *Catalog) ManagedWithin(folder string) []string {
 // Generated is content that is worked out at each check.
 type Generated struct {
 	Text func(ctx context.Context, scope resource.Scope) (string, error)
-	// Inputs are what the text is made from. Those on this machine are watched.
+	// Inputs are what the text is made from. Those that are live are watched.
 	Inputs    sources.List
 	Sensitive bool
 }
 
 // Unit prepares the file that a declaration names, from a file's attributes and any generated content.
-func (c *Catalog) Unit(declaration *graph.Resource, params graph.Params, generated *Generated) (resource.Unit, error) {
+func (c *Catalog) Unit(ctx context.Context, declaration *graph.Resource, params graph.Params, generated *Generated) (resource.Unit, error) {
 	s, err := c.parse(declaration.Name(), params)
 	if err != nil {
+		return resource.Unit{}, err
+	}
+	if s.recursion != nil {
+		s.recursion.spared = c.ManagedWithin(s.path)
+	}
+	if err := c.pinSources(ctx, &s); err != nil {
 		return resource.Unit{}, err
 	}
 	inputs := s.sources
@@ -127,11 +139,13 @@ func (c *Catalog) Unit(declaration *graph.Resource, params graph.Params, generat
 		inputs, s.sensitive = generated.Inputs, generated.Sensitive
 	}
 	context := inputs.Paths()
+	if entries := inputs.Pinned(); entries != nil {
+		context = append(context, pinned.Fingerprint(entries))
+	}
 	if s.backup.bucket != "" {
 		context = append(context, s.backup.bucket)
 	}
 	if s.recursion != nil {
-		s.recursion.spared = c.ManagedWithin(s.path)
 		context = append(context, s.recursion.spared...)
 	}
 	return resource.Unit{

@@ -47,6 +47,9 @@ func (s *spec) redactError(err error) error {
 	if _, ran := errors.AsType[*resource.CommandError](err); ran {
 		return &resource.CommandError{Err: redacted}
 	}
+	if _, busy := errors.AsType[*resource.BusyError](err); busy {
+		return &resource.BusyError{Reason: redacted.Error()}
+	}
 	return redacted
 }
 

@@ -158,7 +158,7 @@ func (w *walk) names(l *level, scope *tree.Scope) (names []string, err error) {
 
 // loops reports whether links have led back to a folder above, or a source holds its own copy.
 func (l *level) loops() bool {
-	same := func(a, b *unix.Stat_t) bool { return a.Ino == b.Ino && a.Dev == b.Dev }
+	same := func(a, b *unix.Stat_t) bool { return a.Ino != 0 && a.Ino == b.Ino && a.Dev == b.Dev } // What is pinned has none.
 	for above := l.parent; above != nil; above = above.parent {
 		if l.local != nil && above.local != nil && same(&l.local.stat, &above.local.stat) {
 			return true

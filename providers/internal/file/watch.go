@@ -46,15 +46,15 @@ func (f *file) depth() watchers.Depth {
 	return watchers.Tree
 }
 
-// inputs lists the local paths that the file is made from.
+// inputs lists the live paths that the file is made from. A change to what is pinned is a new revision instead.
 func (f *file) inputs() []string {
 	switch {
 	case f.generated != nil:
-		return f.generated.Inputs.Paths()
+		return f.generated.Inputs.Live()
 	case f.recursion != nil && f.target != "":
 		return []string{f.target}
 	}
-	return f.sources.Paths()
+	return f.sources.Live()
 }
 
 // Watch implements resource.Watcher.

@@ -15,8 +15,27 @@ var (
 	mountSetting = regexp.MustCompile(`^(\w+)\s+([^=\s].*)$`)
 )
 
-// readMounts returns the folder of each mount in a fileserver.conf, which need not exist.
-func readMounts(path, certname string) (map[string]string, error) {
+// A mount is one section of fileserver.conf.
+type mount struct {
+	name, folder string
+	// base must exist. It is the folder, less any part that depends on the node: not every node need have one.
+	base string
+}
+
+// gone returns an error if the mount's folder is not there. What is missing from it then says nothing
+// of what should be, and the next source in a list is no substitute. For no mount it returns nil.
+func (m *mount) gone() error {
+	if m == nil {
+		return nil
+	}
+	if info, err := os.Stat(m.base); err == nil && info.IsDir() {
+		return nil
+	}
+	return fmt.Errorf("the file server mount [%s] has no directory at %s", m.name, m.base)
+}
+
+// readMounts returns the mounts in a fileserver.conf, which need not exist.
+func readMounts(path, certname string) (map[string]*mount, error) {
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -25,7 +44,7 @@ func readMounts(path, certname string) (map[string]string, error) {
 	}
 	host, domain, _ := strings.Cut(certname, ".")
 	config := mountConfig{
-		folders:      map[string]string{},
+		mounts:       map[string]*mount{},
 		placeholders: strings.NewReplacer("%%", "%", "%h", host, "%H", certname, "%d", domain),
 	}
 	for i, line := range strings.Split(strings.TrimPrefix(string(text), "\ufeff"), "\n") {
@@ -34,33 +53,34 @@ func readMounts(path, certname string) (map[string]string, error) {
 			return nil, fmt.Errorf("%s:%d: %w", path, i+1, err)
 		}
 	}
-	for name, folder := range config.folders {
-		if folder == "" && name != "modules" && name != "plugins" {
+	for name, m := range config.mounts {
+		if m.folder == "" && name != "modules" && name != "plugins" {
 			return nil, fmt.Errorf("%s: the mount [%s] needs a line such as `path /srv/files`", path, name)
 		}
 	}
-	return config.folders, nil
+	return config.mounts, nil
 }
 
 type mountConfig struct {
-	folders      map[string]string
+	mounts       map[string]*mount
 	placeholders *strings.Replacer
-	current      string
+	current      *mount
 }
 
 func (c *mountConfig) read(line string) error {
 	if header := mountHeader.FindStringSubmatch(line); header != nil {
-		if _, taken := c.folders[header[1]]; taken {
+		if _, taken := c.mounts[header[1]]; taken {
 			return fmt.Errorf("the mount %s is defined twice", line)
 		}
-		c.current, c.folders[header[1]] = header[1], ""
+		c.current = &mount{name: header[1]}
+		c.mounts[header[1]] = c.current
 		return nil
 	}
 	switch setting := mountSetting.FindStringSubmatch(line); {
 	case line == "":
 	case setting == nil:
 		return fmt.Errorf("expected `[name]` or `path /folder`, with no equals sign, but found %q", line)
-	case c.current == "":
+	case c.current == nil:
 		return fmt.Errorf("%s must come after a mount's [name]", setting[1])
 	case setting[1] == "allow" || setting[1] == "deny":
 		// These speak of a server's clients, and Puppet 7 heeds them no more than we do.
@@ -69,7 +89,11 @@ func (c *mountConfig) read(line string) error {
 	case !filepath.IsAbs(setting[2]):
 		return fmt.Errorf("a mount's path must be absolute, not %q", setting[2])
 	default:
-		c.folders[c.current] = filepath.Clean(c.placeholders.Replace(setting[2]))
+		c.current.folder = filepath.Clean(c.placeholders.Replace(setting[2]))
+		c.current.base = c.current.folder
+		if fixed, _, varies := strings.Cut(setting[2], "%"); varies {
+			c.current.base = filepath.Dir(fixed)
+		}
 	}
 	return nil
 }

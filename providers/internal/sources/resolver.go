@@ -1,6 +1,7 @@
 package sources
 
 import (
+	"context"
 	"fmt"
 	"net/url"
 	"os"
@@ -9,6 +10,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tautcm/taut/internal/pinned"
+	"github.com/tautcm/taut/internal/writers"
 	"github.com/tautcm/taut/providers/internal/kit"
 )
 
@@ -16,7 +19,12 @@ import (
 type Resolver struct {
 	modulepath []string
 	modules    map[string][]string
-	mounts     func() (map[string]string, error)
+	mounts     func() (map[string]*mount, error)
+	// files is nil if module files are read where they are, and late is true if no more may be pinned.
+	files *pinned.Set
+	late  bool
+	// writers is nil if a live source is read whoever is writing it.
+	writers *writers.Memory
 	// webSetting names a setting of Puppet's that downloads here could not follow, if the node has one.
 	webSetting string
 }
@@ -25,8 +33,10 @@ type Resolver struct {
 func NewResolver(site *kit.Site, certname string) *Resolver {
 	return &Resolver{
 		modulepath: site.Modulepath,
+		files:      site.Files,
+		late:       site.Late,
 		modules:    map[string][]string{},
-		mounts:     sync.OnceValues(func() (map[string]string, error) { return readMounts(site.FileserverConfig, certname) }),
+		mounts:     sync.OnceValues(func() (map[string]*mount, error) { return readMounts(site.FileserverConfig, certname) }),
 	}
 }
 
@@ -39,6 +49,9 @@ func (r *Resolver) Heed(settings map[string]string) {
 	}
 }
 
+// AwaitWriters keeps a live source from being copied while a writer has it open.
+func (r *Resolver) AwaitWriters(memory *writers.Memory) { r.writers = memory }
+
 // Resolve looks at no source, so the list stays right as they come and go.
 func (r *Resolver) Resolve(texts []string) (List, error) {
 	var list List
@@ -48,6 +61,9 @@ func (r *Resolver) Resolve(texts []string) (List, error) {
 			return nil, err
 		}
 		list = append(list, sources...)
+	}
+	for i := range list {
+		list[i].writers = r.writers
 	}
 	return list, nil
 }
@@ -87,49 +103,67 @@ func (r *Resolver) served(text, path string) (List, error) {
 	if slices.Contains(strings.Split(path, "/"), "..") {
 		return List{{Name: text, refusal: fmt.Errorf("the source %s may not climb out of its mount: remove the '..'", text)}}, nil
 	}
-	mount, rest, _ := strings.Cut(path, "/")
-	switch mount {
+	name, rest, _ := strings.Cut(path, "/")
+	switch name {
 	case "modules":
-		return r.inModule(text, strings.TrimLeft(rest, "/")), nil
+		return r.inModule(text, "files", rest)
 	case "plugins", "pluginfacts", "locales", "scripts", "tasks":
-		return nil, kit.Unsupported("a source in the %s mount", mount)
+		return nil, kit.Unsupported("a source in the %s mount", name)
 	}
 	mounts, err := r.mounts()
 	if err != nil {
 		return nil, err
 	}
-	root, ok := mounts[mount]
+	mount, ok := mounts[name]
 	if !ok {
 		return List{{Name: text + " (fileserver.conf has no such mount; modules are under puppet:///modules/)"}}, nil
 	}
-	return List{{Name: text, Path: filepath.Join(root, rest), trusted: true, mount: root}}, nil
+	return List{{Name: text, Path: filepath.Join(mount.folder, rest), mount: mount}}, nil
 }
 
-func (r *Resolver) inModule(text, path string) (list List) {
-	module, rest, _ := strings.Cut(path, "/")
-	for _, folder := range r.moduleFolders(module) {
-		list = append(list, Source{Name: text, Path: filepath.Join(folder, "files", rest), trusted: true})
+// inModule finds a path, whose first part names a module, in one of that module's folders.
+func (r *Resolver) inModule(text, subfolder, path string) (list List, err error) {
+	module, rest, _ := strings.Cut(strings.TrimLeft(path, "/"), "/")
+	folders, err := r.moduleFolders(module)
+	if err != nil {
+		return nil, err
+	}
+	for _, folder := range folders {
+		list = append(list, Source{Name: text, Path: filepath.Join(folder, subfolder, rest), inModule: true})
 	}
 	if list == nil {
-		return List{{Name: text + " (the module path is empty)"}}
+		return List{{Name: text + " (the module path is empty)"}}, nil
 	}
-	return list
+	return list, nil
 }
 
 // moduleFolders gives the first folder of that name on the module path or, with none, wherever one may appear.
-func (r *Resolver) moduleFolders(module string) []string {
+func (r *Resolver) moduleFolders(module string) ([]string, error) {
 	folders, known := r.modules[module]
 	if known {
-		return folders
+		return folders, nil
 	}
 	for _, parent := range r.modulepath {
 		folder, _ := filepath.Abs(filepath.Join(parent, module))
-		if info, err := os.Stat(folder); err == nil && info.IsDir() {
+		if exists, err := r.isFolder(folder); err != nil {
+			return nil, err
+		} else if exists {
 			folders = []string{folder}
 			break
 		}
 		folders = append(folders, folder)
 	}
 	r.modules[module] = folders
-	return folders
+	return folders, nil
+}
+
+func (r *Resolver) isFolder(path string) (bool, error) {
+	if r.files != nil {
+		entry, err := r.pinPath(context.Background(), path, pinned.Follow) // It is one stat.
+		if !r.isTooLate(err) {
+			return err == nil && entry.IsFolder(), err
+		}
+	}
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir(), nil
 }

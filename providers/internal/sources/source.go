@@ -1,5 +1,8 @@
 // Package sources finds what the source attribute of a file or fragment names: a local path, a file in
 // a module or a mount, or a web address.
+//
+// In the daemon, a source in a module is pinned as its resource is prepared, and is from then on read
+// from the revision's own copy (pin.go). Any other local source is live (live.go).
 package sources
 
 import (
@@ -7,12 +10,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/tautcm/taut/internal/pinned"
 	"github.com/tautcm/taut/internal/safefile"
+	"github.com/tautcm/taut/internal/writers"
 )
 
 // A Source is one place where content may be.
@@ -21,10 +27,13 @@ type Source struct {
 	Name string
 	// Path is set if the source is on this machine, and URL if it is on the web.
 	Path, URL string
-	// trusted is true inside a module or a mount, whose links are followed whoever owns them.
-	trusted bool
-	// mount is the folder that no link may lead out of.
-	mount string
+	// In a module or a mount, links are followed whoever owns them. None may lead out of a mount.
+	inModule bool
+	mount    *mount
+	// pin is set if the source is the revision's own.
+	pin *pin
+	// writers is nil if a source is read whoever is writing it.
+	writers *writers.Memory
 	// refusal fails the resource if the list is read as far as this source.
 	refusal error
 }
@@ -44,7 +53,9 @@ type Found struct {
 	// Target is set for a link that was not followed.
 	Target string
 	// Offer is what the server says of a source on the web.
-	Offer  *Offer
+	Offer *Offer
+	// Pinned is set if the source is the revision's own. Stat then has only what was pinned.
+	Pinned *pinned.Entry
 	follow bool
 }
 
@@ -57,6 +68,8 @@ func (s Source) Find(ctx context.Context, follow bool) (*Found, error) {
 		return s.findOnWeb(ctx)
 	case s.Path == "":
 		return nil, nil
+	case s.pin != nil:
+		return s.pin.find(s)
 	}
 	found := &Found{Source: s, follow: follow}
 	err := found.at(func(place *safefile.Place) (err error) {
@@ -66,7 +79,7 @@ func (s Source) Find(ctx context.Context, follow bool) (*Found, error) {
 		return err
 	})
 	if safefile.IsMissing(err) {
-		return nil, nil
+		return nil, s.mount.gone()
 	} else if err != nil {
 		return nil, err
 	}
@@ -74,10 +87,19 @@ func (s Source) Find(ctx context.Context, follow bool) (*Found, error) {
 }
 
 // Open streams the content.
-func (f *Found) Open(ctx context.Context) (content io.ReadCloser, err error) {
-	if f.URL != "" {
+func (f *Found) Open(ctx context.Context) (io.ReadCloser, error) {
+	switch {
+	case f.URL != "":
 		return f.download(ctx)
+	case f.Pinned != nil && !f.Pinned.HasContent():
+		return nil, fmt.Errorf("cannot open %s: it is not a regular file", f.Path)
+	case f.Pinned != nil:
+		return f.pin.store.Content(ctx, f.Pinned)
 	}
+	return f.openLive()
+}
+
+func (f *Found) openLive() (content *os.File, err error) {
 	err = f.at(func(place *safefile.Place) (err error) {
 		content, err = place.Open()
 		return err
@@ -87,6 +109,9 @@ func (f *Found) Open(ctx context.Context) (content io.ReadCloser, err error) {
 
 // Names lists a folder.
 func (f *Found) Names() (names []string, err error) {
+	if f.Pinned != nil {
+		return f.pin.names(f.Pinned)
+	}
 	err = f.at(func(place *safefile.Place) (err error) {
 		names, err = place.Names()
 		return err
@@ -100,14 +125,14 @@ func (f *Found) at(use func(*safefile.Place) error) error {
 		return err
 	}
 	defer place.Close()
-	if f.mount != "" {
-		root, err := safefile.LocateTrusting(f.mount, true)
+	if f.mount != nil {
+		root, err := safefile.LocateTrusting(f.mount.folder, true)
 		if err != nil {
 			return err
 		}
 		root.Close()
 		if !strings.HasPrefix(place.Path()+"/", strings.TrimSuffix(root.Path(), "/")+"/") {
-			return fmt.Errorf("the source %s leads out of its mount, %s, through a link", f.Name, f.mount)
+			return fmt.Errorf("the source %s leads out of its mount, %s, through a link", f.Name, f.mount.folder)
 		}
 	}
 	return use(place)
@@ -115,8 +140,10 @@ func (f *Found) at(use func(*safefile.Place) error) error {
 
 func (f *Found) locate() (*safefile.Place, error) {
 	switch {
-	case f.trusted:
-		return safefile.LocateTrusting(f.Path, f.follow || f.Path == f.mount)
+	case f.inModule:
+		return safefile.LocateTrusting(f.Path, f.follow)
+	case f.mount != nil:
+		return safefile.LocateTrusting(f.Path, f.follow || f.Path == f.mount.folder)
 	case f.follow:
 		return safefile.Follow(f.Path)
 	}
