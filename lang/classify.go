@@ -33,7 +33,7 @@ func (c *Compiler) classify(ctx context.Context, files *source.Reader) (*node, e
 	case "hiera":
 		classified, err = classify.FromData(n.topScope(ctx), n.data)
 	case "exec":
-		classified, err = classify.FromProgram(ctx, files, c.options.ExternalNodes, n.name())
+		classified, err = classify.FromProgram(ctx, n.config.Environment, c.options.ExternalNodes, n.name())
 	default:
 		err = fmt.Errorf("the node terminus '%s' is not supported; use plain, exec or hiera", c.options.NodeTerminus)
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -58,7 +59,10 @@ type Compiler struct {
 	// release is the Puppet that the version facts describe.
 	release func() puppetconf.Release
 
-	mu       sync.Mutex
+	// outdated is set when facts are to be gathered, even if the compile that asked never has its turn.
+	outdated atomic.Bool
+
+	mu       turn
 	cache    *source.Cache
 	gatherer facts.Gatherer
 	ruby     *rubyhost.Host
@@ -72,12 +76,20 @@ func NewCompiler(options Options) *Compiler {
 	}
 	options.PuppetVersion = cmp.Or(options.PuppetVersion, 7)
 	options.Settings = withDefaults(options.PuppetVersion, options.Settings)
-	schemas := ""
+	var schemas, factValues string
 	if options.Vardir != "" {
 		schemas = filepath.Join(options.Vardir, "schemas")
+		factValues = filepath.Join(options.Vardir, "fact-values")
 	}
 	release := sync.OnceValue(func() puppetconf.Release { return puppetconf.ReleaseOf(options.PuppetVersion) })
-	return &Compiler{options: options, release: release, cache: source.NewCache(), ruby: rubyhost.New(schemas)}
+	return &Compiler{
+		options:  options,
+		release:  release,
+		mu:       newTurn(),
+		cache:    source.NewCache(),
+		gatherer: facts.Gatherer{AnswersFile: factValues},
+		ruby:     rubyhost.New(schemas),
+	}
 }
 
 // Close ends the Ruby process, if there is one.
@@ -94,12 +106,6 @@ type Request struct {
 	// Files is what the compile reads through. Nil is the disk as it is now.
 	Files *Files
 }
-
-// Files give the same answer each time that they are asked the same thing, to however many compiles.
-type Files = source.Reader
-
-// NewFiles returns a view of the disk that has read nothing yet.
-func (c *Compiler) NewFiles() *Files { return source.NewReader(c.cache) }
 
 // Inputs are the files that a compile read or looked for.
 type Inputs interface {
@@ -125,9 +131,11 @@ type Result struct {
 	Environment string
 	Modulepath  []string
 	Inputs      Inputs
+	Layout      Layout
 	// Collects is set if the code asks about other nodes.
 	Collects bool
-	// Faults describes each export that had to be left out or held at its last good value.
+	// Faults describes each export that had to be left out or held at its last good value, and each
+	// fact program that is held at its last values.
 	Faults []error
 	// Accepted lists the other nodes' exports that the catalog uses.
 	Accepted []*graph.Resource
@@ -145,42 +153,62 @@ const timeLimit = 10 * time.Minute
 var errOutOfTime = errors.New("the compile has run past the limit of 10 minutes")
 
 // Compile returns a Result even with an error, so that the inputs of a failed compile can be watched.
+// It ends soon after ctx does, and kills whatever it runs.
 func (c *Compiler) Compile(ctx context.Context, request Request) (*Result, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, errOutOfTime)
-	defer cancel()
-	if request.GatherFacts {
-		c.gatherer.Forget()
-		c.answers = puppetdb.Answers{}
-	}
 	files := request.Files
 	if files == nil {
 		files = c.NewFiles()
 	}
+	if request.GatherFacts {
+		c.outdated.Store(true)
+	}
+	if err := c.mu.LockUnlessDone(ctx); err != nil {
+		return &Result{Inputs: files.Record()}, err
+	}
+	defer c.mu.Unlock()
+	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, errOutOfTime)
+	defer cancel()
+	if c.outdated.Swap(false) {
+		c.gatherer.Forget()
+		c.answers = puppetdb.Answers{}
+	}
+	files.Begin(ctx)
 	result := &Result{}
 	err := c.compile(ctx, files, request, result)
 	result.Inputs = files.Record()
+	if lack := files.Lack(); lack != nil {
+		result.Catalog, err = nil, lack
+	}
+	if err == nil {
+		c.keepFactValues()
+	}
 	return result, err
 }
 
 func (c *Compiler) compile(ctx context.Context, files *source.Reader, request Request, result *Result) error {
 	n, err := c.openClassified(ctx, files)
-	if err == nil {
-		err = errors.Join(c.needCode(n), c.checkEnvironment(n), c.checkRoutes(files))
-	}
 	if err != nil {
+		// The node's own environment may still show that a deploy is under way.
+		own, _ := c.openEnvironment(files, c.options.Environment)
+		result.Layout = c.layoutOf(own)
+		return err
+	}
+	result.Layout = c.layoutOf(n.config.Environment)
+	if err := errors.Join(c.needCode(n), c.checkEnvironment(n), c.checkRoutes(files.Machine())); err != nil {
 		return err
 	}
 	result.Environment, result.Modulepath = n.config.Environment.Name, n.config.Environment.ModulePath
 	n.config.Cluster, n.config.Accepted = request.Cluster, request.Accepted
 	evaluated, err := eval.Compile(ctx, n.config)
-	result.evaluated, result.Collects, result.Faults = evaluated, evaluated.Collects, evaluated.Faults
+	result.evaluated, result.Collects, result.Faults = evaluated, evaluated.Collects, append(n.faults, evaluated.Faults...)
 	if err != nil {
 		return err
 	}
-	if evaluated.Catalog.Version, err = catalogVersion(ctx, n.config.Environment); err != nil {
-		return err
+	// config_version would describe the deploy on disk. The version of a kept one is known to whoever kept it.
+	if !files.IsKept() {
+		if evaluated.Catalog.Version, err = catalogVersion(ctx, n.config.Environment); err != nil {
+			return err
+		}
 	}
 	if evaluated.Catalog.Types, err = n.types.Table(evaluated.Catalog); err != nil {
 		return err

@@ -2,6 +2,7 @@ package lang
 
 import (
 	"context"
+	"os"
 	"strings"
 
 	"github.com/tautcm/taut/lang/internal/call"
@@ -13,11 +14,30 @@ import (
 	"github.com/tautcm/taut/lang/internal/value"
 )
 
+// ErrFactProgram marks the fault of a fact program that used to answer and now fails. The program is run
+// again only when facts are next gathered.
+var ErrFactProgram = facts.ErrProgram
+
+// keepFactValues writes only to a vardir that is there already, so that a mere compile leaves none behind.
+func (c *Compiler) keepFactValues() {
+	if c.options.Noop || !c.hasVardir() {
+		return
+	}
+	if err := c.gatherer.SaveAnswers(); err != nil {
+		c.log(call.Warning, "cannot keep the values of fact programs on disk: "+err.Error())
+	}
+}
+
+func (c *Compiler) hasVardir() bool {
+	_, err := os.Stat(c.options.Vardir)
+	return err == nil
+}
+
 // findFacts gives the node its facts: those of the file if there is one, and otherwise the machine's.
 func (c *Compiler) findFacts(ctx context.Context, n *node, ruby *rubyhost.Session) error {
 	o := &c.options
 	if o.FactsFile != "" {
-		given, err := facts.Load(n.config.Files, o.FactsFile)
+		given, err := facts.Load(n.config.Files.Machine(), o.FactsFile)
 		n.gathered, ruby.Facts = given, given
 		n.config.Node.Facts = fixedFacts{given}
 		return err
@@ -34,7 +54,7 @@ func (c *Compiler) findFacts(ctx context.Context, n *node, ruby *rubyhost.Sessio
 	if err != nil {
 		return err
 	}
-	n.gathered = gathered.Facts
+	n.gathered, n.faults = gathered.Facts, c.gatherer.Faults()
 	n.config.Node.Facts = ruby.CustomFacts(gathered)
 	return nil
 }
@@ -67,6 +87,9 @@ func (c *Compiler) Facts(ctx context.Context, q FactQuery) (Data, error) {
 	n, err := c.open(ctx, source.NewReader(c.cache), c.options.Environment)
 	if err != nil {
 		return Data{}, err
+	}
+	for _, fault := range n.faults {
+		c.log(call.Warning, fault.Error())
 	}
 	if len(q.Names) == 0 && !q.Custom {
 		return Data{n.gathered}, nil

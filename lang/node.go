@@ -32,6 +32,8 @@ type node struct {
 	types  *typetable.Chooser
 	// gathered are the facts without the custom ones.
 	gathered *value.Hash
+	// faults are those of fact programs.
+	faults []error
 	// classified is nil without a classifier.
 	classified *classify.Node
 }
@@ -101,11 +103,11 @@ func (c *Compiler) open(ctx context.Context, files *source.Reader, environmentNa
 	settings := c.nodeSettings(n)
 	config.Settings = settingValues(o.PuppetVersion, settings)
 	ruby.Settings = config.Settings
-	config.DefaultFunction = c.answers.Supply(files, config.Settings)
+	config.DefaultFunction = c.answers.Supply(files.Machine(), config.Settings)
 	if err := n.nameByFact(settings["node_name_fact"]); err != nil {
 		return nil, err
 	}
-	config.Node.Trusted, err = c.gatherer.Trusted(ctx, files, settings)
+	config.Node.Trusted, err = c.gatherer.Trusted(ctx, files.Machine(), settings)
 	return n, err
 }
 
@@ -148,6 +150,33 @@ func (c *Compiler) log(level call.Level, message string) {
 	default:
 		c.options.Log.Error(message)
 	}
+}
+
+// A Layout is where a compile looked for its code.
+type Layout struct {
+	// Environment is empty if the compile did not get as far as finding one.
+	Environment string `json:"environment"`
+	// Dir is the environment's folder, if it has one.
+	Dir string `json:"dir,omitempty"`
+	// Manifest is the main manifest, a file or folder. It is empty if there is none, or it has no file.
+	Manifest string `json:"manifest,omitempty"`
+	// HasConfigVersion is set if the catalog's version is the output of config_version.
+	HasConfigVersion bool `json:"has_config_version,omitempty"`
+}
+
+func (c *Compiler) layoutOf(env *environment.Environment) Layout {
+	if env == nil {
+		return Layout{}
+	}
+	layout := Layout{Environment: env.Name, Dir: env.Dir, HasConfigVersion: env.ConfigVersion != ""}
+	if c.options.Code != "" {
+		return layout
+	}
+	// A folder that cannot be listed fails the compile, with a better message than that it is gone.
+	if manifests, err := env.Manifests(); len(manifests) > 0 || err != nil {
+		layout.Manifest = env.Manifest
+	}
+	return layout
 }
 
 // catalogVersion is what the environment's config_version command prints, or else the time, as in Puppet.

@@ -89,6 +89,8 @@ type Context interface {
 	ReadFile(path string) ([]byte, error)
 	// Exists reports whether there is a file or folder at an absolute path.
 	Exists(path string) bool
+	// WillRun makes an input of a program of the deploy, and refuses one that a later deploy has replaced.
+	WillRun(program string) error
 }
 
 // Arg returns argument i, or undef if there are fewer.

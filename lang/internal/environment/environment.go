@@ -110,6 +110,19 @@ func (e *Environment) hint(missing string) string {
 	return suggest.Hint(filepath.Base(missing), siblings)
 }
 
+// FilesFor returns the reader for a path that may lie anywhere. What is in the environment's folder or on
+// its module path belongs to the deploy, and the rest to the machine.
+func (e *Environment) FilesFor(path string) *source.Reader {
+	holds := func(dir string) bool {
+		rest, isBelow := strings.CutPrefix(path, dir)
+		return dir != "" && isBelow && strings.HasPrefix(rest, "/")
+	}
+	if holds(e.Dir) || slices.ContainsFunc(e.ModulePath, holds) {
+		return e.files
+	}
+	return e.files.Machine()
+}
+
 // HieraConfig returns where the environment's hiera.yaml would be, or "" if it has no folder.
 func (e *Environment) HieraConfig() string {
 	if e.Dir == "" {

@@ -71,7 +71,7 @@ func (e *Environment) Find(folder, name string) string {
 		}
 		path = module.Path(folder, rest)
 	}
-	if e.files.Stat(path) == source.Missing {
+	if e.FilesFor(path).Stat(path) == source.Missing {
 		return ""
 	}
 	return path

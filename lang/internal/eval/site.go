@@ -31,8 +31,22 @@ func (at *site) Position() graph.Position             { return at.pos.Locate() }
 func (at *site) Log(level call.Level, message string) { at.log(level, message) }
 func (at *site) Container() graph.Ref                 { return at.resource.ref }
 func (at *site) Once(key string) bool                 { return at.once(key) }
-func (at *site) ReadFile(path string) ([]byte, error) { return at.Files.Read(path) }
-func (at *site) Exists(path string) bool              { return at.Files.Stat(path) != source.Missing }
+
+func (at *site) ReadFile(path string) ([]byte, error) {
+	return at.Environment.FilesFor(path).Read(path)
+}
+
+func (at *site) Exists(path string) bool {
+	return at.Environment.FilesFor(path).Stat(path) != source.Missing
+}
+
+func (at *site) WillRun(program string) error {
+	// The machine's own programs may be large, and are not worth reading for each compile.
+	if files := at.Environment.FilesFor(program); files == at.Files {
+		return files.Lend(program)
+	}
+	return nil
+}
 
 func (at *site) DeclaringClass() string {
 	for s := at.scope; s != nil; s = s.declarer {

@@ -25,14 +25,31 @@ type program struct {
 	digest [sha256.Size]byte
 }
 
+// A programResult is a program's facts. With a fault, they are those that it gave before it began to fail.
+type programResult struct {
+	facts *value.Hash
+	fault error
+}
+
+// ErrProgram marks the fault of a fact program that used to answer and now fails.
+var ErrProgram = errors.New("its facts keep their last values")
+
+// An externalFile is a file of external facts, with the reader of the deploy or the machine that it belongs to.
+type externalFile struct {
+	path  string
+	files *source.Reader
+}
+
+func (f externalFile) name() string { return filepath.Base(f.path) }
+
 // imposed returns the external facts, and over them the FACTER_* variables.
 func (g *Gatherer) imposed(ctx context.Context, files *source.Reader, conf *conf, o Options) (*value.Hash, error) {
-	paths, err := externalFiles(files, conf, o)
+	found, err := externalFiles(files, conf, o)
 	if err != nil {
 		return nil, fmt.Errorf("external facts: %w", err)
 	}
-	paths = slices.DeleteFunc(paths, func(path string) bool { return conf.blocklist.blocksFile(filepath.Base(path)) })
-	all, err := g.external(ctx, files, paths, o.Warn)
+	found = slices.DeleteFunc(found, func(file externalFile) bool { return conf.blocklist.blocksFile(file.name()) })
+	all, err := g.external(ctx, found, o.Warn)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +69,7 @@ func (g *Gatherer) imposed(ctx context.Context, files *source.Reader, conf *conf
 }
 
 // externalFiles lists the files of external facts, weakest first.
-func externalFiles(files *source.Reader, conf *conf, o Options) ([]string, error) {
+func externalFiles(files *source.Reader, conf *conf, o Options) ([]externalFile, error) {
 	modules, err := o.Environment.Modules()
 	if err != nil {
 		return nil, err
@@ -62,14 +79,14 @@ func externalFiles(files *source.Reader, conf *conf, o Options) ([]string, error
 		moduleDirs = append(moduleDirs, module.Path("facts.d"))
 	}
 	ofModules, modulesErr := filesIn(files, moduleDirs...)
-	ofMachine, machineErr := filesIn(files, machineDirs(conf)...)
-	synced, syncedErr := filesIn(files, o.Settings["pluginfactdest"])
+	ofMachine, machineErr := filesIn(files.Machine(), machineDirs(conf)...)
+	synced, syncedErr := filesIn(files.Machine(), o.Settings["pluginfactdest"])
 	if isUnavailable(syncedErr) {
 		syncedErr = nil // the directory is root's alone
 	}
 	// What an agent once copied from a module gives way to the module itself.
-	synced = slices.DeleteFunc(synced, func(copied string) bool {
-		return slices.ContainsFunc(ofModules, func(path string) bool { return filepath.Base(path) == filepath.Base(copied) })
+	synced = slices.DeleteFunc(synced, func(copied externalFile) bool {
+		return slices.ContainsFunc(ofModules, func(file externalFile) bool { return file.name() == copied.name() })
 	})
 	return slices.Concat(synced, ofModules, ofMachine), errors.Join(modulesErr, machineErr, syncedErr)
 }
@@ -90,8 +107,8 @@ func machineDirs(conf *conf) []string {
 	return nil
 }
 
-func filesIn(files *source.Reader, dirs ...string) ([]string, error) {
-	var all []string
+func filesIn(files *source.Reader, dirs ...string) ([]externalFile, error) {
+	var all []externalFile
 	for _, dir := range dirs {
 		if dir == "" {
 			continue
@@ -100,16 +117,20 @@ func filesIn(files *source.Reader, dirs ...string) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, paths...)
+		for _, path := range paths {
+			all = append(all, externalFile{path, files})
+		}
 	}
 	return all, nil
 }
 
 // external stops at a file that it cannot read: a node that lost a fact could get another node's role.
-func (g *Gatherer) external(ctx context.Context, files *source.Reader, paths []string, warn func(string)) (*value.Hash, error) {
+func (g *Gatherer) external(ctx context.Context, found []externalFile, warn func(string)) (*value.Hash, error) {
 	all := value.NewHash(0)
-	for _, path := range paths {
-		facts, err := g.externalFile(ctx, files, path, warn)
+	g.externalPaths, g.faults = nil, nil
+	for _, file := range found {
+		g.externalPaths = append(g.externalPaths, file.path)
+		facts, err := g.factsOf(ctx, file.files, file.path, warn)
 		if err != nil {
 			return nil, fmt.Errorf("external facts: %w", err)
 		}
@@ -122,7 +143,7 @@ func (g *Gatherer) external(ctx context.Context, files *source.Reader, paths []s
 	return all, nil
 }
 
-func (g *Gatherer) externalFile(ctx context.Context, files *source.Reader, path string, warn func(string)) (*value.Hash, error) {
+func (g *Gatherer) factsOf(ctx context.Context, files *source.Reader, path string, warn func(string)) (*value.Hash, error) {
 	if !files.IsFile(path) {
 		return nil, nil
 	}
@@ -151,24 +172,56 @@ func (g *Gatherer) externalFile(ctx context.Context, files *source.Reader, path 
 func (g *Gatherer) programFacts(ctx context.Context, files *source.Reader, path string, warn func(string)) (*value.Hash, error) {
 	// A program that is too large to read can still be run.
 	digest, _ := files.Digest(path)
-	if facts, ok := g.outputs[program{path, digest}]; ok {
-		return facts, nil
-	}
-	output, err := run(ctx, path, warn)
-	if err != nil {
-		return nil, err
-	}
-	facts, _ := parseStructured(path, output)
-	if facts == nil {
-		if facts, err = parseAssignments("the output of "+path, output, warn); err != nil {
+	result, isKnown := g.outputs[program{path, digest}]
+	if !isKnown {
+		err := files.Lend(path)
+		if err == nil {
+			result, err = g.run(ctx, path, warn)
+		}
+		if err != nil {
 			return nil, err
 		}
+		if g.outputs == nil {
+			g.outputs = map[program]programResult{}
+		}
+		g.outputs[program{path, digest}] = result
 	}
-	if g.outputs == nil {
-		g.outputs = map[program]*value.Hash{}
+	if result.fault != nil {
+		g.faults = append(g.faults, result.fault)
 	}
-	g.outputs[program{path, digest}] = facts
-	return facts, nil
+	return result.facts, nil
+}
+
+// run holds a program that fails at its last values. If it has none, its output counts whatever its exit
+// status, as in Facter.
+func (g *Gatherer) run(ctx context.Context, path string, warn func(string)) (programResult, error) {
+	output, err := subprocess.Output(ctx, programTimeout, path)
+	if err == nil {
+		facts, err := parseOutput(path, output, warn)
+		if err == nil {
+			g.answers.note(path, output)
+		}
+		return programResult{facts: facts}, err
+	}
+	if ctx.Err() != nil {
+		return programResult{}, err
+	}
+	if last, _ := parseOutput(path, g.answers.Outputs[path], func(string) {}); last.Len() > 0 {
+		return programResult{facts: last, fault: fmt.Errorf("a fact program fails, so %w: %w", ErrProgram, err)}, nil
+	}
+	if _, ranToItsEnd := errors.AsType[*subprocess.ExitError](err); !ranToItsEnd {
+		return programResult{}, err
+	}
+	warn("external facts: " + err.Error())
+	facts, err := parseOutput(path, output, warn)
+	return programResult{facts: facts}, err
+}
+
+func parseOutput(path string, output []byte, warn func(string)) (*value.Hash, error) {
+	if facts, _ := parseStructured(path, output); facts != nil {
+		return facts, nil
+	}
+	return parseAssignments("the output of "+path, output, warn)
 }
 
 var assignment = regexp.MustCompile(`\A(.+?)=(.+)\z`)
@@ -196,15 +249,4 @@ func parseAssignments(origin string, data []byte, warn func(string)) (*value.Has
 		}
 	}
 	return facts, nil
-}
-
-// run takes what a program printed whatever its exit status, as Facter does.
-func run(ctx context.Context, path string, warn func(string)) ([]byte, error) {
-	output, err := subprocess.Output(ctx, programTimeout, path)
-	var failed *subprocess.ExitError
-	if errors.As(err, &failed) {
-		warn("external facts: " + err.Error())
-		return output, nil
-	}
-	return output, err
 }

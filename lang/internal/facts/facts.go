@@ -56,29 +56,44 @@ type Gathered struct {
 type Gatherer struct {
 	// Root is where the machine's file system starts. Empty means /.
 	Root string
+	// AnswersFile keeps the last values of fact programs. If it is empty, only memory does.
+	AnswersFile string
+
+	answers *lastAnswers
+	// externalPaths and faults are those of the last Gather.
+	externalPaths []string
+	faults        []error
 
 	machine tree
 	// skipped is the blocklist under which machine was gathered.
 	skipped blocklist
-	outputs map[program]*value.Hash
+	outputs map[program]programResult
 	trusted map[program]value.Value
 	last    *Gathered
 }
 
 // Forget makes the next Gather start afresh.
-func (g *Gatherer) Forget() { *g = Gatherer{Root: g.Root} }
+func (g *Gatherer) Forget() {
+	*g = Gatherer{Root: g.Root, AnswersFile: g.AnswersFile, answers: g.answers}
+}
+
+// Faults names each program that the last Gather had to hold at its last values.
+func (g *Gatherer) Faults() []error { return slices.Clone(g.faults) }
 
 // Gather returns the machine's facts, then the external ones, then FACTER_* variables, each over those
 // before. It returns the same value as last time if nothing differs.
 func (g *Gatherer) Gather(ctx context.Context, files *source.Reader, o Options) (*Gathered, error) {
 	m := machine{root: cmp.Or(g.Root, "/")}
-	conf, err := m.readConf(files)
+	conf, err := m.readConf(files.Machine())
 	if err != nil {
 		return nil, err
 	}
 	blocked := &conf.blocklist
 	if g.machine == nil || !blocked.equal(g.skipped) {
 		g.machine, g.skipped = m.gather(blocked), *blocked
+	}
+	if g.answers == nil {
+		g.answers = loadAnswers(g.AnswersFile, Certname(o.Certname, g.machine.hash()), o.Warn)
 	}
 	imposed, err := g.imposed(ctx, files, &conf, o)
 	if err != nil {

@@ -25,7 +25,12 @@ func external(t *testing.T, dirs ...string) (facts *value.Hash, warnings []strin
 	if err != nil {
 		t.Fatal(err)
 	}
-	facts, err = new(Gatherer).external(t.Context(), files, paths, func(message string) { warnings = append(warnings, message) })
+	var found []externalFile
+	for _, path := range paths {
+		found = append(found, externalFile{path, files})
+	}
+	g := Gatherer{answers: loadAnswers("", "node", nil)}
+	facts, err = g.external(t.Context(), found, func(message string) { warnings = append(warnings, message) })
 	return facts, warnings, err
 }
 

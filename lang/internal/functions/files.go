@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/tautcm/taut/lang/internal/call"
+	"github.com/tautcm/taut/lang/internal/subprocess"
 	"github.com/tautcm/taut/lang/internal/value"
 )
 
@@ -133,6 +134,9 @@ func generate(c *call.Call) (value.Value, error) {
 	if !c.Exists(program) {
 		return nil, fmt.Errorf("there is no program at %s", program)
 	}
+	if err := c.WillRun(program); err != nil {
+		return nil, err
+	}
 	command := exec.CommandContext(c.Ctx(), program)
 	for _, arg := range value.Flatten(c.Args[1:]...) {
 		command.Args = append(command.Args, value.RubyString(arg))
@@ -140,7 +144,10 @@ func generate(c *call.Call) (value.Value, error) {
 	var output boundedOutput
 	command.Dir, command.Stdout, command.Stderr = filepath.Dir(program), &output, &output
 	command.Env, command.WaitDelay = append(command.Environ(), "LANG=C", "LC_ALL=C"), time.Second
-	err := command.Run()
+	err := subprocess.Run(c.Ctx(), command)
+	if c.Ctx().Err() != nil {
+		return nil, fmt.Errorf("%s was stopped: %w", program, err)
+	}
 	if output.content.Len() > maxGenerated {
 		return nil, fmt.Errorf("%s failed: %w", program, errTooMuchOutput)
 	}

@@ -221,7 +221,11 @@ func (s search) withContext(l *level, b *backend, run func(*LookupContext) (valu
 // its answer. Any fault is for the function to report.
 func (s search) noteInput(l *level, at location) {
 	if !s.files.IsDir(at.target) {
-		_, _ = s.files.Digest(at.target)
+		if readsThroughContext(l.function) {
+			_, _ = s.files.Digest(at.target)
+		} else {
+			_ = s.files.Lend(at.target) // a refusal fails the whole compile
+		}
 		return
 	}
 	datadir, _, _ := s.expandPath(l.datadir, inConfig)

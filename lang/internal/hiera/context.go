@@ -182,11 +182,16 @@ func (lc *LookupContext) cachedFileData(c *call.Call) (value.Value, error) {
 
 func (lc *LookupContext) readFile(path string) (value.Value, error) {
 	data, err := lc.hiera.files.Read(path)
-	// These two read text. A site's own backend may read any bytes.
-	if err == nil && (lc.function == "eyaml_lookup_key" || lc.function == "hocon_data") {
+	// Puppet's own backends read text. A site's own backend may read any bytes.
+	if err == nil && readsThroughContext(lc.function) {
 		data, err = source.Text(path, data)
 	}
 	return value.String(data), err
+}
+
+// readsThroughContext is true of Puppet's own backends in Ruby, which never open a data file by themselves.
+func readsThroughContext(function string) bool {
+	return function == "eyaml_lookup_key" || function == "hocon_data"
 }
 
 // rubyRequest is the method through which the context's Ruby half asks for what Puppet code cannot.
@@ -206,9 +211,7 @@ func (lc *LookupContext) serveRuby(c *call.Call) (value.Value, error) {
 	case "read":
 		return lc.readFile(c.Text(1))
 	case "note_input":
-		// Any fault is for the code that opens the file to report.
-		_, _ = lc.hiera.files.Digest(c.Text(1))
-		return nil, nil
+		return nil, lc.hiera.files.Lend(c.Text(1))
 	case "global_lookup":
 		return lc.during.search.lookUpForClass(c.Text(1), c.Arg(2))
 	default:

@@ -3,6 +3,7 @@ package rubyhost
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/lang/internal/call"
@@ -30,14 +31,12 @@ func (s *Session) serve(name string, scopeNumber graph.Value, wireArgs graph.Arr
 	case "settings":
 		return frozen{call.Copy(s.Settings)}, nil
 	case "source":
-		s.noteLoaded(c.Text(0))
-		text, err := s.files.Read(c.Text(0))
-		return value.String(text), err
+		return s.source(c.Text(0))
 	case "template":
 		t, err := s.templateFile(c.Arg(0))
 		return list{t.path, t.key}, err
 	case "template_text":
-		text, err := s.files.Read(c.Text(0))
+		text, err := s.env.FilesFor(c.Text(0)).Read(c.Text(0))
 		return value.String(source.TrimBOM(text)), err
 	case "legacy_function":
 		path, err := s.legacyFile(c.Text(0))
@@ -59,6 +58,19 @@ func (s *Session) serve(name string, scopeNumber graph.Value, wireArgs graph.Arr
 		}
 	}
 	return nil, fmt.Errorf("the compiler cannot serve Ruby's request %q here", name)
+}
+
+// source gives the text of a file that Ruby is about to run.
+func (s *Session) source(path string) (value.Value, error) {
+	s.noteLoaded(path)
+	if strings.Contains(path, "/"+factFolder+"/") || strings.Contains(path, "/puppet/datatypes/") {
+		// Ruby only looks through the text of these, and then loads the file.
+		if s.noteRequired(path); s.mixed != nil {
+			return nil, s.mixed
+		}
+	}
+	text, err := s.env.FilesFor(path).Read(path)
+	return value.String(text), err
 }
 
 // A scopedServer answers one group of requests, and returns errOtherRequest for the rest.

@@ -20,6 +20,9 @@ func (s *Session) ask(caller call.Context, neededBy, name string, args ...value.
 	if err := s.dropStale(); err != nil {
 		return nil, err
 	}
+	if s.mixed != nil {
+		return nil, s.mixed
+	}
 	s.noticePass(caller)
 	s.callers = append(s.callers, caller)
 	defer func() { s.callers = s.callers[:len(s.callers)-1] }()
@@ -27,6 +30,9 @@ func (s *Session) ask(caller call.Context, neededBy, name string, args ...value.
 		answer, err = s.roundTrip(name, args...)
 	} else {
 		answer, err = s.exchange(neededBy, name, args)
+	}
+	if s.mixed != nil {
+		return nil, s.mixed
 	}
 	var refused refusal
 	if errors.As(err, &refused) {
@@ -69,6 +75,7 @@ func (s *Session) exchange(neededBy, name string, args value.Array) (answer valu
 
 func (s *Session) introduce(fresh bool) (err error) {
 	if fresh {
+		clear(s.host.required)
 		_, err = s.roundTrip("configure", s.host.setup...)
 	}
 	if err == nil && (fresh || !s.begun) {
@@ -244,7 +251,7 @@ func (s *Session) hear(name string, args graph.Array) {
 		}
 	case "loaded":
 		for _, path := range graph.Flatten(args) {
-			s.noteLoaded(graph.Text(path))
+			s.noteRequired(graph.Text(path))
 		}
 	}
 }

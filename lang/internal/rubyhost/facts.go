@@ -71,7 +71,7 @@ func (s *Session) indexFacts() error {
 	}
 	found := []*factFile{}
 	for _, path := range paths {
-		names, err := source.Parse(s.files, "custom facts", path, scanFactNames)
+		names, err := source.Parse(s.env.FilesFor(path), "custom facts", path, scanFactNames)
 		if err != nil {
 			return err
 		}
@@ -115,7 +115,7 @@ func (s *Session) findFactFiles() ([]string, error) {
 func (s *Session) rubyFilesIn(dirs []string) ([]string, error) {
 	var all []string
 	for _, dir := range dirs {
-		paths, err := s.files.Glob(dir, "*.rb")
+		paths, err := s.env.FilesFor(dir).Glob(dir, "*.rb")
 		if err != nil {
 			return nil, err
 		}

@@ -33,10 +33,12 @@ type Host struct {
 	cacheDir string
 
 	// setup and loaded are what the subprocess was told of the environment, and the files that it has run.
-	setup   value.Array
-	loaded  map[string]string
-	facts   *factAnswers
-	schemas map[string]cachedSchema
+	setup  value.Array
+	loaded map[string]string
+	// required are those that this life of the subprocess has opened by itself.
+	required map[string]bool
+	facts    *factAnswers
+	schemas  map[string]cachedSchema
 	// templateVariables holds the names that each template reads, by its key.
 	templateVariables map[value.String]value.Array
 }
@@ -56,7 +58,7 @@ func New(cacheDir string) *Host {
 	})
 	return &Host{
 		process: process, cacheDir: cacheDir, loaded: map[string]string{}, schemas: map[string]cachedSchema{},
-		templateVariables: map[value.String]value.Array{},
+		required: map[string]bool{}, templateVariables: map[value.String]value.Array{},
 	}
 }
 
@@ -87,6 +89,8 @@ type Session struct {
 	// conn is set while an exchange is under way; callers are the scopes of its nested requests.
 	conn    *rubyproc.Conn
 	callers []call.Context
+	// mixed is set once Ruby has run a file that belongs to another deploy than the one being compiled.
+	mixed error
 	// depth counts the requests that are under way.
 	depth int
 
@@ -148,7 +152,9 @@ func (s *Session) dropStale() error {
 	resolved := value.NewHash(len(libs))
 	for _, lib := range libs {
 		target, err := filepath.EvalSymlinks(lib)
-		if err != nil {
+		if source.IsMissing(err) {
+			target = lib // a kept revision may have a module that the disk has lost
+		} else if err != nil {
 			return err
 		}
 		resolved.Set(value.String(lib), value.String(target))
@@ -162,6 +168,19 @@ func (s *Session) dropStale() error {
 	}
 	s.checked = true
 	return nil
+}
+
+// noteRequired follows a file that Ruby read from the disk, which a kept revision may no longer match.
+func (s *Session) noteRequired(path string) {
+	s.noteLoaded(path)
+	if s.host.required[path] {
+		return
+	}
+	s.host.required[path] = true
+	if err := s.env.FilesFor(path).Lend(path); err != nil {
+		s.mixed = err
+		s.host.setup = nil // the next compile gets another subprocess
+	}
 }
 
 func (s *Session) noteLoaded(path string) {

@@ -94,6 +94,9 @@ func (s *Session) schemaKey(name, lib string) (string, error) {
 
 func (s *Session) loadSchema(name, path, lib string) (cachedSchema, error) {
 	loaded := cachedSchema{Version: schemaVersion, Borrowed: map[string]string{}}
+	if err := s.files.Lend(path); err != nil {
+		return loaded, err
+	}
 	described, err := s.ask(nil, "the resource type "+name, "schema", value.String(name))
 	s.noteLoaded(path)
 	if err != nil {
@@ -128,6 +131,6 @@ func (s *Session) unchanged(digests map[string]string) bool {
 
 // digest is all zeros for a file that cannot be read.
 func (s *Session) digest(path string) string {
-	sum, _ := s.files.Digest(path)
+	sum, _ := s.env.FilesFor(path).Digest(path)
 	return hex.EncodeToString(sum[:])
 }

@@ -41,7 +41,7 @@ func (s *Session) templateFile(arg value.Value) (template, error) {
 		}
 		return template{}, fmt.Errorf("there is no template '%s': give MODULE/FILE for a module on the module path, or an absolute path", name)
 	}
-	_, err := s.files.Read(path)
+	_, err := s.env.FilesFor(path).Read(path)
 	return template{value.String(path), value.String(s.digest(path)), "the ERB template " + string(name)}, err
 }
 

@@ -1,8 +1,12 @@
 // Package source is a compile's only way to the file system. It records what was read or looked for,
 // so that the daemon watches exactly that and can tell whether compiling again could change anything.
+//
+// It tells two kinds of file apart. Those of the deploy, its code and data, can be kept as a Snapshot and
+// compiled again when the disk has moved on. Those of the machine, such as its facts, are always read live.
 package source
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"io/fs"
@@ -24,12 +28,20 @@ const (
 	Dir
 )
 
-// A Reader serves one compile. It gives the same answer each time that it is asked the same thing,
-// so the compile sees one state of each file. It is safe for concurrent use.
+// A Reader serves one compile, or several of one deploy. It gives the same answer each time that it is asked
+// the same thing, so they see one state of each file. It is safe for concurrent use.
 type Reader struct {
-	cache *Cache
+	cache   *Cache
+	machine *Reader
+	// kept is set if the answers are a Snapshot's. The maps are then complete, and never written.
+	kept *answers
 
-	mu       sync.Mutex
+	mu sync.Mutex
+	// ctx and lack are those of the compile under way.
+	ctx  context.Context
+	lack error
+	// recorded is a copy of the maps, until they next grow.
+	recorded *answers
 	contents map[string]content
 	kinds    map[string]Kind
 	globs    map[string]globbed
@@ -42,14 +54,28 @@ func NewReader(cache *Cache) *Reader {
 		cache = NewCache()
 	}
 	cache.age()
+	r := emptyReader(cache)
+	r.machine = emptyReader(cache)
+	r.machine.machine = r.machine
+	return r
+}
+
+func emptyReader(cache *Cache) *Reader {
 	return &Reader{
 		cache:    cache,
+		ctx:      context.Background(),
 		contents: map[string]content{},
 		kinds:    map[string]Kind{},
 		globs:    map[string]globbed{},
 		programs: map[string]bool{},
 	}
 }
+
+// Machine returns the reader for files that are no part of a deploy.
+func (r *Reader) Machine() *Reader { return r.machine }
+
+// IsKept reports whether the reader serves a Snapshot.
+func (r *Reader) IsKept() bool { return r.kept != nil }
 
 // Read returns a file's bytes, which the caller must not change. IsMissing tells a file that is not
 // there from one that cannot be read.
@@ -63,14 +89,29 @@ func IsMissing(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
-// Digest returns the SHA-256 of a file, for keying what is derived from it.
+// Digest returns the SHA-256 of a file, for keying what is derived from it. A file that a kept reader
+// does not know is an error but no Lack: the key then matches nothing, and the caller goes on to read it.
 func (r *Reader) Digest(path string) ([sha256.Size]byte, error) {
+	if r.kept != nil {
+		if file, isKept := r.kept.files[absolute(path)]; isKept {
+			return file.digest, file.failure.err()
+		}
+		return [sha256.Size]byte{}, notKept(path)
+	}
 	c := r.content(path)
 	return c.digest, c.err
 }
 
 func (r *Reader) content(path string) content {
-	return remember(r, r.contents, absolute(path), readFile)
+	if r.kept != nil {
+		return r.keptContent(absolute(path))
+	}
+	return remember(r, r.contents, absolute(path), func(path string) content {
+		r.mu.Lock()
+		ctx := r.ctx
+		r.mu.Unlock()
+		return readFile(ctx, path)
+	})
 }
 
 // Stat says what is at a path. A path that may not be looked at counts as a File, so that reading it
@@ -101,9 +142,13 @@ func (r *Reader) Glob(dir, pattern string) ([]string, error) {
 	return append([]string(nil), g.matches...), g.err
 }
 
-// NoteTree records the names below a folder, for code that looks for files there by itself.
+// NoteTree records the names below a folder, for code that looks for files there by itself. A kept
+// reader has a Lack if they have changed.
 func (r *Reader) NoteTree(dir string) {
-	remember(r, r.globs, QuoteGlob(absolute(dir))+"/**/*", glob)
+	pattern := QuoteGlob(absolute(dir)) + "/**/*"
+	if names := remember(r, r.globs, pattern, glob); r.kept != nil && !names.equal(glob(pattern)) {
+		_ = r.noteLack(movedOn(dir))
+	}
 }
 
 // List returns the sorted names in a folder, without hidden ones. A missing folder has none.
@@ -117,12 +162,23 @@ func (r *Reader) List(dir string) ([]string, error) {
 
 func remember[T any](r *Reader, seen map[string]T, key string, look func(string) T) T {
 	r.mu.Lock()
-	defer r.mu.Unlock()
-	answer, ok := seen[key]
-	if !ok {
-		answer = look(key)
-		seen[key] = answer
+	answer, known := seen[key]
+	r.mu.Unlock()
+	if known {
+		return answer
 	}
+	if r.kept != nil {
+		_ = r.noteLack(notKept(key))
+		return answer
+	}
+	// The lock is not held meanwhile, so that a slow file system does not hold up Record.
+	answer = look(key)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if first, known := seen[key]; known {
+		return first
+	}
+	seen[key], r.recorded = answer, nil
 	return answer
 }
 

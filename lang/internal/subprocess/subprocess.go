@@ -1,4 +1,4 @@
-// Package subprocess runs the user's programs that feed a compile: external facts and classifiers.
+// Package subprocess runs the user's programs that feed a compile: external facts, classifiers and generators.
 package subprocess
 
 import (
@@ -35,11 +35,9 @@ func Output(ctx context.Context, timeout time.Duration, argv ...string) ([]byte,
 	run := func(argv ...string) error {
 		cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 		cmd.Stdout, cmd.Stderr = stdout, stderr
-		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-		cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 		// Something left in the background may hold the pipes open for ever.
 		cmd.WaitDelay = 5 * time.Second
-		return cmd.Run()
+		return Run(ctx, cmd)
 	}
 	err := run(argv...)
 	if errors.Is(err, syscall.ENOEXEC) {
@@ -58,6 +56,34 @@ func Output(ctx context.Context, timeout time.Duration, argv ...string) ([]byte,
 		return nil, fmt.Errorf("cannot run %s: %w", argv[0], err)
 	}
 	return stdout.data, nil
+}
+
+// killGrace is how long a program that was killed is waited for.
+const killGrace = 100 * time.Millisecond
+
+// Run runs a command in a process group of its own. When ctx ends it kills the group and returns the cause,
+// even if something that left the group still holds the pipes. The output must then not be read.
+func Run(ctx context.Context, cmd *exec.Cmd) error {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Wait() }()
+	select {
+	case err := <-ended:
+		if ctx.Err() == nil {
+			return err
+		}
+		ended <- err
+	case <-ctx.Done():
+	}
+	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // it fails if they are all gone
+	select {
+	case <-ended:
+	case <-time.After(killGrace):
+	}
+	return context.Cause(ctx)
 }
 
 // A boundedBuffer drops what does not fit.
