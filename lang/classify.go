@@ -3,6 +3,7 @@ package lang
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/tautcm/taut/lang/internal/call"
 	"github.com/tautcm/taut/lang/internal/classify"
@@ -33,7 +34,8 @@ func (c *Compiler) classify(ctx context.Context, files *source.Reader) (*node, e
 	case "hiera":
 		classified, err = classify.FromData(n.topScope(ctx), n.data)
 	case "exec":
-		classified, err = classify.FromProgram(ctx, n.config.Environment, c.options.ExternalNodes, n.name())
+		command := strings.TrimSpace(c.options.ExternalNodes)
+		classified, err = classify.FromProgram(ctx, n.config.Environment.FilesFor(command), command, n.name())
 	default:
 		err = fmt.Errorf("the node terminus '%s' is not supported; use plain, exec or hiera", c.options.NodeTerminus)
 	}

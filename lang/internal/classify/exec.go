@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/tautcm/taut/lang/internal/datafile"
-	"github.com/tautcm/taut/lang/internal/environment"
+	"github.com/tautcm/taut/lang/internal/source"
 	"github.com/tautcm/taut/lang/internal/subprocess"
 	"github.com/tautcm/taut/lang/internal/value"
 )
@@ -16,13 +16,13 @@ import (
 const classifierTimeout = 2 * time.Minute
 
 // FromProgram runs an external node classifier: the words of command, then the node's name.
-func FromProgram(ctx context.Context, env *environment.Environment, command, certname string) (*Node, error) {
+func FromProgram(ctx context.Context, files *source.Reader, command, certname string) (*Node, error) {
 	argv := strings.Fields(command)
 	if len(argv) == 0 || command == "none" {
 		return nil, errors.New("--node_terminus exec needs the classifier's path in --external_nodes")
 	}
 	// Editing the program, or making it executable, is a reason to compile again.
-	if files := env.FilesFor(argv[0]); files.IsExecutable(argv[0]) {
+	if files.IsExecutable(argv[0]) {
 		if err := files.Lend(argv[0]); err != nil {
 			return nil, err
 		}

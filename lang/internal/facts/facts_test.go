@@ -20,14 +20,9 @@ import (
 
 func external(t *testing.T, dirs ...string) (facts *value.Hash, warnings []string, err error) {
 	t.Helper()
-	files := source.NewReader(nil)
-	paths, err := filesIn(files, dirs...)
+	found, err := filesIn(source.NewReader(nil), dirs...)
 	if err != nil {
 		t.Fatal(err)
-	}
-	var found []externalFile
-	for _, path := range paths {
-		found = append(found, externalFile{path, files})
 	}
 	g := Gatherer{answers: loadAnswers("", "node", nil)}
 	facts, err = g.external(t.Context(), found, func(message string) { warnings = append(warnings, message) })
