@@ -115,7 +115,7 @@ func TestCollectFromConfinesTheView(t *testing.T) {
 	eventually(t, "p@p/production", hosts(t, from("production")))
 	eventually(t, "", hosts(t, from("production"), "test"))
 	eventually(t, "t@t/test u@u/", hosts(t, from("test", "unknown")))
-	if got := fmt.Sprint(must(from("test").Snapshot(t.Context()).Nodes())); got != "[{t test [web]}]" {
+	if got := fmt.Sprint(must(from("test").Snapshot(t.Context()).Nodes(nil))); got != "[{t test [web]}]" {
 		t.Errorf("nodes: %s", got)
 	}
 	eventually(t, "p@p/production t@t/test u@u/", hosts(t, from("*")))
@@ -210,7 +210,7 @@ func TestSavedView(t *testing.T) {
 
 	second := s.join("lb", saving)
 	stays(t, 50*time.Millisecond, "p@p/production t@t/test", hosts(t, second))
-	_, err := second.Snapshot(t.Context()).Nodes()
+	_, err := second.Snapshot(t.Context()).Nodes(nil)
 	wantError(t, err, "nodes are not known")
 	second.Close()
 

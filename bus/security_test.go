@@ -169,7 +169,7 @@ func TestANodeCanAskForTheNodesThatItMayRead(t *testing.T) {
 		s.exporter("web.prod", "production")
 		s.exporter("web.test", "test")
 		nodes := func(client *Client, environments []string) func() string {
-			return func() string { return fmt.Sprint(client.Snapshot(t.Context()).NodesIn(environments)) }
+			return func() string { return fmt.Sprint(client.Snapshot(t.Context()).Nodes(environments)) }
 		}
 		pool := s.join("lb.prod")
 		production := nodes(pool, []string{"Production", "production"})
@@ -180,7 +180,7 @@ func TestANodeCanAskForTheNodesThatItMayRead(t *testing.T) {
 		wantHealthy(t, pool)
 
 		for _, environments := range [][]string{{"production", "test"}, nil} {
-			_, err := pool.Snapshot(t.Context()).NodesIn(environments)
+			_, err := pool.Snapshot(t.Context()).Nodes(environments)
 			wantError(t, err, "does not let lb.prod read")
 		}
 		confined := s.join("monitor", func(o *Options) { o.CollectFrom = []string{"test"} })

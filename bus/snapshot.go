@@ -58,13 +58,9 @@ func (c *Client) owns(key record.Key) bool {
 	return key.Node == c.self || key.Writer == record.ByAdmin && strings.EqualFold(key.Node.Text(), c.options.Certname)
 }
 
-// Nodes implements graph.Cluster. With no complete view it fails, since nothing can tell which
-// resources a short list would harm.
-func (s *Snapshot) Nodes() ([]graph.Node, error) { return s.NodesIn(nil) }
-
-// NodesIn is Nodes for the named environments only, or for all if the list is nil. It follows no others,
-// so the broker's policy need not let the node read them.
-func (s *Snapshot) NodesIn(environments []string) ([]graph.Node, error) {
+// Nodes implements graph.Cluster. It follows only the environments that are named. With no complete view
+// it fails, since nothing can tell which resources a short list would harm.
+func (s *Snapshot) Nodes(environments []string) ([]graph.Node, error) {
 	records, complete, err := s.read(s.client.scopes(record.StatusType, queryTokens(environments)), true)
 	if err == nil && !complete {
 		err = fmt.Errorf("the cluster's nodes are not known: %w", s.client.whyIncomplete())

@@ -129,11 +129,15 @@ func canonicalName(typeName, name string) string {
 	return name
 }
 
-// Errorf returns an error that names the resource and where it was declared.
+// Errorf returns an error that names the resource and where it was declared. For a collected resource
+// it is an *ExportError.
 func (r *Resource) Errorf(format string, args ...any) error {
-	err := fmt.Errorf(format, args...)
-	if r.Position.File == "" {
-		return fmt.Errorf("%s: %w", r.Ref, err)
+	err := fmt.Errorf("%s: %w", r.Ref, fmt.Errorf(format, args...))
+	if r.Position.File != "" {
+		err = fmt.Errorf("%s: %w", r.Position, err)
 	}
-	return fmt.Errorf("%s: %s: %w", r.Position, r.Ref, err)
+	if r.Origin != nil {
+		return &ExportError{r.Origin, err}
+	}
+	return err
 }

@@ -99,8 +99,6 @@ func (c *Compiler) Close() { c.ruby.Close() }
 type Request struct {
 	// Cluster is nil for a node that collects only its own exports.
 	Cluster graph.Cluster
-	// Accepted is that of the last good Result. An export that goes bad keeps the value that it has there.
-	Accepted []*graph.Resource
 	// GatherFacts discards the facts, and the answers from PuppetDB, of earlier compiles.
 	GatherFacts bool
 	// Files is what the compile reads through. Nil is the disk as it is now.
@@ -134,11 +132,10 @@ type Result struct {
 	Layout      Layout
 	// Collects is set if the code asks about other nodes.
 	Collects bool
-	// Faults describes each export that had to be left out or held at its last good value, and each
-	// fact program that is held at its last values.
+	// Faults describes each fact program that is held at its last values.
 	Faults []error
-	// Accepted lists the other nodes' exports that the catalog uses.
-	Accepted []*graph.Resource
+	// Matches lists, for each export query, the other nodes' exports that it found. A failed compile has them too.
+	Matches [][]*graph.Resource
 
 	evaluated *eval.Result
 }
@@ -198,9 +195,9 @@ func (c *Compiler) compile(ctx context.Context, files *source.Reader, request Re
 		return err
 	}
 	result.Environment, result.Modulepath = n.config.Environment.Name, n.config.Environment.ModulePath
-	n.config.Cluster, n.config.Accepted = request.Cluster, request.Accepted
+	n.config.Cluster, n.config.Log = request.Cluster, logFor(ctx, n.config.Log)
 	evaluated, err := eval.Compile(ctx, n.config)
-	result.evaluated, result.Collects, result.Faults = evaluated, evaluated.Collects, append(n.faults, evaluated.Faults...)
+	result.evaluated, result.Collects, result.Matches, result.Faults = evaluated, evaluated.Collects, evaluated.Matches(), n.faults
 	if err != nil {
 		return err
 	}
@@ -213,6 +210,6 @@ func (c *Compiler) compile(ctx context.Context, files *source.Reader, request Re
 	if evaluated.Catalog.Types, err = n.types.Table(evaluated.Catalog); err != nil {
 		return err
 	}
-	result.Catalog, result.Accepted = evaluated.Catalog, evaluated.Accepted
+	result.Catalog = evaluated.Catalog
 	return nil
 }

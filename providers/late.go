@@ -149,7 +149,7 @@ func (l *lateCatalog) complete(ctx context.Context, declaration *graph.Resource,
 	if err != nil {
 		return resource.Unit{}, err
 	}
-	site.OnTrial = nil
+	site.Unproven = nil
 	site.Late = true
 	complete := site.Find(declaration.Ref)
 	result := l.registry.prepareOne(ctx, site, complete)

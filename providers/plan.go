@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/tautcm/taut/graph"
@@ -133,10 +132,7 @@ func assemble(declarations []*graph.Resource, results []kit.Prepared) ([]resourc
 			units[i].Identity = defaultIdentity(declaration)
 		}
 	}
-	if len(errs) > mostErrors {
-		errs = append(errs[:mostErrors], fmt.Errorf("and %d more", len(errs)-mostErrors))
-	}
-	return units, errors.Join(errs...)
+	return units, graph.JoinFailures(errs, mostErrors)
 }
 
 // defaultIdentity is the title where two resources may share a name, as two execs share a command.

@@ -48,7 +48,7 @@ func Apply(ctx context.Context, config Config) (report Report, err error) {
 		return report, err
 	}
 
-	result, err := planner.cluster.load(ctx, planner.source, loadRequest{gatherFacts: true})
+	result, err := planner.load(ctx, true)
 	if err != nil {
 		return report, err
 	}

@@ -33,10 +33,9 @@ var errNoBus = errors.New("this catalog collects from other nodes, and would los
 
 // A cluster is the node's tie to the bus. With no bus, its client is nil and it does nothing.
 type cluster struct {
-	config   Config
-	client   *bus.Client
-	broker   *bus.Broker
-	accepted acceptedFile
+	config Config
+	client *bus.Client
+	broker *bus.Broker
 }
 
 // collected is what a compile had to do with other nodes.
@@ -48,6 +47,9 @@ type collected struct {
 	// incomplete says why collected resources may be missing from the catalog, if they may.
 	incomplete string
 	snapshot   *bus.Snapshot
+	matches    [][]*graph.Resource
+	err        error
+	keep       func() error
 }
 
 // join starts the client. If it is to keep state, the vardir must be locked.
@@ -59,7 +61,6 @@ func (c *cluster) join(oneShot, keepState bool) (err error) {
 	options.OneShot, options.Log = oneShot, c.config.Log
 	if keepState {
 		options.ViewFile = filepath.Join(c.config.Vardir, "bus-view")
-		c.accepted.open(filepath.Join(c.config.Vardir, "bus-accepted"), c.config.Log)
 	}
 	if c.config.Cluster.Broker != nil {
 		broker := *c.config.Cluster.Broker
@@ -92,23 +93,6 @@ func (c *cluster) report(state string, faults []string) {
 	c.client.Report(c.environment(), state, faults)
 }
 
-// load compiles against one snapshot of the other nodes' exports.
-func (c *cluster) load(ctx context.Context, from source, request loadRequest) (*loaded, error) {
-	if c.client == nil {
-		return from.load(ctx, request)
-	}
-	snapshot := c.client.Snapshot(ctx)
-	request.cluster, request.accepted = snapshot, c.accepted.resources
-	result, err := from.load(ctx, request)
-	result.snapshot = snapshot
-	if why := snapshot.Incomplete(); why != nil {
-		result.incomplete = why.Error()
-	} else if err == nil {
-		result.incomplete = c.accepted.doubt(result.accepted, len(result.faults))
-	}
-	return result, err
-}
-
 // permit refuses to enforce a catalog that would take the lack of a bus for a lack of exports.
 func (c *cluster) permit(result *loaded, plan *sched.Plan) error {
 	if result.collects && c.client == nil && !c.config.Cluster.Alone && (!c.config.Selection.Noop || engine.Enforces(plan)) {
@@ -132,7 +116,7 @@ func (c *cluster) adopt(result *loaded) {
 // remember is called just after, since nothing should wait for it.
 func (c *cluster) remember(result *loaded) {
 	if result.snapshot != nil && result.incomplete == "" {
-		if err := c.accepted.save(result.accepted); err != nil {
+		if err := result.keep(); err != nil {
 			c.config.Log.Warn("could not keep the collected resources on disk", zap.Error(err))
 		}
 	}

@@ -29,20 +29,25 @@ func (c code) key() string {
 }
 
 func (c code) load(ctx context.Context, request loadRequest) (*loaded, error) {
-	result, err := c.compiler.Compile(ctx, lang.Request{Cluster: request.cluster, Accepted: request.accepted, GatherFacts: request.gatherFacts})
+	result, err := c.compiler.Compile(ctx, lang.Request{Cluster: request.cluster, GatherFacts: request.gatherFacts})
 	return &loaded{
 		catalog:     result.Catalog,
 		environment: result.Environment,
 		modulepath:  result.Modulepath,
 		inputs:      result.Inputs,
 		faults:      result.Faults,
-		collected:   collected{collects: result.Collects, stale: result.Stale, accepted: result.Accepted},
+		collected:   collected{collects: result.Collects, stale: result.Stale, matches: result.Matches},
 	}, err
 }
 
 // Compile returns the catalog that Apply would enforce. It changes nothing, and publishes nothing.
 func Compile(ctx context.Context, config Config) (*graph.Catalog, error) {
 	return inspect(ctx, config, func(p *planner, result *loaded) (*graph.Catalog, error) {
+		compiled, err := p.plans.Compile(ctx, p.request(result))
+		if err != nil {
+			return nil, err
+		}
+		result.catalog, result.faults, result.incomplete = compiled.Catalog, compiled.Faults, compiled.Incomplete
 		if result.snapshot != nil && result.snapshot.Incomplete() != nil {
 			return nil, errors.Join(append([]error{errors.New(result.incomplete)}, p.cluster.client.Health().Faults...)...)
 		}

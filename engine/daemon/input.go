@@ -26,8 +26,7 @@ type source interface {
 type loadRequest struct {
 	gatherFacts bool
 	// cluster is nil with no bus.
-	cluster  graph.Cluster
-	accepted []*graph.Resource
+	cluster graph.Cluster
 }
 
 // loaded is a catalog and where it came from.

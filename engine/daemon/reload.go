@@ -79,7 +79,7 @@ func (r *reloader) markStale(why error) {
 
 func (r *reloader) compile(ctx context.Context) {
 	start, mounts := time.Now(), versionOf(r.config.FileserverConfig)
-	result, loadErr := r.planner.cluster.load(ctx, r.planner.source, loadRequest{gatherFacts: r.due.gatherFacts})
+	result, loadErr := r.planner.load(ctx, r.due.gatherFacts)
 	r.metrics.countCompile(start, loadErr)
 	if r.leftToSignal() && r.inputsChanged() { // an edit came just in time to be read
 		r.markStale(errAwaitsSignal)
@@ -100,7 +100,7 @@ func (r *reloader) compile(ctx context.Context) {
 	if ctx.Err() != nil {
 		return
 	}
-	r.follower.noteCompile(result, loadErr)
+	r.follower.noteCompile(result, err)
 	if err != nil {
 		r.keepLastGood(ctx, err)
 	}
@@ -117,7 +117,7 @@ func (r *reloader) vet(ctx context.Context, read withFile) bool {
 		return true
 	}
 	if r.inputsChanged() {
-		r.planner.deferred.startRevision()
+		r.planner.revised = true
 	}
 	r.inputs, r.settled = read, withFile{}
 	r.watch.follow(read)
@@ -275,7 +275,6 @@ func (r *reloader) enforceLastGood(ctx context.Context) {
 	result, compiledAt, err := loadLastGood(r.config.Vardir, r.planner.source.key())
 	if result != nil {
 		r.log.Warn("enforcing the last good catalog, from " + compiledAt.Format(time.RFC3339))
-		result.accepted = r.planner.cluster.accepted.resources
 		err = r.swap(ctx, result, compiledAt)
 	}
 	if err != nil {

@@ -125,11 +125,11 @@ func (r *reloader) run(ctx context.Context) {
 			r.afterEdit()
 		case <-r.config.Reload:
 			r.due.anyway, r.due.signalled, r.due.gatherFacts = true, true, true
-			r.planner.deferred.startRevision()
+			r.planner.revised = true
 			r.attempt(ctx)
 		case <-periodic:
 			r.due.gatherFacts, r.due.fullCheck = true, time.Now()
-			r.planner.deferred.startRound()
+			r.planner.plans.NewRound()
 			r.recompile(ctx)
 		case <-r.retry:
 			r.retry = nil

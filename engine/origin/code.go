@@ -91,7 +91,7 @@ func compiledFrom(result *lang.Result) *Compiled {
 		Modulepath:  result.Modulepath,
 		Faults:      result.Faults,
 		Collects:    result.Collects,
-		Collected:   result.Accepted,
+		Matches:     result.Matches,
 		Stale:       result.Stale,
 	}
 }

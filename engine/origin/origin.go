@@ -71,7 +71,9 @@ type Compiled struct {
 	Incomplete string
 	// Collects is set if the code asks about other nodes.
 	Collects bool
-	// Collected lists the other nodes' exports that the catalog uses.
+	// Matches lists, for each export query, the other nodes' exports that it found. A failed compile has them too.
+	Matches [][]*graph.Resource
+	// Collected lists the other nodes' exports that the catalog uses. The planner fills it in.
 	Collected []*graph.Resource
 	// Stale reports whether any question about other nodes would now have another answer. It is never nil.
 	Stale func(graph.Cluster) bool

@@ -54,7 +54,7 @@ func (p *pass) published(r *resource, title string) *graph.Resource {
 		Tags: r.tags.list, Exported: r.exported, Position: r.pos.Locate(),
 	}
 	if r.cause != nil {
-		published.Origin = r.cause.exports[0].Origin
+		published.Origin = r.cause.origin()
 	}
 	return published
 }

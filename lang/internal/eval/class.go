@@ -60,9 +60,8 @@ func (s *scope) ensureClass(d *definition, pos syntax.Pos) *resource {
 	if r == nil {
 		r = s.addClass(d, nil, pos)
 		r.source = d
-	}
-	if cause := s.resource.cause; cause != nil {
-		s.includers[r] = append(s.includers[r], cause)
+	} else if cause := s.resource.cause; cause != nil {
+		r.includers = append(r.includers, cause.origin())
 	}
 	return r
 }
@@ -98,7 +97,6 @@ func (s *scope) addClass(d *definition, params []param, pos syntax.Pos) *resourc
 }
 
 func (s *scope) declareClass(d *definition, params []param, pos syntax.Pos) {
-	s.suspectIncluders(d, pos)
 	s.evaluate(s.addClass(d, params, pos), pos)
 }
 

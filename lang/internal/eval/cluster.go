@@ -20,6 +20,17 @@ func (r *Result) Stale(cluster graph.Cluster) bool {
 	return slices.ContainsFunc(r.questions, func(q question) bool { return q.hasChanged(cluster) })
 }
 
+// Matches lists, for each export query that the compile got to, the other nodes' exports that it found.
+func (r *Result) Matches() [][]*graph.Resource {
+	var matches [][]*graph.Resource
+	for _, asked := range r.questions {
+		if q, ok := asked.(*exportQuestion); ok {
+			matches = append(matches, q.answer)
+		}
+	}
+	return matches
+}
+
 type exportQuestion struct {
 	typeName, self string
 	query          *query
@@ -34,20 +45,16 @@ func (q *exportQuestion) ask(cluster graph.Cluster) ([]*graph.Resource, error) {
 	exports, err := cluster.Exports(q.typeName, q.query.environments())
 	var matches []*graph.Resource
 	for _, export := range exports {
-		if export.Origin.Node != q.self && q.matches(export) {
+		if export.Origin.Node != q.self && q.query.matches(subject{remote: export, origin: export.Origin}) {
 			matches = append(matches, export)
 		}
 	}
 	return matches, err
 }
 
-func (q *exportQuestion) matches(export *graph.Resource) bool {
-	return q.query.matches(subject{remote: export, origin: export.Origin})
-}
-
 func (q *exportQuestion) hasChanged(cluster graph.Cluster) bool {
 	answer, err := q.ask(cluster)
-	return err == nil && (!q.answered || !slices.EqualFunc(answer, q.answer, sameExport))
+	return err == nil && (!q.answered || !slices.EqualFunc(answer, q.answer, graph.SameExport))
 }
 
 type nodesQuestion struct {
@@ -82,10 +89,10 @@ func (p *pass) misjudgedSelf() *nodesQuestion {
 
 // candidates asks for no more than it must, since this node may not be allowed to read every environment.
 func (q *nodesQuestion) candidates(cluster graph.Cluster) ([]graph.Node, error) {
-	if narrower, ok := cluster.(graph.NodeNarrower); ok && q.namesEnvironment() {
-		return narrower.NodesIn([]string{strings.ToLower(q.environment)})
+	if q.namesEnvironment() {
+		return cluster.Nodes([]string{strings.ToLower(q.environment)})
 	}
-	return cluster.Nodes()
+	return cluster.Nodes(nil)
 }
 
 func (q *nodesQuestion) ask(cluster graph.Cluster) ([]string, error) {

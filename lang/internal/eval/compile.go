@@ -44,8 +44,6 @@ type Config struct {
 
 	// Cluster is nil for a node that collects only its own exports.
 	Cluster graph.Cluster
-	// Accepted is that of the last Result.
-	Accepted []*graph.Resource
 	// LastWins turns collectors that disagree from an error into a warning.
 	LastWins bool
 	Log      func(level call.Level, message string)
@@ -79,15 +77,11 @@ type Facts interface {
 	All() (*value.Hash, error)
 }
 
-// A Result is what a compile gave. If it failed, only Collects and Stale are of use.
+// A Result is what a compile gave. If it failed, it has no Catalog.
 type Result struct {
 	Catalog *graph.Catalog
 	// Collects is set if the code asks about other nodes.
 	Collects bool
-	// Faults describes each export that had to be left out or held at its last good value.
-	Faults []error
-	// Accepted lists the other nodes' exports that the catalog uses.
-	Accepted []*graph.Resource
 
 	questions []question
 }
@@ -95,52 +89,33 @@ type Result struct {
 // maxPasses bounds how often late contributions make the compile start again.
 const maxPasses = 10
 
-// Compile evaluates the main manifest for the node. The Result is never nil.
+// Compile evaluates the main manifest for the node. The Result is never nil. An error is a *graph.Failures
+// if evaluation could go on past it, and each failure that came with an export is a *graph.ExportError.
 func Compile(ctx context.Context, config *Config) (*Result, error) {
-	j := newJob(ctx, config)
-	a := j.attempt(terms{wary: true})
-	if a.err != nil && !a.hopeless {
-		a = j.vetNewcomers(a)
+	last, catalog, err := newJob(ctx, config).settle()
+	last.flushLog()
+	result := &Result{Collects: last.collects, questions: last.questions}
+	if err == nil {
+		result.Catalog = catalog
 	}
-	a.flushLog()
-	result := &Result{Collects: a.collects, Faults: sortedFaults(a.faults), questions: a.questions}
-	if a.err == nil {
-		result.Catalog, result.Accepted = a.built, a.acceptedExports()
-	}
-	return result, a.err
+	return result, err
 }
 
-// An attempt is the last of the passes that were made on the same terms, and what came of them.
-type attempt struct {
-	*pass
-	built  *graph.Catalog
-	faults map[exportID]error
-	// evicted holds the established exports that were given up.
-	evicted map[exportID]bool
-	err     error
-	// cutShort is set if it was wary, and might have succeeded by giving up an export.
-	cutShort bool
-}
-
-// attempt makes passes until no export is bad and no contribution late.
-func (j *job) attempt(on terms) *attempt {
-	j.begin(on)
+// settle makes passes until one of them has known in time all that it came to find, and returns that one.
+func (j *job) settle() (*pass, *graph.Catalog, error) {
 	var previous *pass
 	for passes := 1; ; {
 		p := j.newPass()
-		a := &attempt{pass: p, faults: j.rejected.faults, evicted: j.rejected.evicted}
-		a.built, a.err = p.run()
+		catalog, err := p.run()
 		var late []lateAttribute
 		if !p.hopeless {
 			// Adding the contributions up may meet a limit too.
-			a.err = cmp.Or(p.try(func() { late = p.lateContributions() }), a.err)
+			err = cmp.Or(p.try(func() { late = p.lateContributions() }), err)
 		}
 		misjudged := p.misjudgedSelf()
 		switch {
 		case p.hopeless:
-		case on.wary && p.blameIsInDoubt():
-			a.err, a.cutShort = cmp.Or(a.err, errTryAgain), true
-		case p.rejectBadExports():
+		case p.foundRedundant:
 			continue
 		case len(late) == 0 && misjudged == nil:
 		case passes < maxPasses:
@@ -148,19 +123,12 @@ func (j *job) attempt(on terms) *attempt {
 			j.expected, j.expectedClasses = p.contributions(), p.classes
 			continue
 		case len(late) > 0:
-			a.err = contributionLoop([]*pass{previous, p})
-		case a.err == nil:
-			a.err = syntax.Errorf(misjudged.pos, "whether this node has the class %s depends on what this call returns", misjudged.class)
+			err = contributionLoop([]*pass{previous, p})
+		case err == nil:
+			err = syntax.Errorf(misjudged.pos, "whether this node has the class %s depends on what this call returns", misjudged.class)
 		}
-		return a
+		return p, catalog, err
 	}
-}
-
-// begin forgets what earlier passes found. That includes definitions, or a file that failed halfway
-// through loading would seem sound the next time.
-func (j *job) begin(on terms) {
-	j.library = newLibrary()
-	j.terms, j.rejected, j.expected, j.expectedClasses = on, newRejections(j.Accepted), nil, nil
 }
 
 // TopScope gives access to facts, functions and data, with no manifest evaluated.
@@ -179,13 +147,13 @@ type job struct {
 	// The contributions and classes that the previous pass found are known from the start of the next.
 	expectedClasses []string
 	expected        map[graph.Ref][]*amendedAttribute
-	rejected        rejections
-	terms           terms
+	// redundant holds the exports that are left out because this node goes on to declare the same.
+	redundant map[graph.Ref][]*graph.Resource
 }
 
 func newJob(ctx context.Context, config *Config) *job {
 	return &job{
-		Config: config, library: newLibrary(), ctx: ctx,
+		Config: config, library: newLibrary(), ctx: ctx, redundant: map[graph.Ref][]*graph.Resource{},
 		origin: graph.Origin{Node: config.Node.Name, Environment: config.Environment.Name},
 	}
 }
@@ -217,11 +185,12 @@ type pass struct {
 
 	collects  bool
 	questions []question
-	imported  []*importedResource
-	// includers lists, for each class, the exports whose bodies have included it.
-	includers map[*resource][]*importedResource
+	// foundRedundant is set if the pass has added to the job's redundant exports.
+	foundRedundant bool
 
-	failures []error
+	// Both are in the order in which they came. Only the first of this node's own is sure to be no echo of another.
+	failures, exportFailures []error
+
 	hopeless bool // a limit was met, so another pass is of no use
 	spent    int  // bytes, since memory was last checked
 	// addedRelationships and tagBytes count what is made before the catalog can be measured.
@@ -238,7 +207,6 @@ func (j *job) newPass() *pass {
 	p := &pass{
 		job: j, table: newTable(), classScopes: map[string]*scope{},
 		overriders: map[*definition]bool{}, done: map[string]bool{}, hasDefaults: map[string]bool{},
-		includers: map[*resource][]*importedResource{},
 	}
 	p.setUpTopScope()
 	return p
@@ -259,22 +227,17 @@ func (p *pass) run() (*graph.Catalog, error) {
 			catalog = p.finish()
 		}
 	})
-	if len(p.failures) > 0 {
-		err = p.failures[0]
-	} else if i := slices.IndexFunc(p.imported, (*importedResource).isBad); i >= 0 && err == nil {
-		err = p.imported[i].describeFault()
+	if err != nil {
+		p.failures = append(p.failures, err)
 	}
-	return catalog, err
+	return catalog, graph.JoinFailures(slices.Concat(p.failures, p.exportFailures), 1)
 }
 
 // generate alternates collectors and defined types until neither finds more to do.
 func (p *pass) generate() {
 	for round := 0; ; round++ {
 		collected := p.runCollectors()
-		ready := p.takeReadyInstances(p.terms.newcomersLast)
-		if !collected && len(ready) == 0 && p.terms.newcomersLast {
-			ready = p.takeReadyInstances(false)
-		}
+		ready := p.takeReadyInstances()
 		if !collected && len(ready) == 0 {
 			return
 		}
@@ -291,10 +254,10 @@ func (p *pass) generate() {
 	}
 }
 
-func (p *pass) takeReadyInstances(newcomersWait bool) []*resource {
+func (p *pass) takeReadyInstances() []*resource {
 	var ready, waiting []*resource
 	for _, r := range p.unevaluated {
-		if r.virtual || newcomersWait && r.cause != nil && !p.isEstablished(r.cause) {
+		if r.virtual {
 			waiting = append(waiting, r)
 		} else {
 			ready = append(ready, r)

@@ -85,7 +85,7 @@ func (p *pass) exceed(pos syntax.Pos, format string, args ...any) {
 func (p *pass) limitError(pos syntax.Pos, format string, args ...any) *syntax.Error {
 	err := p.errorAt(pos, format, args...)
 	if p.current != nil && p.current.cause != nil {
-		p.current.cause.blame(err)
+		p.blame(p.current.cause, err)
 	} else {
 		p.hopeless = true
 	}
@@ -120,7 +120,7 @@ func (p *pass) check(pos syntax.Pos, err error) {
 	p.fail(pos, "%w", err)
 }
 
-// isolate lets the pass go on if work on one resource fails. A bad export then harms only itself, and
+// isolate lets the pass go on if work on one resource fails. One pass then finds every bad export, and
 // a defined type that fails for want of a contribution is tried again with it.
 func (p *pass) isolate(r *resource, work func()) {
 	const maxFailures = 100
@@ -132,7 +132,7 @@ func (p *pass) isolate(r *resource, work func()) {
 	case p.hopeless || len(p.failures) >= maxFailures:
 		p.check(r.pos, err)
 	case r.cause != nil:
-		r.cause.blame(err)
+		p.blame(r.cause, err)
 	default:
 		p.failures = append(p.failures, err)
 	}

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/tautcm/taut/graph"
@@ -16,7 +17,7 @@ func (p *pass) finish() *graph.Catalog {
 	p.eachResource(p.checkResource)
 	p.eachResource(p.resolveRelationships)
 	p.current = nil
-	if len(p.failures) > 0 || slices.ContainsFunc(p.imported, (*importedResource).isBad) {
+	if len(p.failures) > 0 || len(p.exportFailures) > 0 || p.foundRedundant {
 		return nil
 	}
 	p.passDownMetaparameters()
@@ -106,10 +107,8 @@ func (p *pass) resolveRelationships(r *resource) {
 		}
 		for _, target := range targets {
 			if wanted := p.reference(target, pos); p.find(wanted) == nil {
-				if p.rejected.wasCollected(wanted.Ref) {
-					p.fail(pos, "'%s' of %s names %s, which %w", given.name, r.ref, wanted.Ref, errWithdrawn)
-				}
-				p.fail(pos, "'%s' of %s names %s, which is never declared%s", given.name, r.ref, wanted.Ref, p.titleHint(wanted.Ref))
+				err := fmt.Errorf("'%s' of %s names %s, which is never declared%s", given.name, r.ref, wanted.Ref, p.titleHint(wanted.Ref))
+				p.check(pos, &graph.UndeclaredError{Ref: wanted.Ref, Err: err})
 			}
 		}
 	}

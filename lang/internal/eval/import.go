@@ -10,6 +10,19 @@ import (
 	"github.com/tautcm/taut/lang/internal/value"
 )
 
+// An importedResource is a resource made from the equal exports of one or more other nodes.
+type importedResource struct {
+	resource *resource // nil if it could not be made
+	exports  []*graph.Resource
+}
+
+func (i *importedResource) origin() *graph.Origin { return i.exports[0].Origin }
+
+// blame notes a failure that came with an export. The pass goes on, but gives no catalog.
+func (p *pass) blame(imported *importedResource, err error) {
+	p.exportFailures = append(p.exportFailures, &graph.ExportError{Origin: imported.origin(), Err: err})
+}
+
 // importMatches adds the other nodes' exports that a collector asks for, and reports whether there were any.
 func (p *pass) importMatches(c *collector) bool {
 	q := &exportQuestion{typeName: c.resourceType.name, query: c.query, self: p.Node.Name}
@@ -20,8 +33,11 @@ func (p *pass) importMatches(c *collector) bool {
 		p.fail(c.pos, "cannot collect from other nodes: %w", err)
 	}
 	q.answered = true
-	for _, export := range p.usableExports(q) {
+	for _, export := range q.answer {
 		p.step(c.pos)
+		if slices.ContainsFunc(p.redundant[export.Ref], func(known *graph.Resource) bool { return graph.SameExport(known, export) }) {
+			continue
+		}
 		imported := &importedResource{exports: []*graph.Resource{export}}
 		var r *resource
 		if err := p.try(func() { r = c.scope.importExport(c, imported) }); err != nil {
@@ -31,10 +47,7 @@ func (p *pass) importMatches(c *collector) bool {
 			if placed, ok := errors.AsType[*syntax.Error](err); ok && placed.Pos == c.pos {
 				err = placed.Err
 			}
-			if !errors.Is(err, errTryAgain) {
-				imported.blame(err)
-				p.imported = append(p.imported, imported)
-			}
+			p.blame(imported, err)
 		} else {
 			p.take(c, r)
 		}
@@ -66,7 +79,6 @@ func (s *scope) importExport(c *collector, imported *importedResource) *resource
 		}
 	}
 	s.add(r)
-	s.imported = append(s.imported, imported)
 	return r
 }
 
@@ -78,13 +90,13 @@ func (p *pass) absorb(r *resource, export *graph.Resource) bool {
 	if r.cause == nil || r.cause.resource != r {
 		declared := *r
 		declared.params = slices.DeleteFunc(r.declaredParams(), func(given param) bool { return given.fromSignature })
-		return equalParams(p.publishedParams(&declared, r.ref.Title), export.Params)
+		return p.publishedParams(&declared, r.ref.Title).EqualButForTags(export.Params)
 	}
 	exports := r.cause.exports
-	if !equalParams(exports[0].Params, export.Params) {
+	if !exports[0].Params.EqualButForTags(export.Params) {
 		return false
 	}
-	if !slices.ContainsFunc(exports, func(known *graph.Resource) bool { return idOf(known) == idOf(export) }) {
+	if !slices.ContainsFunc(exports, func(known *graph.Resource) bool { return known.Origin.Node == export.Origin.Node }) {
 		r.cause.exports = append(r.cause.exports, export)
 	}
 	return true
@@ -105,25 +117,30 @@ func (p *pass) joinTags(r *resource, export *graph.Resource) {
 	}
 }
 
-// clash fails for the newcomer, unless it was in use before and the other export was not. Where
-// neither was, both are at fault.
+// clash fails for an export whose name is taken. If another export has it, neither has the better claim.
 func (p *pass) clash(other, r *resource) {
-	if other.cause != nil && !p.isEstablished(other.cause) {
-		other.cause.blame(fmt.Errorf("%w with %s", errClash, r))
-		if p.isEstablished(r.cause) {
-			other.cause.displaced = true
-			panic(&syntax.Error{Err: errTryAgain})
-		}
+	if other.cause != nil {
+		p.blame(other.cause, clashWith(r, "it clashes with %s"))
 	}
-	p.fail(r.pos, "%w with %s", errClash, other)
+	p.check(r.pos, clashWith(other, "it clashes with %s"))
 }
 
-// yield settles a clash between something collected and a later declaration with a better claim.
-func (p *pass) yield(collected, own *resource) {
-	if own.cause == nil && collected.cause.resource == collected && p.absorb(own, collected.cause.exports[0]) {
-		collected.cause.blame(errRedundant)
-	} else {
-		collected.cause.blame(fmt.Errorf("%w with %s", errClash, own))
-		collected.cause.displaced = true
+// clashWith returns an error that describes the resource which is in the way, and names the exports behind it.
+func clashWith(other *resource, format string) error {
+	behind := slices.Clip(other.includers)
+	if other.cause != nil {
+		behind = append(behind, other.cause.origin())
 	}
+	return &graph.ClashError{With: behind, Err: fmt.Errorf(format, other)}
+}
+
+// yield settles a clash between something collected and a later declaration of this node's own.
+func (p *pass) yield(collected, own *resource) {
+	imported := collected.cause
+	if imported.resource != collected || !p.absorb(own, imported.exports[0]) {
+		p.blame(imported, clashWith(own, "it clashes with %s"))
+		return
+	}
+	p.redundant[collected.ref] = append(p.redundant[collected.ref], imported.exports...)
+	p.foundRedundant = true
 }

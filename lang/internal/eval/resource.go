@@ -41,6 +41,8 @@ type resource struct {
 	absorbed   bool
 	// cause is the export of another node that this resource is, or comes from.
 	cause *importedResource
+	// includers are the other exports that have included a class, any of which would have declared it.
+	includers []*graph.Origin
 	// borrowedTags are those of its tags that come from other nodes' equal exports.
 	borrowedTags []string
 }
@@ -212,7 +214,7 @@ func (s *scope) add(r *resource) {
 		s.fail(r.pos, "only a class can have a stage; move %s into one", r.ref)
 	}
 	s.enlist(r)
-	for _, export := range s.rejected.redundant[r.ref] {
+	for _, export := range s.redundant[r.ref] {
 		s.joinTags(r, export)
 	}
 	if r.resourceType != classType && r.ref.Type != "Stage" {

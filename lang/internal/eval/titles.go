@@ -24,7 +24,7 @@ func (r *resource) qualifiedTitle() string { return r.module() + "::" + r.ref.Ti
 func (r *resource) String() string {
 	switch {
 	case r.cause != nil && r.cause.resource == r:
-		return fmt.Sprintf("%s, collected from %s", r.ref, origins(r.cause.exports))
+		return fmt.Sprintf("%s, collected from %s", r.ref, graph.Exporters(r.cause.exports))
 	case r.pos.File == nil:
 		return r.ref.String()
 	}
@@ -35,13 +35,13 @@ func (r *resource) String() string {
 func (p *pass) reconcile(earlier, r *resource, name string) {
 	sameTitle := earlier.ref.Title == r.ref.Title
 	switch {
-	case earlier.cause != nil && earlier.resourceType != classType && (r.cause == nil || p.isEstablished(r.cause) && !p.isEstablished(earlier.cause)):
+	case earlier.cause != nil && earlier.resourceType != classType && r.cause == nil:
 		p.yield(earlier, r)
 	case r.cause != nil && r.cause != earlier.cause:
-		p.fail(r.pos, "%w: %s is already declared", errClash, earlier)
+		p.check(r.pos, clashWith(earlier, "it clashes: %s is already declared"))
 	case r.schema == nil || r.cause != nil || earlier == p.mainStage || sameTitle && earlier.module() == r.module():
 		if r.resourceType == classType {
-			p.fail(r.pos, "duplicate declaration: %s is already declared; a class with parameters must be declared once, before any include of it", earlier)
+			p.check(r.pos, clashWith(earlier, "duplicate declaration: %s is already declared; a class with parameters must be declared once, before any include of it"))
 		}
 		p.fail(r.pos, "duplicate declaration: %s is already declared", earlier)
 	case earlier.key == r.key && (r.schema.Isomorphic || haveSameAttributes(earlier, r)):

@@ -78,7 +78,7 @@ func prepareFile(ctx context.Context, site *kit.Site, catalog *file.Catalog, dec
 	if joined.format != "plain" && site.Catalog.Types.Before("Concat_file", "7.0.2") {
 		return resource.Unit{}, kit.Unsupported("merging data as concat did before 7.0.2")
 	}
-	if err := joined.try(ctx, catalog); err != nil {
+	if err := joined.check(ctx, catalog); err != nil {
 		return resource.Unit{}, err
 	}
 	isLeftOut, err := joined.isLeftOut(declaration.Params)

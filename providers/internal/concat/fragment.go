@@ -19,9 +19,9 @@ type fragment struct {
 	content     string
 	sources     sources.List
 	sensitive   bool
-	// origin is nil unless another node is behind the fragment, and onTrial says that it is new or changed.
-	origin  *graph.Origin
-	onTrial bool
+	// origin is nil unless another node is behind the fragment, and unproven says that it is new or changed.
+	origin   *graph.Origin
+	unproven bool
 	// accompanied is true if its export brings other work, which may be what makes its source.
 	accompanied bool
 	// claimed is true if some file joins the fragment.
@@ -77,7 +77,7 @@ func gather(site *kit.Site, resolver *sources.Resolver) *pool {
 			continue
 		}
 		f := parseFragment(declaration, resolver)
-		f.origin, f.onTrial = declaration.Origin, site.OnTrial[declaration.Origin]
+		f.origin, f.unproven = declaration.Origin, site.Unproven[declaration.Origin]
 		f.accompanied = works[f.origin]
 		p.byDeclaration[declaration] = f
 		if target := declaration.Params.Text("target"); target != "" {

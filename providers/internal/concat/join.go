@@ -118,6 +118,13 @@ func (j *join) build(ctx context.Context, scope resource.Scope) (text string, er
 	return text, nil
 }
 
+type fragmentError struct {
+	error
+	fragment *fragment
+}
+
+func (e *fragmentError) Unwrap() error { return e.error }
+
 // blame names the fragment at fault, and says no more if that could give away a secret.
 func (j *join) blame(f *fragment, err error) error {
 	name := strconv.Quote(f.name)
@@ -125,9 +132,9 @@ func (j *join) blame(f *fragment, err error) error {
 		name += fmt.Sprintf(" from %s (environment %s)", f.origin.Node, cmp.Or(f.origin.Environment, "unknown"))
 	}
 	if f.sensitive {
-		return fmt.Errorf("the Sensitive fragment %s cannot be read, or merged as %s", name, j.format)
+		return &fragmentError{fmt.Errorf("the Sensitive fragment %s cannot be read, or merged as %s", name, j.format), f}
 	}
-	return fmt.Errorf("in the fragment %s: %w", name, err)
+	return &fragmentError{fmt.Errorf("in the fragment %s: %w", name, err), f}
 }
 
 func (j *join) read(ctx context.Context, f *fragment) (string, error) {

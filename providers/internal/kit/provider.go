@@ -87,9 +87,9 @@ type Site struct {
 	Noop bool
 	// Commitment gathers the calls of OnCommit. It is nil for a site whose units are used at once.
 	Commitment *Commitment
-	// OnTrial holds the origins of the new or changed exports in the catalog. Prepare may refuse what comes
+	// Unproven holds the origins of the new or changed exports in the catalog. Prepare may refuse what comes
 	// from them for a flaw that would otherwise show only later, at a cost to others' exports.
-	OnTrial map[*graph.Origin]bool
+	Unproven map[*graph.Origin]bool
 }
 
 // ErrUnreadable marks such a refusal that can end with no change to the catalog.

@@ -1,4 +1,4 @@
-package lang
+package plan
 
 import (
 	"errors"
@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tautcm/taut/engine/origin"
 	"github.com/tautcm/taut/graph"
 )
 
@@ -23,10 +24,10 @@ func pool(members ...string) *cluster {
 	return c
 }
 
-func wantPool(t *testing.T, result *Result, members []string, blamed ...string) {
+func wantPool(t *testing.T, result *origin.Compiled, members []string, blamed ...string) {
 	t.Helper()
 	var inUse, atFault []string
-	for _, export := range result.Accepted {
+	for _, export := range result.Collected {
 		inUse = append(inUse, export.Ref.Title+"="+export.Params.Texts("v")[0])
 	}
 	for _, fault := range result.Faults {
@@ -71,18 +72,18 @@ func TestOnlyTheNewcomerAtFaultIsBlamed(t *testing.T) {
 		for _, culprit := range []string{"a", "z"} {
 			t.Run(name+"/"+culprit, func(t *testing.T) {
 				collector := poolCollector(code.body, code.site)
-				accepted := collector.compile(t, Request{Cluster: pool("m=ok")}).Accepted
+				accepted := collector.compile(t, given{cluster: pool("m=ok")}).Collected
 				offered := pool("m=ok", culprit+"=bad", "b=ok", "y=ok")
 				for range 2 {
-					result := collector.compile(t, Request{Cluster: offered, Accepted: accepted})
+					result := collector.compile(t, given{cluster: offered, accepted: accepted})
 					wantPool(t, result, []string{"m=ok", "b=ok", "y=ok"}, culprit)
-					if accepted = result.Accepted; result.Stale(offered) || !result.Stale(pool("m=ok", "b=ok", "y=ok")) {
+					if accepted = result.Collected; result.Stale(offered) || !result.Stale(pool("m=ok", "b=ok", "y=ok")) {
 						t.Error("staleness does not follow the export that is left out")
 					}
 				}
 
-				accepted = collector.compile(t, Request{Cluster: pool("m=ok", culprit+"=idle")}).Accepted
-				changed := collector.compile(t, Request{Cluster: offered, Accepted: accepted})
+				accepted = collector.compile(t, given{cluster: pool("m=ok", culprit+"=idle")}).Collected
+				changed := collector.compile(t, given{cluster: offered, accepted: accepted})
 				wantPool(t, changed, []string{"m=ok", "b=ok", "y=ok", culprit + "=idle"}, culprit)
 			})
 		}
@@ -93,16 +94,16 @@ const includeOrDeclare = "if $v == bad { include k } elsif $title == m { class {
 
 func TestANewcomerThatIncludesAClassTooEarlyIsBlamed(t *testing.T) {
 	collector := poolCollector(includeOrDeclare, "class k($p = 0) {}")
-	accepted := collector.compile(t, Request{Cluster: pool("m=ok")}).Accepted
-	result := collector.compile(t, Request{Cluster: pool("a=bad", "m=ok", "z=bad"), Accepted: accepted})
+	accepted := collector.compile(t, given{cluster: pool("m=ok")}).Collected
+	result := collector.compile(t, given{cluster: pool("a=bad", "m=ok", "z=bad"), accepted: accepted})
 	wantPool(t, result, []string{"m=ok", "z=bad"}, "a")
 	mentions(t, errors.Join(result.Faults...), "it breaks M[m]", "Class[K]")
 }
 
 func TestNewcomersDoNotHideBrokenCodeHere(t *testing.T) {
-	accepted := poolCollector("notify { $title: }", "").compile(t, Request{Cluster: pool("m=ok")}).Accepted
+	accepted := poolCollector("notify { $title: }", "").compile(t, given{cluster: pool("m=ok")}).Collected
 	for _, offered := range []*cluster{pool("a=ok", "m=ok"), pool("a=ok", "m=changed"), pool("a=idle", "m=ok")} {
-		_, err := poolCollector("fial()", "").try(t, Request{Cluster: offered, Accepted: accepted})
+		_, err := poolCollector("fial()", "").try(t, given{cluster: offered, accepted: accepted})
 		mentions(t, err, "M[m]", "unknown function 'fial'")
 	}
 }
@@ -110,18 +111,18 @@ func TestNewcomersDoNotHideBrokenCodeHere(t *testing.T) {
 func TestCodeThatBreaksOnEveryExportIsNotBlamedOnThem(t *testing.T) {
 	others := offers(t, "a/test: @@host { 'a': tag => pool }", "b/test: @@host { 'b': tag => pool }", "c/test: @@notify { 'c': }")
 	const sound = "Notify <<| |>> "
-	for _, accepted := range [][]*graph.Resource{nil, program{"site": sound}.compile(t, Request{Cluster: others}).Accepted} {
+	for _, accepted := range [][]*graph.Resource{nil, program{"site": sound}.compile(t, given{cluster: others}).Collected} {
 		_, err := program{"site": sound + "Host <<| tag == pool |>> { ip => '1' } Host <<| |>> { ip => '2' }"}.
-			try(t, Request{Cluster: others, Accepted: accepted})
+			try(t, given{cluster: others, accepted: accepted})
 		mentions(t, err, "two collectors disagree")
 	}
 }
 
 func TestAHeldValueIsTakenOnlyByTheQueriesThatMatchIt(t *testing.T) {
 	collector := program{"site": "Host <<| tag == one |>> { ip => '1' } Host <<| tag == two |>> { ip => '2' }"}
-	accepted := collector.compile(t, Request{Cluster: offers(t, "a/test: @@host { 'a': tag => one }")}).Accepted
+	accepted := collector.compile(t, given{cluster: offers(t, "a/test: @@host { 'a': tag => one }")}).Collected
 	others := offers(t, "a/test: @@host { 'a': tag => [one, two] }", "b/test: @@host { 'b': tag => one }")
-	result := collector.compile(t, Request{Cluster: others, Accepted: accepted})
+	result := collector.compile(t, given{cluster: others, accepted: accepted})
 	wantResources(t, result, "Host", "Host[a] ip='1' tag='one'", "Host[b] ip='1' tag='one'")
 	mentions(t, errors.Join(result.Faults...), "exported by a", "two collectors disagree")
 }
@@ -129,31 +130,31 @@ func TestAHeldValueIsTakenOnlyByTheQueriesThatMatchIt(t *testing.T) {
 func TestAFileThatFailsToLoadFailsEveryTrial(t *testing.T) {
 	collector := poolCollector("notify { $title: }", "define late() { include twice } late { 'l': }")
 	collector["twice"] = "class twice {} class twice {}"
-	_, err := collector.try(t, Request{Cluster: pool("a=ok")})
+	_, err := collector.try(t, given{cluster: pool("a=ok")})
 	mentions(t, err, "twice is already defined")
 }
 
 func TestANewcomerMayTakeWhatAnotherGivesUp(t *testing.T) {
 	collector := poolCollector("if $v == bad { include k } else { notify { $v: } }", interference["defined"].site)
-	accepted := collector.compile(t, Request{Cluster: pool("z=one")}).Accepted
-	result := collector.compile(t, Request{Cluster: pool("a=one", "b=bad", "z=two"), Accepted: accepted})
+	accepted := collector.compile(t, given{cluster: pool("z=one")}).Collected
+	result := collector.compile(t, given{cluster: pool("a=one", "b=bad", "z=two"), accepted: accepted})
 	wantPool(t, result, []string{"a=one", "z=two"}, "b")
 }
 
 func TestANewcomerThatThisNodeNeedsComesInBesideABadOne(t *testing.T) {
 	for _, name := range []string{"class", "collectors"} {
 		code := interference[name]
-		accepted := poolCollector(code.body, code.site).compile(t, Request{Cluster: pool("m=ok")}).Accepted
+		accepted := poolCollector(code.body, code.site).compile(t, given{cluster: pool("m=ok")}).Collected
 		result := poolCollector(code.body, code.site+" notify { 'own': require => M['b'] }").
-			compile(t, Request{Cluster: pool("a=bad", "b=ok", "m=ok"), Accepted: accepted})
+			compile(t, given{cluster: pool("a=bad", "b=ok", "m=ok"), accepted: accepted})
 		wantPool(t, result, []string{"b=ok", "m=ok"}, "a")
 	}
 }
 
 func TestAChangeOfTagsCanBeAtFault(t *testing.T) {
 	collector := program{"site": "Host <<| |>> { ip => '1' } Host <| tag == other |> { ip => '2' }"}
-	accepted := collector.compile(t, Request{Cluster: offers(t, "a/test: @@host { 'h': }")}).Accepted
-	result := collector.compile(t, Request{Cluster: offers(t, "a/test: @@host { 'h': tag => other }"), Accepted: accepted})
+	accepted := collector.compile(t, given{cluster: offers(t, "a/test: @@host { 'h': }")}).Collected
+	result := collector.compile(t, given{cluster: offers(t, "a/test: @@host { 'h': tag => other }"), accepted: accepted})
 	wantResources(t, result, "Host", "Host[h] ip='1'")
 	mentions(t, errors.Join(result.Faults...), "exported by a", "two collectors disagree")
 }
@@ -181,8 +182,8 @@ func TestPassesAreBoundedForAThousandNewcomers(t *testing.T) {
 				}
 			}
 			collector, c := poolCollector(test.body, test.site), pool(offered...)
-			accepted := collector.compile(t, Request{Cluster: pool("m=ok")}).Accepted
-			wantPool(t, collector.compile(t, Request{Cluster: c, Accepted: accepted}), good, bad...)
+			accepted := collector.compile(t, given{cluster: pool("m=ok")}).Collected
+			wantPool(t, collector.compile(t, given{cluster: c, accepted: accepted}), good, bad...)
 			if t.Logf("%d passes", len(c.asked)); len(c.asked) > test.mostPasses {
 				t.Errorf("want at most %d", test.mostPasses)
 			}
@@ -197,7 +198,7 @@ func TestNewcomersThatCannotAllBeTriedAreHeld(t *testing.T) {
 		bad, offered = append(bad, fmt.Sprintf("a%03d", i)), append(offered, fmt.Sprintf("a%03d=bad", i))
 	}
 	c := pool(offered...)
-	result := collector.compile(t, Request{Cluster: c, Accepted: collector.compile(t, Request{Cluster: pool("m=ok")}).Accepted})
+	result := collector.compile(t, given{cluster: c, accepted: collector.compile(t, given{cluster: pool("m=ok")}).Collected})
 	wantPool(t, result, []string{"m=ok"}, bad...)
 	mentions(t, result.Faults[0], "too many")
 	if len(c.asked) > 210 {

@@ -1,4 +1,4 @@
-package lang
+package plan
 
 import (
 	"errors"
@@ -20,12 +20,14 @@ func (c *cluster) Exports(typeName string, environments []string) ([]*graph.Reso
 	return slices.DeleteFunc(slices.Clone(c.exports), func(r *graph.Resource) bool { return r.Ref.Type != typeName }), nil
 }
 
-func (c *cluster) Nodes() ([]graph.Node, error) {
+func (c *cluster) Nodes([]string) ([]graph.Node, error) {
 	if c.nodes == nil {
 		return nil, errors.New("no view yet")
 	}
 	return c.nodes, nil
 }
+
+func (*cluster) Incomplete() error { return nil }
 
 // offers gives what nodes export, each written as "name/environment: code".
 func offers(t *testing.T, nodes ...string) *cluster {
@@ -34,7 +36,7 @@ func offers(t *testing.T, nodes ...string) *cluster {
 	for _, node := range nodes {
 		who, code, _ := strings.Cut(node, ": ")
 		name, environment, _ := strings.Cut(who, "/")
-		for _, export := range (program{"site": code}).compile(t, Request{}).Catalog.Exports {
+		for _, export := range (program{"site": code}).compile(t, given{}).Catalog.Exports {
 			export.Origin, export.Position = &graph.Origin{Node: name, Environment: environment}, graph.Position{}
 			c.exports = append(c.exports, export)
 		}
@@ -61,7 +63,7 @@ func TestExportQueries(t *testing.T) {
 		`catalog_certname == 'me' or catalog_environment == 'dev'`: "old own",
 		`environment == 'production'`:                              "",
 	} {
-		result := program{"site": "@@notify { 'own': } Notify <<| " + query + " |>>"}.compile(t, Request{Cluster: others})
+		result := program{"site": "@@notify { 'own': } Notify <<| " + query + " |>>"}.compile(t, given{cluster: others})
 		var titles []string
 		for _, r := range result.Catalog.Resources[3:] {
 			titles = append(titles, r.Ref.Title)
@@ -75,7 +77,7 @@ func TestExportQueries(t *testing.T) {
 func TestOnlyAnEnvironmentTestNarrowsWhatIsAskedFor(t *testing.T) {
 	c := &cluster{}
 	program{"site": `Notify <<| tag == a and (catalog_environment == b or catalog_environment == a) |>>
-		Notify <<| tag == env_a |>> Notify <<| catalog_environment == a or title == b |>>`}.compile(t, Request{Cluster: c})
+		Notify <<| tag == env_a |>> Notify <<| catalog_environment == a or title == b |>>`}.compile(t, given{cluster: c})
 	if want := [][]string{{"a", "b"}, nil, nil}; !slices.EqualFunc(c.asked, want, slices.Equal) {
 		t.Errorf("asked for %q", c.asked)
 	}
@@ -85,7 +87,7 @@ const member = "define member(Integer $port = 80, $extra = []) { notify { \"m ${
 
 func TestCollectedResourcesTakeOverridesAndChains(t *testing.T) {
 	result := program{"site": member + `notify { 'after': } Member <<| |>> { extra +> 'x' } ~> Notify['after']`}.
-		compile(t, Request{Cluster: offers(t, "a/production: "+member+"@@member { 'a': port => 1, extra => [own] }")})
+		compile(t, given{cluster: offers(t, "a/production: "+member+"@@member { 'a': port => 1, extra => [own] }")})
 	wantResources(t, result, "Member", "Member[a] extra=['own', 'x'] notify=['Notify[after]'] port=1")
 	wantResources(t, result, "Notify", "Notify[after]", "Notify[m a] message=[1, ['own', 'x']]")
 	for _, r := range result.Catalog.Resources {
@@ -99,7 +101,7 @@ func TestEqualExportsAreOne(t *testing.T) {
 	const host = "@@host { 'h': ip => '10.0.0.1' }"
 	others := offers(t, "a/production: "+host, "b/test: "+host)
 	for _, site := range []string{"Host <<| |>> Host <<| |>>", host + " Host <<| |>>", "Host <<| |>> define d() { " + host + " } d { 'd': }"} {
-		result := program{"site": site}.compile(t, Request{Cluster: others})
+		result := program{"site": site}.compile(t, given{cluster: others})
 		wantResources(t, result, "Host", "Host[h] ip='10.0.0.1'")
 		if len(result.Faults) > 0 {
 			t.Error(result.Faults)
@@ -111,7 +113,7 @@ func TestABadExportHarmsOnlyItself(t *testing.T) {
 	const loose = "define member($port = 0, $nope = 0, $extra = []) {} "
 	collector := program{"site": member + "Member <<| |>> notify { 'm taken': }"}
 	good := offers(t, "a/production: "+loose+"@@member { 'a': port => 1 }", "b/test: "+loose+"@@member { 'b': port => 2 }")
-	accepted := collector.compile(t, Request{Cluster: good}).Accepted
+	accepted := collector.compile(t, given{cluster: good}).Collected
 	for code, cause := range map[string]string{
 		"@@member { 'b': port => 'text' }":                                 "expects an Integer",
 		"@@member { 'b': nope => 1 }":                                      "has no attribute 'nope'",
@@ -119,18 +121,18 @@ func TestABadExportHarmsOnlyItself(t *testing.T) {
 		"@@member { 'b': extra => [Deferred('generate', ['/bin/true'])] }": "Deferred",
 	} {
 		bad := offers(t, "a/production: "+loose+"@@member { 'a': port => 3 }", "b/test: "+loose+code)
-		cold := collector.compile(t, Request{Cluster: bad})
+		cold := collector.compile(t, given{cluster: bad})
 		wantResources(t, cold, "Notify", "Notify[m a] message=[3, []]", "Notify[m taken]")
 		mentions(t, errors.Join(cold.Faults...), "Member[b], exported by b (environment test)", cause)
 
-		warm := collector.compile(t, Request{Cluster: bad, Accepted: accepted})
-		warm = collector.compile(t, Request{Cluster: bad, Accepted: warm.Accepted})
+		warm := collector.compile(t, given{cluster: bad, accepted: accepted})
+		warm = collector.compile(t, given{cluster: bad, accepted: warm.Collected})
 		wantResources(t, warm, "Notify", "Notify[m a] message=[3, []]", "Notify[m b] message=[2, []]", "Notify[m taken]")
 		if len(warm.Faults) != 1 || warm.Stale(bad) || !warm.Stale(good) {
 			t.Errorf("%s: faults %v, stale %v and %v", code, warm.Faults, warm.Stale(bad), warm.Stale(good))
 		}
 	}
-	inside := collector.compile(t, Request{Cluster: offers(t, "c/test: "+loose+"@@member { ['taken', 'fine']: }"), Accepted: accepted})
+	inside := collector.compile(t, given{cluster: offers(t, "c/test: "+loose+"@@member { ['taken', 'fine']: }"), accepted: accepted})
 	wantResources(t, inside, "Member", "Member[fine] extra=[] port=80")
 	mentions(t, errors.Join(inside.Faults...), "Member[taken], exported by c", "is already declared")
 }
@@ -138,18 +140,18 @@ func TestABadExportHarmsOnlyItself(t *testing.T) {
 func TestExportsThatClash(t *testing.T) {
 	collector := program{"site": "Host <<| |>>"}
 	a, b, c := "a/production: @@host { 'h': ip => '1' }", "b/test: @@host { 'h': ip => '2' }", "c/test: @@host { 'other': }"
-	cold := collector.compile(t, Request{Cluster: offers(t, a, b, c)})
+	cold := collector.compile(t, given{cluster: offers(t, a, b, c)})
 	wantResources(t, cold, "Host", "Host[other]")
 	mentions(t, errors.Join(cold.Faults...), "a (environment production)", "b (environment test)", "clashes")
 
 	for first, want := range map[string]string{a: "Host[h] ip='1'", b: "Host[h] ip='2'"} {
-		accepted := collector.compile(t, Request{Cluster: offers(t, first)}).Accepted
-		warm := collector.compile(t, Request{Cluster: offers(t, a, b, c), Accepted: accepted})
+		accepted := collector.compile(t, given{cluster: offers(t, first)}).Collected
+		warm := collector.compile(t, given{cluster: offers(t, a, b, c), accepted: accepted})
 		wantResources(t, warm, "Host", want, "Host[other]")
 		mentions(t, errors.Join(warm.Faults...), "a (environment production)", "b (environment test)")
 	}
 	for _, own := range []string{"host { 'own': name => 'h' }", "define d() { host { 'own': name => 'h' } } d { 'd': }"} {
-		result := program{"site": "Host <<| |>> " + own}.compile(t, Request{Cluster: offers(t, a)})
+		result := program{"site": "Host <<| |>> " + own}.compile(t, given{cluster: offers(t, a)})
 		wantResources(t, result, "Host", "Host[own] name='h'")
 		mentions(t, errors.Join(result.Faults...), "exported by a", "clashes with Host[own]")
 	}
@@ -157,7 +159,7 @@ func TestExportsThatClash(t *testing.T) {
 
 func TestOnlyAChangedAnswerIsStale(t *testing.T) {
 	web := "a/production: @@host { 'a': tag => web }"
-	result := program{"site": "Host <<| tag == web |>>"}.compile(t, Request{Cluster: offers(t, web)})
+	result := program{"site": "Host <<| tag == web |>>"}.compile(t, given{cluster: offers(t, web)})
 	if result.Stale(offers(t, web, "b/production: @@host { 'b': } @@notify { 'n': tag => web }")) {
 		t.Error("exports that do not match make it stale")
 	}
@@ -173,18 +175,18 @@ func TestNodes(t *testing.T) {
 		{Name: "me", Environment: "test", Classes: []string{"role::web"}},
 	}}
 	p := program{"site": `notify { 'n': message => [taut::nodes(), taut::nodes(class => 'Role::Web'), taut::nodes(class => 'role::web', environment => test)] }`}
-	result := p.compile(t, Request{Cluster: c})
+	result := p.compile(t, given{cluster: c})
 	wantResources(t, result, "Notify", "Notify[n] message=[['a', 'b', 'c', 'me'], ['a', 'b'], ['a']]")
 	if !result.Collects || result.Stale(c) || !result.Stale(&cluster{nodes: c.nodes[1:]}) || result.Stale(&cluster{}) {
 		t.Error("staleness does not follow the list of nodes")
 	}
-	blind, err := p.try(t, Request{Cluster: &cluster{}})
+	blind, err := p.try(t, given{cluster: &cluster{}})
 	mentions(t, err, "no view yet")
 	if !blind.Stale(c) {
 		t.Error("a first view does not make the failed compile stale")
 	}
 	alone := program{"site": "class web {} notify { 'n': message => taut::nodes(class => web) } include web"}
-	wantResources(t, alone.compile(t, Request{}), "Notify", "Notify[n] message=['me']")
+	wantResources(t, alone.compile(t, given{}), "Notify", "Notify[n] message=['me']")
 	program{"site": "class web {} if taut::nodes(class => web).empty { include web }"}.fails(t, "depends on what this call returns")
 	program{"site": "taut::nodes(role => web)"}.fails(t, "not by 'role'")
 	program{"site": "puppetdb_query('nodes {}')"}.fails(t, "puppetdb_query", "taut::nodes")
@@ -192,24 +194,24 @@ func TestNodes(t *testing.T) {
 
 func TestBrokenCodeHereNeverEmptiesAPool(t *testing.T) {
 	others := offers(t, "a/production: "+member+"@@member { 'a': }")
-	accepted := program{"site": member + "Member <<| |>>"}.compile(t, Request{Cluster: others}).Accepted
-	_, err := program{"site": "define member() { fial('typo') } Member <<| |>>"}.try(t, Request{Cluster: others, Accepted: accepted})
+	accepted := program{"site": member + "Member <<| |>>"}.compile(t, given{cluster: others}).Collected
+	_, err := program{"site": "define member() { fial('typo') } Member <<| |>>"}.try(t, given{cluster: others, accepted: accepted})
 	mentions(t, err, "Member[a], exported by a", "unknown function 'fial'")
 }
 
 func TestAnEstablishedExportOutlastsANewcomerThatClashesInsideIt(t *testing.T) {
 	const slot = "define slot($n) { notify { $n: message => $title } } "
 	collector, old := program{"site": slot + "Slot <<| |>>"}, "z/production: "+slot+"@@slot { 'z': n => one }"
-	accepted := collector.compile(t, Request{Cluster: offers(t, old)}).Accepted
-	result := collector.compile(t, Request{Cluster: offers(t, "a/test: "+slot+"@@slot { 'a': n => one }", old), Accepted: accepted})
+	accepted := collector.compile(t, given{cluster: offers(t, old)}).Collected
+	result := collector.compile(t, given{cluster: offers(t, "a/test: "+slot+"@@slot { 'a': n => one }", old), accepted: accepted})
 	wantResources(t, result, "Notify", "Notify[one] message='z'")
 	mentions(t, errors.Join(result.Faults...), "Slot[a], exported by a")
 }
 
 func TestAnExportThatNeedsAWithdrawnOneHarmsOnlyItself(t *testing.T) {
 	collector, needy := program{"site": "Host <<| |>>"}, "a/test: @@host { 'a': require => Host['b']; 'c': }"
-	accepted := collector.compile(t, Request{Cluster: offers(t, needy, "b/test: @@host { 'b': }")}).Accepted
-	result := collector.compile(t, Request{Cluster: offers(t, needy), Accepted: accepted})
+	accepted := collector.compile(t, given{cluster: offers(t, needy, "b/test: @@host { 'b': }")}).Collected
+	result := collector.compile(t, given{cluster: offers(t, needy), accepted: accepted})
 	wantResources(t, result, "Host", "Host[c]")
 	mentions(t, errors.Join(result.Faults...), "Host[b], which is no longer collected")
 }
@@ -220,7 +222,10 @@ type confinedCluster struct {
 	readable []graph.Node
 }
 
-func (c *confinedCluster) NodesIn(environments []string) ([]graph.Node, error) {
+func (c *confinedCluster) Nodes(environments []string) ([]graph.Node, error) {
+	if environments == nil {
+		return c.cluster.Nodes(nil)
+	}
 	if !slices.Equal(environments, []string{"production"}) {
 		return nil, errors.New("denied")
 	}
@@ -229,13 +234,13 @@ func (c *confinedCluster) NodesIn(environments []string) ([]graph.Node, error) {
 
 func TestNodesAsksOnlyForTheEnvironmentThatItNames(t *testing.T) {
 	c := &confinedCluster{readable: []graph.Node{{Name: "a", Environment: "production"}, {Name: "b", Environment: "test"}}}
-	result := program{"site": "notify { 'n': message => taut::nodes(environment => 'Production') }"}.compile(t, Request{Cluster: c})
+	result := program{"site": "notify { 'n': message => taut::nodes(environment => 'Production') }"}.compile(t, given{cluster: c})
 	wantResources(t, result, "Notify", "Notify[n] message=['a', 'me']")
 	if result.Stale(c) || !result.Stale(&confinedCluster{}) {
 		t.Error("staleness does not follow the narrowed list")
 	}
 	for _, call := range []string{"taut::nodes()", "taut::nodes(environment => '*')"} {
-		_, err := program{"site": call}.try(t, Request{Cluster: c})
+		_, err := program{"site": call}.try(t, given{cluster: c})
 		mentions(t, err, "no view yet")
 	}
 }
@@ -245,8 +250,8 @@ func TestTheCaseOfAnExportsTagDoesNotMatter(t *testing.T) {
 		others := offers(t, "a/production: @@notify { 'n': }")
 		others.exports[0].Tags = []string{"notify", tag}
 		for query, want := range map[string]int{"== imp": 1, "== 'IMP'": 1, "!= imp": 0, "!= 'IMP'": 0, "!= other": 1} {
-			result := program{"site": "Notify <<| tag " + query + " |>>"}.compile(t, Request{Cluster: others})
-			if got := len(result.Accepted); got != want {
+			result := program{"site": "Notify <<| tag " + query + " |>>"}.compile(t, given{cluster: others})
+			if got := len(result.Collected); got != want {
 				t.Errorf("tag %s collects %d exports tagged %s, want %d", query, got, tag, want)
 			}
 		}
@@ -263,7 +268,7 @@ func TestEqualExportsHaveTheTagsOfAll(t *testing.T) {
 		"Notify <<| |>> define d() { " + own + " } d { 'd': }": "'t0'",
 	} {
 		for _, tag := range []string{"t1", "t2"} {
-			result := program{"site": site + " Notify <| tag == " + tag + " |> { message => 2 }"}.compile(t, Request{Cluster: others})
+			result := program{"site": site + " Notify <| tag == " + tag + " |> { message => 2 }"}.compile(t, given{cluster: others})
 			wantResources(t, result, "Notify", "Notify[n] message=2 tag="+tags)
 			for _, export := range result.Catalog.Exports {
 				if slices.Contains(export.Tags, tag) {

@@ -1,4 +1,4 @@
-package daemon
+package plan
 
 import (
 	"context"
@@ -15,10 +15,11 @@ import (
 // deferredValues computes each Deferred value once a round. A round ends with a new revision of the code
 // and data, and at each run interval; a compile for another node's export is in the same round, and so
 // gets the same values. They are kept in memory only, and never put into the catalog that is saved.
+//
+// The planner has the live values. Each Prepare works on a fork of them, which only its commit brings back.
 type deferredValues struct {
-	compiler *lang.Compiler
-
 	mu       sync.Mutex
+	compiler *lang.Compiler
 	revision int
 	round    int
 	values   map[deferredKey]computedValue
@@ -40,30 +41,48 @@ type computedValue struct {
 	round int
 }
 
-func newDeferredValues(compiler *lang.Compiler) *deferredValues {
-	return &deferredValues{compiler: compiler, values: map[deferredKey]computedValue{}}
+func newDeferredValues() *deferredValues {
+	return &deferredValues{values: map[deferredKey]computedValue{}}
 }
 
-// startRound has each value computed again when it is next needed.
-func (d *deferredValues) startRound() {
+// newRound has each value computed again when it is next needed.
+func (d *deferredValues) newRound() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.endRound()
+}
+
+// endRound needs the mutex. It forgets the values that the round did not use.
+func (d *deferredValues) endRound() {
 	maps.DeleteFunc(d.values, func(_ deferredKey, computed computedValue) bool { return computed.round < d.round })
 	d.round++
 }
 
-// startRevision starts a round, and has the next plan ask for every value.
-func (d *deferredValues) startRevision() {
-	d.startRound()
+// fork returns a copy for one Prepare. That of a new revision is in a round of its own.
+func (d *deferredValues) fork(compiler *lang.Compiler, newRevision bool) *deferredValues {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.revision++
+	fork := &deferredValues{compiler: compiler, revision: d.revision, round: d.round, values: maps.Clone(d.values)}
+	if newRevision {
+		fork.endRound()
+		fork.revision++
+	}
+	return fork
 }
 
-func (d *deferredValues) currentRevision() int {
+// commit takes over what a fork has computed.
+func (d *deferredValues) commit(fork *deferredValues) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.revision
+	if fork.revision != d.revision {
+		d.endRound()
+	}
+	d.compiler, d.revision = fork.compiler, fork.revision
+	for key, computed := range fork.values {
+		if live, known := d.values[key]; computed.round == fork.round && (!known || live.round <= computed.round) {
+			d.values[key] = computed
+		}
+	}
 }
 
 // beforeCatalog returns the catalog with the values that do not wait for their resource's turn.
@@ -117,8 +136,11 @@ func deferredParams(declaration *graph.Resource, chosen attributeFilter) (params
 
 // compute returns the declarations with the chosen values in place. It changes none of those that it is given.
 func (d *deferredValues) compute(ctx context.Context, declarations []*graph.Resource, chosen attributeFilter) ([]*graph.Resource, error) {
-	results, due, round := d.lookUp(declarations, chosen)
-	resolved, err := d.compiler.ResolveDeferred(ctx, &graph.Catalog{Resources: due})
+	d.mu.Lock()
+	compiler, round := d.compiler, d.round
+	results, due := d.lookUp(declarations, chosen)
+	d.mu.Unlock()
+	resolved, err := compiler.ResolveDeferred(ctx, &graph.Catalog{Resources: due})
 	if err != nil {
 		return nil, err
 	}
@@ -143,9 +165,8 @@ func (d *deferredValues) compute(ctx context.Context, declarations []*graph.Reso
 }
 
 // lookUp returns the values that this round has already computed, and declarations of only the others.
-func (d *deferredValues) lookUp(declarations []*graph.Resource, chosen attributeFilter) (results map[deferredKey]graph.Value, due []*graph.Resource, round int) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
+// It needs the mutex.
+func (d *deferredValues) lookUp(declarations []*graph.Resource, chosen attributeFilter) (results map[deferredKey]graph.Value, due []*graph.Resource) {
 	results = map[deferredKey]graph.Value{}
 	for _, declaration := range declarations {
 		var missing graph.Params
@@ -158,10 +179,10 @@ func (d *deferredValues) lookUp(declarations []*graph.Resource, chosen attribute
 			}
 		}
 		if missing != nil {
-			due = append(due, &graph.Resource{Ref: declaration.Ref, Position: declaration.Position, Params: missing})
+			due = append(due, &graph.Resource{Ref: declaration.Ref, Position: declaration.Position, Origin: declaration.Origin, Params: missing})
 		}
 	}
-	return results, due, d.round
+	return results, due
 }
 
 func withResults(declaration *graph.Resource, results map[deferredKey]graph.Value) *graph.Resource {
