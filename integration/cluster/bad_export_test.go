@@ -145,7 +145,7 @@ func TestClusterAFragmentThatCannotBeMergedHarmsOnlyItself(t *testing.T) {
 
 	for turn, data := range []string{`{"good": 0}`, "not JSON"} {
 		bad(data)
-		collector.WaitUntilFault([]string{"another value", "not JSON"}[turn], "exported by bad")
+		collector.WaitUntilFault([]string{"another value", "not valid JSON"}[turn], "exported by bad")
 		good(fmt.Sprintf(`{"good": 1, "turn": %d}`, turn))
 		f.WaitForPool("lb", fmt.Sprintf(`{"good":1,"turn":%d}`, turn))
 	}
