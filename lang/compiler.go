@@ -201,6 +201,7 @@ func (c *Compiler) compile(ctx context.Context, files *source.Reader, request Re
 	if err != nil {
 		return err
 	}
+	n.readDeferredFunctions(ctx, evaluated.Catalog)
 	// config_version would describe the deploy on disk. The version of a kept one is known to whoever kept it.
 	if !files.IsKept() {
 		if evaluated.Catalog.Version, err = catalogVersion(ctx, n.config.Environment); err != nil {

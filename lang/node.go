@@ -19,6 +19,7 @@ import (
 	"github.com/tautcm/taut/lang/internal/facts"
 	"github.com/tautcm/taut/lang/internal/functions"
 	"github.com/tautcm/taut/lang/internal/hiera"
+	"github.com/tautcm/taut/lang/internal/rubyhost"
 	"github.com/tautcm/taut/lang/internal/source"
 	"github.com/tautcm/taut/lang/internal/subprocess"
 	"github.com/tautcm/taut/lang/internal/typetable"
@@ -30,6 +31,7 @@ type node struct {
 	config *eval.Config
 	data   *hiera.Hiera
 	types  *typetable.Chooser
+	ruby   *rubyhost.Session
 	// gathered are the facts without the custom ones.
 	gathered *value.Hash
 	// faults are those of fact programs.
@@ -95,7 +97,7 @@ func (c *Compiler) open(ctx context.Context, files *source.Reader, environmentNa
 		RubyFunction: c.newFunctionChooser(files, ruby).Find,
 		RubyResult:   ruby.ResultType, RubyDataTypes: ruby.DataTypes(),
 	}
-	n := &node{config: config, data: data, types: types}
+	n := &node{config: config, data: data, types: types, ruby: ruby}
 	if err := c.findFacts(ctx, n, ruby); err != nil {
 		return nil, err
 	}

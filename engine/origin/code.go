@@ -67,7 +67,7 @@ func (d *codeDraft) Compile(ctx context.Context, cluster graph.Cluster) (*Compil
 		found.stamp = stampOf(dir)
 	}
 	d.found.Store(&found)
-	return compiledFrom(result), err
+	return compiledFrom(result, nil), err
 }
 
 // folder is where to look for the deploy's id. Code on the command line has none.
@@ -84,7 +84,7 @@ func (c *code) folder(layout lang.Layout) string {
 	return layout.Dir
 }
 
-func compiledFrom(result *lang.Result) *Compiled {
+func compiledFrom(result *lang.Result, code *lang.Snapshot) *Compiled {
 	return &Compiled{
 		Catalog:     result.Catalog,
 		Environment: result.Environment,
@@ -93,6 +93,7 @@ func compiledFrom(result *lang.Result) *Compiled {
 		Collects:    result.Collects,
 		Matches:     result.Matches,
 		Stale:       result.Stale,
+		sealed:      sealedAs(code),
 	}
 }
 

@@ -33,7 +33,7 @@ func (d *keptDraft) Compile(ctx context.Context, cluster graph.Cluster) (*Compil
 	if err == nil {
 		result.Catalog.Version = d.kept.Catalog.Version
 	}
-	return compiledFrom(result), err
+	return compiledFrom(result, d.kept.Code), err
 }
 
 func (d *keptDraft) open() error {

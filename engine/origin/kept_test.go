@@ -155,3 +155,48 @@ func TestDamagedCodeLeavesTheCatalog(t *testing.T) {
 	whole, _ := s.deploy()
 	s.wantKept(whole, "one")
 }
+
+func TestLostCodeIsCopiedAgain(t *testing.T) {
+	s := newSite(t, plainSite)
+	s.deploy()
+	s.sh("rm -r var")
+	s.deploy()
+	s.deploy()
+	s.restart()
+	if s.wantKept(s.newest, "one"); s.newest.Serial != 1 {
+		t.Errorf("got revision %d", s.newest.Serial)
+	}
+}
+
+func TestDeferredFunctionsBelongToTheRevision(t *testing.T) {
+	testenv.Programs(t, "ruby")
+	version := func(word string) files {
+		return files{
+			"modules/m/functions/p.pp":              "function m::p($s) { \"" + word + " ${s}\" }",
+			"modules/m/lib/puppet/functions/m/r.rb": "Puppet::Functions.create_function(:'m::r') { def r; '" + word + "'; end }",
+		}
+	}
+	s := newSite(t, version("old"))
+	s.edit(files{
+		"manifests/site.pp":      "notify { 'n': message => [Deferred('m::p', [Deferred('m::r')]), Deferred('file', ['m/unread'])] }",
+		"modules/m/files/unread": "disk",
+	})
+	draft := s.origin.Current(false)
+	live, err := draft.Compile(t.Context(), nil)
+	must(t, err)
+	old := draft.Revision(live, s.pins.NewSet().Manifest(), nil, 1)
+	must(t, s.store.Keep(old))
+	if s.edit(version("new")); !hasChanged(draft.Inputs()) {
+		t.Error("the functions are no inputs")
+	}
+	s.restart()
+	stored, err := Stored(s.newest).Compile(t.Context(), nil)
+	must(t, err)
+	for _, compiled := range []*Compiled{live, stored} {
+		resolved, err := s.compiler.ResolveDeferredFrom(t.Context(), compiled.Catalog, compiled.Code())
+		must(t, err)
+		if got := resolved.Resources[len(resolved.Resources)-1].Params.Texts("message"); !slices.Equal(got, []string{"old old", "disk"}) {
+			t.Errorf("got %q", got)
+		}
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/tautcm/taut/engine/revision"
@@ -77,12 +78,32 @@ type Compiled struct {
 	Collected []*graph.Resource
 	// Stale reports whether any question about other nodes would now have another answer. It is never nil.
 	Stale func(graph.Cluster) bool
+	// sealed is shared by the copies of a Compiled, and is set when it becomes a revision.
+	sealed *atomic.Pointer[lang.Snapshot]
+}
+
+// Code is where the catalog's Deferred values find their functions, whatever is later deployed. It is nil while
+// that is the disk: until a Current draft has been sealed, and for a catalog that has no code. Any goroutine may ask.
+func (c *Compiled) Code() *lang.Snapshot {
+	if c.sealed == nil {
+		return nil
+	}
+	return c.sealed.Load()
+}
+
+func sealedAs(code *lang.Snapshot) *atomic.Pointer[lang.Snapshot] {
+	sealed := new(atomic.Pointer[lang.Snapshot])
+	sealed.Store(code)
+	return sealed
 }
 
 // into gives a revision the catalog.
 func (c *Compiled) into(r revision.Revision) *revision.Revision {
 	r.Catalog, r.CompiledAt, r.Incomplete, r.Collects = c.Catalog, time.Now(), c.Incomplete, c.Collects
 	r.Environment, r.Modulepath = c.Environment, c.Modulepath
+	if c.sealed != nil {
+		c.sealed.Store(r.Code)
+	}
 	return &r
 }
 

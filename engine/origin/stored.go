@@ -21,6 +21,7 @@ func (d storedDraft) Compile(context.Context, graph.Cluster) (*Compiled, error) 
 		Incomplete:  d.stored.Incomplete,
 		Collects:    d.stored.Collects,
 		Stale:       neverStale,
+		sealed:      sealedAs(d.stored.Code),
 	}, nil
 }
 

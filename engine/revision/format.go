@@ -86,6 +86,11 @@ func (s *Store) write(r *Revision) (filesDigest string, err error) {
 			return "", err
 		}
 	}
+	if r.Code != nil && !isThere(s.codePath(r.Serial)) {
+		if err := r.Code.Verify(); err != nil {
+			s.log.Warn(fmt.Sprintf("revision %d has lost its code until it is next compiled from the disk: %v", r.Serial, err))
+		}
+	}
 	var body bytes.Buffer
 	if err := graph.WriteCatalog(&body, r.Catalog); err != nil {
 		return "", err

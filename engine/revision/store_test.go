@@ -151,7 +151,7 @@ func TestTheLastFiveAreKeptAndTheOneInForce(t *testing.T) {
 	for serial := 5; serial <= 9; serial++ {
 		n.wantWhole(serial)
 	}
-	if files, copies := n.count("revisions/[0-9]*"), n.count("files/*/*"); files != 15 || copies != 5 {
+	if files, copies := n.count("revisions/[0-9]*"), n.count("files/*/content/*"); files != 15 || copies != 5 {
 		t.Errorf("the vardir has %d files of revisions and %d copies", files, copies)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // A Snapshot is a deploy as compiles saw it: every answer, with the files' contents. It holds those in
@@ -20,6 +21,8 @@ type Snapshot struct {
 	contents map[[sha256.Size]byte][]byte
 	// stored gives back what Encode gave. It is set once contents is not.
 	stored func() ([]byte, error)
+	// isLost is set once that has failed.
+	isLost atomic.Bool
 }
 
 var privateKeyStart = regexp.MustCompile(`(?m)^-----BEGIN [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-----\r?$`)
@@ -49,7 +52,7 @@ func (r *Reader) Extend(earlier *Snapshot) (extended *Snapshot, isSameDeploy boo
 	if !agrees {
 		return nil, false
 	}
-	if novel == 0 {
+	if novel == 0 && !earlier.isLost.Load() {
 		return earlier, true
 	}
 	both := r.clone()
@@ -98,6 +101,12 @@ func (s *Snapshot) Digest() [sha256.Size]byte {
 	return [sha256.Size]byte(all.Sum(nil))
 }
 
+// Verify reads the stored contents. If it cannot, Extend makes another copy when it next has the chance.
+func (s *Snapshot) Verify() error {
+	_, err := s.loadContents()
+	return err
+}
+
 // IsStored reports whether the contents have left memory.
 func (s *Snapshot) IsStored() bool {
 	s.mu.Lock()
@@ -120,6 +129,7 @@ func (s *Snapshot) loadContents() (map[[sha256.Size]byte][]byte, error) {
 		return contents, nil
 	}
 	data, err := stored()
+	s.isLost.Store(err != nil)
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +145,10 @@ func NewKeptReader(cache *Cache, snapshot *Snapshot) (*Reader, error) {
 		return nil, err
 	}
 	r := NewReader(cache)
-	r.kept, r.kinds, r.globs, r.programs = snapshot.answers, snapshot.answers.kinds, snapshot.answers.globs, snapshot.answers.programs
+	r.kept = snapshot.answers
+	maps.Copy(r.kinds, r.kept.kinds)
+	maps.Copy(r.globs, r.kept.globs)
+	maps.Copy(r.programs, r.kept.programs)
 	for path, file := range snapshot.answers.files {
 		c := content{digest: file.digest, err: file.failure.err()}
 		data, isCopied := contents[file.digest]
@@ -144,6 +157,9 @@ func NewKeptReader(cache *Cache, snapshot *Snapshot) (*Reader, error) {
 	}
 	return r, nil
 }
+
+// ReadOn lets a kept reader ask the disk what its snapshot cannot answer. Call it before any question.
+func (r *Reader) ReadOn() { r.readsOn = true }
 
 // Begin starts one of the compiles that a reader serves. The end of ctx interrupts the reading of a pipe.
 func (r *Reader) Begin(ctx context.Context) {
@@ -188,6 +204,7 @@ func (r *Reader) Lend(path string) error {
 		return nil
 	}
 	switch file, isKept := r.kept.files[path]; {
+	case !isKept && r.readsOn:
 	case !isKept:
 		return r.noteLack(notKept(path))
 	case !file.isOnDisk(path):
@@ -196,11 +213,10 @@ func (r *Reader) Lend(path string) error {
 	return nil
 }
 
-// keptContent serves a file that the snapshot knows only by its digest from the disk, if that is the same.
-func (r *Reader) keptContent(path string) content {
-	c, isKept := r.contents[path]
-	if !isKept {
-		return content{err: r.noteLack(notKept(path))}
+// completeKept takes a file that the snapshot knows only by its digest from the disk, if that is the same.
+func (r *Reader) completeKept(path string, c content) content {
+	if _, isKept := r.kept.files[path]; !isKept && !r.readsOn {
+		return content{err: notKept(path)}
 	}
 	if !c.leftOnDisk {
 		return c

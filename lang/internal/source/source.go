@@ -33,8 +33,9 @@ const (
 type Reader struct {
 	cache   *Cache
 	machine *Reader
-	// kept is set if the answers are a Snapshot's. The maps are then complete, and never written.
-	kept *answers
+	// kept is set if the answers are a Snapshot's. Unless readsOn is too, no others are given.
+	kept    *answers
+	readsOn bool
 
 	mu sync.Mutex
 	// ctx and lack are those of the compile under way.
@@ -96,22 +97,26 @@ func (r *Reader) Digest(path string) ([sha256.Size]byte, error) {
 		if file, isKept := r.kept.files[absolute(path)]; isKept {
 			return file.digest, file.failure.err()
 		}
-		return [sha256.Size]byte{}, notKept(path)
+		if !r.readsOn {
+			return [sha256.Size]byte{}, notKept(path)
+		}
 	}
 	c := r.content(path)
 	return c.digest, c.err
 }
 
 func (r *Reader) content(path string) content {
-	if r.kept != nil {
-		return r.keptContent(absolute(path))
-	}
-	return remember(r, r.contents, absolute(path), func(path string) content {
+	path = absolute(path)
+	c := remember(r, r.contents, path, func(path string) content {
 		r.mu.Lock()
 		ctx := r.ctx
 		r.mu.Unlock()
 		return readFile(ctx, path)
 	})
+	if r.kept != nil {
+		return r.completeKept(path, c)
+	}
+	return c
 }
 
 // Stat says what is at a path. A path that may not be looked at counts as a File, so that reading it
@@ -167,7 +172,7 @@ func remember[T any](r *Reader, seen map[string]T, key string, look func(string)
 	if known {
 		return answer
 	}
-	if r.kept != nil {
+	if r.kept != nil && !r.readsOn {
 		_ = r.noteLack(notKept(key))
 		return answer
 	}
