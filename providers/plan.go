@@ -55,7 +55,8 @@ func (r *Registry) prepareAll(ctx context.Context, site *Site, declarations []*g
 			leftToPuppet = append(leftToPuppet, i)
 		}
 	}
-	if len(leftToPuppet) > 0 {
+	// Committing a catalog with nothing for the fallback ends its process.
+	if len(leftToPuppet) > 0 || site.Commitment != nil && !site.Late {
 		prepareAt(ctx, r.fallback, site, declarations, leftToPuppet, results)
 	}
 	return results

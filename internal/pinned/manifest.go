@@ -138,7 +138,7 @@ func (m *Manifest) UnmarshalJSON(data []byte) error {
 		}
 		entries[i] = e
 	}
-	slices.SortFunc(entries, compareEntries)
+	slices.SortFunc(entries, Compare)
 	*m = Manifest{recorded: true, entries: entries}
 	return nil
 }

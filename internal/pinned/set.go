@@ -83,12 +83,13 @@ func (s *Set) Manifest() Manifest {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.sorted == nil {
-		s.sorted = slices.SortedFunc(maps.Values(s.entries), compareEntries)
+		s.sorted = slices.SortedFunc(maps.Values(s.entries), Compare)
 	}
 	return Manifest{recorded: true, entries: s.sorted}
 }
 
-func compareEntries(a, b *Entry) int {
+// Compare orders entries by path.
+func Compare(a, b *Entry) int {
 	return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Want, b.Want))
 }
 

@@ -15,7 +15,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -37,6 +36,11 @@ type Store struct {
 	latest map[key]*Entry
 	// sound holds the copies that this process has made or verified, and whether each is durable yet.
 	sound map[Digest]bool
+	// mirrorUsers counts the open mirrors of each name.
+	mirrorUsers map[string]int
+
+	// laying is held to write to a mirror, which two processes may share, or to remove one.
+	laying sync.Mutex
 }
 
 type key struct {
@@ -49,7 +53,7 @@ func Open(dir string) *Store {
 	if absolute, err := filepath.Abs(dir); err == nil {
 		dir = absolute
 	}
-	return &Store{dir: dir, latest: map[key]*Entry{}, sound: map[Digest]bool{}}
+	return &Store{dir: dir, latest: map[key]*Entry{}, sound: map[Digest]bool{}, mirrorUsers: map[string]int{}}
 }
 
 func (s *Store) copies() string { return filepath.Join(s.dir, "v1", "content") }
@@ -104,14 +108,17 @@ func (s *Store) forget(digest Digest) {
 }
 
 func (s *Store) writeCopy(ctx context.Context, e *Entry) error {
+	if err := os.MkdirAll(s.copies(), 0o700); err != nil {
+		return err
+	}
+	if err := s.checkRoom(e.Size); err != nil {
+		return err
+	}
 	content, err := openOriginal(e)
 	if err != nil {
 		return err
 	}
 	defer content.Close()
-	if err := os.MkdirAll(s.copies(), 0o700); err != nil {
-		return err
-	}
 	draft, err := os.CreateTemp(s.copies(), "draft-")
 	if err != nil {
 		return err
@@ -126,6 +133,21 @@ func (s *Store) writeCopy(ctx context.Context, e *Entry) error {
 	return err
 }
 
+// reserve, or a tenth of a small disk, is left for the journal and for whatever else lives there.
+const reserve = 64 << 20
+
+func (s *Store) checkRoom(size int64) error {
+	var disk unix.Statfs_t
+	if err := unix.Statfs(s.dir, &disk); err != nil {
+		return err
+	}
+	free, total := int64(disk.Bavail)*disk.Frsize, int64(disk.Blocks)*disk.Frsize
+	if total > 0 && free-size < min(reserve, total/10) {
+		return unix.ENOSPC
+	}
+	return nil
+}
+
 // Sync makes a manifest's copies durable, first making any that there was no room for. It costs no
 // system call if they are durable already.
 func (s *Store) Sync(m Manifest) error {
@@ -138,11 +160,11 @@ func (s *Store) Sync(m Manifest) error {
 		if err := s.keep(context.Background(), e); err == nil {
 			pending = append(pending, e.Digest)
 		} else if failure == nil {
-			failure = fmt.Errorf("cannot keep a copy of %s in %s: %w", e.Path, s.dir, s.withoutOwnPath(err))
+			failure = fmt.Errorf("cannot keep a copy of %s in %s: %w", e.Path, s.dir, withoutPath(err))
 		}
 	}
 	if err := s.flush(pending); err != nil {
-		return fmt.Errorf("cannot sync the copies of module files in %s: %w", s.dir, s.withoutOwnPath(err))
+		return fmt.Errorf("cannot sync the copies of module files in %s: %w", s.dir, withoutPath(err))
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -160,10 +182,10 @@ func (s *Store) isDurable(digest Digest) bool {
 	return s.sound[digest]
 }
 
-// withoutOwnPath drops the name of a draft or a copy, which would mean nothing to the user.
-func (s *Store) withoutOwnPath(err error) error {
-	if withPath, ok := errors.AsType[*fs.PathError](err); ok && filepath.Dir(withPath.Path) == s.copies() {
-		return withPath.Err
+// withoutPath drops the name of a draft or a copy, which would mean nothing to the user.
+func withoutPath(err error) error {
+	if errno, ok := errors.AsType[unix.Errno](err); ok {
+		return errno
 	}
 	return err
 }
@@ -201,7 +223,7 @@ func syncPath(path string, sync func(fd int) error) error {
 	return sync(int(file.Fd()))
 }
 
-// Prune removes the copies that none of the manifests needs. No Set may be pinning meanwhile.
+// Prune removes the copies that none of the manifests needs, and the mirrors that are closed. No Set may be pinning meanwhile.
 func (s *Store) Prune(keep ...Manifest) error {
 	needed, remembered := map[Digest]bool{}, map[key]bool{}
 	for _, m := range keep {
@@ -224,10 +246,11 @@ func (s *Store) Prune(keep ...Manifest) error {
 		}
 	}
 	s.mutex.Unlock()
-	return removeAllBut(s.copies(), func(name string) bool {
+	err := removeAllBut(s.copies(), func(name string) bool {
 		digest, ok := parseDigest(name)
 		return ok && needed[digest]
 	})
+	return errors.Join(err, s.pruneMirrors())
 }
 
 func parseDigest(text string) (digest Digest, ok bool) {

@@ -3,7 +3,6 @@ package fallback
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/internal/rubyproc"
@@ -61,45 +60,73 @@ type syncRequest struct {
 }
 
 func (e *embedded) sync(ctx context.Context, action string, batch []*rubyResource) []resource.Result {
-	first := batch[0]
-	request, limit := syncRequest{Action: action, Editors: first.editors}, first.timeout
-	var shared secrets // What is said of the batch may quote any member.
-	for _, member := range batch {
-		shared = append(shared, member.secrets...)
-		request.Resources = append(request.Resources, member.ref)
-		if limit != 0 && (member.timeout == 0 || member.timeout > limit) {
-			limit = member.timeout
-		}
-	}
-	replies, err := e.request(ctx, first.snapshot, request, limit)
+	catalog := batch[0].snapshot
 	results := make([]resource.Result, len(batch))
-	for i, member := range batch {
+	err := e.crew.sync(ctx, catalog.code, refsOf(batch), func(ctx context.Context, session *scriptSession) error {
+		var ready []*rubyResource
+		var places []int
+		for i, member := range batch {
+			if err := session.place.verifySources(ctx, catalog.code, member.ref); err != nil {
+				results[i].Err = catalog.secrets.hideError(err)
+			} else {
+				ready, places = append(ready, member), append(places, i)
+			}
+		}
+		if ready == nil {
+			return nil
+		}
+		replies, err := request(ctx, session, action, ready)
 		if err != nil {
-			results[i].Err = first.snapshot.secrets.hideError(err)
-		} else {
-			results[i] = resource.Result{Changes: replies[i].changes(shared), Err: member.report(replies[i], shared)}
+			return err
+		}
+		var shared secrets // What is said of the batch may quote any member.
+		for _, member := range ready {
+			shared = append(shared, member.secrets...)
+		}
+		for i, member := range ready {
+			results[places[i]] = resource.Result{Changes: replies[i].changes(shared), Err: member.report(replies[i], shared)}
+		}
+		return nil
+	})
+	for i := range results {
+		if err != nil && results[i].Err == nil {
+			results[i].Err = catalog.secrets.hideError(err)
 		}
 	}
 	return results
 }
 
-func (e *embedded) request(ctx context.Context, s *snapshot, request syncRequest, limit time.Duration) ([]syncReply, error) {
+func refsOf(batch []*rubyResource) []graph.Ref {
+	refs := make([]graph.Ref, len(batch))
+	for i, member := range batch {
+		refs[i] = member.ref
+	}
+	return refs
+}
+
+func request(ctx context.Context, session *scriptSession, action string, batch []*rubyResource) ([]syncReply, error) {
+	first, limit := batch[0], batch[0].timeout
+	for _, member := range batch {
+		if limit != 0 && (member.timeout == 0 || member.timeout > limit) {
+			limit = member.timeout
+		}
+	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	var answer struct {
 		Exception string      `json:"exception"`
 		Replies   []syncReply `json:"replies"`
 	}
-	err := e.exchange(ctx, s, request.Resources[0], func(conn *rubyproc.Conn) error {
+	err := session.exchange(ctx, first.ref, func(conn *rubyproc.Conn) error {
 		defer startClock(limit, cancel)()
-		if e.loaded != s.digest {
-			if _, err := e.load(conn, s); err != nil {
+		if session.loaded != first.snapshot.digest {
+			if _, err := session.load(conn, first.snapshot); err != nil {
 				return err
 			}
 		}
-		return ask(conn, request, &answer)
+		return session.place.ask(conn, syncRequest{Action: action, Resources: refsOf(batch), Editors: first.editors}, &answer)
 	})
-	if err == nil && len(answer.Replies) != len(request.Resources) {
+	if err == nil && len(answer.Replies) != len(batch) {
 		err = errors.New(answer.Exception)
 	}
 	return answer.Replies, err

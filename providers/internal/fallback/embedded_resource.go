@@ -59,10 +59,10 @@ func (r *rubyResource) alone(ctx context.Context, action string) ([]resource.Cha
 	return result.Changes, result.Err
 }
 
-// catchUp moves a resource on from the catalog that it came with to the newest, unless that says something
-// else of it, which is so only while it is being replaced or if that catalog was refused.
+// catchUp moves a resource on from the catalog that it came with to the one in force, unless that says
+// something else of it, which is so only while it is being replaced.
 func (r *rubyResource) catchUp() {
-	if latest := r.provider.latest.Load(); latest.versions[r.ref] == r.snapshot.versions[r.ref] {
+	if latest := r.provider.latest.Load(); latest != nil && latest.versions[r.ref] == r.snapshot.versions[r.ref] {
 		r.snapshot = latest
 	}
 }

@@ -18,12 +18,12 @@ import (
 // plain syncs resources through --sync-command, which knows one resource at a time and nothing more.
 type plain struct {
 	settings kit.Settings
-	speaker  *speaker
+	crew     *crew[*speaker]
 
 	mu sync.Mutex
-	// types holds those that the running code has been shown to have.
-	types map[string]typeFacts
-	code  string
+	// types holds those that the code with this id has been shown to have.
+	types  map[string]typeFacts
+	codeID string
 }
 
 // typeFacts are what the protocol cannot tell of a type, and its source can.
@@ -34,23 +34,23 @@ type typeFacts struct {
 }
 
 func newPlain(settings kit.Settings) *plain {
-	return &plain{settings: settings, speaker: newSpeaker(settings)}
+	open := func(place *workplace) *speaker { return newSpeaker(settings, place) }
+	return &plain{settings: settings, crew: newCrew(settings.Log, open)}
 }
 
 func (p *plain) Close() error {
-	p.speaker.close()
+	p.crew.disband()
 	return nil
 }
 
 func (p *plain) Prepare(ctx context.Context, site *kit.Site, declarations []*graph.Resource) []kit.Prepared {
 	if len(declarations) == 0 {
+		p.crew.commitWith(site, nil)
 		return nil
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if code := strings.Join(site.Modulepath, ":") + codeDigest(site.Modulepath); code != p.code {
-		p.code, p.types = code, map[string]typeFacts{}
-		p.speaker.use(site.Modulepath)
+	c, err := pinCode(ctx, site, declarations)
+	if err != nil {
+		return failAll(declarations, err)
 	}
 	entangled, notified := Entangled(site), notifiedByName(site)
 	results := make([]kit.Prepared, len(declarations))
@@ -62,7 +62,7 @@ func (p *plain) Prepare(ctx context.Context, site *kit.Site, declarations []*gra
 			results[i].Err = errors.New("another resource may rewrite it, which the plain protocol cannot do; leave --sync-command out")
 			continue
 		}
-		facts, err := p.learn(ctx, site, declaration)
+		facts, err := p.learn(ctx, site, c, declaration)
 		var unknown *unknownTypeError
 		switch {
 		case errors.As(err, &unknown):
@@ -72,9 +72,10 @@ func (p *plain) Prepare(ctx context.Context, site *kit.Site, declarations []*gra
 		case facts.refreshes && notified[declaration]:
 			results[i].Err = errNoRefresh
 		default:
-			results[i].Unit, results[i].Err = p.unit(site, declaration, facts)
+			results[i].Unit, results[i].Err = p.unit(site, c, declaration, facts)
 		}
 	}
+	p.crew.commitWith(site, c)
 	return results
 }
 
@@ -119,39 +120,53 @@ func (e *unknownTypeError) Error() string {
 
 // learn proves that a type exists. One that does not is reported as in sync whatever it is asked,
 // while a real one rejects an attribute that it lacks. This also shows that the process is ready.
-func (p *plain) learn(ctx context.Context, site *kit.Site, declaration *graph.Resource) (typeFacts, error) {
+func (p *plain) learn(ctx context.Context, site *kit.Site, c *code, declaration *graph.Resource) (typeFacts, error) {
 	name := declaration.TypeName()
-	if facts, known := p.types[name]; known {
-		return facts, nil
+	p.mu.Lock()
+	if p.codeID != c.id {
+		p.codeID, p.types = c.id, map[string]typeFacts{}
 	}
-	reply, err := p.speaker.ask(ctx, plainRequest{
-		ref: declaration.Ref, params: `{"noop": true, "taut_type_probe": true}`, timeout: allowance(p.settings),
+	types := p.types
+	known, isKnown := types[name]
+	p.mu.Unlock()
+	if isKnown {
+		return known, nil
+	}
+	var facts typeFacts
+	err := p.crew.consult(ctx, site, c, func(ctx context.Context, s *speaker) error {
+		reply, err := s.ask(ctx, plainRequest{
+			ref: declaration.Ref, params: `{"noop": true, "taut_type_probe": true}`, timeout: allowance(p.settings),
+		})
+		if err == nil && !reply.Error {
+			return &unknownTypeError{name}
+		}
+		facts = readTypeFacts(site, s.place.modulepath, name)
+		return err
 	})
 	if err != nil {
 		return typeFacts{}, err
 	}
-	if !reply.Error {
-		return typeFacts{}, &unknownTypeError{name}
-	}
-	p.types[name] = readTypeFacts(site, name)
-	return p.types[name], nil
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	types[name] = facts
+	return facts, nil
 }
 
 // readTypeFacts assumes the worst of a type whose source is not on the module path.
-func readTypeFacts(site *kit.Site, name string) typeFacts {
+func readTypeFacts(site *kit.Site, modulepath []string, name string) typeFacts {
 	if _, native := site.Catalog.Types.Native(graph.Capitalize(name)); native {
 		return typeFacts{
 			refreshes: name == "exec" || name == "service" || name == "package" || name == "ini_setting",
 			remembers: name == "host" || name == "cron" || name == "sshkey" || name == "ssh_authorized_key",
 		}
 	}
-	typeSource := readModules(site.Modulepath, "lib/puppet/type/"+name+".rb")
+	typeSource := readModules(modulepath, "lib/puppet/type/"+name+".rb")
 	if typeSource == "" {
 		return typeFacts{refreshes: true, remembers: true}
 	}
 	return typeFacts{
 		refreshes: strings.Contains(typeSource, "refresh"),
-		remembers: strings.Contains(readModules(site.Modulepath, "lib/puppet/provider/"+name+"/*.rb"), "ParsedFile"),
+		remembers: strings.Contains(readModules(modulepath, "lib/puppet/provider/"+name+"/*.rb"), "ParsedFile"),
 	}
 }
 
@@ -167,7 +182,7 @@ func readModules(modulepath []string, pattern string) string {
 	return all.String()
 }
 
-func (p *plain) unit(site *kit.Site, declaration *graph.Resource, facts typeFacts) (resource.Unit, error) {
+func (p *plain) unit(site *kit.Site, c *code, declaration *graph.Resource, facts typeFacts) (resource.Unit, error) {
 	if declaration.Ref.Type == "Tidy" || declaration.Ref.Type == "File" && isTrue(declaration, "recurse") {
 		return resource.Unit{}, errors.New("the plain protocol does not report on the files that tidy and recurse cover; leave --sync-command out")
 	}
@@ -184,10 +199,10 @@ func (p *plain) unit(site *kit.Site, declaration *graph.Resource, facts typeFact
 	}
 	r := &plainResource{
 		PathWatcher: kit.WatchPaths(p.settings.Files, watchers.Itself, namedPaths(declaration)...),
-		speaker:     p.speaker, noop: noop, sensitive: declaration.Params.HasSensitive(), attributes: attributes,
+		crew:        p.crew, code: c, noop: noop, sensitive: declaration.Params.HasSensitive(), attributes: attributes,
 		request: plainRequest{ref: declaration.Ref, timeout: timeout(p.settings, declaration), freshState: facts.remembers},
 	}
-	unit := resource.Unit{Resource: r, Traits: traits(declaration), Identity: declaration.Ref.String()}
+	unit := resource.Unit{Resource: r, Traits: traits(declaration), Identity: declaration.Ref.String(), Context: c.needs[declaration.Ref]}
 	if facts.refreshes {
 		unit.Resource = unrefreshable{r}
 	}

@@ -15,7 +15,8 @@ import (
 // A plainResource is one declaration that --sync-command syncs.
 type plainResource struct {
 	*kit.PathWatcher
-	speaker    *speaker
+	crew       *crew[*speaker]
+	code       *code
 	request    plainRequest
 	attributes string
 	noop       bool
@@ -61,7 +62,13 @@ func (r *plainResource) send(ctx context.Context, noop string) (plainReply, erro
 	request := r.request
 	// Nothing below a warning is printed.
 	request.params = "{" + r.attributes + noop + `, "loglevel": "warning"}`
-	reply, err := r.speaker.ask(ctx, request)
+	var reply plainReply
+	err := r.crew.sync(ctx, r.code, []graph.Ref{request.ref}, func(ctx context.Context, s *speaker) (err error) {
+		if err = s.place.verifySources(ctx, r.code, request.ref); err == nil {
+			reply, err = s.ask(ctx, request)
+		}
+		return err
+	})
 	if err == nil && (reply.Failed || reply.Error) {
 		err = errors.New(cmp.Or(reply.Exception, strings.Join(reply.said, "\n"), "the sync command reported a failure and no reason"))
 	}

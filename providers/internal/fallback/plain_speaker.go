@@ -21,12 +21,13 @@ import (
 type speaker struct {
 	command string
 	vardir  string
-
-	mu      sync.Mutex
+	place   *workplace
 	process *rubyproc.Process
-	said    []string
 	// served holds the types that the running process has synced.
 	served map[string]bool
+
+	mu   sync.Mutex
+	said []string
 }
 
 type plainRequest struct {
@@ -46,23 +47,12 @@ type plainReply struct {
 	said []string
 }
 
-func newSpeaker(settings kit.Settings) *speaker {
-	return &speaker{command: settings.SyncCommand, vardir: filepath.Join(settings.Vardir, "puppet")}
-}
-
-// use replaces the process, once it is idle, with one that has this module path.
-func (s *speaker) use(modulepath []string) {
+func newSpeaker(settings kit.Settings, place *workplace) *speaker {
+	s := &speaker{command: settings.SyncCommand, vardir: filepath.Join(settings.Vardir, "puppet"), place: place}
 	// With one pipe for both streams, warnings are sure to be read before the reply that they belong to.
-	argv := append([]string{"/bin/sh", "-c", "exec 2>&1\n" + strings.TrimSpace(s.command) + ` "$@"`, "sh"}, s.puppetFlags(modulepath)...)
-	next := rubyproc.New(rubyproc.Config{Name: "the sync command", Command: argv, Env: []string{utf8Locale}, Reply: s.pickReply})
-	s.mu.Lock()
-	old := s.process
-	s.process = next
-	s.mu.Unlock()
-	if old != nil {
-		old.Restart()
-		old.Close()
-	}
+	argv := append([]string{"/bin/sh", "-c", "exec 2>&1\n" + strings.TrimSpace(s.command) + ` "$@"`, "sh"}, s.puppetFlags(place.modulepath)...)
+	s.process = rubyproc.New(rubyproc.Config{Name: "the sync command", Command: argv, Env: []string{utf8Locale}, Reply: s.pickReply})
+	return s
 }
 
 // puppetFlags completes `puppet yamlresource receive` with the settings that the command leaves open.
@@ -85,14 +75,7 @@ func (s *speaker) puppetFlags(modulepath []string) (flags []string) {
 	return flags
 }
 
-func (s *speaker) close() {
-	s.mu.Lock()
-	process := s.process
-	s.mu.Unlock()
-	if process != nil {
-		process.Close()
-	}
-}
+func (s *speaker) close() { s.process.Close() }
 
 var (
 	colour     = regexp.MustCompile("\x1b\\[[0-9;]*m")
@@ -102,7 +85,7 @@ var (
 
 // pickReply finds a reply even behind what a plugin printed without a newline, and keeps other lines.
 func (s *speaker) pickReply(line []byte) []byte {
-	line = colour.ReplaceAll(bytes.TrimRight(line, "\r"), nil)
+	line = s.place.unmirror(colour.ReplaceAll(bytes.TrimRight(line, "\r"), nil))
 	if at := replyStart.FindIndex(line); at != nil && !logPrefix.Match(line) {
 		var required struct{ Failed, Changed *bool }
 		if json.Unmarshal(line[at[0]:], &required) == nil && required.Failed != nil && required.Changed != nil {
@@ -135,16 +118,18 @@ func (s *speaker) ask(ctx context.Context, request plainRequest) (reply plainRep
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	for {
-		s.mu.Lock()
-		process := s.process
-		s.mu.Unlock()
-		err = process.Exchange(ctx, request.ref.String(), func(conn *rubyproc.Conn) error {
+		err = s.process.Exchange(ctx, request.ref.String(), func(conn *rubyproc.Conn) error {
+			if conn.Fresh {
+				if err := s.place.verifyRuby(ctx); err != nil {
+					return err
+				}
+			}
 			if !s.admit(request, conn.Fresh) {
 				return errStale
 			}
 			defer startClock(request.timeout, cancel)()
 			s.takeSaid()
-			err := ask(conn, map[string]string{"type": strings.ToLower(request.ref.Type), "title": request.ref.Title, "params": request.params}, &reply)
+			err := s.place.ask(conn, map[string]string{"type": strings.ToLower(request.ref.Type), "title": request.ref.Title, "params": request.params}, &reply)
 			reply.said = s.takeSaid()
 			return err
 		})
@@ -155,8 +140,6 @@ func (s *speaker) ask(ctx context.Context, request plainRequest) (reply plainRep
 }
 
 func (s *speaker) admit(request plainRequest, fresh bool) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	if fresh {
 		s.served = map[string]bool{}
 	}

@@ -1,5 +1,9 @@
 // Package fallback syncs the resources that have no native provider, through a long-lived process:
 // an embedded script on the installed Puppet, or any speaker of the plain line protocol.
+//
+// In the daemon, the process runs on a mirror of the revision's own Ruby and module files (code.go,
+// worker.go). A catalog with other code is prepared by a second process, which takes over only if that
+// catalog is committed (crew.go).
 package fallback
 
 import (

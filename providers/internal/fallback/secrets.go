@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/providers/internal/kit"
 )
 
 // secrets are the spellings of Sensitive values. Puppet hides such values in what it says of a change,
@@ -30,6 +31,13 @@ func secretsOf(params graph.Params) (found secrets) {
 			}
 			return false
 		})
+	}
+	return found
+}
+
+func secretsIn(site *kit.Site) (found secrets) {
+	for _, r := range site.Catalog.Resources {
+		found = append(found, secretsOf(r.Params)...)
 	}
 	return found
 }

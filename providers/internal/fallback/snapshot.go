@@ -3,11 +3,7 @@ package fallback
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/kit"
@@ -15,10 +11,7 @@ import (
 
 // A snapshot is one catalog as the embedded script is told of it.
 type snapshot struct {
-	// start is the request that sets a new process up. It changes with the Ruby code too.
-	start string
-	// code changes when any module's Ruby does.
-	code         string
+	code         *code
 	declarations [][]byte
 	digest       string
 	secrets      secrets
@@ -26,18 +19,8 @@ type snapshot struct {
 	versions map[graph.Ref]string
 }
 
-func takeSnapshot(settings kit.Settings, site *kit.Site, synced []*graph.Resource) *snapshot {
-	s := &snapshot{code: codeDigest(site.Modulepath), versions: make(map[graph.Ref]string, len(synced))}
-	environment := site.Environment
-	if environment == "" {
-		environment = "production"
-	}
-	start, _ := json.Marshal(map[string]any{ // Strings and a boolean always encode.
-		"action": "start", "vardir": filepath.Join(settings.Vardir, "puppet"), "certname": settings.Certname,
-		"environment": environment, "modulepath": site.Modulepath, "fileserverconfig": site.FileserverConfig,
-		"show_diff": settings.ShowDiff, "code": s.code, "puppet": settings.Puppet, "config": settings.PuppetConf,
-	})
-	s.start = string(start)
+func takeSnapshot(c *code, site *kit.Site, synced []*graph.Resource) *snapshot {
+	s := &snapshot{code: c, secrets: secretsIn(site), versions: make(map[graph.Ref]string, len(synced))}
 	for _, r := range synced {
 		s.versions[r.Ref] = ""
 	}
@@ -46,7 +29,6 @@ func takeSnapshot(settings kit.Settings, site *kit.Site, synced []*graph.Resourc
 		_, sync := s.versions[r.Ref]
 		line := declare(r, sync, site.IsContainer(r))
 		s.declarations = append(s.declarations, line)
-		s.secrets = append(s.secrets, secretsOf(r.Params)...)
 		whole.Write(line)
 		if sync {
 			s.versions[r.Ref] = fmt.Sprintf("%x", sha256.Sum256(line))
@@ -82,26 +64,4 @@ func declare(r *graph.Resource, sync, container bool) []byte {
 
 func entry(key string, value graph.Value) graph.Entry {
 	return graph.Entry{Key: graph.String(key), Value: value}
-}
-
-// codeDigest sums up the names, sizes and times of the modules' Ruby files. What cannot be read
-// here cannot be loaded by Ruby either, and is left out.
-func codeDigest(modulepath []string) string {
-	digest := sha256.New()
-	for _, folder := range modulepath {
-		modules, _ := os.ReadDir(folder)
-		for _, module := range modules {
-			lib := filepath.Join(folder, module.Name(), "lib") + "/"
-			_ = filepath.WalkDir(lib, func(path string, entry fs.DirEntry, err error) error {
-				if err != nil || entry.IsDir() {
-					return nil //nolint:nilerr // See above.
-				}
-				if info, err := os.Stat(path); err == nil {
-					fmt.Fprintln(digest, path, info.Size(), info.ModTime().UnixNano())
-				}
-				return nil
-			})
-		}
-	}
-	return hex.EncodeToString(digest.Sum(nil))
 }

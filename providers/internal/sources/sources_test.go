@@ -98,3 +98,12 @@ func TestAWebSourceIsLeftToPuppetUnderItsProxy(t *testing.T) {
 		}
 	}
 }
+
+func TestAMountWithNoDirectoryIsAFault(t *testing.T) {
+	r := newResolver(t, "[data]\npath @/mount\n[gone]\npath @/gone\n[own]\npath @/mount/%H\n[lost]\npath @/gone/%h\n")
+	for mount, want := range map[string]string{"gone": "mount [gone] has no directory", "lost": "mount [lost] has no directory", "own": "mount/f"} {
+		if got := read(t, r, "puppet:///"+mount+"/f", "puppet:///data/f"); !strings.Contains(got, want) {
+			t.Errorf("%s: got %q, want %q", mount, got, want)
+		}
+	}
+}
