@@ -14,13 +14,13 @@ func (m Manifest) Extend(earlier Manifest) (extended Manifest, isSameDeploy bool
 	var novel []*Entry
 	rest := earlier.entries
 	for _, e := range m.entries {
-		for len(rest) > 0 && rest[0] != e && compareEntries(rest[0], e) < 0 {
+		for len(rest) > 0 && rest[0] != e && Compare(rest[0], e) < 0 {
 			rest = rest[1:]
 		}
 		switch {
 		case len(rest) > 0 && rest[0].equal(e):
 			rest = rest[1:]
-		case len(rest) > 0 && compareEntries(rest[0], e) == 0:
+		case len(rest) > 0 && Compare(rest[0], e) == 0:
 			return Manifest{}, false
 		default:
 			novel = append(novel, e)
@@ -34,6 +34,6 @@ func (m Manifest) Extend(earlier Manifest) (extended Manifest, isSameDeploy bool
 		return m, true
 	}
 	entries := slices.Concat(earlier.entries, novel)
-	slices.SortFunc(entries, compareEntries)
+	slices.SortFunc(entries, Compare)
 	return Manifest{recorded: m.recorded, entries: entries}, true
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/internal/pinned"
+	"github.com/tautcm/taut/internal/writers"
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/internal/sources"
 )
@@ -34,13 +35,17 @@ type code struct {
 	entries []*pinned.Entry
 	sources map[graph.Ref][]*pinned.Entry
 
+	// live holds the sources of each file that has any on this machine which are not pinned.
+	live map[graph.Ref]sources.List
+
 	// needs sums up, for each resource that is synced, the part of the code that its outcome depends on.
 	needs map[graph.Ref]string
 }
 
 // pinCode pins the code for the declarations, if the site has a revision to pin it in.
-func pinCode(ctx context.Context, site *kit.Site, synced []*graph.Resource) (*code, error) {
+func pinCode(ctx context.Context, settings kit.Settings, site *kit.Site, synced []*graph.Resource) (*code, error) {
 	c := &code{environment: site.Environment, modulepath: site.Modulepath, fileserver: site.FileserverConfig}
+	c.live = liveSources(ctx, settings, site, synced)
 	if site.Files != nil {
 		err := c.pin(ctx, site, synced)
 		// A file that only a Deferred value names was not known in time, and is read where it is.
@@ -91,6 +96,31 @@ func (c *code) pin(ctx context.Context, site *kit.Site, synced []*graph.Resource
 	slices.SortFunc(entries, pinned.Compare)
 	c.store, c.modules, c.entries, c.sources = site.Files.Store(), modules, slices.Compact(entries), named
 	return nil
+}
+
+// liveSources leaves what cannot be resolved to Puppet, with the sources after it.
+func liveSources(ctx context.Context, settings kit.Settings, site *kit.Site, synced []*graph.Resource) map[graph.Ref]sources.List {
+	resolver, live := sources.NewResolver(site, settings.Certname), map[graph.Ref]sources.List{}
+	if settings.Daemon {
+		resolver.AwaitWriters(new(writers.Memory))
+	}
+	for _, declaration := range synced {
+		if declaration.Ref.Type != "File" {
+			continue
+		}
+		var list sources.List
+		for _, text := range declaration.Params.Texts("source") {
+			more, err := resolver.Resolve([]string{text})
+			if err != nil || more.Fetches() {
+				break
+			}
+			list = append(list, more...)
+		}
+		if list, err := resolver.Pin(ctx, list, useBy(declaration)); err == nil && list.Live() != nil {
+			live[declaration.Ref] = list
+		}
+	}
+	return live
 }
 
 // fragmentsFor lists the fragments that a concat_file may join. They are not synced, but it reads their sources.

@@ -59,7 +59,7 @@ func (e *embedded) Prepare(ctx context.Context, site *kit.Site, declarations []*
 		site.OnCommit(func() { e.latest.Store(nil) })
 		return nil
 	}
-	c, err := pinCode(ctx, site, declarations)
+	c, err := pinCode(ctx, e.settings, site, declarations)
 	if err != nil {
 		return failAll(declarations, err)
 	}

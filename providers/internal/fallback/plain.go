@@ -48,7 +48,7 @@ func (p *plain) Prepare(ctx context.Context, site *kit.Site, declarations []*gra
 		p.crew.commitWith(site, nil)
 		return nil
 	}
-	c, err := pinCode(ctx, site, declarations)
+	c, err := pinCode(ctx, p.settings, site, declarations)
 	if err != nil {
 		return failAll(declarations, err)
 	}

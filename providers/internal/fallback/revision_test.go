@@ -186,6 +186,15 @@ func TestPuppetReadsTheRevisionsSources(t *testing.T) {
 	WantFile(t, d.dir+"/f", "one")
 }
 
+func TestPuppetIsNotLetPastAMountThatHasGone(t *testing.T) {
+	d := newDeployer(t)
+	Write(t, d.dir+"/fileserver.conf", "[production]\npath "+d.dir+"/gone\n")
+	site := Site(t, Declare(t, "file", d.dir+"/f", fmt.Sprintf(`{"source": ["puppet:///production/f", "%s/lib/word.rb"]}`, d.module)))
+	site.FileserverConfig = d.dir + "/fileserver.conf"
+	_, err := Sync(t, d.provider.Prepare(t.Context(), site, site.Catalog.Resources)[0].Unit.Resource)
+	wantError(t, err, "mount [production] has no directory")
+}
+
 func TestWithNoRoomRubyRunsInPlaceUntilItChanges(t *testing.T) {
 	d := newDeployer(t)
 	Write(t, d.copy, "not a folder")

@@ -53,10 +53,10 @@ func (p *workplace) verifyRuby(ctx context.Context) error {
 	return p.mirror.Verify(ctx, p.code.modules.Lib)
 }
 
-// verifySources fails rather than let a resource read anything but the files that it was prepared with.
+// verifySources fails rather than let a resource read anything but the files that it should.
 func (p *workplace) verifySources(ctx context.Context, c *code, ref graph.Ref) error {
-	if p.mirror == nil {
-		return nil
+	if err := c.live[ref].Obstacle(ctx); err != nil || p.mirror == nil {
+		return err
 	}
 	for _, entry := range c.sources[ref] {
 		if entry.Problem != "" {

@@ -14,6 +14,20 @@ import (
 // Unfinished returns a *resource.BusyError if the source is live and a writer has it open.
 func (f *Found) Unfinished() error { return f.unfinished(&f.Stat) }
 
+// Obstacle is for sources that another program is about to read. It returns an error if that would be led
+// astray by a mount that has gone, or would copy a file that is being written. Other errors are that program's to find.
+func (l List) Obstacle(ctx context.Context) error {
+	for _, source := range l {
+		if err := source.mount.gone(); err != nil {
+			return err
+		}
+		if found, _ := source.Find(ctx, true); found != nil {
+			return found.Unfinished()
+		}
+	}
+	return nil
+}
+
 func (f *Found) unfinished(stat *unix.Stat_t) error {
 	if f.heedsWriters() && f.writers.Unfinished(stat) {
 		return f.busy()
