@@ -41,7 +41,7 @@ func TestImport(t *testing.T) {
 	s.exporter("b", "test", "File[/b]")
 	eventually(t, "a@a/production a2@a/production own@moved/production", production)
 
-	check(t, admin.Retire(t.Context(), "a", false))
+	must(admin.Retire(t.Context(), "a", false))
 	eventually(t, "own@moved/production", production)
 	wantText(t, importText(t, admin, file(a, b)), "{Resources:0 Nodes:0 Written:0 Unchanged:0 Withdrawn:1 Migrated:[b] Retired:[a]}")
 	must(admin.Import(t.Context(), must(ReadImport(strings.NewReader(file(a)))), true))
@@ -142,7 +142,7 @@ func TestListingAndRetiring(t *testing.T) {
 
 	collector := s.join("lb")
 	eventually(t, "c@old/ a@web/production", hosts(t, collector, "production"))
-	check(t, admin.Retire(t.Context(), "web", false))
+	must(admin.Retire(t.Context(), "web", false))
 	eventually(t, "c@old/", hosts(t, collector, "production"))
 	eventually(t, "[] <nil>", nodes("production"))
 	check(t, web.Flush(t.Context()))
@@ -166,11 +166,11 @@ func TestRetiringTellsOfARunningDaemon(t *testing.T) {
 		client := s.join(name, func(o *Options) { o.OneShot = c.oneShot })
 		client.Report("production", c.state, nil)
 		publish(t, client, catalog("production"))
-		if got := must(admin.RetireNode(t.Context(), name, false)); got.Running != c.running {
+		if got := must(admin.Retire(t.Context(), name, false)); got.Running != c.running {
 			t.Errorf("%+v: got %+v", c, got)
 		}
 	}
-	if must(admin.RetireNode(t.Context(), "unheard", true)).Running {
+	if must(admin.Retire(t.Context(), "unheard", true)).Running {
 		t.Error("a node with no status counts as running")
 	}
 }

@@ -29,7 +29,7 @@ func TestANodeReplacesItsImportInAnyCase(t *testing.T) {
 				t.Errorf("nodes: %v, %v", nodes, err)
 			}
 
-			check(t, admin.Retire(t.Context(), imported, false))
+			must(admin.Retire(t.Context(), imported, false))
 			eventually(t, "", view)
 			wantText(t, importText(t, admin, importOf(imported)), "{Resources:0 Nodes:0 Written:0 Unchanged:0 Withdrawn:0 Migrated:[] Retired:[e1]}")
 			must(admin.Import(t.Context(), must(ReadImport(strings.NewReader(importOf(imported)))), true))
@@ -51,7 +51,7 @@ func TestAnImportStoredWithCapitalsKeepsItsSubject(t *testing.T) {
 	eventually(t, "old@E1/production", view)
 	s.exporter("e1", "production", "Host[own]").Close()
 	eventually(t, "own@e1/production", view)
-	check(t, admin.Retire(t.Context(), "e1", false))
+	must(admin.Retire(t.Context(), "e1", false))
 	eventually(t, "", view)
 }
 
@@ -61,10 +61,10 @@ func TestRetiringAnOldSpellingSparesTheNewOne(t *testing.T) {
 	s.exporter("e1", "production", "Host[new]").Close()
 	admin := s.admin("ops")
 	for range 2 {
-		wantText(t, fmt.Sprint(must(admin.RetireNode(t.Context(), "E1", false)).Spared), "[e1]")
+		wantText(t, fmt.Sprint(must(admin.Retire(t.Context(), "E1", false)).Spared), "[e1]")
 		eventually(t, "new@e1/production", hosts(t, s.join("lb")))
 	}
-	wantText(t, fmt.Sprint(must(admin.RetireNode(t.Context(), "e1", false)).Spared), "[]")
+	wantText(t, fmt.Sprint(must(admin.Retire(t.Context(), "e1", false)).Spared), "[]")
 	importText(t, admin, "[]")
-	wantError(t, admin.Retire(t.Context(), "FLEET", false), "no record")
+	wantError(t, errorOf(admin.Retire(t.Context(), "FLEET", false)), "no record")
 }

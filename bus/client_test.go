@@ -178,8 +178,8 @@ func TestWipeRemovesNothingAndIsRepaired(t *testing.T) {
 	eventually(t, "alive@alive/production", hosts(t, s.join("new")))
 
 	admin := s.admin("ops")
-	wantError(t, admin.Retire(t.Context(), "down", false), "no record")
-	check(t, admin.Retire(t.Context(), "down", true))
+	wantError(t, errorOf(admin.Retire(t.Context(), "down", false)), "no record")
+	must(admin.Retire(t.Context(), "down", true))
 	eventually(t, "alive@alive/production", view)
 }
 
@@ -218,15 +218,17 @@ func TestSavedView(t *testing.T) {
 	stays(t, 50*time.Millisecond, "t@t/test", hosts(t, confined))
 	confined.Close()
 
-	for content, fault := range map[string]string{`{"version":1,"nod`: "corrupt", `{"version":2,"nodes":7}`: "format 2"} {
+	for _, c := range []struct{ content, fault, keptAs string }{
+		{`{"version":1,"nod`, "damaged", ".damaged"},
+		{`{"version":2,"nodes":7}`, "format 2", ""},
+	} {
 		file = filepath.Join(t.TempDir(), "view.json")
-		check(t, os.WriteFile(file, []byte(content), 0o600))
+		check(t, os.WriteFile(file, []byte(c.content), 0o600))
 		client := s.join("lb", saving)
-		wantFault(t, client, fault)
+		wantFault(t, client, c.fault)
 		stays(t, 50*time.Millisecond, "incomplete", hosts(t, client))
-		if kept := must(filepath.Glob(file + ".unreadable-*")); len(kept) != 1 || string(must(os.ReadFile(kept[0]))) != content {
-			t.Errorf("the unreadable file was not kept: %v", kept)
-		}
+		client.Close()
+		wantText(t, string(must(os.ReadFile(file+c.keptAs))), c.content)
 	}
 }
 

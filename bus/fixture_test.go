@@ -221,3 +221,5 @@ func storedStatus(t testing.TB, admin *Admin, environment, node string) record.S
 	key.Type = record.StatusType
 	return must(record.DecodeStatus(key, stored(t, admin, key).Payload))
 }
+
+func errorOf[T any](_ T, err error) error { return err }

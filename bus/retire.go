@@ -26,15 +26,9 @@ type Retirement struct {
 
 // Retire withdraws everything of a node's, imported or its own. A node that is still running comes
 // back at its next heartbeat. With force, the broker need not know the node: after a wipe, collectors
-// may be the only ones that do.
-func (a *Admin) Retire(ctx context.Context, name string, force bool) error {
-	_, err := a.RetireNode(ctx, name, force)
-	return err
-}
-
-// RetireNode is Retire with a report. Case is ignored, unless it tells two nodes apart that have both
+// may be the only ones that do. Case is ignored, unless it tells two nodes apart that have both
 // published: one that was renamed to lower case must not go with its old name.
-func (a *Admin) RetireNode(ctx context.Context, name string, force bool) (report Retirement, err error) {
+func (a *Admin) Retire(ctx context.Context, name string, force bool) (report Retirement, err error) {
 	given := record.Name(name)
 	if given == "" {
 		return report, ErrUnknownNode

@@ -155,7 +155,7 @@ func TestANodeIsHeldToItsEnvironments(t *testing.T) {
 
 		for _, name := range []string{"web.test", "monitor"} {
 			node := s.admin(name)
-			wantError(t, node.Retire(t.Context(), "web.prod", true), "only an admin")
+			wantError(t, errorOf(node.Retire(t.Context(), "web.prod", true)), "only an admin")
 			wantError(t, node.SetPause(t.Context(), "test", "", time.Time{}), "only an admin")
 			_, err := node.Import(t.Context(), &Import{}, false)
 			wantError(t, err, "only an admin")

@@ -3,6 +3,7 @@ package bus
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/tautcm/taut/bus/internal/ledger"
 	"github.com/tautcm/taut/bus/internal/record"
 	"github.com/tautcm/taut/internal/safefile"
+	"github.com/tautcm/taut/internal/statefile"
 )
 
 const saveDelay = time.Second
@@ -20,24 +22,29 @@ const saveDelay = time.Second
 // applied, and waits for no disk, so it survives a kill but perhaps not a power cut.
 func (c *Client) recentFile() string { return c.options.ViewFile + ".recent" }
 
+// readView changes nothing on disk.
 func readView(file string) (*ledger.Ledger, error) {
 	data, err := safefile.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}
-	return ledger.Load(data)
+	var saved ledger.Saved
+	if _, err := statefile.Decode(file, data, ledger.SavedVersion, &saved); err != nil {
+		return nil, err
+	}
+	return ledger.Load(saved)
 }
 
 func (c *Client) writeView(saved ledger.Saved, durable bool) error {
-	data, err := json.Marshal(saved)
-	if err != nil {
-		return err
-	}
 	if durable {
-		if err := safefile.WriteState(c.options.ViewFile, data); err != nil {
+		if err := statefile.Write(c.options.ViewFile, saved, nil); err != nil {
 			return err
 		}
 		return os.RemoveAll(c.recentFile())
+	}
+	data, err := json.Marshal(saved)
+	if err != nil {
+		return err
 	}
 	draft := c.recentFile() + ".new"
 	if err := os.WriteFile(draft, data, 0o600); err != nil {
@@ -51,23 +58,40 @@ func (c *Client) writeView(saved ledger.Saved, durable bool) error {
 	return os.Rename(draft, c.recentFile())
 }
 
-// loadView sets an unreadable file aside, so that the next save does not lose it.
+// refuseView sets a damaged file aside, so that the next save does not lose it. If it has to stay, as that
+// of a newer taut does, nothing is saved.
+func (c *Client) refuseView(err error) {
+	if damaged, is := errors.AsType[*statefile.DamagedError](err); is {
+		err = damaged.Cause
+	}
+	if !isNewer(err) {
+		err = statefile.SetAside(c.options.ViewFile, err)
+	}
+	fault := fmt.Errorf("the saved view of the bus cannot be used: %w", err)
+	c.options.Log.Error(fault.Error())
+	if damaged, is := errors.AsType[*statefile.DamagedError](err); is && damaged.Copy != "" {
+		c.loadFault = fault
+	} else {
+		c.saveFault, c.options.ViewFile = fault, ""
+	}
+}
+
+func isNewer(err error) bool {
+	_, is := errors.AsType[*statefile.NewerError](err)
+	return is
+}
+
 func (c *Client) loadView() {
-	file := c.options.ViewFile
+	// A power cut may have spoiled the recent file, which is no fault.
 	saved, err := readView(c.recentFile())
-	if c.unsynced = err == nil; err != nil {
-		saved, err = readView(file)
+	if c.unsynced = err == nil; err != nil && !isNewer(err) {
+		saved, err = readView(c.options.ViewFile)
 	}
 	if safefile.IsMissing(err) {
 		return
 	}
 	if err != nil {
-		aside := fmt.Sprintf("%s.unreadable-%d", file, time.Now().Unix())
-		if renameErr := os.Rename(file, aside); renameErr != nil {
-			aside, c.options.ViewFile = file, ""
-		}
-		c.loadFault = fmt.Errorf("the saved view of the bus cannot be used, and is kept as %s: %w", aside, err)
-		c.options.Log.Error(c.loadFault.Error())
+		c.refuseView(err)
 		return
 	}
 	c.ledger = saved

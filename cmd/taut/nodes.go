@@ -72,7 +72,7 @@ The case of a name matters only where two nodes differ in nothing else.`,
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		return flags.use(a, func(admin *bus.Admin) error {
 			for _, name := range names {
-				report, err := admin.RetireNode(cmd.Context(), name, *force)
+				report, err := admin.Retire(cmd.Context(), name, *force)
 				if errors.Is(err, bus.ErrUnknownNode) {
 					return fmt.Errorf("%s: %w; see `taut nodes`, or give --force if collectors still hold it after a wipe", name, err)
 				}

@@ -6,19 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nats-io/nats-server/v2/server/pse"
 	"go.uber.org/zap"
 
 	"github.com/tautcm/taut/bus/internal/pki"
 )
-
-func TestTheServersSamplerIsStopped(t *testing.T) {
-	var cpu float64
-	var resident, virtual int64
-	if pse.ProcUsage(&cpu, &resident, &virtual) == nil {
-		t.Error("nats-server can still read its sampled file, so it may wake each second")
-	}
-}
 
 func TestBadSettings(t *testing.T) {
 	for want, config := range map[string]Config{

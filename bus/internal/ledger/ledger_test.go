@@ -109,7 +109,11 @@ func TestANodeThatNeverWithdrawsIsAlwaysSeenOnce(t *testing.T) {
 				w.reconnect()
 			},
 			"restart": func(*rapid.T) {
-				w.reader = must(Load(must(json.Marshal(w.reader.Save()))))
+				var saved Saved
+				if err := json.Unmarshal(must(json.Marshal(w.reader.Save())), &saved); err != nil {
+					t.Fatal(err)
+				}
+				w.reader = must(Load(saved))
 				w.reconnect()
 			},
 			"": func(t *rapid.T) {

@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -9,7 +8,8 @@ import (
 	"github.com/tautcm/taut/bus/internal/record"
 )
 
-const savedVersion = 1
+// SavedVersion is the format that Save gives, and the newest that Load takes.
+const SavedVersion = 1
 
 // Saved is a copy of what a ledger keeps over a restart, ready to be written as JSON.
 type Saved struct {
@@ -28,7 +28,7 @@ type savedNode struct {
 
 // Save shares only what never changes, so its result can be encoded while the ledger goes on.
 func (l *Ledger) Save() Saved {
-	saved := Saved{Version: savedVersion, Nodes: map[record.Token]savedNode{}, Pauses: map[record.Token]record.Pause{}}
+	saved := Saved{Version: SavedVersion, Nodes: map[record.Token]savedNode{}, Pauses: map[record.Token]record.Pause{}}
 	for scope, progress := range l.scopes {
 		if progress.Complete {
 			saved.Complete = append(saved.Complete, scope)
@@ -43,18 +43,8 @@ func (l *Ledger) Save() Saved {
 	return saved
 }
 
-// Load reads the JSON of a Saved.
-func Load(data []byte) (*Ledger, error) {
-	var saved Saved
-	err := json.Unmarshal(data, &saved)
-	switch {
-	case saved.Version > savedVersion:
-		return nil, fmt.Errorf("it has format %d, and this taut reads up to %d", saved.Version, savedVersion)
-	case err != nil:
-		return nil, fmt.Errorf("it is corrupt: %w", err)
-	case saved.Version < 1:
-		return nil, errors.New("it is corrupt: no format version")
-	}
+// Load makes a ledger from what was saved.
+func Load(saved Saved) (*Ledger, error) {
 	l := New()
 	for _, scope := range saved.Complete {
 		l.scopes[scope] = &Progress{Complete: true}
@@ -62,7 +52,7 @@ func Load(data []byte) (*Ledger, error) {
 	for name, s := range saved.Nodes {
 		for _, r := range s.Records {
 			if r == nil {
-				return nil, errors.New("it is corrupt: a record is null")
+				return nil, errors.New("a record is null")
 			}
 			if err := r.decode(); err != nil {
 				return nil, fmt.Errorf("%s: %w", describe(r.Key), err)
