@@ -82,7 +82,7 @@ func TestAFailedCompileReportsWhatItLookedFor(t *testing.T) {
 func TestResolveDeferred(t *testing.T) {
 	p := program{"site": `notify { 'n': message => [Deferred('upcase', [Deferred('$facts', ['kernel'])]), Sensitive(Deferred('join', [[a, b]]))] }`}
 	compiled := p.compile(t, Request{})
-	resolved, err := NewCompiler(p.options(t)).ResolveDeferred(t.Context(), compiled.Catalog)
+	resolved, err := NewCompiler(p.options(t)).ResolveDeferred(t.Context(), compiled.Catalog, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -94,7 +94,7 @@ func TestResolveDeferred(t *testing.T) {
 		t.Error("the compiled catalog was changed")
 	}
 	broken := program{"site": "notify { 'n': message => Deferred('nope') }"}.compile(t, Request{})
-	_, err = NewCompiler(p.options(t)).ResolveDeferred(t.Context(), broken.Catalog)
+	_, err = NewCompiler(p.options(t)).ResolveDeferred(t.Context(), broken.Catalog, nil)
 	mentions(t, err, "Notify[n]", "unknown function 'nope'")
 }
 

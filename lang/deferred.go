@@ -21,13 +21,8 @@ func (c *Compiler) PreprocessesDeferred() bool {
 
 // ResolveDeferred returns a catalog in which each Deferred value has become its result. It changes
 // nothing in the one that it is given, and needs no earlier compile.
-func (c *Compiler) ResolveDeferred(ctx context.Context, catalog *graph.Catalog) (*graph.Catalog, error) {
-	return c.ResolveDeferredFrom(ctx, catalog, nil)
-}
-
-// ResolveDeferredFrom is ResolveDeferred with the functions of a snapshot, which may be nil. A function may
-// read files that no compile did, and those come from the disk.
-func (c *Compiler) ResolveDeferredFrom(ctx context.Context, catalog *graph.Catalog, code *Snapshot) (*graph.Catalog, error) {
+// Functions come from the snapshot, unless that is nil. They may read files that no compile did, and those come from the disk.
+func (c *Compiler) ResolveDeferred(ctx context.Context, catalog *graph.Catalog, code *Snapshot) (*graph.Catalog, error) {
 	if !slices.ContainsFunc(catalog.Resources, eval.HasDeferred) {
 		return catalog, nil
 	}

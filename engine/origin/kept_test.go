@@ -193,7 +193,7 @@ func TestDeferredFunctionsBelongToTheRevision(t *testing.T) {
 	stored, err := Stored(s.newest).Compile(t.Context(), nil)
 	must(t, err)
 	for _, compiled := range []*Compiled{live, stored} {
-		resolved, err := s.compiler.ResolveDeferredFrom(t.Context(), compiled.Catalog, compiled.Code())
+		resolved, err := s.compiler.ResolveDeferred(t.Context(), compiled.Catalog, compiled.Code())
 		must(t, err)
 		if got := resolved.Resources[len(resolved.Resources)-1].Params.Texts("message"); !slices.Equal(got, []string{"old old", "disk"}) {
 			t.Errorf("got %q", got)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/tautcm/taut/engine/origin"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/lang"
 	"github.com/tautcm/taut/providers"
@@ -20,6 +21,8 @@ import (
 type deferredValues struct {
 	mu       sync.Mutex
 	compiler *lang.Compiler
+	// code gives the revision that has the functions, or nil while that is what is on disk.
+	code     func() *lang.Snapshot
 	revision int
 	round    int
 	values   map[deferredKey]computedValue
@@ -77,7 +80,7 @@ func (d *deferredValues) commit(fork *deferredValues) {
 	if fork.revision != d.revision {
 		d.endRound()
 	}
-	d.compiler, d.revision = fork.compiler, fork.revision
+	d.compiler, d.code, d.revision = fork.compiler, fork.code, fork.revision
 	for key, computed := range fork.values {
 		if live, known := d.values[key]; computed.round == fork.round && (!known || live.round <= computed.round) {
 			d.values[key] = computed
@@ -86,7 +89,10 @@ func (d *deferredValues) commit(fork *deferredValues) {
 }
 
 // beforeCatalog returns the catalog with the values that do not wait for their resource's turn.
-func (d *deferredValues) beforeCatalog(ctx context.Context, catalog *graph.Catalog) (*graph.Catalog, error) {
+// It is for a fork, which no other goroutine uses.
+func (d *deferredValues) beforeCatalog(ctx context.Context, compiled *origin.Compiled) (*graph.Catalog, error) {
+	d.code = compiled.Code
+	catalog := compiled.Catalog
 	early := everyAttribute
 	if !d.compiler.PreprocessesDeferred() {
 		early = func(declaration *graph.Resource, attribute string) bool {
@@ -137,10 +143,10 @@ func deferredParams(declaration *graph.Resource, chosen attributeFilter) (params
 // compute returns the declarations with the chosen values in place. It changes none of those that it is given.
 func (d *deferredValues) compute(ctx context.Context, declarations []*graph.Resource, chosen attributeFilter) ([]*graph.Resource, error) {
 	d.mu.Lock()
-	compiler, round := d.compiler, d.round
+	compiler, code, round := d.compiler, d.code, d.round
 	results, due := d.lookUp(declarations, chosen)
 	d.mu.Unlock()
-	resolved, err := compiler.ResolveDeferred(ctx, &graph.Catalog{Resources: due})
+	resolved, err := compiler.ResolveDeferred(ctx, &graph.Catalog{Resources: due}, code())
 	if err != nil {
 		return nil, err
 	}

@@ -175,7 +175,7 @@ func (p *Planner) build(ctx context.Context, request Request, deferred *deferred
 	if err := settleTypes(ctx, request.Compiler, t.compiled); err != nil {
 		return err
 	}
-	catalog, err := deferred.beforeCatalog(ctx, t.compiled.Catalog)
+	catalog, err := deferred.beforeCatalog(ctx, t.compiled)
 	if err != nil {
 		return err
 	}

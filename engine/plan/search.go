@@ -1,11 +1,9 @@
 package plan
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tautcm/taut/graph"
@@ -50,13 +48,6 @@ type suspect struct {
 	chargedAt int
 	// group is the same for suspects that were left over together, and otherwise zero.
 	group int
-}
-
-// An outcome is the trial that a search ends with.
-type outcome struct {
-	*trial
-	// held lists the suspects that it holds, those that have waited longest for a trial first.
-	held []*suspect
 }
 
 type search struct {
@@ -145,10 +136,11 @@ func (s *search) view() *view {
 	return &view{Cluster: s.cluster, holds: holds, met: map[*suspect]bool{}}
 }
 
-// next makes a trial with the suspects that are held now.
+// next makes a trial with the suspects that are held now. The first trial may have failed by chance, so it
+// is taken for one with no holds only where an earlier search has found the same.
 func (s *search) next(ctx context.Context) *trial {
 	v := s.view()
-	if len(v.holds) == 0 {
+	if len(v.holds) == 0 && slices.ContainsFunc(s.suspects, func(x *suspect) bool { return x.inherited }) {
 		return s.first
 	}
 	s.trials++
@@ -227,6 +219,7 @@ func (s *search) holdNamed(ctx context.Context) (*trial, *evidence) {
 		if now == held {
 			return t, found
 		}
+		// What is charged in the first trial may be the work of an export that was held before.
 		if held == 0 && slices.ContainsFunc(s.suspects, (*suspect).isInherited) {
 			s.stage++
 		}
@@ -294,166 +287,4 @@ func (s *search) evict(found *evidence) (evicted bool) {
 		}
 	}
 	return evicted
-}
-
-// admit lets in what it can of some groups of held suspects, and returns those that it had no trials left for.
-// The larger go first, so that as few suspects as can be are left.
-func (s *search) admit(ctx context.Context, groups [][]*suspect, trials int) [][]*suspect {
-	groups = slices.DeleteFunc(groups, func(group []*suspect) bool { return len(group) == 0 })
-	for shrunk := 0; len(groups) > 0 && trials > 0 && !s.isSpent(ctx); trials-- {
-		group := groups[0]
-		groups = groups[1:]
-		switch rest := s.letIn(ctx, group); {
-		case len(rest) == 0:
-		case len(rest) == 1 || len(rest) < len(group) && shrunk < fewTrials:
-			// Errors have named some, and the rest may do no harm.
-			groups, shrunk = append(groups, rest), shrunk+1
-		default:
-			groups = append(groups, rest[:len(rest)/2], rest[len(rest)/2:])
-		}
-		if len(groups) == 0 {
-			if again := s.those(s.deservesAnotherTrial); len(again) > 0 {
-				groups = append(groups, again)
-			}
-		}
-	}
-	return groups
-}
-
-// deservesAnotherTrial picks the suspects that may only have been the victims of one that is now held,
-// or may have needed one that is now in.
-func (s *search) deservesAnotherTrial(x *suspect) bool {
-	return x.held && !x.inherited && x.group == 0 && x.chargedAt < s.stage
-}
-
-// letIn tries a group beside the suspects that are in, and returns those of it on which there is no verdict yet.
-func (s *search) letIn(ctx context.Context, group []*suspect) (rest []*suspect) {
-	for _, x := range group {
-		x.held = false
-	}
-	t := s.next(ctx)
-	if t.err == nil {
-		s.clear(t)
-		s.stage++
-		return nil
-	}
-	found := s.examine(t)
-	culprits := found.culprits()
-	// The bodies of the group's exports may have collected more suspects.
-	tried := s.those(func(x *suspect) bool { return !x.held && !x.cleared })
-	for _, x := range tried {
-		x.held = true
-		if c, named := culprits[x]; named {
-			s.convict(x, c)
-		} else if len(tried) == 1 && found.against(x).reason != nil {
-			s.convict(x, found.against(x))
-		} else {
-			if x.reason == nil {
-				x.charge = charge{errTooManyToTry, found.harm != nil && found.harm.breaksCode}
-			}
-			rest = append(rest, x)
-		}
-	}
-	return rest
-}
-
-// leaveOver notes the groups that the next search is to go on with.
-func (s *search) leaveOver(groups [][]*suspect) {
-	for _, group := range groups {
-		s.groups++
-		for _, x := range group {
-			if x.reason = cmp.Or(x.reason, errTooManyToTry); errors.Is(x.reason, errTooManyToTry) {
-				x.group = s.groups
-			}
-		}
-	}
-}
-
-// retryInherited sees whether exports that an earlier search held have become usable. They are tried together,
-// which settles all that errors name, and then a few alone. So their number adds nothing to the cost.
-func (s *search) retryInherited(ctx context.Context) {
-	together := fewTrials
-	if s.newRevision {
-		together = someTrials
-	}
-	s.admit(ctx, [][]*suspect{s.inherited()}, together)
-
-	var leftOver, alone [][]*suspect
-	places := map[int]int{}
-	for _, x := range s.inherited() {
-		if x.group == 0 {
-			alone = append(alone, []*suspect{x})
-		} else if i, seen := places[x.group]; seen {
-			leftOver[i] = append(leftOver[i], x)
-		} else {
-			places[x.group], leftOver = len(leftOver), append(leftOver, []*suspect{x})
-		}
-	}
-	s.leaveOver(s.admit(ctx, leftOver, someTrials))
-	s.admit(ctx, alone, 1)
-}
-
-// inherited lists the suspects that are held for an earlier search's sake, in the order that it gave them.
-func (s *search) inherited() []*suspect {
-	places := map[exportID]int{}
-	for i, verdict := range s.heldBefore {
-		places[idOf(verdict.export)] = i
-	}
-	list := s.those((*suspect).isInherited)
-	slices.SortStableFunc(list, func(a, b *suspect) int { return places[idOf(a.export)] - places[idOf(b.export)] })
-	return list
-}
-
-// blamesWithoutWitness reports whether an export is held for breaking this node's code, although no query
-// that matches it has an export in use. The code may then break on any, and would empty a pool.
-func (s *search) blamesWithoutWitness() bool {
-	inUse, witnessed := map[exportID]bool{}, map[*graph.Resource]bool{}
-	for _, export := range s.best.compiled.Collected {
-		inUse[idOf(export)] = true
-	}
-	for _, pool := range s.pools {
-		if slices.ContainsFunc(pool, func(export *graph.Resource) bool { return inUse[idOf(export)] }) {
-			for _, export := range pool {
-				witnessed[export] = true
-			}
-		}
-	}
-	return slices.ContainsFunc(s.suspects, func(x *suspect) bool { return x.held && x.breaksCode && !witnessed[x.export] })
-}
-
-// conclude gives a trial the faults of the exports that it holds.
-func (s *search) conclude(t *trial) outcome {
-	isMet := func(x *suspect) bool { return t.view != nil && t.view.met[x] && x.reason != nil }
-	held := slices.Concat(s.inherited(), s.those(func(x *suspect) bool { return x.held && !x.inherited }))
-	held = slices.DeleteFunc(held, func(x *suspect) bool { return !isMet(x) })
-
-	compiled := *t.compiled
-	compiled.Faults = slices.Concat(compiled.Faults, describeFaults(held))
-	compiled.Collects = compiled.Collects || s.first.compiled.Collects
-	// What a culprit's body asked, in the first trial, decides whether it is still one.
-	first, last := s.first.compiled.Stale, t.view.overLater(t.compiled.Stale)
-	compiled.Stale = func(later graph.Cluster) bool { return first(later) || last(later) }
-	final := *t
-	final.compiled = &compiled
-	return outcome{&final, held}
-}
-
-// describeFaults gives one fault for equal exports that are held for the same reason.
-func describeFaults(held []*suspect) []error {
-	type kind struct {
-		ref    graph.Ref
-		reason string
-	}
-	exports, reasons := map[kind][]*graph.Resource{}, map[kind]error{}
-	for _, x := range held {
-		k := kind{x.export.Ref, x.reason.Error()}
-		exports[k], reasons[k] = append(exports[k], x.export), x.reason
-	}
-	var faults []error
-	for k, equal := range exports {
-		slices.SortFunc(equal, func(a, b *graph.Resource) int { return strings.Compare(a.Origin.Node, b.Origin.Node) })
-		faults = append(faults, describeFault(equal, reasons[k]))
-	}
-	slices.SortFunc(faults, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
-	return faults
 }

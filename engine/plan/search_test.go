@@ -272,3 +272,24 @@ func TestACancelledSearchGivesNoPlan(t *testing.T) {
 		t.Errorf("got %v after %d compiles", err, compiles)
 	}
 }
+
+// A flakyDraft fails its first compile, as when a Ruby process dies.
+type flakyDraft struct{ countingDraft }
+
+func (d flakyDraft) Compile(ctx context.Context, cluster graph.Cluster) (*origin.Compiled, error) {
+	compiled, err := d.countingDraft.Compile(ctx, cluster)
+	if *d.compiles == 1 {
+		err = errors.New("bad luck")
+	}
+	return compiled, err
+}
+
+func TestAPassingFailureIsBlamedOnNoExport(t *testing.T) {
+	c := newCollector(t, manyWays)
+	c.reload(pool("m=ok"), false)
+	request := manyWays.request(t)
+	request.Draft = flakyDraft{countingDraft{request.Draft, new(0)}}
+	plan, err := c.planner.prepare(t.Context(), request, pool("a=ok", "m=ok"))
+	check(t, err)
+	wantPool(t, plan.Compiled, []string{"a=ok", "m=ok"})
+}
