@@ -1,6 +1,7 @@
 package pinned
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -32,10 +33,18 @@ func (s *Store) Content(ctx context.Context, e *Entry) (io.ReadCloser, error) {
 }
 
 // openCopy returns nil if the copy is missing or damaged.
-func (s *Store) openCopy(ctx context.Context, e *Entry) *os.File {
+func (s *Store) openCopy(ctx context.Context, e *Entry) io.ReadCloser {
 	file, err := openFile(s.copyPath(e.Digest))
 	if err != nil {
 		return nil
+	}
+	if e.Size <= bufferSize { // Most are, and need be read only once.
+		defer file.Close()
+		data := make([]byte, e.Size)
+		if _, err := io.ReadFull(file, data); err != nil || sha256.Sum256(data) != e.Digest {
+			return nil
+		}
+		return io.NopCloser(bytes.NewReader(data))
 	}
 	digest, _, err := DigestOf(ctx, file)
 	if err == nil {

@@ -108,6 +108,7 @@ func TestAnEditChangesOnlyTheUnitsThatUseIt(t *testing.T) {
 func TestWhatCannotBeHadAsItWasPinnedIsNotWritten(t *testing.T) {
 	for setup, want := range map[string]string{
 		"truncate -s 65M more/m/files/f": "no copy of a file over 64 MB",
+		"truncate -s 1M more/m/files/f":  "missing or damaged",
 		"echo one >more/m/files/f":       "missing or damaged",
 	} {
 		s := newScratch(t, "mkdir -p more/m/files; "+setup)
