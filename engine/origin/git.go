@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 )
 
 // A checkout is a working tree of git's. It is read without git, which a node need not have, and which would
@@ -120,10 +121,28 @@ func (c checkout) busy() string {
 	return ""
 }
 
-// isFromR10k goes by the remote that r10k gives each of its clones.
+// stepGap is how long git or r10k may take from writing the working tree to leaving the next sign of their work.
+const stepGap = 2 * time.Second
+
+// justWritten reports whether the working tree was written a moment ago, and after the given time.
+func (c checkout) justWritten(after time.Time) bool {
+	written := modified(filepath.Join(c.gitDir, "index"))
+	return written.After(after) && time.Since(written).Abs() < stepGap
+}
+
+// isFromR10k goes by the objects that each of r10k's clones borrows, and the remote that it then gives them.
 func (c checkout) isFromR10k() bool {
 	return exists(filepath.Join(c.gitDir, "objects/info/alternates")) &&
-		strings.Contains(readLine(filepath.Join(c.gitDir, "config")), `[remote "cache"]`)
+		(c.justWritten(time.Time{}) || strings.Contains(readLine(filepath.Join(c.gitDir, "config")), `[remote "cache"]`))
+}
+
+// modified is zero for a missing file.
+func modified(path string) time.Time {
+	info, err := os.Stat(path)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
 }
 
 func exists(path string) bool {

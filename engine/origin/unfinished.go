@@ -115,7 +115,12 @@ func toolAtWork(dir string, last *revision.Revision) *Wait {
 		return &Wait{Reason: record.path + " says that g10k has not finished; if it is not running, run it again"}
 	case isR10k && isCheckout && objectName.MatchString(record.signature):
 		// r10k checks the new commit out first, then deploys the modules, and only then writes its record.
-		if commit, _ := git.head(); commit != record.signature && !isAccepted(commit, last) {
+		commit, _ := git.head()
+		if commit == record.signature && git.justWritten(modified(record.path)) {
+			// git lets go of its lock before it moves HEAD.
+			return &Wait{Reason: "git has only just written " + dir}
+		}
+		if commit != record.signature && !isAccepted(commit, last) {
 			return &Wait{Reason: record.path + " is of another commit than the checkout, so r10k has not finished; if it is not running, run it again"}
 		}
 	}

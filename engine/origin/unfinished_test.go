@@ -113,7 +113,11 @@ func TestR10kIsWaitedFor(t *testing.T) {
 		s.edit(files{r10kRecord: `{"signature": "` + commit + `", "deploy_success": ` + success + `}`})
 	}
 	first := s.commit("repo")
-	s.sh("rm -rf envs; git clone -q --reference repo repo envs/production; git -C envs/production remote add cache ../../repo")
+	s.sh("rm -rf envs; git clone -q --reference repo repo envs/production")
+	s.wantWait("first deploy")
+	s.sh("touch -d '1 minute ago' envs/production/.git/index")
+	s.wantWait("")
+	s.sh("git -C envs/production remote add cache ../../repo")
 	_, read := s.wantWait("first deploy")
 	finish(first, "true")
 	if wait := Unfinished(read, s.vardir, nil); wait != nil || !hasChanged(read) {
@@ -122,7 +126,9 @@ func TestR10kIsWaitedFor(t *testing.T) {
 	s.deploy()
 
 	second := s.commit("repo")
-	s.sh("git -C envs/production pull -q")
+	s.sh("cd " + production + "; touch -d '1 minute ago' " + r10kRecord + "; git fetch -q; git read-tree -u --reset origin/main")
+	s.wantWait("only just written")
+	s.sh("git -C envs/production reset -q origin/main")
 	s.wantWait("r10k has not finished")
 	finish(second, "false")
 	if wait, _ := s.wantWait("failed"); !wait.Lasting {
