@@ -129,6 +129,24 @@ func TestAKeptRevisionDoesNotDescribeALaterType(t *testing.T) {
 	mentions(t, err, path)
 }
 
+func TestAKeptRevisionDoesNotRunLaterFacts(t *testing.T) {
+	testenv.Programs(t, "facter")
+	for path, code := range (files{
+		"modules/m/lib/facter/word.rb": "Facter.add(:word) { setcode { 'old' } }",
+		"modules/m/facts.d/word.sh":    "#!/bin/sh\necho word=old",
+	}) {
+		s := newSite(t, files{"manifests/site.pp": "notify { $word: }", path: code}, gathersFacts)
+		s.sh("chmod -R +x envs")
+		s.deploy()
+		s.restart()
+		s.wantKept(s.newest, "old")
+		s.edit(files{path: strings.ReplaceAll(code, "old", "new")})
+		s.restart()
+		_, err := s.compileKept(s.newest)
+		mentions(t, err, path)
+	}
+}
+
 func TestAPrivateKeyStaysOutOfTheVardir(t *testing.T) {
 	key := "-----BEGIN RSA PRIVATE KEY-----\r\nc2VjcmV0\r\n-----END RSA PRIVATE KEY-----\r\n"
 	s := newSite(t, files{"manifests/site.pp": "notify { String(file('m/key.pem').length > 0): }", "modules/m/files/key.pem": key})
