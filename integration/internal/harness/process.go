@@ -84,6 +84,16 @@ func (p *Process) Ask(args ...string) Result {
 	return Run(p.tb, Taut, append(args[:len(args):len(args)], "--vardir", p.Vardir)...)
 }
 
+// Must is Ask for a command that has to succeed. It returns the standard output.
+func (p *Process) Must(args ...string) string {
+	p.tb.Helper()
+	result := p.Ask(args...)
+	if result.Status != 0 {
+		p.tb.Fatalf("taut %s: %v", strings.Join(args, " "), result)
+	}
+	return result.Stdout
+}
+
 // Wait fails the test unless the daemon settles with no fault.
 func (p *Process) Wait() {
 	p.tb.Helper()
