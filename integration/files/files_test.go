@@ -210,7 +210,7 @@ func TestTooFewDescriptorsLoseNothing(t *testing.T) {
 
 func TestASourceListSwitchesBetweenMounts(t *testing.T) {
 	s := newFileSite(t)
-	s.shell(`mkdir -p dev/app; printf dev >dev/app/conf; printf secret >outside
+	s.shell(`mkdir -p prod dev/app; printf dev >dev/app/conf; printf secret >outside
 		printf '[production]\npath %s\n[development]\npath %s\n' $PWD/prod $PWD/dev >fileserver.conf`)
 	s.declare("conf", fileAttributes{"links": "follow", "source": []string{"puppet:///production/app/conf-web1", "puppet:///development/app/conf"}})
 	daemon := s.start("--fileserverconfig", s.path("fileserver.conf"))
@@ -218,6 +218,9 @@ func TestASourceListSwitchesBetweenMounts(t *testing.T) {
 	harness.WriteFile(t, s.path("prod/app/conf-web1"), "prod")
 	harness.WaitForContent(t, s.path("conf"), "prod")
 	s.shell("mv prod gone")
+	daemon.WaitForLog("mount [production] has no directory")
+	harness.WantContent(t, s.path("conf"), "prod")
+	s.shell("mkdir prod")
 	harness.WaitForContent(t, s.path("conf"), "dev")
 	s.shell("mkdir -p prod/app; ln -s ../../outside prod/app/conf-web1")
 	daemon.WaitForLog("leads out of its mount")
