@@ -1,0 +1,102 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/tautcm/taut/graph"
+)
+
+// Status asks the daemon how it stands.
+func (c *Client) Status(ctx context.Context) (Status, error) {
+	return ask[Status](ctx, c, http.MethodGet, "/v1/status", nil)
+}
+
+// Wait waits for the daemon to appear, compile its current inputs and do all that it can.
+func (c *Client) Wait(ctx context.Context, timeout time.Duration) (Outcome, error) {
+	const pollInterval, replyGrace = 10 * time.Millisecond, 2 * time.Second
+	deadline := time.Now().Add(timeout)
+	ctx, cancel := context.WithDeadline(ctx, deadline.Add(replyGrace))
+	defer cancel()
+	for {
+		query := url.Values{"timeout": {time.Until(deadline).String()}}
+		outcome, err := ask[Outcome](ctx, c, http.MethodGet, "/v1/wait", query)
+		if _, absent := errors.AsType[*NotRunningError](err); !absent || time.Now().After(deadline) {
+			return outcome, err
+		}
+		time.Sleep(pollInterval)
+	}
+}
+
+// Why explains a resource, with at most the given number of its recent events.
+func (c *Client) Why(ctx context.Context, ref string, last int) (Explanation, error) {
+	return ask[Explanation](ctx, c, http.MethodGet, "/v1/why", url.Values{"ref": {ref}, "last": {strconv.Itoa(last)}})
+}
+
+// Draw draws the daemon's graph, with the state of each node.
+func (c *Client) Draw(ctx context.Context, byClass bool) (graph.Drawing, error) {
+	return ask[graph.Drawing](ctx, c, http.MethodGet, "/v1/graph", url.Values{"by_class": {strconv.FormatBool(byClass)}})
+}
+
+// Events calls show for the last few events and, with follow, for each new one until the context ends.
+func (c *Client) Events(ctx context.Context, last int, follow bool, show func(Event) error) error {
+	query := url.Values{"last": {strconv.Itoa(last)}, "follow": {strconv.FormatBool(follow)}}
+	body, err := c.open(ctx, http.MethodGet, "/v1/events", query)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	decoder := json.NewDecoder(body)
+	for {
+		var event Event
+		switch err := decoder.Decode(&event); {
+		case ctx.Err() != nil || errors.Is(err, io.EOF) && !follow:
+			return nil
+		case err != nil:
+			return errors.New("the daemon has stopped")
+		}
+		if err := show(event); err != nil {
+			return err
+		}
+	}
+}
+
+// Pause pauses a resource or a container or, given no reference, the node, for a time or, given zero,
+// until it is resumed. It returns once work in flight there has ended.
+func (c *Client) Pause(ctx context.Context, ref string, duration time.Duration, reason string) (Pause, error) {
+	return ask[Pause](ctx, c, http.MethodPost, "/v1/pause", url.Values{"ref": {ref}, "for": {duration.String()}, "reason": {reason}})
+}
+
+// Resume ends the pause of a resource or a container or, given no reference, every pause that was asked
+// for on this node.
+func (c *Client) Resume(ctx context.Context, ref string) (Resumed, error) {
+	return ask[Resumed](ctx, c, http.MethodPost, "/v1/resume", url.Values{"ref": {ref}})
+}
+
+// Retry ends the back-off of a resource, of all in a container or, given no reference, of all, and has
+// them checked now.
+func (c *Client) Retry(ctx context.Context, ref string) (Retried, error) {
+	return ask[Retried](ctx, c, http.MethodPost, "/v1/retry", url.Values{"ref": {ref}})
+}
+
+// Reload compiles what is deployed, and returns once that is in force, or with the reason why it is not.
+// With now, it passes over a deploy that looks unfinished, and ends a revert.
+func (c *Client) Reload(ctx context.Context, now bool) (Reloaded, error) {
+	return ask[Reloaded](ctx, c, http.MethodPost, "/v1/reload", url.Values{"now": {strconv.FormatBool(now)}})
+}
+
+// Revisions lists those that the node keeps, newest first.
+func (c *Client) Revisions(ctx context.Context) ([]Revision, error) {
+	return ask[[]Revision](ctx, c, http.MethodGet, "/v1/revisions", nil)
+}
+
+// Revert enforces the revision before the one in force.
+func (c *Client) Revert(ctx context.Context) (Reverted, error) {
+	return ask[Reverted](ctx, c, http.MethodPost, "/v1/revert", nil)
+}
