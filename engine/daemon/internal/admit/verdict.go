@@ -1,0 +1,54 @@
+package admit
+
+import (
+	"slices"
+
+	"github.com/tautcm/taut/engine/api"
+	"github.com/tautcm/taut/graph"
+)
+
+// A Verdict says what may be changed.
+type Verdict struct {
+	Pauses []api.Pause
+	// Hold is why no work may start, if none may.
+	Hold string
+	// Overdue is set while another program's lock is no longer waited for.
+	Overdue bool
+}
+
+// WhyPaused says why a declaration may only report its drift, or is empty.
+func (v Verdict) WhyPaused(index *graph.Index, declaration *graph.Resource) string {
+	for _, pause := range v.Pauses {
+		target, _ := graph.ParseRef(pause.Target)
+		switch {
+		case pause.Target != "" && !index.Within(declaration, index.Find(target)):
+		case pause.Reason == "":
+			return "paused"
+		default:
+			return "paused: " + pause.Reason
+		}
+	}
+	return ""
+}
+
+// NodePaused reports whether a pause holds the whole node.
+func (v Verdict) NodePaused() bool {
+	return slices.ContainsFunc(v.Pauses, func(pause api.Pause) bool { return pause.Target == "" })
+}
+
+// PausesSince compares the pauses with those of an earlier verdict. One that was replaced counts only as started.
+func (v Verdict) PausesSince(earlier Verdict) (started, ended []api.Pause) {
+	return without(v.Pauses, earlier.Pauses, same), without(earlier.Pauses, v.Pauses, sameScope)
+}
+
+func without(all, others []api.Pause, matches func(a, b api.Pause) bool) []api.Pause {
+	return slices.DeleteFunc(slices.Clone(all), func(pause api.Pause) bool {
+		return slices.ContainsFunc(others, func(other api.Pause) bool { return matches(pause, other) })
+	})
+}
+
+func sameScope(a, b api.Pause) bool { return a.Source == b.Source && a.Target == b.Target }
+
+func same(a, b api.Pause) bool {
+	return sameScope(a, b) && a.Reason == b.Reason && a.Until.Equal(b.Until)
+}

@@ -1,0 +1,266 @@
+// Package reload decides when to fetch and swap, as a pure state machine: it has no goroutines, no clock
+// and no I/O. Its owner tells it what happened and when, calls Dispatch, and carries out the effects.
+//
+// The machine follows two things. What is deployed is compiled by a Current task, once edits have settled.
+// Whenever that is not, or not yet, the revision in force, exports and facts still reach that revision
+// through a Kept task. So nothing that is wrong with a deploy can hold up another node's export.
+//
+// Its invariants are that one task runs at a time, that nothing which falls due is forgotten, and that it
+// sets no alarm while all is well and nothing is due.
+package reload
+
+import "time"
+
+const (
+	// collectPace is the least time between two plans that other nodes cause.
+	collectPace = time.Second
+	// A deploy that looks unfinished is looked at each quickPoll, and each slowPoll once it is stale.
+	quickPoll, slowPoll = 250 * time.Millisecond, 5 * time.Second
+	// holdPatience is how long such a deploy may last before the node is stale.
+	holdPatience = time.Minute
+	// firstCompilePatience is how long a restarted daemon enforces nothing while its first compile runs.
+	firstCompilePatience = 30 * time.Second
+	// A failure is tried again after firstRetry, and any back-off doubles up to longestBackoff.
+	firstRetry, longestBackoff = 5 * time.Second, 5 * time.Minute
+	// trustAfter is how many compiles in a row are thrown away for a change that no watcher saw.
+	trustAfter = 2
+)
+
+// Config is fixed for the life of a Machine.
+type Config struct {
+	// Settle is how long code and data must be quiet before they are compiled.
+	Settle time.Duration
+	// OnSignal leaves edits until a reload is asked for.
+	OnSignal bool
+	// CanRestore says that an earlier process left a revision.
+	CanRestore bool
+	// Reverted, if set, says that an operator chose that revision over what is deployed.
+	Reverted error
+}
+
+// A Machine decides what to compile, and when.
+type Machine struct {
+	config  Config
+	now     time.Time
+	effects Effects
+
+	// running is nil while no task is.
+	running   *Task
+	startedAt time.Time
+	cancelled bool
+	inForce   bool
+
+	current currentDue
+	// notBefore puts off the Current task that is due.
+	notBefore time.Time
+	// These say which other tasks are due.
+	lookDue, lookAtInputs, keptDue, keptFactsDue, restoreDue, revertDue bool
+	// exportsDue is set from when a query's result has changed until a compile has taken that in.
+	exportsDue bool
+	// mendDue asks for a Current task because a change on the bus may have cured the last one's failure.
+	mendDue bool
+	// servesExports says that the running task began for the sake of either.
+	servesExports bool
+	pacedUntil    time.Time
+	checkAllDue   time.Time
+	// askers is set while somebody waits to hear how a reload went.
+	askers bool
+
+	trouble
+	// mayMend is that of the plan in force.
+	mayMend      bool
+	retryAt      time.Time
+	retryBackoff time.Duration
+	unwitnessed  int
+	loop         loop
+	// appliedQuietly is set if AppliedQuietly has been called since the running task began.
+	appliedQuietly bool
+}
+
+// currentDue is what the next Current task is for. The zero value means that none is due.
+type currentDue struct {
+	edit, anyway, asked, forced, facts bool
+}
+
+// New returns a machine whose first task is due.
+func New(config Config) *Machine {
+	m := &Machine{config: config, current: currentDue{anyway: true, facts: true}}
+	m.passedOver = config.Reverted
+	m.restoreDue = config.Reverted != nil
+	return m
+}
+
+// Advance tells the time.
+func (m *Machine) Advance(now time.Time) { m.now = now }
+
+// Edited says that a watcher saw something happen to an input.
+func (m *Machine) Edited() {
+	m.current.edit = true
+	m.notBefore = m.now.Add(m.config.Settle)
+}
+
+// Ask says that an operator wants what is deployed compiled now. Effects.Answer tells how that went.
+func (m *Machine) Ask(forced bool) {
+	m.current.asked, m.current.anyway, m.current.facts = true, true, true
+	m.current.forced = m.current.forced || forced
+	m.notBefore, m.askers = time.Time{}, true
+	m.cancelCompile()
+}
+
+// AskRevert says that an operator wants the revision before the one in force.
+func (m *Machine) AskRevert() {
+	m.revertDue = true
+	m.cancelCompile()
+}
+
+func (m *Machine) cancelCompile() {
+	if m.isCompiling() && !m.cancelled {
+		m.cancelled, m.effects.Cancel = true, true
+	}
+}
+
+func (m *Machine) isCompiling() bool {
+	return m.running != nil && (m.running.Kind == Current || m.running.Kind == Kept)
+}
+
+// RunIntervalPassed has facts gathered, the catalog compiled and then every resource checked.
+func (m *Machine) RunIntervalPassed() {
+	m.current.anyway, m.current.facts = true, true
+	m.keptDue, m.keptFactsDue = true, true
+	m.checkAllDue = m.now
+}
+
+// ViewChanged says that other nodes' exports may have changed.
+func (m *Machine) ViewChanged() { m.lookDue = true }
+
+// Doubt has the inputs and the bus looked at, since a watcher's word may still be on its way. The machine
+// is Busy until it has acted on what is found.
+func (m *Machine) Doubt() { m.lookDue, m.lookAtInputs = true, true }
+
+// Dispatch decides what is to be done now.
+func (m *Machine) Dispatch() Effects {
+	if !m.retryAt.IsZero() && !m.retryAt.After(m.now) {
+		m.retryAt = time.Time{}
+		m.current.anyway, m.current.facts = true, true
+		m.keptDue = m.keptDue || m.keptFailure != nil || m.mayMend
+	}
+	if due := m.restoreDeadline(); !due.IsZero() && !due.After(m.now) {
+		m.restoreDue = true
+		m.cancelCompile()
+	}
+	if m.running == nil {
+		m.start(m.nextTask())
+	}
+	// The periodic check follows the compile that fell due with it, unless that has to wait.
+	if !m.isCompiling() {
+		m.effects.CheckAllDue, m.checkAllDue = m.checkAllDue, time.Time{}
+	}
+	effects := m.effects
+	m.effects = Effects{}
+	return effects
+}
+
+// restoreDeadline is when a first compile that is still running gives way to the revision on disk.
+func (m *Machine) restoreDeadline() time.Time {
+	if m.inForce || !m.config.CanRestore || !m.isCompiling() || m.cancelled {
+		return time.Time{}
+	}
+	return m.startedAt.Add(firstCompilePatience)
+}
+
+func (m *Machine) start(task *Task) {
+	if task != nil {
+		m.running, m.startedAt = task, m.now
+		m.cancelled, m.appliedQuietly = false, false
+		m.effects.Start = task
+	}
+}
+
+func (m *Machine) nextTask() *Task {
+	isPaced := m.pacedUntil.After(m.now)
+	if !isPaced && (m.mendDue || m.exportsDue && !m.isBehind()) {
+		m.current.anyway = true
+	}
+	switch {
+	case m.restoreDue:
+		m.restoreDue, m.config.CanRestore = false, false
+		return &Task{Kind: Restore}
+	case m.revertDue:
+		m.revertDue = false
+		m.current.forced = false // the later wish counts
+		return &Task{Kind: Revert}
+	case m.current.asked && m.currentIsRipe():
+		return m.currentTask()
+	case m.lookDue:
+		task := &Task{Kind: Look, AtInputs: m.lookAtInputs}
+		m.lookDue, m.lookAtInputs = false, false
+		return task
+	// Exports go first, so that a deploy whose compile hangs again and again cannot starve them.
+	case m.inForce && m.isBehind() && m.exportsDue && !isPaced:
+		return m.keptTask()
+	case m.currentIsRipe():
+		return m.currentTask()
+	case m.inForce && m.isBehind() && m.keptDue:
+		return m.keptTask()
+	}
+	return nil
+}
+
+// isBehind reports whether what is deployed may differ from the revision in force.
+func (m *Machine) isBehind() bool { return m.current.edit || m.trouble.any() }
+
+func (m *Machine) currentIsRipe() bool {
+	return m.current != currentDue{} && !m.ripensAt().After(m.now)
+}
+
+func (m *Machine) ripensAt() time.Time {
+	if m.current.edit && !m.current.asked && m.loop.until.After(m.notBefore) {
+		return m.loop.until
+	}
+	return m.notBefore
+}
+
+func (m *Machine) currentTask() *Task {
+	due := m.current
+	m.current = currentDue{}
+	m.servesExports = m.mendDue || m.exportsDue
+	m.mendDue = false
+	return &Task{
+		Kind:        Current,
+		GatherFacts: due.facts,
+		Anyway:      due.anyway || m.keptFailure != nil, // an edit that comes to nothing must still bring those exports
+		Settled:     due.edit || due.asked,
+		Asked:       due.asked,
+		Forced:      due.forced,
+		Frozen:      m.config.OnSignal && m.inForce && !due.asked,
+		Trusting:    m.unwitnessed >= trustAfter,
+	}
+}
+
+func (m *Machine) keptTask() *Task {
+	m.servesExports = m.exportsDue
+	task := &Task{Kind: Kept, GatherFacts: m.keptFactsDue}
+	m.keptDue, m.keptFactsDue = false, false
+	return task
+}
+
+// NextAlarm is when Dispatch must be called even if nothing happens, or zero if it need not be.
+func (m *Machine) NextAlarm() time.Time {
+	alarms := []time.Time{m.retryAt, m.restoreDeadline()}
+	if m.current != (currentDue{}) {
+		alarms = append(alarms, m.ripensAt())
+	}
+	if m.exportsDue || m.mendDue {
+		alarms = append(alarms, m.pacedUntil)
+	}
+	if m.hold != nil {
+		alarms = append(alarms, m.hold.since.Add(holdPatience))
+	}
+	var next time.Time
+	for _, alarm := range alarms {
+		if alarm.After(m.now) && (next.IsZero() || alarm.Before(next)) {
+			next = alarm
+		}
+	}
+	return next
+}

@@ -1,0 +1,220 @@
+package reload
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+)
+
+// A world is a pretend node. Code, exports and facts are counters, and tasks read them as real ones would.
+type world struct {
+	t       *testing.T
+	where   string
+	random  *rand.Rand
+	machine *Machine
+	now     time.Time
+
+	code, exports, facts int
+	broken, locked       bool
+	editedAt             time.Time
+
+	// compiled is the code that the last Current task read.
+	compiled int
+	inForce  *catalog
+	// reverted is the code that was deployed when an operator reverted, or -1.
+	reverted int
+	task     *pretendTask
+
+	unanswered, unchecked bool
+	// askedFor is the code that was deployed when a reload was last asked for.
+	askedFor int
+}
+
+type catalog struct{ code, exports, facts int }
+
+type pretendTask struct {
+	Task
+	read      catalog
+	broken    bool
+	endsAt    time.Time
+	cancelled bool
+}
+
+func (w *world) fail(format string, args ...any) {
+	w.t.Helper()
+	w.t.Fatalf("%s: %s\n%+v", w.where, fmt.Sprintf(format, args...), *w.machine)
+}
+
+func (w *world) dispatch() {
+	effects := w.machine.Dispatch()
+	if effects.Cancel {
+		w.task.cancelled, w.task.endsAt = true, w.now
+	}
+	if effects.Answer {
+		if !w.unanswered || effects.Refusal == nil && w.inForce.code < w.askedFor {
+			w.fail("a wrong answer, with %+v in force", w.inForce)
+		}
+		w.unanswered = false
+	}
+	w.unchecked = w.unchecked && effects.CheckAllDue.IsZero()
+	if effects.Start == nil {
+		return
+	}
+	task := *effects.Start
+	switch {
+	case w.task != nil:
+		w.fail("two tasks at once")
+	case task.Kind == Kept && w.inForce == nil:
+		w.fail("there is no revision to compile")
+	case task.Kind == Current && task.Settled && !task.Asked && w.now.Sub(w.editedAt) < settle:
+		w.fail("edits have not settled")
+	}
+	duration := time.Duration(w.random.IntN(1500)) * time.Millisecond
+	w.task = &pretendTask{Task: task, read: catalog{w.code, w.exports, w.facts}, broken: w.broken, endsAt: w.now.Add(duration)}
+	if !task.GatherFacts && w.inForce != nil {
+		w.task.read.facts = w.inForce.facts
+	}
+}
+
+func (w *world) outcomeOf(task *pretendTask) Outcome {
+	switch {
+	case task.cancelled && w.random.IntN(4) > 0:
+		return Outcome{Result: Cancelled}
+	case task.Kind == Look:
+		differ := w.inForce != nil && w.inForce.exports != w.exports
+		return Outcome{Edited: task.AtInputs && w.code != w.compiled, ViewMoved: differ, ExportsDiffer: differ}
+	case task.Kind == Restore:
+		w.inForce = &catalog{}
+	case task.Kind == Revert && w.inForce == nil:
+		return Outcome{Result: Failed, Err: errBroken}
+	case task.Kind == Revert:
+		w.reverted = max(w.reverted, w.inForce.code)
+		w.inForce = &catalog{0, task.read.exports, task.read.facts}
+		return Outcome{Err: errBroken}
+	case task.Kind == Kept:
+		w.inForce.exports, w.inForce.facts = task.read.exports, task.read.facts
+	default:
+		return w.outcomeOfCurrent(task)
+	}
+	return Outcome{SwappedAt: w.now}
+}
+
+func (w *world) outcomeOfCurrent(task *pretendTask) Outcome {
+	changed := task.read.code != w.compiled
+	switch {
+	case changed && task.Frozen:
+		return Outcome{Result: AwaitsSignal, Err: errBroken}
+	case !changed && !task.Anyway:
+		return Outcome{Result: Unchanged}
+	case changed && w.locked && !task.Forced:
+		return Outcome{Result: Held, Err: errLocked}
+	case task.read.code != w.code, changed && !task.Settled && w.compiled >= 0:
+		return Outcome{Result: Overtaken, Witnessed: true}
+	}
+	w.compiled = task.read.code
+	switch {
+	case task.broken:
+		return Outcome{Result: Failed, Err: errBroken}
+	case task.read.code == w.reverted && !task.Forced:
+		return Outcome{Result: PassedOver, Err: errBroken}
+	}
+	w.inForce, w.reverted = &task.read, -1
+	return Outcome{SwappedAt: w.now}
+}
+
+// pass lets time go by. The machine is called only when a task ends or its own alarm rings.
+func (w *world) pass(d time.Duration) {
+	end := w.now.Add(d)
+	for steps := 0; ; steps++ {
+		next := w.machine.NextAlarm()
+		taskEnds := w.task != nil && (next.IsZero() || !w.task.endsAt.After(next))
+		if taskEnds {
+			next = w.task.endsAt
+		}
+		if next.IsZero() || next.After(end) {
+			break
+		}
+		if steps > 10_000 {
+			w.fail("it spins")
+		}
+		w.now = next
+		w.machine.Advance(next)
+		if task := w.task; taskEnds {
+			w.task = nil
+			w.machine.Finish(w.outcomeOf(task))
+		}
+		w.dispatch()
+	}
+	w.now = end
+	w.machine.Advance(end)
+}
+
+func (w *world) disturb() {
+	switch w.random.IntN(12) {
+	case 0, 1, 2:
+		w.code++
+		w.broken, w.editedAt = w.random.IntN(4) == 0, w.now
+		w.machine.Edited()
+	case 3:
+		w.locked = !w.locked
+	case 4, 5, 6:
+		w.exports++
+		w.machine.ViewChanged()
+	case 7:
+		w.unanswered, w.askedFor = true, w.code
+		w.machine.Ask(w.random.IntN(3) == 0)
+	case 8:
+		w.facts++
+		w.unchecked = true
+		w.machine.RunIntervalPassed()
+	case 9:
+		w.machine.AskRevert()
+	case 10:
+		w.machine.Doubt()
+	default:
+		w.editedAt = w.now
+		w.machine.Edited() // of something that was not read
+	}
+	w.dispatch()
+}
+
+// checkAtRest holds once everything that fell due has had time.
+func (w *world) checkAtRest() {
+	standing := w.machine.Standing()
+	isCurrent := w.inForce != nil && w.inForce.code == w.code
+	mayBeBehind := w.broken || w.locked || w.reverted == w.code || w.machine.config.OnSignal
+	switch {
+	case w.unanswered || w.unchecked:
+		w.fail("a reload is unanswered (%v), or the periodic check was lost (%v)", w.unanswered, w.unchecked)
+	case w.inForce != nil && w.inForce.exports != w.exports:
+		w.fail("exports are behind: %+v", w.inForce)
+	case w.inForce != nil && w.inForce.facts != w.facts:
+		w.fail("facts are behind: %+v", w.inForce)
+	case !isCurrent && !mayBeBehind:
+		w.fail("code %d is not in force: %+v", w.code, w.inForce)
+	case isCurrent == (standing.Stale != nil) && w.reverted < 0:
+		w.fail("code %d is deployed and %+v is in force, yet stale is %v", w.code, w.inForce, standing.Stale)
+	case isCurrent && w.reverted < 0 && (standing.Busy || !w.machine.NextAlarm().IsZero()):
+		w.fail("it is not idle")
+	}
+}
+
+func TestRandomHistories(t *testing.T) {
+	for seed := range uint64(1000) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		w := &world{t: t, random: random, now: time.Unix(1e9, 0), code: 1, compiled: -1, reverted: -1, broken: seed%5 == 0}
+		w.machine = New(Config{Settle: settle, OnSignal: seed%4 == 0, CanRestore: seed%3 == 0})
+		w.machine.Advance(w.now)
+		w.dispatch()
+		for round := range 4 {
+			w.where = fmt.Sprintf("seed %d, round %d", seed, round)
+			for range random.IntN(15) {
+				w.disturb()
+				w.pass(time.Duration(random.IntN(900)) * time.Millisecond)
+			}
+			w.pass(2 * holdPatience)
+			w.checkAtRest()
+		}
+	}
+}

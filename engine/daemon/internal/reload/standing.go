@@ -1,0 +1,74 @@
+package reload
+
+import (
+	"cmp"
+	"time"
+)
+
+// trouble holds each reason why what is deployed is not in force, or the revision in force is out of date.
+type trouble struct {
+	// failure is that of the last compile of what is deployed.
+	failure      error
+	hold         *hold
+	awaitsSignal error
+	passedOver   error
+	// keptFailure is why the revision in force could not take in exports or facts.
+	keptFailure error
+}
+
+// A hold is a wait for a deploy that looks unfinished.
+type hold struct {
+	reason            error
+	since             time.Time
+	alarming, lasting bool
+}
+
+func (t trouble) any() bool {
+	return t.failure != nil || t.hold != nil || t.awaitsSignal != nil || t.passedOver != nil
+}
+
+// Standing is how reloading stands.
+type Standing struct {
+	// Stale lists why the catalog in force is not that of what is deployed, the most pressing first.
+	Stale []error
+	// Faults are what else is wrong.
+	Faults []error
+	// Deferred is why what is deployed is not being compiled, if it is not.
+	Deferred error
+	// Reloading says that a new plan is due or is being made.
+	Reloading bool
+	// Busy says that there is still something to wait for.
+	Busy bool
+}
+
+// Standing describes the machine as it is after Dispatch.
+func (m *Machine) Standing() Standing {
+	var standing Standing
+	var longHold error
+	if m.hold != nil {
+		standing.Deferred = m.hold.reason
+		if m.hold.alarming || m.now.Sub(m.hold.since) >= holdPatience {
+			longHold = m.hold.reason
+		}
+	}
+	for _, reason := range []error{longHold, m.awaitsSignal, m.failure, m.passedOver} {
+		if reason != nil {
+			standing.Stale = append(standing.Stale, reason)
+		}
+	}
+	if m.keptFailure != nil && m.trouble.any() {
+		standing.Faults = append(standing.Faults, m.keptFailure)
+	}
+	if m.loop.isBackingOff() {
+		standing.Faults = append(standing.Faults, errLoop)
+		standing.Deferred = cmp.Or(standing.Deferred, errLoop)
+	}
+
+	// Nobody should wait for what will not end soon.
+	isParked := m.hold != nil && m.hold.lasting && !m.askers || m.loop.until.After(m.now) && !m.current.asked
+	standing.Reloading = m.running != nil && m.running.Kind != Look ||
+		m.current != currentDue{} && !isParked ||
+		m.exportsDue && m.inForce || m.mendDue
+	standing.Busy = standing.Reloading || m.running != nil || m.lookDue
+	return standing
+}
