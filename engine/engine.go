@@ -79,6 +79,11 @@ func (e *Engine) Settle(ctx context.Context) error {
 	return e.await(ctx, e.machine.Settled)
 }
 
+// AwaitApplied waits until the first apply of the plan in force has ended, failed or not.
+func (e *Engine) AwaitApplied(ctx context.Context) error {
+	return e.await(ctx, e.machine.Applied)
+}
+
 // CheckAll has every resource checked, behind real events. Commands that have no guard run again, unless
 // they have run since the check fell due.
 func (e *Engine) CheckAll(dueSince time.Time) {

@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/tautcm/taut/engine/internal/sched"
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/internal/plural"
 	"github.com/tautcm/taut/providers/resource"
 )
 
@@ -30,6 +31,22 @@ func (s Status) Watching() (what string, blind error) {
 		return "", nil
 	}
 	return s.watcher.Watching()
+}
+
+// Blindness says in one line which watchers cannot see, or is empty.
+func (s Snapshot) Blindness() string {
+	count, first := 0, ""
+	for _, status := range s.Resources {
+		if _, blind := status.Watching(); blind != nil {
+			if count++; count == 1 {
+				first = status.Declaration.Ref.String() + ": " + blind.Error()
+			}
+		}
+	}
+	if count == 0 {
+		return ""
+	}
+	return plural.Count(count, "resource") + " not watched, and left to the periodic check; the first is " + first
 }
 
 // Snapshot describes every resource. After Stop it is empty.

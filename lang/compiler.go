@@ -115,13 +115,6 @@ type Inputs interface {
 	Changed() (what string, changed bool)
 }
 
-// SameInputs reports whether two compiles read the same files, and found the same in them.
-func SameInputs(a, b Inputs) bool {
-	first, isRecord := a.(*source.Record)
-	second, isAlsoRecord := b.(*source.Record)
-	return isRecord && isAlsoRecord && first.Equal(second)
-}
-
 // A Result is what a compile gave, and what it depended on.
 type Result struct {
 	// Catalog is nil if the compile failed.

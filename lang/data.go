@@ -14,7 +14,7 @@ type Data struct{ value value.Value }
 func (d Data) String() string { return value.ToString(d.value) }
 
 // YAML gives a whole document.
-func (d Data) YAML() (string, error) { return rubydata.FormatYAML(datafile.ToRuby(d.value)), nil }
+func (d Data) YAML() string { return rubydata.FormatYAML(datafile.ToRuby(d.value)) }
 
 // JSON gives one line, without its end.
 func (d Data) JSON() []byte { return graph.AppendValue(nil, value.ToGraph(plain(d.value))) }

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/tautcm/taut/engine/daemon"
+	"github.com/tautcm/taut/engine/api"
 )
 
 // addCompletions teaches the shell the words that each flag takes, and the daemon's references.
@@ -35,7 +35,7 @@ func (a *app) completeRef(cmd *cobra.Command, args []string, typed string) ([]co
 	defer cancel()
 	var refs []cobra.Completion
 	if len(args) == 0 && fillFromEnvironment(cmd.Flags()) == nil {
-		drawing, _ := daemon.NewClient(a.vardir).Draw(ctx, false) // with no daemon there is nothing to offer
+		drawing, _ := api.NewClient(a.vardir).Draw(ctx, false) // with no daemon there is nothing to offer
 		for _, node := range drawing.Nodes {
 			// A shell may expand what it is offered, so only plain titles are.
 			if ref := node.Ref.String(); strings.HasPrefix(ref, typed) && !strings.ContainsAny(ref, "$`\\\t\n") {

@@ -4,8 +4,10 @@ import (
 	"errors"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/tautcm/taut/engine/daemon"
+	"github.com/tautcm/taut/engine/plan"
 )
 
 // enforceFlags are the flags that apply and run share.
@@ -29,13 +31,17 @@ func addPlanFlags(cmd *cobra.Command) *enforceFlags {
 
 func addEnforceFlags(cmd *cobra.Command) *enforceFlags {
 	f, flags := addPlanFlags(cmd), cmd.Flags()
-	switchFlag(flags, &f.config.Selection.Noop, "noop", "report what differs, and change nothing")
-	listFlag(flags, &f.config.Selection.Tags, "tags", "apply only resources that have one of these `tags`")
-	listFlag(flags, &f.config.Selection.SkipTags, "skip_tags", "leave out resources that have one of these `tags`")
+	addSelectionFlags(flags, &f.config.Selection)
 	switchFlag(flags, &f.config.ShowDiff, "show_diff", "log the diff of each file whose content changes")
 	flags.String("prerun_command", "", "apply runs this `command` first, and changes nothing if it fails; run takes only '', to set puppet.conf's aside")
 	flags.String("postrun_command", "", "apply runs this `command` last, and fails if it does; run takes only '', to set puppet.conf's aside")
 	return f
+}
+
+func addSelectionFlags(flags *pflag.FlagSet, selection *plan.Selection) {
+	switchFlag(flags, &selection.Noop, "noop", "report what differs, and change nothing")
+	listFlag(flags, &selection.Tags, "tags", "apply only resources that have one of these `tags`")
+	listFlag(flags, &selection.SkipTags, "skip_tags", "leave out resources that have one of these `tags`")
 }
 
 func (f *enforceFlags) daemonConfig(a *app, args []string) (config daemon.Config, err error) {

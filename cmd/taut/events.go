@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tautcm/taut/engine/daemon"
+	"github.com/tautcm/taut/engine/api"
 )
 
 func newEventsCommand(a *app) *cobra.Command {
@@ -24,7 +24,7 @@ func newEventsCommand(a *app) *cobra.Command {
 	follow := cmd.Flags().Bool("follow", true, "go on printing events as they happen")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		out := cmd.OutOrStdout()
-		return daemon.NewClient(a.vardir).Events(cmd.Context(), *last, *follow, func(event daemon.Event) error {
+		return api.NewClient(a.vardir).Events(cmd.Context(), *last, *follow, func(event api.Event) error {
 			if *asJSON {
 				return json.NewEncoder(out).Encode(event)
 			}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tautcm/taut/engine/api"
 	"github.com/tautcm/taut/engine/daemon"
 	"github.com/tautcm/taut/graph"
 )
@@ -35,7 +36,7 @@ of those, draw that of the running daemon, with the state of each node.`,
 		var drawing graph.Drawing
 		config, err := input.daemonConfig(a, args)
 		if !namesInput {
-			drawing, err = daemon.NewClient(a.vardir).Draw(cmd.Context(), by == "class")
+			drawing, err = api.NewClient(a.vardir).Draw(cmd.Context(), by == "class")
 		} else if err == nil {
 			drawing, err = daemon.Draw(cmd.Context(), config, by == "class")
 		}

@@ -12,7 +12,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
-	"github.com/tautcm/taut/engine/daemon"
+	"github.com/tautcm/taut/engine/api"
 )
 
 func newLogger(out *console, format string, debug, showTime bool) *zap.Logger {
@@ -59,8 +59,8 @@ func (c *textCore) Sync() error { return nil }
 func (c *textCore) Write(entry zapcore.Entry, fields []zapcore.Field) error {
 	text, beneath := entry.Message, ""
 	for _, field := range slices.Concat(c.fields, fields) {
-		if change, ok := field.Interface.(daemon.LogEntry); ok {
-			beneath = c.out.paintDiff(printable(change.Diff)) + printable(change.Output)
+		if line, ok := field.Interface.(api.LogEntry); ok {
+			beneath = c.out.paintDiff(printable(line.Change.Diff)) + printable(line.Change.Output)
 		} else {
 			text += describeField(field)
 		}

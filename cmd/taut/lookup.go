@@ -64,16 +64,14 @@ It prints the value of the first key that has one, and exits 1 if none has.`,
 	return cmd
 }
 
-func render(out io.Writer, data lang.Data, format string) (err error) {
+func render(out io.Writer, data lang.Data, format string) error {
 	text := data.String() + "\n"
 	switch format {
 	case "json":
 		text = string(data.JSON()) + "\n"
 	case "yaml":
-		if text, err = data.YAML(); err != nil {
-			return err
-		}
+		text = data.YAML()
 	}
-	_, err = io.WriteString(out, text)
+	_, err := io.WriteString(out, text)
 	return err
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tautcm/taut/bus"
-	"github.com/tautcm/taut/engine/daemon"
+	"github.com/tautcm/taut/engine/api"
 )
 
 // scopeFlags widen a pause or a resume from this node to an environment or the fleet.
@@ -75,7 +75,7 @@ the bus. They return once the broker has the pause.`,
 	scope, show := addScopeFlags(cmd), addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		overBus, err := scope.overBus(args)
-		pause := daemon.Pause{Target: scope.subject(), Source: daemon.PausedByBus, Reason: *reason}
+		pause := api.Pause{Target: scope.subject(), Source: api.PausedByBus, Reason: *reason}
 		switch {
 		case err != nil:
 		case overBus:
@@ -86,7 +86,7 @@ the bus. They return once the broker has the pause.`,
 				return admin.SetPause(cmd.Context(), scope.environment, *reason, pause.Until)
 			})
 		default:
-			pause, err = daemon.NewClient(a.vardir).Pause(cmd.Context(), strings.Join(args, ""), duration, *reason)
+			pause, err = api.NewClient(a.vardir).Pause(cmd.Context(), strings.Join(args, ""), duration, *reason)
 		}
 		if err != nil {
 			return err
@@ -109,13 +109,13 @@ for on this node. Whatever drifted meanwhile is repaired at once.`,
 	scope, show := addScopeFlags(cmd), addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		overBus, err := scope.overBus(args)
-		resumed := daemon.Resumed{Ended: []daemon.Pause{{Target: scope.subject(), Source: daemon.PausedByBus}}, Remaining: []daemon.Pause{}}
+		resumed := api.Resumed{Ended: []api.Pause{{Target: scope.subject(), Source: api.PausedByBus}}, Remaining: []api.Pause{}}
 		switch {
 		case err != nil:
 		case overBus:
 			err = scope.use(a, func(admin *bus.Admin) error { return admin.ClearPause(cmd.Context(), scope.environment) })
 		default:
-			resumed, err = daemon.NewClient(a.vardir).Resume(cmd.Context(), strings.Join(args, ""))
+			resumed, err = api.NewClient(a.vardir).Resume(cmd.Context(), strings.Join(args, ""))
 		}
 		if err != nil {
 			return err
@@ -125,7 +125,7 @@ for on this node. Whatever drifted meanwhile is repaired at once.`,
 	return cmd
 }
 
-func describeResumed(resumed daemon.Resumed) string {
+func describeResumed(resumed api.Resumed) string {
 	var p page
 	for _, pause := range resumed.Ended {
 		p.line(0, "resumed", cmp.Or(pause.Target, "the node"))

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tautcm/taut/engine/daemon"
+	"github.com/tautcm/taut/engine/api"
 	"github.com/tautcm/taut/internal/plural"
 )
 
@@ -20,7 +20,7 @@ resource, and check them now. A refresh command that failed is run again.`,
 	}
 	show := addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		retried, err := daemon.NewClient(a.vardir).Retry(cmd.Context(), strings.Join(args, ""))
+		retried, err := api.NewClient(a.vardir).Retry(cmd.Context(), strings.Join(args, ""))
 		if err != nil {
 			return err
 		}

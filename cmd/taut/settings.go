@@ -53,14 +53,8 @@ func (a *app) fillFromPuppetConf(flags *pflag.FlagSet) error {
 		a.puppet = &puppetconf.Settings{}
 		return nil
 	}
-	given := map[string]string{}
-	for _, name := range names {
-		if flag := flags.Lookup(name); flag.Changed {
-			given[name] = flag.Value.String()
-		}
-	}
 	a.puppetVersion = chosenPuppetVersion(flags)
-	settings, err := puppetconf.Load(a.configFile, a.puppetVersion, given)
+	settings, err := puppetconf.Load(a.configFile, a.puppetVersion, givenSettings(flags))
 	if err != nil {
 		return err
 	}
@@ -78,6 +72,17 @@ func (a *app) fillFromPuppetConf(flags *pflag.FlagSet) error {
 		}
 	}
 	return nil
+}
+
+// givenSettings are those of Puppet's that a flag or a variable sets.
+func givenSettings(flags *pflag.FlagSet) map[string]string {
+	given := map[string]string{}
+	for _, name := range puppetSettings {
+		if flag := flags.Lookup(name); takesDefaults(flag) && flag.Changed {
+			given[name] = flag.Value.String()
+		}
+	}
+	return given
 }
 
 func addPuppetVersionFlag(flags *pflag.FlagSet) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tautcm/taut/engine/daemon"
+	"github.com/tautcm/taut/engine/api"
 )
 
 // The exit statuses of a monitoring plugin.
@@ -42,7 +42,7 @@ The exit status is that of a monitoring plugin:
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx, cancel := context.WithTimeout(cmd.Context(), statusPatience)
 		defer cancel()
-		status, err := daemon.NewClient(a.vardir).Status(ctx)
+		status, err := api.NewClient(a.vardir).Status(ctx)
 		if err == nil {
 			err = show(status, describeStatus(status))
 		}
@@ -50,9 +50,9 @@ The exit status is that of a monitoring plugin:
 		case err != nil:
 			a.log.Error(err.Error())
 			return checkUnknown
-		case status.State == daemon.Converged:
+		case status.State == api.Converged:
 			return nil
-		case status.State == daemon.Failed || status.State == daemon.Stale:
+		case status.State == api.Failed || status.State == api.Stale:
 			return checkCritical
 		}
 		return checkWarning
@@ -60,10 +60,10 @@ The exit status is that of a monitoring plugin:
 	return cmd
 }
 
-func describeStatus(status daemon.Status) string {
+func describeStatus(status api.Status) string {
 	var counts []string
 	for _, state := range slices.Sorted(maps.Keys(status.Counts)) {
-		counts = append(counts, fmt.Sprintf("%d %s", status.Counts[state], spaced(string(state))))
+		counts = append(counts, fmt.Sprintf("%d %s", status.Counts[state], spaced(state)))
 	}
 	if counts == nil {
 		counts = []string{"no resources"}
@@ -72,6 +72,7 @@ func describeStatus(status daemon.Status) string {
 	p.line(0, string(status.State), strings.Join(counts, ", "))
 	if catalog := status.Catalog; catalog != nil {
 		p.line(0, "catalog", fmt.Sprintf("version %s of %s, compiled %s", catalog.Version, catalog.Environment, ago(catalog.CompiledAt)))
+		p.line(0, "revision", api.ShortID(catalog.Revision))
 	} else {
 		p.line(0, "catalog", "none yet")
 	}
@@ -80,6 +81,9 @@ func describeStatus(status daemon.Status) string {
 	}
 	if status.Bus != nil {
 		p.line(0, "bus", fmt.Sprintf("%s; exports %d, collects %d", status.Bus.State, status.Bus.Exports, status.Bus.Collected))
+	}
+	if !slices.Contains(status.Faults, status.DeferredReload) {
+		p.line(0, "reload waits", status.DeferredReload)
 	}
 	p.line(0, "repairs wait", status.Hold)
 	for _, pause := range status.Pauses {
@@ -97,8 +101,8 @@ func describeStatus(status daemon.Status) string {
 }
 
 // standing adds how a resource stands.
-func (p *page) standing(r daemon.ResourceStatus) {
-	p.line(1, "state", spaced(string(r.State)))
+func (p *page) standing(r api.ResourceStatus) {
+	p.line(1, "state", spaced(r.State))
 	p.line(1, "reason", r.Reason)
 	if wait := time.Until(r.RetryAt); wait > 0 {
 		p.line(1, "next try", "in "+(wait+time.Second-1).Truncate(time.Second).String())

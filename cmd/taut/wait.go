@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tautcm/taut/engine/daemon"
+	"github.com/tautcm/taut/engine/api"
 	"github.com/tautcm/taut/internal/plural"
 )
 
@@ -23,7 +23,7 @@ out. What a pause or noop leaves undone is no fault, but gets a warning.`,
 		Example: "  git pull && taut wait --timeout 5m",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			outcome, err := daemon.NewClient(a.vardir).Wait(cmd.Context(), timeout)
+			outcome, err := api.NewClient(a.vardir).Wait(cmd.Context(), timeout)
 			switch {
 			case err != nil:
 				return err

@@ -14,7 +14,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
 
-	"github.com/tautcm/taut/engine/daemon"
+	"github.com/tautcm/taut/engine/api"
 	"github.com/tautcm/taut/internal/displaced"
 	"github.com/tautcm/taut/providers/resource"
 )
@@ -43,7 +43,7 @@ REF is a reference such as 'Service[nginx]' or 'Class[web]', or the path of a fi
 		if cmd.Flags().Changed("content") {
 			*last = searchDepth
 		}
-		why, err := daemon.NewClient(a.vardir).Why(cmd.Context(), args[0], *last)
+		why, err := api.NewClient(a.vardir).Why(cmd.Context(), args[0], *last)
 		if err != nil {
 			return err
 		}
@@ -55,8 +55,8 @@ REF is a reference such as 'Service[nginx]' or 'Class[web]', or the path of a fi
 	return cmd
 }
 
-func printDisplaced(out io.Writer, vardir string, why daemon.Explanation, nth int) error {
-	events := slices.DeleteFunc(why.History, func(event daemon.Event) bool { return event.Displaced == nil })
+func printDisplaced(out io.Writer, vardir string, why api.Explanation, nth int) error {
+	events := slices.DeleteFunc(why.History, func(event api.Event) bool { return event.Displaced == nil })
 	if nth < 1 || nth > len(events) {
 		return fmt.Errorf("%s has %d versions of displaced content in the history", why.Ref, len(events))
 	}
@@ -75,7 +75,7 @@ func describePrivate(vardir string, kept *resource.Displaced) string {
 	return "the content is Sensitive or has show_diff => false, so it is not shown; it is kept in " + displaced.Path(vardir, kept.Old)
 }
 
-func describeExplanation(vardir string, why daemon.Explanation) string {
+func describeExplanation(vardir string, why api.Explanation) string {
 	var p page
 	p.line(0, "", why.Ref)
 	if !why.Managed {
@@ -105,7 +105,7 @@ func describeExplanation(vardir string, why daemon.Explanation) string {
 	return p.String()
 }
 
-func (p *page) relations(relations []daemon.Relation, plain, refreshing string) {
+func (p *page) relations(relations []api.Relation, plain, refreshing string) {
 	for _, relation := range relations {
 		label := plain
 		if relation.Refresh {
@@ -118,13 +118,13 @@ func (p *page) relations(relations []daemon.Relation, plain, refreshing string) 
 	}
 }
 
-func describeEvent(event daemon.Event) string {
+func describeEvent(event api.Event) string {
 	text := event.Time.Local().Format(time.DateTime) + " "
-	if name := cmp.Or(event.Subject, event.Resource); name != "" && event.Kind != daemon.EventPaused && event.Kind != daemon.EventResumed {
+	if name := cmp.Or(event.Subject, event.Resource); name != "" && event.Kind != api.EventPaused && event.Kind != api.EventResumed {
 		text += name + ": "
 	}
 	if event.Kind == "changed" || event.Kind == "refreshed" {
-		return text + event.Message + " (" + event.Cause + ")"
+		return text + event.Message + event.DescribeCause()
 	}
 	return text + event.Message
 }

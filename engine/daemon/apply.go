@@ -5,8 +5,14 @@ import (
 	"errors"
 	"time"
 
+	"go.uber.org/zap"
+
 	"github.com/tautcm/taut/engine"
+	"github.com/tautcm/taut/engine/api"
+	"github.com/tautcm/taut/engine/daemon/internal/cluster"
+	"github.com/tautcm/taut/engine/daemon/internal/report"
 	"github.com/tautcm/taut/engine/internal/sched"
+	"github.com/tautcm/taut/engine/plan"
 	"github.com/tautcm/taut/graph"
 )
 
@@ -18,75 +24,91 @@ type Report struct {
 }
 
 // Apply converges the machine once. Resources that fail are in the report, and are no error.
-func Apply(ctx context.Context, config Config) (report Report, err error) {
+func Apply(ctx context.Context, config Config) (counts Report, err error) {
 	start := time.Now()
-	planner, err := newPlanner(config, false)
-	if err != nil {
-		return report, err
-	}
-	// The providers close first, so that the lock is held until the last of their writes.
-	closeVardir := func() error { return nil }
-	defer func() { err = errors.Join(err, planner.close(), closeVardir()) }()
-
-	// The bus keeps its view in the vardir, so with one the lock comes before the compile.
+	// The vardir closes after the providers, so that the lock is held until the last of their writes.
 	var journal *engine.Journal
-	open := func(changesThings bool) error {
+	closeVardir := func() error { return nil }
+	defer func() { err = errors.Join(err, closeVardir()) }()
+	lock := func(changesThings bool) error {
 		opened, closeOpened, err := openVardir(config, changesThings)
 		if err == nil {
 			journal, closeVardir = opened, closeOpened
 		}
 		return err
 	}
-	keepsView := config.Cluster.Bus != nil && !config.Selection.Noop
-	if keepsView {
-		err = open(true)
-	}
-	if err == nil {
-		err = planner.cluster.join(true, keepsView)
-	}
-	if err != nil {
-		return report, err
-	}
 
-	result, err := planner.load(ctx, true)
-	if err != nil {
-		return report, err
-	}
-	plan, err := planner.planSparingGood(ctx, result, neverEdited)
-	if err != nil {
-		return report, err
-	}
-	if journal == nil {
-		if err := open(!config.Selection.Noop || engine.Enforces(plan)); err != nil {
-			return report, err
+	// The bus keeps its view in the vardir, so with one the lock comes before the compile.
+	publishes := config.Cluster.Bus != nil && !config.Selection.Noop
+	if publishes {
+		if err := lock(true); err != nil {
+			return counts, err
 		}
 	}
-	planner.cluster.adopt(result)
-	for _, fault := range result.faults {
+	o, err := openOneOff(ctx, config, mode{keepsView: publishes})
+	if err != nil {
+		return counts, err
+	}
+	defer func() { err = errors.Join(err, o.close()) }()
+	prepared, err := o.planner.Prepare(ctx, o.request)
+	if err == nil {
+		err = o.member.Permit(prepared, config.Selection.Noop)
+	}
+	if err == nil && journal == nil {
+		err = lock(!config.Selection.Noop || prepared.Enforces())
+	}
+	if err != nil {
+		return counts, err
+	}
+
+	o.member.SetEnvironment(prepared.Compiled.Environment)
+	if publishes {
+		o.member.Speak()
+	}
+	for _, fault := range prepared.Compiled.Faults {
 		config.Log.Error(fault.Error())
 	}
-	report, err = betweenRunCommands(ctx, config.Input.Code.Settings, func() (Report, error) {
-		return converge(ctx, config, plan, journal)
+	counts, err = betweenRunCommands(ctx, config.Input.Code.Settings, func() (Report, error) {
+		return o.converge(ctx, config, prepared, journal)
 	})
-	report.Failed += len(result.faults)
-	planner.cluster.finishApply(ctx, result, &report, err)
-	report.Duration = time.Since(start)
-	return report, err
+	counts.Failed += len(prepared.Compiled.Faults)
+	counts.Failed += o.signOff(ctx, config.Log, prepared, counts.Failed > 0 || err != nil)
+	counts.Duration = time.Since(start)
+	return counts, err
 }
 
-func converge(ctx context.Context, config Config, plan *sched.Plan, journal *engine.Journal) (Report, error) {
+func (o *oneOff) converge(ctx context.Context, config Config, prepared *plan.Plan, journal *engine.Journal) (Report, error) {
 	touched := map[sched.EventKind]map[*graph.Resource]bool{}
 	running := engine.Start(engine.Config{Journal: journal, OnEvent: func(event sched.Event) {
 		if touched[event.Kind] == nil {
 			touched[event.Kind] = map[*graph.Resource]bool{}
 		}
 		touched[event.Kind][event.Declaration] = true
-		logEvent(config.Log, event)
+		report.LogEvent(config.Log, event)
 	}})
-	resources := running.Swap(plan).Added
+	if view := o.request.Snapshot; view != nil {
+		view.Adopt()
+	}
+	o.planner.Commit(prepared)
+	resources := running.Swap(prepared.Schedule).Added
+
+	publisher := cluster.NewPublisher(cluster.PublisherConfig{
+		Publish:      o.member.Publish,
+		AwaitApplied: running.Settle,
+		Paused:       func() bool { return false },
+	})
+	if !config.Selection.Noop {
+		publisher.Offer(prepared.Compiled.Catalog, 0)
+	}
+	publishing, stopPublishing := context.WithCancel(ctx)
+	defer stopPublishing()
+	go publisher.Run(publishing)
+
 	err := settleWithProgress(ctx, running, config.Progress)
 	running.Stop()
-	if err != nil {
+	if err == nil {
+		publisher.Flush()
+	} else {
 		err = errors.New("interrupted before every resource was applied")
 	}
 	return Report{
@@ -97,6 +119,29 @@ func converge(ctx context.Context, config Config, plan *sched.Plan, journal *eng
 		Failed:      len(touched[sched.Failed]),
 		Blocked:     len(touched[sched.Blocked]),
 	}, err
+}
+
+// signOff tells the bus how the apply ended. It logs each trouble with the bus, and returns their number.
+func (o *oneOff) signOff(ctx context.Context, log *zap.Logger, prepared *plan.Plan, hasFailed bool) int {
+	if err := o.planner.KeepAccepted(prepared); err != nil {
+		log.Warn("could not keep the collected resources on disk", zap.Error(err))
+	}
+	state := "applied"
+	if hasFailed {
+		state = string(api.Failed)
+	}
+	var faults []string
+	for _, fault := range prepared.Compiled.Faults {
+		faults = append(faults, fault.Error())
+	}
+	troubles := o.member.SignOff(ctx, time.Minute, state, faults)
+	if why := prepared.Compiled.Incomplete; why != "" {
+		troubles = append(troubles, errors.New(why))
+	}
+	for _, trouble := range troubles {
+		log.Error(trouble.Error())
+	}
+	return len(troubles)
 }
 
 func settleWithProgress(ctx context.Context, running *engine.Engine, progress func(done, total int)) error {

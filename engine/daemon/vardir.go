@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"errors"
-	"time"
 
 	"go.uber.org/zap"
 
@@ -10,9 +9,6 @@ import (
 	"github.com/tautcm/taut/internal/safefile"
 	"github.com/tautcm/taut/internal/statefile"
 )
-
-// diskRetry spaces out attempts to write while the vardir is full or read-only.
-const diskRetry = 5 * time.Second
 
 // openVardir locks the vardir, clears up after a process that was killed, and opens the journal. A run
 // that will change nothing neither locks nor writes.

@@ -88,7 +88,7 @@ func (s *stamp) readFrom(dir string) (found bool) {
 	}
 	git, isCheckout := checkoutAt(dir)
 	// etckeeper commits all of /etc whenever a package is installed, which is no deploy.
-	isCheckout = isCheckout && !exists(filepath.Join(dir, ".etckeeper"))
+	isCheckout = isCheckout && exists(git.headPath()) && !exists(filepath.Join(dir, ".etckeeper"))
 	if isCheckout {
 		commit, sources := git.head()
 		s.commit, s.head, s.sources = commit, git.headPath(), append(s.sources, sources...)

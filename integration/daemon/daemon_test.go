@@ -148,7 +148,7 @@ func TestDamagedStateIsReportedAndRecoveredFrom(t *testing.T) {
 	daemon.Wait()
 	daemon.Ask("pause", "Exec[true]")
 	daemon.Stop()
-	for _, name := range []string{"journal.jsonl", "last-good-catalog", "pauses.json", "history.jsonl"} {
+	for _, name := range []string{"journal.jsonl", "revisions/1.catalog", "pauses.json", "history.jsonl"} {
 		path := filepath.Join(s.Vardir, name)
 		if err := os.Truncate(path, int64(len(harness.ContentOf(path))-20)); err != nil {
 			t.Fatal(err)
@@ -158,7 +158,7 @@ func TestDamagedStateIsReportedAndRecoveredFrom(t *testing.T) {
 	s.Edit("broken {")
 	daemon = s.Run()
 	daemon.WaitForFault("site.pp:3")
-	for _, name := range []string{"journal.jsonl", "last-good-catalog", "pauses.json"} {
+	for _, name := range []string{"journal.jsonl", "revisions/1.catalog", "pauses.json"} {
 		daemon.WaitForLog(name + " is damaged")
 	}
 	harness.WriteFile(t, s.Manifest, good)

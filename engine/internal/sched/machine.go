@@ -171,6 +171,17 @@ func (m *Machine) Settled() bool {
 	return true
 }
 
+// Applied reports whether every resource has had its first apply, and the refreshes that followed, or
+// cannot have it for now. Unlike Settled, it does not wait for repairs.
+func (m *Machine) Applied() bool {
+	for n := range m.each {
+		if n.wantsTurn() || n.work != nil && n.work.ordered {
+			return m.Settled()
+		}
+	}
+	return true
+}
+
 func (m *Machine) emit(n *Node, event Event) {
 	event.Declaration, event.Cause = n.step.Unit.Declaration, n.cause
 	event.RevisionID = m.plan.RevisionID

@@ -1,0 +1,176 @@
+package reloader
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tautcm/taut/engine/daemon/internal/reload"
+	"github.com/tautcm/taut/engine/origin"
+)
+
+var errAwaitsSignal = errors.New("code or data has changed since the catalog was compiled; SIGHUP reloads it, as does `taut reload`")
+
+// compileCurrent compiles what is deployed and, if that is a whole deploy, enforces it.
+func (w *worker) compileCurrent(ctx context.Context, task reload.Task) reload.Outcome {
+	w.watch.forgetNotices()
+	if outcome, goOn := w.beforeCompiling(task); !goOn {
+		return outcome
+	}
+	storeErr := w.openStore(ctx)
+	c := &candidate{
+		source:      w.source,
+		draft:       w.source.origin.Current(task.GatherFacts),
+		files:       w.files.NewSet(),
+		newRevision: w.revised || task.Asked,
+		announce:    task.Asked,
+	}
+	others := origin.Join(w.settingsRead, origin.File(w.config.FileserverConfig), origin.File(origin.DeployMarker(w.config.Vardir)))
+	readSoFar := func() origin.Inputs { return origin.Join(c.draft.Inputs(), c.files, others) }
+
+	compiling, endSupervision := w.supervise(ctx, task, readSoFar)
+	start := time.Now()
+	c.view = w.config.Member.Snapshot(compiling)
+	err := w.prepare(compiling, c)
+	wasCutShort := endSupervision()
+	if ctx.Err() != nil {
+		return reload.Outcome{Result: reload.Cancelled}
+	}
+	if !wasCutShort {
+		w.config.Reporter.Metrics().CountCompile(start, err)
+	}
+	w.lastView = c.view
+	read := readSoFar()
+	if outcome, isWhole := w.vet(task, read, wasCutShort); !isWhole {
+		return outcome
+	}
+	if err != nil {
+		return failed(err)
+	}
+	return w.enforceCurrent(task, c, read, storeErr)
+}
+
+// beforeCompiling spares a compile that is needless, or that would read half a deploy.
+func (w *worker) beforeCompiling(task reload.Task) (outcome reload.Outcome, goOn bool) {
+	// A compile for another node's export must be quick, and vet sees to it that it reads no edit.
+	if !task.Settled || w.inputs == nil {
+		return outcome, true
+	}
+	if wait := w.followSettings(); wait != nil {
+		return reload.Outcome{Result: reload.Held, Err: wait}, false
+	}
+	changed := hasChanged(w.inputs)
+	w.revised = w.revised || changed
+	switch {
+	case changed && task.Frozen:
+		return reload.Outcome{Result: reload.AwaitsSignal, Err: errAwaitsSignal}, false
+	case !changed && w.atRest:
+		return reload.Outcome{Result: reload.Unchanged}, task.Anyway
+	}
+	return w.unlessUnfinished(task, w.inputs)
+}
+
+func (w *worker) unlessUnfinished(task reload.Task, read origin.Inputs) (outcome reload.Outcome, goOn bool) {
+	if task.Forced {
+		return outcome, true
+	}
+	wait := origin.Unfinished(read, w.config.Vardir, w.source.newest)
+	if wait == nil {
+		return outcome, true
+	}
+	conjunction := "while"
+	if wait.Lasting {
+		conjunction = "because"
+	}
+	reason := fmt.Errorf("not compiling %s %s (`taut reload --now` compiles anyway)", conjunction, wait.Reason)
+	return reload.Outcome{Result: reload.Held, Err: reason, Alarming: wait.Stale, Lasting: wait.Lasting}, false
+}
+
+// vet watches what a compile read, and reports whether that was one whole deploy.
+func (w *worker) vet(task reload.Task, read origin.Inputs, wasCutShort bool) (outcome reload.Outcome, isWhole bool) {
+	// A compile for another node's export mostly reads just what the last one did, which was whole.
+	if w.atRest && !wasCutShort && origin.Same(read, w.inputs) {
+		return outcome, true
+	}
+	if (task.Frozen || !task.Settled) && hasChanged(w.inputs) { // an edit came just in time to be read
+		if task.Frozen {
+			return reload.Outcome{Result: reload.AwaitsSignal, Err: errAwaitsSignal}, false
+		}
+		return reload.Outcome{Result: reload.Overtaken, Witnessed: true}, false
+	}
+	w.inputs, w.atRest = read, false
+	// With the inputs watched first, no edit can be missed. With Changed asked last, no deploy can end unseen.
+	w.watch.follow(read)
+	if outcome, goOn := w.unlessUnfinished(task, read); !goOn {
+		return outcome, false
+	}
+	sawAnything, sawInput := w.watch.noticed(read)
+	switch {
+	case wasCutShort || (sawAnything || !task.Trusting) && hasChanged(read):
+		w.revised = true
+		return reload.Outcome{Result: reload.Overtaken, Witnessed: sawAnything}, false
+	case sawInput && !task.Asked && !task.Trusting:
+		// A file was written while the compile ran, though before it was read. More may follow.
+		return reload.Outcome{Result: reload.Overtaken}, false
+	}
+	w.atRest = true
+	return outcome, true
+}
+
+// supervise returns a context that ends if what a compile has read is edited, since its result would be
+// thrown away. end stops that, and reports whether it happened.
+func (w *worker) supervise(ctx context.Context, task reload.Task, readSoFar func() origin.Inputs) (compiling context.Context, end func() bool) {
+	const tick, ticksPerWidening = 100 * time.Millisecond, 10
+	compiling, cancel := context.WithCancel(ctx)
+	overtaken := make(chan bool, 1)
+	go func() {
+		defer cancel()
+		ticker := time.NewTicker(tick)
+		defer ticker.Stop()
+		notices := 0
+		for ticks := 1; ; ticks++ {
+			select {
+			case <-compiling.Done():
+				overtaken <- false
+				return
+			case <-ticker.C:
+			}
+			// What this compile is the first to read is not watched yet.
+			isWider := ticks%ticksPerWidening == 0 && w.watch.widen(readSoFar())
+			earlier := notices
+			notices = w.watch.countNotices()
+			if (notices > earlier || isWider && !task.Trusting) && hasChanged(readSoFar()) {
+				overtaken <- true
+				return
+			}
+		}
+	}()
+	return compiling, func() bool {
+		cancel()
+		return <-overtaken
+	}
+}
+
+// enforceCurrent puts a whole deploy in force, unless it is the one that an operator has reverted.
+func (w *worker) enforceCurrent(task reload.Task, c *candidate, read origin.Inputs, storeErr error) reload.Outcome {
+	s := c.source
+	serial := 1
+	if s.store != nil {
+		serial = s.store.NextSerial()
+	}
+	if w.inForce != nil {
+		serial = max(serial, w.inForce.revision.Serial+1) // under noop, revisions are not stored
+	}
+	c.revision = c.draft.Revision(c.plan.Compiled, c.files.Manifest(), s.newest, serial)
+	revert, isReverted := s.reverted()
+	if isReverted && !task.Forced && c.revision.ID == revert.From {
+		return reload.Outcome{Result: reload.PassedOver, Err: errReverted(revert)}
+	}
+	s.newest, w.revised = c.revision, false
+	c.endsRevert, c.storeErr = isReverted, storeErr
+	if task.Settled {
+		c.causedBy = read
+	}
+	return w.enforce(c)
+}

@@ -1,0 +1,169 @@
+package reloader
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/tautcm/taut/bus"
+	"github.com/tautcm/taut/engine/api"
+	"github.com/tautcm/taut/engine/daemon/internal/reload"
+	"github.com/tautcm/taut/engine/internal/sched"
+	"github.com/tautcm/taut/engine/origin"
+	"github.com/tautcm/taut/engine/plan"
+	"github.com/tautcm/taut/engine/revision"
+	"github.com/tautcm/taut/internal/pinned"
+	"github.com/tautcm/taut/internal/plural"
+	"github.com/tautcm/taut/lang"
+	"github.com/tautcm/taut/providers"
+)
+
+// A candidate is a revision on its way into force. Dropping one leaves no trace.
+type candidate struct {
+	source *source
+	draft  origin.Draft
+	files  *pinned.Set
+	// view is nil with no bus, and for a catalog that is not compiled anew.
+	view *bus.Snapshot
+	// newRevision has Deferred values computed afresh.
+	newRevision bool
+	// announce has the swap logged even if it changes nothing.
+	announce bool
+
+	plan     *plan.Plan
+	revision *revision.Revision
+	// causedBy is set if an edit brought the candidate, to the inputs that it was compiled from.
+	causedBy   origin.Inputs
+	endsRevert bool
+	// storeErr is why the source has no store, if it has none.
+	storeErr error
+}
+
+func (w *worker) prepare(ctx context.Context, c *candidate) (err error) {
+	selection := w.source.settings.Selection
+	c.plan, err = w.config.Planner.Prepare(ctx, plan.Request{
+		Draft:       c.draft,
+		Compiler:    c.source.compiler,
+		Snapshot:    c.view,
+		Files:       c.files,
+		Selection:   selection,
+		NewRevision: c.newRevision,
+	})
+	if err != nil {
+		return err
+	}
+	return w.config.Member.Permit(c.plan, selection.Noop)
+}
+
+// enforce puts a prepared candidate in force. Nothing from here on can fail or be cancelled.
+func (w *worker) enforce(c *candidate) reload.Outcome {
+	earlier := w.state()
+	isNoop := w.source.settings.Selection.Noop
+	if w.inForce == nil {
+		w.config.Follower.AwaitPauses(w.lifetime)
+	}
+	w.config.Follower.Enter(c.revision.Environment)
+	if c.view != nil {
+		c.view.Adopt()
+	}
+	w.config.Planner.Commit(c.plan)
+	c.plan.Schedule.RevisionID = c.revision.ID
+	difference := w.config.Engine.Swap(c.plan.Schedule)
+	swappedAt := time.Now()
+	if isNoop {
+		w.config.Publisher.Retract()
+	} else {
+		w.config.Member.Speak()
+		w.config.Publisher.Offer(c.revision.Catalog, c.revision.Serial)
+	}
+
+	w.noteInForce(c, isNoop)
+	w.announceSwap(c, earlier, difference)
+	changes := difference != sched.Difference{}
+	go w.afterApplying(earlier.Swaps+1, c.causedBy)
+	// A catalog that is only watched may lack other nodes' exports, and must never come to be enforced.
+	if !isNoop {
+		w.keep(c)
+	}
+	w.prune(c)
+	faults := errors.Join(c.plan.Compiled.Faults...)
+	mayMend := errors.Is(faults, providers.ErrUnreadable) || errors.Is(faults, lang.ErrFactProgram)
+	return reload.Outcome{Result: reload.Done, SwappedAt: swappedAt, Changes: changes, MayMend: mayMend}
+}
+
+func (w *worker) noteInForce(c *candidate, isNoop bool) {
+	compiled, replaced := c.plan.Compiled, w.inForce
+	w.inForce = &enforced{
+		revision:      c.revision,
+		source:        c.source,
+		isStale:       compiled.Stale,
+		view:          c.view,
+		hasOldExports: c.view == nil && c.revision.Collects,
+	}
+	if replaced != nil {
+		w.retire(replaced.source)
+	}
+	faults := slices.Clone(compiled.Faults)
+	if compiled.Incomplete != "" {
+		faults = append(faults, errors.New(compiled.Incomplete))
+	}
+	w.show(func(state *State) {
+		state.Catalog = &api.CatalogStatus{
+			Version:     c.revision.Catalog.Version,
+			Revision:    c.revision.ID,
+			Environment: c.revision.Environment,
+			CompiledAt:  c.revision.CompiledAt,
+		}
+		state.Serial, state.Noop, state.Faults = c.revision.Serial, isNoop, faults
+		state.Exports, state.Collected = len(compiled.Catalog.Exports), len(compiled.Collected)
+		state.Swaps++
+	})
+}
+
+func (w *worker) announceSwap(c *candidate, earlier State, difference sched.Difference) {
+	event := api.Event{Kind: api.EventReloaded, Revision: c.revision.ID}
+	isCured := w.wasStale && c.revision == c.source.newest
+	switch {
+	case earlier.Swaps == 0:
+		event.Message = "managing " + plural.Count(difference.Added, "resource")
+	case difference != sched.Difference{} || c.revision.Serial != earlier.Serial || c.announce || isCured:
+		event.Message = fmt.Sprintf("reloaded: %d added, %d changed, %d removed", difference.Added, difference.Changed, difference.Removed)
+	}
+	if event.Message != "" {
+		event.Message += " (revision " + api.ShortID(c.revision.ID) + ")"
+		w.config.Reporter.Announce(zap.InfoLevel, event)
+	}
+	for _, fault := range c.plan.Compiled.Faults {
+		if !slices.ContainsFunc(earlier.Faults, func(known error) bool { return known.Error() == fault.Error() }) {
+			w.config.Log.Error(fault.Error())
+		}
+	}
+}
+
+// afterApplying follows the first apply of the given swap, unless another overtakes it.
+func (w *worker) afterApplying(swap int, causedBy origin.Inputs) {
+	if w.config.Engine.AwaitApplied(w.lifetime) != nil {
+		return
+	}
+	if causedBy != nil && !hasChanged(causedBy) {
+		select {
+		case w.appliedQuietly <- struct{}{}:
+		default:
+		}
+	}
+	if w.config.Engine.Settle(w.lifetime) != nil || w.state().Swaps != swap {
+		return
+	}
+	blindness := w.config.Engine.Snapshot().Blindness()
+	if wasBlind := w.wasBlind.Swap(blindness != ""); blindness != "" && !wasBlind {
+		w.config.Log.Error(blindness)
+	}
+	if swap == 1 {
+		debug.FreeOSMemory() // an idle process would keep what the first apply needed for minutes
+	}
+}

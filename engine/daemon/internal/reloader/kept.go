@@ -1,0 +1,176 @@
+package reloader
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/tautcm/taut/engine/api"
+	"github.com/tautcm/taut/engine/daemon/internal/reload"
+	"github.com/tautcm/taut/engine/origin"
+	"github.com/tautcm/taut/engine/revision"
+	"github.com/tautcm/taut/graph"
+)
+
+// These tasks enforce a revision that the node keeps, whatever is deployed.
+
+// prepareKept compiles a revision again from its own code and data.
+func (w *worker) prepareKept(ctx context.Context, s *source, kept *revision.Revision, gatherFacts bool) (*candidate, error) {
+	c := &candidate{source: s, draft: s.origin.Kept(kept, gatherFacts), view: w.config.Member.Snapshot(ctx)}
+	return c, w.prepareAs(ctx, c, kept)
+}
+
+// prepareStored takes a revision's catalog as it was last compiled.
+func (w *worker) prepareStored(ctx context.Context, s *source, kept *revision.Revision) (*candidate, error) {
+	c := &candidate{source: s, draft: origin.Stored(kept)}
+	return c, w.prepareAs(ctx, c, kept)
+}
+
+func (w *worker) prepareAs(ctx context.Context, c *candidate, kept *revision.Revision) error {
+	c.files = w.files.Restore(kept.Files)
+	c.newRevision = w.inForce == nil || w.inForce.revision.Serial != kept.Serial
+	if err := w.prepare(ctx, c); err != nil {
+		return err
+	}
+	c.revision = c.draft.Revision(c.plan.Compiled, c.files.Manifest(), kept, kept.Serial)
+	return nil
+}
+
+func (w *worker) compileKept(ctx context.Context, task reload.Task) reload.Outcome {
+	kept := w.inForce.revision
+	start := time.Now()
+	c, err := w.prepareKept(ctx, w.inForce.source, kept, task.GatherFacts)
+	w.config.Reporter.Metrics().CountCompile(start, err)
+	if err != nil {
+		return failed(fmt.Errorf("revision %s, which is in force, cannot take in new exports or facts: %w", api.ShortID(kept.ID), err))
+	}
+	return w.enforce(c)
+}
+
+// reselect puts the catalog in force under the settings' noop and tags.
+func (w *worker) reselect(ctx context.Context) error {
+	earlier := *w.inForce
+	c, err := w.prepareStored(ctx, earlier.source, earlier.revision)
+	if err != nil {
+		return fmt.Errorf("cannot apply the new noop or tags to the revision in force: %w", err)
+	}
+	w.enforce(c)
+	w.inForce.isStale, w.inForce.view, w.inForce.hasOldExports = earlier.isStale, earlier.view, earlier.hasOldExports
+	return nil
+}
+
+// recall finds out, before any task, what an earlier process left in force.
+func (w *worker) recall(lifetime context.Context) (canRestore bool, reverted error) {
+	w.lifetime = lifetime
+	if w.openStore(lifetime) != nil { // the first compile tries again, and says why not
+		return false, nil
+	}
+	if revert, isReverted := w.source.reverted(); isReverted {
+		reverted = errReverted(revert)
+	}
+	return w.source.newest != nil, reverted
+}
+
+func (s *source) reverted() (revision.Revert, bool) {
+	if s.store == nil {
+		return revision.Revert{}, false
+	}
+	return s.store.Reverted()
+}
+
+func errReverted(revert revision.Revert) error {
+	return fmt.Errorf("revision %s was reverted; it is passed over until another is deployed, or `taut reload --now`", api.ShortID(revert.From))
+}
+
+func (w *worker) restore(ctx context.Context) reload.Outcome {
+	c, err := w.prepareLeftInForce(ctx)
+	if err != nil {
+		w.config.Log.Error("cannot use the last good catalog", zap.Error(err))
+		return failed(err)
+	}
+	w.config.Log.Warn("enforcing the last good catalog, from " + c.revision.CompiledAt.Format(time.RFC3339))
+	return w.enforce(c)
+}
+
+func (w *worker) prepareLeftInForce(ctx context.Context) (_ *candidate, err error) {
+	kept := w.source.newest
+	if revert, isReverted := w.source.reverted(); isReverted {
+		if kept, err = w.source.store.Load(revert.To); err != nil {
+			return nil, err
+		}
+	}
+	if kept == nil {
+		return nil, errors.New("no revision is kept for these settings")
+	}
+	return w.prepareStored(ctx, w.source, kept)
+}
+
+func (w *worker) revert(ctx context.Context) reload.Outcome {
+	c, err := w.prepareEarlier(ctx)
+	if err != nil {
+		return failed(err)
+	}
+	// The choice is on disk first, so that a crash cannot undo it once it has taken effect.
+	revert := revision.Revert{To: c.revision.Serial, From: c.source.newest.ID}
+	if err := c.source.store.SetReverted(revert); err != nil {
+		return failed(fmt.Errorf("nothing was reverted, since a restart would undo it: %w", err))
+	}
+	w.lastRevert = api.Reverted{From: describe(w.inForce.revision), To: describe(c.revision)}
+	w.lastRevert.To.InForce = true
+	w.lastRevert.Left = declaredOnlyBy(w.config.Engine.DAG().Index, c.plan.Schedule.DAG.Index)
+	message := "reverting from revision " + api.ShortID(w.lastRevert.From.ID) + " to " + api.ShortID(c.revision.ID)
+	w.config.Reporter.Announce(zap.WarnLevel, api.Event{Kind: api.EventReverted, Message: message, Revision: c.revision.ID})
+	outcome := w.enforce(c)
+	outcome.Err = errReverted(revert)
+	return outcome
+}
+
+// prepareEarlier prepares the revision before the one in force, with today's exports and facts.
+func (w *worker) prepareEarlier(ctx context.Context) (*candidate, error) {
+	switch {
+	case w.inForce == nil:
+		return nil, errors.New("no revision is in force; see `taut status`")
+	case w.source.settings.Selection.Noop:
+		return nil, errors.New("a daemon under noop enforces no revision, so there is nothing to revert")
+	case w.source.store == nil || w.source.store != w.inForce.source.store:
+		return nil, errors.New("no revision of the current environment is in force; see `taut status`")
+	}
+	store := w.source.store
+	all := store.List()
+	place := slices.IndexFunc(all, func(kept revision.Summary) bool { return kept.Serial < w.inForce.revision.Serial })
+	if place < 0 {
+		return nil, errors.New("no revision is kept from before the one in force")
+	}
+	kept, err := store.Load(all[place].Serial)
+	if err != nil {
+		return nil, err
+	}
+	c, err := w.prepareKept(ctx, w.source, kept, false)
+	if err == nil {
+		return c, nil
+	}
+	// The catalog of its time would withdraw whatever other nodes have exported since.
+	if kept.Collects && w.config.Member.HasBus() {
+		return nil, fmt.Errorf("nothing was reverted, since revision %s cannot be compiled with today's exports: %w", api.ShortID(kept.ID), err)
+	}
+	w.config.Log.Warn("revision "+api.ShortID(kept.ID)+" is used as it was last compiled", zap.Error(err))
+	return w.prepareStored(ctx, w.source, kept)
+}
+
+func describe(r *revision.Revision) api.Revision {
+	return api.Revision{ID: r.ID, Serial: r.Serial, CreatedAt: r.CreatedAt, Environment: r.Environment}
+}
+
+func declaredOnlyBy(newer, older *graph.Index) []string {
+	refs := []string{}
+	for _, declaration := range newer.Catalog.Resources {
+		if !newer.IsContainer(declaration) && older.Find(declaration.Ref) == nil {
+			refs = append(refs, declaration.Ref.String())
+		}
+	}
+	return refs
+}

@@ -1,0 +1,115 @@
+package reloader
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/tautcm/taut/engine/api"
+	"github.com/tautcm/taut/engine/origin"
+)
+
+// State is how the revision in force stands. It is a copy.
+type State struct {
+	// Catalog is nil until a revision is in force. Its count of resources is not filled in.
+	Catalog *api.CatalogStatus
+	// Serial is that of the revision, and Swaps counts the plans that have been put in force.
+	Serial, Swaps int
+	Noop          bool
+	// Exports and Collected count the resources that go to other nodes and come from them.
+	Exports, Collected int
+
+	// Stale lists why the catalog is not that of what is deployed, and Faults what else is wrong.
+	Stale, Faults []error
+	// Deferred is why what is deployed is not being compiled, if it is not.
+	Deferred error
+	// Reloading says that a new plan is due or is being made.
+	Reloading bool
+}
+
+// State never waits for a task.
+func (r *Reloader) State() State {
+	standing := r.standing.Load() // first, since a task publishes its plan before the machine hears of it
+	state := r.worker.state()
+	state.Stale = slices.Concat(standing.Stale, state.Stale)
+	state.Faults = slices.Concat(state.Faults, standing.Faults, r.worker.keeper.faults())
+	state.Deferred, state.Reloading = standing.Deferred, standing.Reloading
+	return state
+}
+
+// ViewChanged says that other nodes' exports may have changed. It does not block.
+func (r *Reloader) ViewChanged() {
+	select {
+	case r.viewChanged <- struct{}{}:
+	default:
+	}
+}
+
+// ask has the machine's goroutine call enlist with a channel for one reply, and returns that reply.
+func ask[T any](ctx context.Context, r *Reloader, enlist func(reply chan<- T)) (answer T, err error) {
+	reply := make(chan T, 1)
+	select {
+	case r.calls <- func() { enlist(reply) }:
+	case <-ctx.Done():
+	}
+	select {
+	case answer = <-reply:
+		return answer, nil
+	case <-ctx.Done():
+		return answer, ctx.Err()
+	}
+}
+
+// AwaitRest returns once all that can be done about the inputs and exports as they are now has been done.
+func (r *Reloader) AwaitRest(ctx context.Context) error {
+	_, err := ask(ctx, r, func(reply chan<- struct{}) {
+		r.resting = append(r.resting, reply)
+		r.machine.Doubt()
+	})
+	return err
+}
+
+// Reload compiles what is deployed, and returns why that is not in force, if it is not. With now, it passes
+// over a deploy that looks unfinished, and ends a revert.
+func (r *Reloader) Reload(ctx context.Context, now bool) error {
+	if now {
+		if err := origin.ForgetFailedDeploy(r.config.Vardir); err != nil {
+			return err
+		}
+	}
+	refusal, err := ask(ctx, r, func(reply chan<- error) {
+		r.asking = append(r.asking, reply)
+		r.machine.Ask(now)
+	})
+	if err != nil || refusal != nil {
+		return errors.Join(err, refusal)
+	}
+	return errors.Join(r.worker.state().Stale...)
+}
+
+// Revert enforces the revision before the one in force.
+func (r *Reloader) Revert(ctx context.Context) (api.Reverted, error) {
+	reply, err := ask(ctx, r, func(reply chan<- revertReply) {
+		r.toRevert = append(r.toRevert, reply)
+		r.machine.AskRevert()
+	})
+	return reply.reverted, errors.Join(err, reply.err)
+}
+
+// Revisions lists those that the node keeps, newest first.
+func (r *Reloader) Revisions() []api.Revision {
+	revisions := []api.Revision{}
+	serial := r.worker.state().Serial
+	if store := r.worker.shownStore.Load(); store != nil {
+		for _, kept := range store.List() {
+			revisions = append(revisions, api.Revision{
+				ID:          kept.ID,
+				Serial:      kept.Serial,
+				InForce:     kept.Serial == serial,
+				CreatedAt:   kept.CreatedAt,
+				Environment: kept.Environment,
+			})
+		}
+	}
+	return revisions
+}

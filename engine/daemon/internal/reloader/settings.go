@@ -1,0 +1,120 @@
+package reloader
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+
+	"go.uber.org/zap"
+
+	"github.com/tautcm/taut/engine/api"
+	"github.com/tautcm/taut/engine/origin"
+	"github.com/tautcm/taut/engine/plan"
+	"github.com/tautcm/taut/engine/revision"
+	"github.com/tautcm/taut/internal/writers"
+	"github.com/tautcm/taut/lang"
+)
+
+// Settings are those that can change while the daemon runs.
+type Settings struct {
+	Input     origin.Input
+	Selection plan.Selection
+	// Unapplied, if set, names other settings that have changed, and need a restart.
+	Unapplied error
+}
+
+// A source is one Input, with all that depends on it. A revision is compiled again by the source that made it.
+type source struct {
+	settings Settings
+	compiler *lang.Compiler
+	origin   origin.Origin
+	// store is nil until the node's name is known.
+	store *revision.Store
+	// newest is the last revision that came from the origin. It is in force unless it was reverted.
+	newest *revision.Revision
+}
+
+func newSource(settings Settings) (*source, error) {
+	compiler := lang.NewCompiler(settings.Input.Code)
+	from, err := origin.New(settings.Input, compiler)
+	return &source{settings: settings, compiler: compiler, origin: from}, err
+}
+
+// openStore finds the revisions that were kept for this node and input, unless that has been done.
+func (w *worker) openStore(ctx context.Context) error {
+	s := w.source
+	if s.store != nil {
+		return nil
+	}
+	certname, err := s.origin.Certname(ctx)
+	if err != nil {
+		return err
+	}
+	if s.store, err = revision.OpenStore(w.config.Vardir, certname, s.origin.Key(), w.files, w.config.Log); err != nil {
+		return err
+	}
+	w.shownStore.Store(s.store)
+	for _, kept := range s.store.List() {
+		if s.newest, err = s.store.Load(kept.Serial); err == nil {
+			break
+		}
+		w.config.Log.Error("cannot use revision "+api.ShortID(kept.ID), zap.Error(err))
+	}
+	return nil
+}
+
+// followSettings takes in a change to puppet.conf. It says what to wait for if the file is being written.
+func (w *worker) followSettings() (wait error) {
+	if !hasChanged(w.settingsRead) {
+		return nil
+	}
+	read := origin.File(w.config.SettingsFile)
+	if _, isOpen := writers.Open(w.config.SettingsFile); isOpen {
+		return fmt.Errorf("not compiling while %s is open for writing", w.config.SettingsFile)
+	}
+	w.settingsRead = read
+	settings, err := w.config.Reread()
+	if err == nil {
+		err = w.changeSettings(settings)
+	}
+	if err == nil {
+		err = settings.Unapplied
+	}
+	var stale []error
+	if err != nil {
+		stale = []error{err}
+		w.config.Reporter.Announce(zap.ErrorLevel, api.Event{Kind: api.EventStale, Message: err.Error()})
+	}
+	w.show(func(state *State) { state.Stale = stale })
+	return nil
+}
+
+func (w *worker) changeSettings(settings Settings) error {
+	earlier := w.source
+	sameSelection := reflect.DeepEqual(settings.Selection, earlier.settings.Selection)
+	if sameSelection && reflect.DeepEqual(settings.Input, earlier.settings.Input) {
+		return nil
+	}
+	next, err := newSource(settings)
+	if err != nil {
+		return err
+	}
+	if next.origin.Key() == earlier.origin.Key() {
+		next.store, next.newest = earlier.store, earlier.newest
+	}
+	w.source, w.atRest = next, false
+	w.retire(earlier)
+	w.config.Log.Info("following the changes to " + w.config.SettingsFile)
+	if sameSelection || w.inForce == nil {
+		return nil
+	}
+	// noop must hold even if what is deployed is unfinished, does not compile, or takes long to.
+	return w.reselect(w.lifetime)
+}
+
+// retire ends a source's Ruby process, unless the source is still in use.
+func (w *worker) retire(s *source) {
+	if s != w.source && (w.inForce == nil || s != w.inForce.source) {
+		s.compiler.Close()
+	}
+}

@@ -1,0 +1,160 @@
+package reloader
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"sync/atomic"
+
+	"github.com/tautcm/taut/bus"
+	"github.com/tautcm/taut/engine/api"
+	"github.com/tautcm/taut/engine/daemon/internal/reload"
+	"github.com/tautcm/taut/engine/origin"
+	"github.com/tautcm/taut/engine/revision"
+	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/internal/pinned"
+)
+
+// A worker performs tasks, and holds what one leaves for the next.
+type worker struct {
+	config Config
+	files  *pinned.Store
+	watch  *inputWatch
+	keeper *keeper
+	// appliedQuietly signals that a first apply has left its inputs alone.
+	appliedQuietly chan struct{}
+	// lifetime ends when the daemon stops.
+	lifetime context.Context
+
+	// Other goroutines may read these. What they point to is replaced, never changed.
+	shown      atomic.Pointer[State]
+	shownStore atomic.Pointer[revision.Store]
+	wasBlind   atomic.Bool
+
+	// The rest belongs to the task that is running.
+
+	// source is that of the settings last read, from settingsRead.
+	source       *source
+	settingsRead origin.Inputs
+	// inputs are those of the last compile of what is deployed, good or bad.
+	inputs origin.Inputs
+	// atRest says that they were then found unchanged, with no deploy under way.
+	atRest bool
+	// lastView is what that compile asked of the bus.
+	lastView *bus.Snapshot
+	// revised is set from when the inputs are seen to change until a plan of them is in force.
+	revised bool
+	// inForce is nil until a plan is.
+	inForce *enforced
+	// wasStale is how the node stood when the task began.
+	wasStale   bool
+	lastRevert api.Reverted
+}
+
+// enforced is the revision in force, and what its catalog was compiled against.
+type enforced struct {
+	revision *revision.Revision
+	source   *source
+	// isStale reports whether a question about other nodes would now have another answer.
+	isStale func(graph.Cluster) bool
+	// view is the last that isStale was asked about. It is nil for a catalog that was not compiled here.
+	view *bus.Snapshot
+	// hasOldExports marks a catalog from disk, until a Look has asked for it to be compiled again.
+	hasOldExports bool
+}
+
+func newWorker(config Config) (*worker, error) {
+	w := &worker{
+		config:         config,
+		files:          pinned.Open(filepath.Join(config.Vardir, "files")),
+		watch:          newInputWatch(config.Files),
+		keeper:         &keeper{log: config.Log, changed: config.Reporter.StateChanged},
+		appliedQuietly: make(chan struct{}, 1),
+		settingsRead:   origin.File(config.SettingsFile),
+	}
+	w.shown.Store(&State{Noop: config.Settings.Selection.Noop})
+	var err error
+	w.source, err = newSource(config.Settings)
+	return w, err
+}
+
+func (w *worker) close() {
+	w.watch.follow(origin.Join())
+	w.keeper.stop()
+	w.source.compiler.Close()
+	if w.inForce != nil {
+		w.inForce.source.compiler.Close()
+	}
+}
+
+func (w *worker) state() State { return *w.shown.Load() }
+
+func (w *worker) show(change func(*State)) {
+	state := w.state()
+	change(&state)
+	w.shown.Store(&state)
+	w.config.Reporter.StateChanged()
+}
+
+func (w *worker) perform(ctx context.Context, task reload.Task, wasStale bool) (outcome reload.Outcome) {
+	w.wasStale = wasStale
+	switch task.Kind {
+	case reload.Current:
+		outcome = w.compileCurrent(ctx, task)
+	case reload.Kept:
+		outcome = w.compileKept(ctx, task)
+	case reload.Restore:
+		outcome = w.restore(ctx)
+	case reload.Revert:
+		outcome = w.revert(ctx)
+	case reload.Look:
+		outcome = w.look(ctx, task)
+	}
+	if outcome.Result == reload.Failed && ctx.Err() != nil {
+		outcome.Result = reload.Cancelled
+	}
+	return outcome
+}
+
+// A failure is a reason to be stale that is an error, and not a wait or an operator's choice.
+type failure struct{ error }
+
+func (f failure) Unwrap() error { return f.error }
+
+func isFailure(reason error) bool {
+	_, is := errors.AsType[failure](reason)
+	return is
+}
+
+func failed(err error) reload.Outcome {
+	return reload.Outcome{Result: reload.Failed, Err: failure{err}}
+}
+
+func hasChanged(inputs origin.Inputs) bool {
+	if inputs == nil {
+		return false
+	}
+	_, changed := inputs.Changed()
+	return changed
+}
+
+func (w *worker) look(ctx context.Context, task reload.Task) reload.Outcome {
+	return reload.Outcome{
+		Edited:        task.AtInputs && hasChanged(w.inputs),
+		ViewMoved:     w.lastView != nil && w.lastView.Outdated(),
+		ExportsDiffer: w.inForce != nil && w.config.Member.HasBus() && w.exportsDiffer(ctx),
+	}
+}
+
+func (w *worker) exportsDiffer(ctx context.Context) bool {
+	inForce := w.inForce
+	if inForce.hasOldExports {
+		inForce.hasOldExports = false
+		return true
+	}
+	if inForce.view == nil || !inForce.view.Outdated() {
+		return false
+	}
+	inForce.view = w.config.Member.Snapshot(ctx)
+	return inForce.isStale(inForce.view) || inForce.revision.Incomplete != "" && inForce.view.Incomplete() == nil
+}

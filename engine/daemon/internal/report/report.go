@@ -1,0 +1,93 @@
+// Package report takes what the daemon does to those who want to know: the log, the history, followers,
+// the metrics and the bus.
+//
+// The scheduler's goroutine reports, so reporting never blocks. Each sink that can be slow has a bounded
+// queue of its own, and loses its own events when that is full; no other sink does.
+package report
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/tautcm/taut/engine/api"
+	"github.com/tautcm/taut/engine/internal/sched"
+)
+
+const longestMessage = 2 << 10
+
+// A Reporter passes each event to every sink. Its methods may be called from any goroutine.
+type Reporter struct {
+	log       *zap.Logger
+	history   *history
+	followers followers
+	metrics   *Metrics
+	// news wakes TellBus.
+	news chan struct{}
+}
+
+// New returns a reporter that keeps its history in the vardir. The log must not block; see QueueLog.
+func New(vardir string, log *zap.Logger) *Reporter {
+	return &Reporter{log: log, history: newHistory(vardir, log), metrics: newMetrics(), news: make(chan struct{}, 1)}
+}
+
+// Close writes what the history still holds in memory.
+func (r *Reporter) Close() { r.history.flush() }
+
+// Resource reports something that happened to a resource.
+func (r *Reporter) Resource(event sched.Event) {
+	for _, change := range changesOf(event) {
+		shown := documented(event, change)
+		logChange(r.log, event, api.LogEntry{Event: shown, Change: change})
+		r.record(shown)
+	}
+	r.metrics.countEvent(event)
+	r.StateChanged()
+}
+
+// Announce reports something that concerns the node as a whole.
+func (r *Reporter) Announce(level zapcore.Level, event api.Event) {
+	r.log.Log(level, event.Message)
+	r.record(event)
+	r.StateChanged()
+}
+
+func (r *Reporter) record(event api.Event) {
+	event.Time = time.Now()
+	if len(event.Message) > longestMessage {
+		event.Message = event.Message[:longestMessage] + "..."
+	}
+	r.history.add(event)
+	r.followers.send(event)
+}
+
+// StateChanged says that the node's state or faults may have changed, though there is no event for it.
+func (r *Reporter) StateChanged() {
+	select {
+	case r.news <- struct{}{}:
+	default:
+	}
+}
+
+// Metrics returns what is counted.
+func (r *Reporter) Metrics() *Metrics { return r.metrics }
+
+// Fault returns why the history cannot be written, if it cannot.
+func (r *Reporter) Fault() error { return r.history.fault() }
+
+// Last returns the most recent events that match, oldest first.
+func (r *Reporter) Last(most int, matches func(api.Event) bool) []api.Event {
+	return r.history.last(most, matches)
+}
+
+// Follow returns the last few events, and those to come until the context ends.
+func (r *Reporter) Follow(ctx context.Context, last int) (past []api.Event, future <-chan api.Event) {
+	future = r.followers.add(ctx)
+	since := time.Now()
+	past = r.history.last(last, func(api.Event) bool { return true })
+	isQueued := func(event api.Event) bool { return event.Time.After(since) && len(future) > 0 }
+	return slices.DeleteFunc(past, isQueued), future
+}

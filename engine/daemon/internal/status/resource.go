@@ -1,0 +1,62 @@
+package status
+
+import (
+	"github.com/tautcm/taut/engine"
+	"github.com/tautcm/taut/engine/api"
+	"github.com/tautcm/taut/engine/internal/sched"
+	"github.com/tautcm/taut/internal/plural"
+	"github.com/tautcm/taut/providers/resource"
+)
+
+// Urgency lists the states of resources, from the one most in need of attention.
+var Urgency = []string{
+	string(sched.StateFailed),
+	string(sched.StateFighting),
+	string(sched.StateBlocked),
+	string(sched.StatePaused),
+	string(sched.StateWaiting),
+	string(sched.StateConverging),
+	string(sched.StateDrifted),
+	string(sched.StateInSync),
+	string(sched.StateSkipped),
+}
+
+func needsAttention(r engine.Status, nodePaused bool) bool {
+	if _, blind := r.Watching(); blind != nil {
+		return true
+	}
+	if r.State == sched.StatePaused && nodePaused {
+		return len(r.Drift) > 0
+	}
+	return r.State != sched.StateInSync && r.State != sched.StateSkipped && r.State != sched.StateConverging
+}
+
+// Describe says how one resource stands.
+func Describe(r engine.Status) api.ResourceStatus {
+	described := api.ResourceStatus{
+		Ref:         r.Declaration.Ref.String(),
+		State:       string(r.State),
+		Reason:      r.Reason,
+		RetryAt:     r.RetryAt,
+		RefreshOwed: r.RefreshOwed,
+	}
+	const mostDrift = 20
+	for _, change := range r.Drift[:min(len(r.Drift), mostDrift)] {
+		described.Drift = append(described.Drift, describeDrift(change))
+	}
+	if more := len(r.Drift) - mostDrift; more > 0 {
+		described.Drift = append(described.Drift, "and "+plural.Count(more, "more change"))
+	}
+	var blind error
+	if described.Watching, blind = r.Watching(); blind != nil {
+		described.Unwatched = blind.Error()
+	}
+	return described
+}
+
+func describeDrift(change resource.Change) string {
+	if change.Subject != "" {
+		return change.Subject + ": " + change.Describe("would change")
+	}
+	return change.Describe("would change")
+}
