@@ -15,6 +15,7 @@ import (
 
 	"github.com/tautcm/taut/bus/internal/record"
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/internal/testenv"
 )
 
 func TestExportsChangesAndWithdrawalsArriveLive(t *testing.T) {
@@ -251,6 +252,7 @@ func TestAdoptStopsFollowingWhatIsNotAskedFor(t *testing.T) {
 func compress(text string) []byte { return must(zstd.NewWriter(nil)).EncodeAll([]byte(text), nil) }
 
 func TestABadRecordHarmsOnlyItself(t *testing.T) {
+	testenv.Long(t)
 	s := newSite(t)
 	bad, good := s.exporter("bad", "production", "Host[kept]"), s.exporter("good", "production", "Host[0]")
 	collector, admin := s.join("lb"), s.admin("ops")
@@ -301,6 +303,7 @@ func TestRecordsOfTheLargestSizeSpanSeveralPulls(t *testing.T) {
 }
 
 func TestExpiry(t *testing.T) {
+	testenv.Long(t)
 	s := newSite(t)
 	s.exporter("alive", "production", "Host[alive]")
 	dead := s.exporter("dead", "production", "Host[dead]")

@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 
 	"github.com/tautcm/taut/bus/internal/record"
+	"github.com/tautcm/taut/internal/testenv"
 )
 
 // newExternalSite runs a plain nats-server with the configuration that the manual gives.
@@ -62,6 +63,7 @@ func TestAnOpenExternalServerNeedsNoSetUp(t *testing.T) {
 }
 
 func TestAnExternalClusterOutlivesItsLeader(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	urls, routes := []string{freeAddress(), freeAddress(), freeAddress()}, []string{freeAddress(), freeAddress(), freeAddress()}
 	s := &site{TB: t, certificates: t.TempDir(), options: BrokerOptions{Listen: urls[0]}}

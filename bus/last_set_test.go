@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/tautcm/taut/bus/internal/record"
+	"github.com/tautcm/taut/internal/testenv"
 )
 
 func TestAnOversizedSetIsRefusedAlone(t *testing.T) {
@@ -84,6 +85,7 @@ func TestAFirstSetThatIsOversizedIsNotWaitedFor(t *testing.T) {
 }
 
 func TestTheLastSetOutlivesAWipe(t *testing.T) {
+	testenv.Long(t)
 	s := newSite(t)
 	const kept = "fits@web/production"
 	web, collector := s.exporter("web", "production", "Host[fits]"), s.join("lb")

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tautcm/taut/bus/internal/pki"
 	"github.com/tautcm/taut/bus/internal/record"
+	"github.com/tautcm/taut/internal/testenv"
 )
 
 const testPolicy = `
@@ -206,6 +207,7 @@ func TestARevokedNodeIsPutOutAndRefused(t *testing.T) {
 }
 
 func TestThePolicyIsFollowedLive(t *testing.T) {
+	testenv.Long(t)
 	s := newSecureSite(t, testPolicy)
 	web, pool := s.exporter("web.prod", "production", "Host[a]"), s.join("lb.prod")
 	eventually(t, "a@web.prod/production", hosts(t, pool, "production"))

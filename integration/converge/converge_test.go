@@ -31,7 +31,11 @@ func TestApplyCases(t *testing.T) {
 		t.Fatal(err)
 	}
 	// Commands in the cases see the environment, so the tests' own variables stay out of it.
-	converge := []string{"-i", "PATH=" + os.Getenv("PATH"), "DEBIAN_FRONTEND=noninteractive", testenv.Path("integration", "tools", "converge")}
+	// A file of race reports would vanish with the case's host, so a race ends taut instead.
+	converge := []string{
+		"-i", "PATH=" + os.Getenv("PATH"), "DEBIAN_FRONTEND=noninteractive", "GORACE=halt_on_error=1 atexit_sleep_ms=0",
+		testenv.Path("integration", "tools", "converge"),
+	}
 	for name, modes := range map[string][]string{
 		"once": nil, "live": {"--live"}, "catalog": {"--catalog"}, "catalog live": {"--catalog", "--live"},
 	} {
