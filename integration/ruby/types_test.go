@@ -1,9 +1,9 @@
 package ruby
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -35,21 +35,26 @@ func TestTheLastGoodCatalogKeepsItsTypes(t *testing.T) {
 	daemon.Stop()
 	s.Edit("broken {")
 
-	lastGood := filepath.Join(s.Vardir, "last-good-catalog")
-	header, catalog, _ := strings.Cut(harness.ContentOf(lastGood), "\n")
-	if !strings.Contains(header, `"File_line":{"by":"ruby"}`) {
-		t.Fatalf("the types are not in %s", header)
-	}
-	earliestHeader := regexp.MustCompile(`,"types":\{.*?\}\}`).ReplaceAllString(header, "")
-	for _, header := range []string{header, earliestHeader} {
-		if err := os.WriteFile(lastGood, []byte(header+"\n"+catalog), 0o600); err != nil {
-			t.Fatal(err)
-		}
+	isRestored := func() {
 		harness.WriteFile(t, s.Path("motto"), "old\n")
 		daemon = s.Run("--modulepath", ledgerModules)
 		harness.WaitForContent(t, s.Path("motto"), "new\n")
 		daemon.Stop()
 	}
+	revisions := filepath.Join(s.Vardir, "revisions")
+	header, catalog, _ := strings.Cut(harness.ContentOf(filepath.Join(revisions, "1.catalog")), "\n")
+	if !strings.Contains(header, `"File_line":{"by":"ruby"}`) {
+		t.Fatalf("the types are not in %s", header)
+	}
+	isRestored()
+
+	// The first release kept one catalog, without its types.
+	if err := os.RemoveAll(revisions); err != nil {
+		t.Fatal(err)
+	}
+	header = fmt.Sprintf(`{"version":1,"input":%q,"environment":"production","modulepath":[%q]}`, "manifest "+s.Manifest, ledgerModules)
+	harness.WriteFile(t, filepath.Join(s.Vardir, "last-good-catalog"), header+"\n"+catalog)
+	isRestored()
 }
 
 func TestAPatchedConcatRunsInRubyWithItsFile(t *testing.T) {
