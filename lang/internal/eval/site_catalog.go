@@ -59,6 +59,9 @@ func (r *resource) State() call.ResourceState {
 	switch {
 	case r.resourceType == classType:
 		state.Definition = r.definition.describe("hostclass")
+		if r.source == r.definition { // Puppet keeps no place for a class that was included.
+			state.Position = graph.Position{}
+		}
 	case r.resourceType == nodeType:
 		state.Definition = r.definition.describe("node")
 	case r.defined != nil:

@@ -82,10 +82,10 @@ func (c *checker) mergeChoices(choices []Type) []Type {
 	}
 	if alike, rest := separate(choices, ofFamily(notUndefFamily)); len(alike) > 1 {
 		inner := mapTypes(alike, func(t *dataType) Type { return t.part(0) })
-		choices = append(rest, compose(notUndefFamily, c.normalize(Variant(inner...))))
+		choices = slices.Concat(rest, []Type{compose(notUndefFamily, c.normalize(Variant(inner...)))})
 	}
 	if alike, rest := separate(choices, func(t *dataType) bool { return isNames(t) && !t.ignoreCase }); len(alike) > 1 {
-		choices = append(rest, enumOf(textsOf(literalsOf(alike))))
+		choices = slices.Concat(rest, []Type{enumOf(textsOf(literalsOf(alike)))})
 	}
 	if alike, rest := separate(choices, func(t *dataType) bool { return isNames(t) && t.ignoreCase }); len(alike) > 1 {
 		names := textsOf(literalsOf(alike))
@@ -94,10 +94,10 @@ func (c *checker) mergeChoices(choices []Type) []Type {
 		}
 		merged := enumOf(names)
 		merged.ignoreCase = true
-		choices = append(rest, merged)
+		choices = slices.Concat(rest, []Type{merged})
 	}
 	if alike, rest := separate(choices, ofFamily(patternFamily)); len(alike) > 1 {
-		choices = append(rest, literalType(patternFamily, literalsOf(alike)...))
+		choices = slices.Concat(rest, []Type{literalType(patternFamily, literalsOf(alike)...)})
 	}
 	if alike, rest := separate(choices, ofFamily(semVerFamily)); len(alike) > 1 {
 		choices = append([]Type{literalType(semVerFamily, mergeVersionRanges(literalsOf(alike))...)}, rest...)

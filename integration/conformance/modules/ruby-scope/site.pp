@@ -27,6 +27,8 @@ class child inherits base {
     scope.findresource(:notify, 'virtual').then { |r| [r.virtual?, r.exported?, r.scope, r.tagged?('child'), r.class?] }
     [scope.findresource('Class', 'main'), scope.findresource('Class', :main).title, scope.findresource('class', 'base').title, scope.findresource('File', '/absent')]
     scope.findresource('no brackets')
+    [scope.resource.file, scope.resource.line, scope.findresource('File[/etc/slash]').line, scope.with_global_scope { |top| top['top'] }]
+    [scope.findresource(nil, 'absent'), scope.findresource(nil, 'base'), scope.findresource('', 'base'), scope.findresource(:component, 'File[/etc/slash]')]
     [scope.catalog.resources.map(&:ref), scope.compiler.resources.map(&:ref)]
     [scope.catalog.classes, scope.catalog.tags.to_a.sort, scope.catalog.name, scope.catalog.environment]
     scope.compiler.node.then { |node| [node.name, node.facts.values['kernel'], node.parameters['kernel'], node.classes, node.environment.name] }

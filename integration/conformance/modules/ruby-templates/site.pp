@@ -14,6 +14,7 @@ class demo ($number = 1.0, $nothing = undef) inherits base {
     '<%= [defined?(@nothing), defined?(@top), has_variable?("top"), has_variable?("nothing")].inspect %>',
     '<%= [scope["::shadowed"], scope.lookupvar("base::inherited"), scope["no::such"], scope.exist?("nothing")].inspect %>',
     '<%= @secret %> <%= @secret.unwrap %> <%= @secret.is_a?(Puppet::Pops::Types::PSensitiveType::Sensitive) %>',
+    'naïve <%= @text.start_with?("café") %> <%= "é".length %> <%= "→ #{@text}" %> <%= @text.sub(/é/, "è") %>',
     '<%= @pattern.inspect %> <%= "abc/".match?(@pattern) %>',
     '<%= @settings.to_yaml %><%= @settings.to_json %><%= JSON.pretty_generate(@settings) %>',
     '<%= [1, 1].to_set.size %> <%= Digest::MD5.hexdigest("a") %> <%= Base64.strict_encode64("a") %>',

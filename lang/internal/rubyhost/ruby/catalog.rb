@@ -66,21 +66,14 @@ module Taut
     # type is a name or a type, or else a whole reference as text.
     #: (untyped, ?untyped) -> Resource?
     def resource(type, title = nil)
-      if type.nil? || title.nil?
-        reference = type || title
-        match = REFERENCE.match(reference) if reference.is_a?(String)
-        raise ArgumentError, "#{reference.inspect} is not a reference such as 'File[/etc/motd]', and no title is given" unless match
-
-        type, title = match.captures
-      end
-      type = type.name unless type.is_a?(String) || type.is_a?(Symbol)
-      if type.to_s.casecmp?('class')
+      type, title = type_and_title(type, title)
+      if type.casecmp?('class')
         # Puppet knows the main class as :main or '', and takes 'main' for another.
         return if title.is_a?(String) && title.casecmp?('main')
 
         title = :main if title == ''
       end
-      Resource.for(Wire.ask('resource', nil, type.to_s, title.to_s))
+      Resource.for(Wire.ask('resource', nil, type, title.to_s))
     end
 
     #: () -> Array[Resource]
@@ -107,6 +100,18 @@ module Taut
     end
 
     private
+
+    # With no type, a title that is no reference names a class.
+    #: (untyped, untyped) -> [String, untyped]
+    def type_and_title(type, title)
+      reference = title.nil? ? type : (title if [nil, :component, :whit].include?(type))
+      match = REFERENCE.match(reference) if reference.is_a?(String)
+      type, title = match.captures if match
+      raise ArgumentError, "#{type.inspect} is not a reference such as 'File[/etc/motd]', and no title is given" if title.nil?
+
+      name = (type.nil? || type.is_a?(String) || type.is_a?(Symbol) ? type : type.name).to_s
+      [name.empty? || name.casecmp?('component') ? 'Class' : name, title]
+    end
 
     #: (untyped) -> Resource
     def declared(wanted)

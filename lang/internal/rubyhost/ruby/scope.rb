@@ -113,6 +113,11 @@ module Taut
       raise Wire.request.failure&.last || e
     end
 
+    #: () { (Scope) -> untyped } -> untyped
+    def with_global_scope
+      yield find_global_scope
+    end
+
     #: (untyped, untyped) -> untyped
     def undef_as(replacement, value)
       value.nil? || value == :undef ? replacement : value

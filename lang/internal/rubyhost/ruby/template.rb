@@ -70,7 +70,8 @@ module Taut
         require 'erb'
         text = path ? Wire.ask('template_text', nil, path) : key
         path ||= '(erb)'
-        source = ERB.new(text, trim_mode: '-').src
+        # ERB names the encoding in a magic comment, which counts only on a first line.
+        source = ERB.new(text, trim_mode: '-').src.dup.force_encoding(text.encoding)
         code = text.scrub.scan(/<%(?![%#])(.*?)(?<!%)%>/m).join("\n")
         Library.prepare(path, code)
         names = code.scan(/@([a-zA-Z_]\w*)/).flatten.uniq
