@@ -1,5 +1,11 @@
 package resource
 
+import "errors"
+
+// ErrOvertaken, wrapped or joined, says that Apply left something alone because it was no longer what Check
+// had read. It is no failure unless it keeps happening: the resource is checked again at once.
+var ErrOvertaken = errors.New("something else changed it in the meantime")
+
 // A CommandError is the failure of a command that did run. Running it again may do harm, so it is
 // retried more slowly than other failures.
 type CommandError struct{ Err error }

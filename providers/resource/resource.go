@@ -17,7 +17,8 @@ import (
 type Resource interface {
 	// Check reads the machine and returns how it differs. It changes nothing.
 	Check(ctx context.Context, scope Scope) ([]Change, error)
-	// Apply makes the changes that Check just returned. It returns those that it made, with an error too.
+	// Apply makes changes that Check just returned. The daemon leaves out the Subjects that have to wait,
+	// and those must be left alone. It returns the changes that it made, with an error too.
 	Apply(ctx context.Context, changes []Change) ([]Change, error)
 }
 
@@ -48,7 +49,32 @@ type Change struct {
 	Displaced *Displaced `json:"displaced,omitempty"`
 	// Refreshes marks a change that does what a refresh would, such as starting a service.
 	Refreshes bool `json:"-"`
+
+	// Kind is what sort of difference Check saw. Apply sets it too.
+	Kind Kind `json:"-"`
+	// Path is the file that an Extra change would remove, if it removes a file. It is never shown.
+	Path string `json:"-"`
+	// Open says that the change would replace, edit or remove a file that another process has open for
+	// writing. The daemon waits for that, within a limit, so an Apply that is given one goes ahead.
+	Open bool `json:"-"`
 }
+
+// A Kind says what Check saw. From it the daemon decides when to repair.
+type Kind uint8
+
+const (
+	// Differs is any difference that has no kind of its own, such as an entry in a shared file.
+	Differs Kind = iota
+	// Wrong is declared content, an owner or a mode that is wrong, or a service that has crashed.
+	// It alone is repaired with no grace.
+	Wrong
+	// Missing is a file, directory or link that has to be made.
+	Missing
+	// Extra is something that nothing declares, and that a purge or a tidy would remove.
+	Extra
+	// Stopped is a service that was stopped cleanly.
+	Stopped
+)
 
 // Describe gives the "from ... to ..." wording, with a verb such as "changed" or "would change".
 func (c Change) Describe(verb string) string {
@@ -75,6 +101,12 @@ type Displaced struct {
 type Refresher interface {
 	// Refresh returns what it did, which is nothing if a guard or a stopped service made it needless.
 	Refresh(ctx context.Context) ([]Change, error)
+}
+
+// A Rerunner is a command that can be run whatever its guards say, as it must be after it was cut short.
+type Rerunner interface {
+	// Rerun runs what Apply would have run or, for a refresh, what Refresh would have.
+	Rerun(ctx context.Context, refresh bool) ([]Change, error)
 }
 
 // A Watcher tells the daemon when its real state may have changed. A one-off apply never watches.
@@ -115,8 +147,16 @@ type Traits struct {
 	Passive bool
 	// ChecksUpstream has the Passive resources upstream checked before this one is repaired.
 	ChecksUpstream bool
-	// Lengthy work, such as a package operation, is waited for by repairs downstream however long it takes.
+	// Lengthy marks a package. Repairs downstream wait for its work however long it takes, and nothing is
+	// purged meanwhile.
 	Lengthy bool
+	// Command marks a command of the catalog's own, guarded or not.
+	Command bool
+	// Mount and Directory mark what others lie in. They are checked before a repair downstream creates or
+	// runs anything, and a Mount that cannot be put right blocks that repair.
+	Mount, Directory bool
+	// Path is the one file or tree that the resource writes, clean and absolute, if that is known beforehand.
+	Path string
 	// Aggregates marks what could lose collected content if applied from an incomplete view of the cluster.
 	Aggregates bool
 }
