@@ -67,6 +67,8 @@ type UnitWatch struct {
 	// path is that of the unit's Id, under which it signals even when name is an alias.
 	path   dbus.ObjectPath
 	notify func(activeState string)
+	// wentDownInJob is set from when the unit goes down with a job pending until it comes up again.
+	wentDownInJob bool
 }
 
 // Watch calls notify, which must not block, whenever the unit should be read again. It passes the state
@@ -93,6 +95,14 @@ func (w *UnitWatch) Blind() error {
 	w.systemd.mu.Lock()
 	defer w.systemd.mu.Unlock()
 	return w.systemd.fault
+}
+
+// WentDownInJob reports whether a job, such as that of `systemctl stop`, was under way when the unit last went
+// down. Nothing else tells that from a crash if the process answers SIGTERM with a bad status, as Java does.
+func (w *UnitWatch) WentDownInJob() bool {
+	w.systemd.mu.Lock()
+	defer w.systemd.mu.Unlock()
+	return w.wentDownInJob
 }
 
 func unitPath(name string) dbus.ObjectPath {
@@ -164,6 +174,7 @@ func (s *Systemd) setLink(link *systemdLink, fault error) {
 // dispatch ignores UnitNew and UnitRemoved: merely reading an unloaded unit emits both.
 func (s *Systemd) dispatch(signal *dbus.Signal) {
 	var state string
+	var inJob bool
 	switch signal.Name {
 	case managerInterface + ".UnitFilesChanged":
 	case managerInterface + ".Reloading":
@@ -178,6 +189,9 @@ func (s *Systemd) dispatch(signal *dbus.Signal) {
 		if state, _ = changed["ActiveState"].Value().(string); state == "" {
 			return
 		}
+		// The property is the job's number, which is 0 for none, and its path.
+		job, _ := changed["Job"].Value().([]any)
+		inJob = len(job) > 0 && job[0] != uint32(0)
 	default:
 		return
 	}
@@ -185,8 +199,19 @@ func (s *Systemd) dispatch(signal *dbus.Signal) {
 	defer s.mu.Unlock()
 	for w := range s.watches {
 		if state == "" || w.path == signal.Path {
+			w.record(state, inJob)
 			w.notify(state)
 		}
+	}
+}
+
+// record follows the states that systemd announces. The caller holds mu.
+func (w *UnitWatch) record(state string, inJob bool) {
+	switch state {
+	case "activating", "active":
+		w.wentDownInJob = false
+	case "deactivating", "failed":
+		w.wentDownInJob = w.wentDownInJob || inJob
 	}
 }
 

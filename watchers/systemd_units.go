@@ -3,6 +3,7 @@ package watchers
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	sd "github.com/coreos/go-systemd/v22/dbus"
@@ -53,6 +54,34 @@ func (s *Systemd) FileState(ctx context.Context, name string) (string, error) {
 		return "", nil
 	}
 	return state, err
+}
+
+// ActiveTriggers names the socket, path and timer units that stand ready to start a unit.
+func (s *Systemd) ActiveTriggers(ctx context.Context, id string) ([]string, error) {
+	var triggers []sd.UnitStatus
+	err := s.call(ctx, func(ctx context.Context, link *systemdLink) error {
+		property, err := link.calls.GetUnitPropertyContext(ctx, id, "TriggeredBy")
+		if err != nil {
+			return err
+		}
+		if names, _ := property.Value.Value().([]string); len(names) > 0 {
+			triggers, err = link.calls.ListUnitsByNamesContext(ctx, names)
+		}
+		return err
+	})
+	var active []string
+	for _, trigger := range triggers {
+		if trigger.ActiveState == "active" {
+			active = append(active, trigger.Name)
+		}
+	}
+	slices.Sort(active)
+	return active, err
+}
+
+// ClearStartLimit has systemd forget how often a unit was started lately, and that it has failed.
+func (s *Systemd) ClearStartLimit(ctx context.Context, name string) error {
+	return s.call(ctx, func(ctx context.Context, link *systemdLink) error { return link.calls.ResetFailedUnitContext(ctx, name) })
 }
 
 // ShuttingDown reports whether the machine is on its way to a halt or a reboot.
