@@ -11,3 +11,6 @@ type (
 
 // WatchOthers begins to notice other programs at work on the machine.
 func WatchOthers(options OthersOptions) *OthersWatch { return others.Start(options) }
+
+// IsPackageWork tells a reason from an OthersWatch that names a package manager from one that names a run of Puppet.
+func IsPackageWork(reason string) bool { return others.IsPackageWork(reason) }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	sd "github.com/coreos/go-systemd/v22/dbus"
@@ -23,6 +24,9 @@ type Unit struct {
 func (u Unit) Active() bool {
 	return u.ActiveState == "active" || u.ActiveState == "reloading" || u.ActiveState == "refreshing"
 }
+
+// AboutToRestart reports whether the unit has ended, and systemd is waiting out its RestartSec.
+func (u Unit) AboutToRestart() bool { return strings.HasPrefix(u.SubState, "auto-restart") }
 
 // Unit reads a unit's state. One that does not exist is inactive, with the LoadState "not-found".
 func (s *Systemd) Unit(ctx context.Context, name string) (Unit, error) {
@@ -81,7 +85,9 @@ func (s *Systemd) ActiveTriggers(ctx context.Context, id string) ([]string, erro
 
 // ClearStartLimit has systemd forget how often a unit was started lately, and that it has failed.
 func (s *Systemd) ClearStartLimit(ctx context.Context, name string) error {
-	return s.call(ctx, func(ctx context.Context, link *systemdLink) error { return link.calls.ResetFailedUnitContext(ctx, name) })
+	return s.call(ctx, func(ctx context.Context, link *systemdLink) error {
+		return link.calls.ResetFailedUnitContext(ctx, name)
+	})
 }
 
 // ShuttingDown reports whether the machine is on its way to a halt or a reboot.

@@ -86,7 +86,11 @@ func (e *execution) Refresh(ctx context.Context) ([]resource.Change, error) {
 	if needed, err := e.needed(ctx); !needed {
 		return nil, err
 	}
-	if e.refresh.words == nil {
+	return e.Rerun(ctx, true)
+}
+
+func (e *execution) Rerun(ctx context.Context, refresh bool) ([]resource.Change, error) {
+	if !refresh || e.refresh.words == nil {
 		return e.Apply(ctx, nil)
 	}
 	result, err := e.run(ctx, e.refresh)

@@ -88,7 +88,7 @@ func (e *embedded) Prepare(ctx context.Context, site *kit.Site, declarations []*
 }
 
 func (e *embedded) unit(site *kit.Site, s *snapshot, declaration *graph.Resource, d description, editors []graph.Ref) resource.Unit {
-	unit := resource.Unit{Traits: traits(declaration), Identity: graph.Ref{Type: declaration.Ref.Type, Title: d.Key}.String()}
+	unit := resource.Unit{Traits: traits(declaration, d.Paths), Identity: graph.Ref{Type: declaration.Ref.Type, Title: d.Key}.String()}
 	r := &rubyResource{
 		PathWatcher: kit.WatchPaths(e.settings.Files, watchers.Itself, d.Paths...),
 		provider:    e, snapshot: s, ref: declaration.Ref, editors: editors,
@@ -109,7 +109,10 @@ func (e *embedded) unit(site *kit.Site, s *snapshot, declaration *graph.Resource
 		unit.Automatic = append(unit.Automatic, graph.Dependency{Before: site.Find(edge.Before), After: site.Find(edge.After), Refresh: edge.Refresh})
 	}
 	unit.Resource = r
-	if d.Refreshes {
+	switch {
+	case unit.Traits.Command:
+		unit.Resource = rubyCommand{refreshing{r}}
+	case d.Refreshes:
 		unit.Resource = refreshing{r}
 	}
 	return unit

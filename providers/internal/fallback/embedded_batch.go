@@ -37,6 +37,7 @@ func unwrap(members []resource.Resource) []*rubyResource {
 	for i, member := range members {
 		batch[i] = member.(interface{ member() *rubyResource }).member()
 		batch[i].catchUp()
+		batch[i].differing = nil // A member has one subject, so it is applied whole or not at all.
 	}
 	return batch
 }
@@ -57,6 +58,7 @@ type syncRequest struct {
 	Action    string      `json:"action"`
 	Resources []graph.Ref `json:"resources"`
 	Editors   []graph.Ref `json:"editors,omitempty"`
+	Spared    []string    `json:"spared,omitempty"`
 }
 
 func (e *embedded) sync(ctx context.Context, action string, batch []*rubyResource) []resource.Result {
@@ -84,7 +86,7 @@ func (e *embedded) sync(ctx context.Context, action string, batch []*rubyResourc
 			shared = append(shared, member.secrets...)
 		}
 		for i, member := range ready {
-			results[places[i]] = resource.Result{Changes: replies[i].changes(shared), Err: member.report(replies[i], shared)}
+			results[places[i]] = resource.Result{Changes: replies[i].changes(member.ref, shared), Err: member.report(replies[i], shared)}
 		}
 		return nil
 	})
@@ -124,7 +126,7 @@ func request(ctx context.Context, session *scriptSession, action string, batch [
 				return err
 			}
 		}
-		return session.place.ask(conn, syncRequest{Action: action, Resources: refsOf(batch), Editors: first.editors}, &answer)
+		return session.place.ask(conn, syncRequest{Action: action, Resources: refsOf(batch), Editors: first.editors, Spared: first.spared}, &answer)
 	})
 	if err == nil && len(answer.Replies) != len(batch) {
 		err = errors.New(answer.Exception)

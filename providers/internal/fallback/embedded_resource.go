@@ -23,9 +23,14 @@ type rubyResource struct {
 	timeout  time.Duration
 	secrets  secrets
 	noop     bool
+
+	// differing lists the subjects of the last Check's changes, and spared those that Apply is to leave alone.
+	differing, spared []string
 }
 
 type refreshing struct{ *rubyResource }
+
+type rubyCommand struct{ refreshing }
 
 type syncReply struct {
 	Failed  bool `json:"failed"`
@@ -40,17 +45,45 @@ type syncReply struct {
 }
 
 func (r *rubyResource) Check(ctx context.Context, _ resource.Scope) ([]resource.Change, error) {
-	return r.alone(ctx, "check")
+	changes, err := r.alone(ctx, "check")
+	r.differing = subjects(changes)
+	return changes, err
 }
 
-func (r *rubyResource) Apply(ctx context.Context, _ []resource.Change) ([]resource.Change, error) {
+func (r *rubyResource) Apply(ctx context.Context, planned []resource.Change) ([]resource.Change, error) {
+	given := subjects(planned)
+	for _, subject := range r.differing {
+		if _, isGiven := slices.BinarySearch(given, subject); !isGiven {
+			r.spared = append(r.spared, cmp.Or(subject, r.ref.String()))
+		}
+	}
 	changes, err := r.alone(ctx, "apply")
+	r.differing, r.spared = nil, nil
 	return changes, failure(r.ref, err)
 }
 
 func (r refreshing) Refresh(ctx context.Context) ([]resource.Change, error) {
 	changes, err := r.alone(ctx, "refresh")
 	return changes, failure(r.ref, err)
+}
+
+func (r rubyCommand) Rerun(ctx context.Context, refresh bool) ([]resource.Change, error) {
+	action := "force_apply"
+	if refresh {
+		action = "force_refresh"
+	}
+	changes, err := r.alone(ctx, action)
+	return changes, failure(r.ref, err)
+}
+
+// subjects returns those of the changes, sorted and each once.
+func subjects(changes []resource.Change) []string {
+	all := make([]string, len(changes))
+	for i, change := range changes {
+		all[i] = change.Subject
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 func (r *rubyResource) alone(ctx context.Context, action string) ([]resource.Change, error) {
@@ -67,11 +100,11 @@ func (r *rubyResource) catchUp() {
 	}
 }
 
-func (reply syncReply) changes(secrets secrets) (changes []resource.Change) {
+func (reply syncReply) changes(ref graph.Ref, secrets secrets) (changes []resource.Change) {
 	for _, c := range reply.Changes {
 		change := reported(c.Property, secrets.hide(c.Message))
 		change.Subject, change.Refreshes = secrets.hide(c.Subject), c.Refreshes
-		changes = append(changes, change)
+		changes = append(changes, classify(ref, change))
 	}
 	if len(changes) > 0 && !reply.Failed {
 		changes[0].Output = secrets.hide(reply.Output)

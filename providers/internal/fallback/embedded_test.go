@@ -79,7 +79,7 @@ func TestEmbedded(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, *bench, string){
 		"life cycle": lifeCycle, "refusals": refusals, "secrets": secretsStayHidden, "generated": generated,
 		"purge": purgeSparesTheCatalog, "neighbours": neighbours, "refused catalog": refusedCatalog, "parsed file": parsedFile,
-		"batch": batch,
+		"batch": batch, "kinds and spared": kindsAndSpared, "rerun": rerun,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, b, t.TempDir()) })
 	}

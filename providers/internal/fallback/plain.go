@@ -202,7 +202,7 @@ func (p *plain) unit(site *kit.Site, c *code, declaration *graph.Resource, facts
 		crew:        p.crew, code: c, noop: noop, sensitive: declaration.Params.HasSensitive(), attributes: attributes,
 		request: plainRequest{ref: declaration.Ref, timeout: timeout(p.settings, declaration), freshState: facts.remembers},
 	}
-	unit := resource.Unit{Resource: r, Traits: traits(declaration), Identity: declaration.Ref.String(), Context: c.needs[declaration.Ref]}
+	unit := resource.Unit{Resource: r, Traits: traits(declaration, namedPaths(declaration)), Identity: declaration.Ref.String(), Context: c.needs[declaration.Ref]}
 	if facts.refreshes {
 		unit.Resource = unrefreshable{r}
 	}

@@ -74,16 +74,6 @@ func ownedByEngine(attribute string) bool {
 	return attribute != "tag" && attribute != "alias" && attribute != "audit" && graph.IsMetaparameter(attribute)
 }
 
-func traits(declaration *graph.Resource) resource.Traits {
-	params := declaration.Params
-	refreshOnly, _ := params.Bool("refreshonly", false) // Puppet refuses a bad value.
-	guarded := refreshOnly || params.Has("creates") || params.Has("onlyif") || params.Has("unless")
-	return resource.Traits{
-		Once:    declaration.Ref.Type == "Exec" && !guarded,
-		Lengthy: declaration.Ref.Type == "Package",
-	}
-}
-
 // failure marks an exec's error as that of a command that ran.
 func failure(ref graph.Ref, err error) error {
 	if err != nil && ref.Type == "Exec" {

@@ -25,32 +25,47 @@ func puppetStateFolders() []string {
 	return []string{filepath.Join(home, ".puppetlabs/opt/puppet/cache/state"), filepath.Join(home, ".puppet/cache/state")}
 }
 
+var dpkgLocks = []string{dpkgFolder + "/lock-frontend", dpkgFolder + "/lock"}
+
+const holdsPackageLock = " holds the package manager's lock"
+
 // DpkgReason says which other process holds the package manager's lock, or is empty.
 func DpkgReason() string {
-	for _, name := range []string{"/lock-frontend", "/lock"} {
-		if holder := Holder(dpkgFolder + name); holder != "" {
-			return holder + " holds the package manager's lock"
+	for _, path := range dpkgLocks {
+		if holder := Holder(path); holder != "" {
+			return holder + holdsPackageLock
 		}
 	}
 	return ""
 }
 
+// IsPackageWork tells a reason that names a package manager from one that names a run of Puppet.
+func IsPackageWork(reason string) bool { return strings.HasSuffix(reason, holdsPackageLock) }
+
 // Holder names the process that has an fcntl lock on a file, unless that is one of our own children.
 // It is empty too if the file cannot be read.
 func Holder(path string) string {
+	switch pid, locked := lockOwner(path); {
+	case !locked:
+		return ""
+	case pid <= 0:
+		return "another process" // It is in another namespace, or the lock belongs to an open file.
+	default:
+		return stranger(pid)
+	}
+}
+
+func lockOwner(path string) (pid int, locked bool) {
 	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return ""
+		return 0, false
 	}
 	defer unix.Close(fd)
 	lock := unix.Flock_t{Type: unix.F_WRLCK}
-	if err := unix.FcntlFlock(uintptr(fd), unix.F_GETLK, &lock); err != nil || lock.Type == unix.F_UNLCK {
-		return ""
+	if err := unix.FcntlFlock(uintptr(fd), unix.F_GETLK, &lock); err != nil {
+		return 0, false
 	}
-	if lock.Pid <= 0 {
-		return "another process" // It is in another namespace, or the lock belongs to an open file.
-	}
-	return stranger(int(lock.Pid))
+	return int(lock.Pid), lock.Type != unix.F_UNLCK
 }
 
 func runReason(path string) string {

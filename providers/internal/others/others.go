@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -93,6 +94,15 @@ func (w *Watch) Held() (reason string, held bool) {
 		w.poke()
 	}
 	return reason, reason != ""
+}
+
+// PackageOperation reports whether any process holds dpkg's lock now, our own children included.
+// Nothing tells of the end of an operation of ours.
+func (w *Watch) PackageOperation() bool {
+	return w.dpkg && slices.ContainsFunc(dpkgLocks, func(path string) bool {
+		_, locked := lockOwner(path)
+		return locked
+	})
 }
 
 // Disabled looks now at Puppet's disable lock.

@@ -66,6 +66,9 @@ func (k *pkg) differences() []resource.Change {
 		if k.ensure == latest && k.seen.installed() {
 			change.To = k.candidate
 		}
+		if !k.removes() && !k.seen.installed() {
+			change.Kind = resource.Missing
+		}
 		return []resource.Change{change}
 	}
 	mark := none

@@ -58,8 +58,13 @@ func stateWord(isRunning bool) string {
 	return stopped
 }
 
+// ensureChange takes a service that is not running for one that was stopped cleanly. Only systemd can say otherwise.
 func ensureChange(from, to string) resource.Change {
-	return resource.Change{Property: "ensure", From: from, To: to, Refreshes: to == running}
+	change := resource.Change{Property: "ensure", From: from, To: to}
+	if to == running {
+		change.Kind, change.Refreshes = resource.Stopped, true
+	}
+	return change
 }
 
 var restarted = resource.Change{Property: "ensure", Message: "restarted"}

@@ -51,7 +51,21 @@ func (s *service) Check(ctx context.Context, scope resource.Scope) ([]resource.C
 	if err := s.busy(ctx); err != nil {
 		return nil, err
 	}
-	return []resource.Change{ensureChange(state, s.ensure)}, nil
+	change := ensureChange(state, s.ensure)
+	if s.ensure == running && s.crashed() {
+		change.Kind = resource.Wrong
+	}
+	return []resource.Change{change}, nil
+}
+
+// crashed reports whether the unit came to a bad end that nobody asked for. A clean end with no job is
+// no crash, since that is how `pg_ctl stop` and a plain `kill` look.
+func (s *service) crashed() bool {
+	if s.unit.ActiveState != "failed" {
+		return s.unit.AboutToRestart()
+	}
+	live, ourAttemptFailed := s.watch.live.Load(), s.watch.muted.Load()
+	return live == nil || ourAttemptFailed || !live.unit.WentDownInJob()
 }
 
 func (s *service) Apply(ctx context.Context, changes []resource.Change) ([]resource.Change, error) {
@@ -116,7 +130,7 @@ func (s *service) busy(ctx context.Context) error {
 	switch {
 	case s.unit.Job != "":
 		reason = fmt.Sprintf("systemd has a %s job for %s", s.unit.Job, s.name)
-	case strings.HasPrefix(s.unit.SubState, "auto-restart"):
+	case s.unit.AboutToRestart():
 		reason, patience = "systemd is about to restart "+s.name, autoRestartPatience
 	case s.unit.ActiveState == "activating", s.unit.ActiveState == "deactivating":
 		reason = s.name + " is " + s.unit.ActiveState

@@ -81,6 +81,6 @@ func Integer(attribute, text string) (spelled string, isNumber bool, err error) 
 
 // Created and Removed are the changes that make and delete an account.
 var (
-	Created = resource.Change{Property: "ensure", From: "absent", To: "present"}
+	Created = resource.Change{Property: "ensure", From: "absent", To: "present", Kind: resource.Missing}
 	Removed = resource.Change{Property: "ensure", From: "present", To: "absent"}
 )

@@ -62,43 +62,55 @@ type purgingUser struct {
 		resource.Resource
 		resource.Watcher
 	}
+	// strays are the purges that the last Check found.
+	strays []resource.Change
 }
 
-func (p purgingUser) Check(ctx context.Context, scope resource.Scope) ([]resource.Change, error) {
+func (p *purgingUser) Check(ctx context.Context, scope resource.Scope) ([]resource.Change, error) {
 	changes, err := p.account.Check(ctx, scope)
 	if err != nil {
 		return nil, err
 	}
 	purges, err := p.keys.Check(ctx, scope)
+	p.strays = purges
 	if err != nil && len(changes) == 0 {
 		return nil, err // Otherwise the account's changes may be the cure, and Apply looks again.
 	}
 	return append(changes, purges...), nil
 }
 
-func (p purgingUser) Apply(ctx context.Context, changes []resource.Change) (made []resource.Change, err error) {
-	if own := slices.DeleteFunc(slices.Clone(changes), func(c resource.Change) bool { return c.Subject != "" }); len(own) > 0 {
+func (p *purgingUser) Apply(ctx context.Context, changes []resource.Change) (made []resource.Change, err error) {
+	own := slices.DeleteFunc(slices.Clone(changes), func(c resource.Change) bool { return c.Subject != "" })
+	if len(own) > 0 {
 		made, err = p.account.Apply(ctx, own)
 	}
-	// An account that has just been made may have found a home with keys in it.
 	purges, purgeErr := p.keys.Check(ctx, resource.Everything)
+	purges = slices.DeleteFunc(purges, func(purge resource.Change) bool {
+		// An account that has just been made may have found a home with keys in it.
+		cameWithAccount := len(own) > 0 && !hasSubject(p.strays, purge.Subject)
+		return !cameWithAccount && !hasSubject(changes, purge.Subject)
+	})
 	if len(purges) > 0 {
 		purges, purgeErr = p.keys.Apply(ctx, purges)
 	}
 	return append(made, purges...), errors.Join(err, purgeErr)
 }
 
-func (p purgingUser) Watch(wake func()) {
+func hasSubject(changes []resource.Change, subject string) bool {
+	return slices.ContainsFunc(changes, func(change resource.Change) bool { return change.Subject == subject })
+}
+
+func (p *purgingUser) Watch(wake func()) {
 	p.account.Watch(wake)
 	p.keys.Watch(wake)
 }
 
-func (p purgingUser) Unwatch() {
+func (p *purgingUser) Unwatch() {
 	p.account.Unwatch()
 	p.keys.Unwatch()
 }
 
-func (p purgingUser) Watching() (what string, blind error) {
+func (p *purgingUser) Watching() (what string, blind error) {
 	what, blind = p.account.Watching()
 	keys, keysBlind := p.keys.Watching()
 	if keys != "" {

@@ -54,7 +54,7 @@ func (p provider) prepare(site *kit.Site, declaration *graph.Resource, purger fu
 	files, err := readKeyFiles(declaration.Params)
 	if len(files) > 0 && u.ensure != "absent" {
 		keys := purger().Purge(u.name, func(ctx context.Context) []string { return u.locate(ctx, files) })
-		unit.Resource, unit.Context, unit.Traits.Aggregates = purgingUser{u, keys}, purger().Context, true
+		unit.Resource, unit.Context, unit.Traits.Aggregates = &purgingUser{account: u, keys: keys}, purger().Context, true
 	}
 	return unit, err
 }

@@ -15,6 +15,7 @@ module Taut
       @refs = request.fetch('resources')
       @resources = @refs.map { |ref| site.fetch(ref) }
       @editors = (request['editors'] || []).map { |ref| site.fetch(ref) }
+      @spared = request['spared'] || []
     end
 
     #: () -> Hash[Symbol, untyped]
@@ -25,12 +26,19 @@ module Taut
       @editors.each(&:retrieve_resource)
       applied = @resources + @site.files_joined_by(@resources.first)
       transaction = Transaction.new(Excerpt.new(@site.catalog, applied), @site.catalog)
-      transaction.only_refresh(@resources.first) if @action == 'refresh'
+      transaction.spare(@spared) unless @spared.empty?
+      transaction.only_refresh(@resources.first) if %w[refresh force_refresh].include?(@action)
+      ignore_guards(@resources.first) if %w[force_apply force_refresh].include?(@action)
       remembering_audits { transaction.evaluate }
       { replies: @resources.map { |resource| reply(resource, transaction.report) } }
     end
 
     private
+
+    #: (Puppet::Type) -> void
+    def ignore_guards(exec)
+      exec.define_singleton_method(:check_all_attributes) { |*| true }
+    end
 
     #: () { () -> void } -> void
     def remembering_audits

@@ -1,4 +1,5 @@
 require 'puppet/transaction'
+require 'set'
 
 module Taut
   # The catalog that a transaction walks. Its resources still see the whole catalog as theirs.
@@ -60,6 +61,15 @@ module Taut
       super(excerpt, nil, Puppet::Graph::SequentialPrioritizer.new)
       @whole = whole
       persistence.define_singleton_method(:enabled?) { |_catalog| false }
+    end
+
+    # Leaves alone the resources, generated or not, whose repair has to wait.
+    #: (Array[String]) -> void
+    def spare(refs)
+      spared = refs.to_set
+      resource_harness.define_singleton_method(:evaluate) do |resource|
+        spared.include?(resource.ref) ? Puppet::Resource::Status.new(resource) : super(resource)
+      end
     end
 
     # The engine has just applied the resource, and doing so again would repeat a command.

@@ -1,0 +1,60 @@
+package fallback
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/providers/resource"
+)
+
+// traits tells the scheduler what sort of thing a declaration manages. The paths are those that it watches.
+func traits(declaration *graph.Resource, paths []string) resource.Traits {
+	var traits resource.Traits
+	params := declaration.Params
+	switch ensure := params.Text("ensure"); declaration.Ref.Type {
+	case "Exec":
+		refreshOnly, _ := params.Bool("refreshonly", false) // Puppet refuses a bad value.
+		guarded := refreshOnly || params.Has("creates") || params.Has("onlyif") || params.Has("unless")
+		traits.Command, traits.Once = true, !guarded
+	case "Package":
+		traits.Lengthy = true
+	case "Service":
+		traits.ChecksUpstream = true
+	case "Mount":
+		traits.Mount = ensure == "mounted"
+	case "File":
+		traits.Directory = ensure == "directory" || ensure == "link" || filepath.IsAbs(ensure) || params.Has("target")
+		paths = paths[:min(len(paths), 1)] // A second one is where a link points.
+	}
+	if len(paths) == 1 && filepath.IsAbs(paths[0]) {
+		traits.Path = filepath.Clean(paths[0])
+	}
+	return traits
+}
+
+// classify says what kind of difference Puppet has reported for a resource, or for one that it generated.
+// Puppet quotes the values of a difference that it has only seen, and words one that it has made.
+func classify(ref graph.Ref, change resource.Change) resource.Change {
+	generated := false
+	if subject, err := graph.ParseRef(change.Subject); err == nil {
+		ref, generated = subject, true
+	}
+	from, to := strings.Trim(change.From, "'"), strings.Trim(change.To, "'")
+	switch {
+	case ref.Type == "File" && slices.Contains([]string{"content", "owner", "group", "mode"}, change.Property):
+		change.Kind = resource.Wrong
+	case change.Property != "ensure":
+	case ref.Type == "Service" && (to == "running" || change.Refreshes):
+		change.Kind = resource.Stopped
+	case from == "absent" || from == "purged" || change.Message == "created":
+		change.Kind = resource.Missing
+	case generated && (to == "absent" || change.Message == "removed"):
+		change.Kind = resource.Extra
+		if ref.Type == "File" {
+			change.Path = ref.Title
+		}
+	}
+	return change
+}
