@@ -57,6 +57,9 @@ type Change struct {
 	// Open says that the change would replace, edit or remove a file that another process has open for
 	// writing. The daemon waits for that, within a limit, so an Apply that is given one goes ahead.
 	Open bool `json:"-"`
+	// Recurs, if set, says why making the change will not last, such as "cups.socket starts it again".
+	// The daemon warns of that, and makes the change only once each run interval.
+	Recurs string `json:"-"`
 }
 
 // A Kind says what Check saw. From it the daemon decides when to repair.
@@ -74,6 +77,8 @@ const (
 	Extra
 	// Stopped is a service that was stopped cleanly.
 	Stopped
+	// Unknown comes from a Check that cannot tell, and leaves it to Apply. It is not reported as drift.
+	Unknown
 )
 
 // Describe gives the "from ... to ..." wording, with a verb such as "changed" or "would change".
