@@ -179,14 +179,30 @@ func (s *Systemd) awaitJob(ctx context.Context, name string, id uint32, result <
 	}
 }
 
-// EndsByDesign reports whether a unit is meant to be inactive after a good start: it is a oneshot
-// service, or it has a condition that is not met.
-func (s *Systemd) EndsByDesign(ctx context.Context, id string) (bool, error) {
+// An Ending says why a unit is meant to be inactive after a good start.
+type Ending int
+
+const (
+	// StaysUp is for a unit that is not.
+	StaysUp Ending = iota
+	// Oneshot is for a service that has done its work.
+	Oneshot
+	// ConditionUnmet is for a unit that systemd passed over.
+	ConditionUnmet
+)
+
+// Ending explains a unit that is inactive after a good start.
+func (s *Systemd) Ending(ctx context.Context, id string) (Ending, error) {
 	var properties map[string]any
 	err := s.call(ctx, func(ctx context.Context, link *systemdLink) (err error) {
 		properties, err = link.calls.GetAllPropertiesContext(ctx, id)
 		return err
 	})
-	conditions, _ := properties["Conditions"].([][]any)
-	return properties["Type"] == "oneshot" || len(conditions) > 0 && properties["ConditionResult"] == false, err
+	switch conditions, _ := properties["Conditions"].([][]any); {
+	case len(conditions) > 0 && properties["ConditionResult"] == false:
+		return ConditionUnmet, err
+	case properties["Type"] == "oneshot":
+		return Oneshot, err
+	}
+	return StaysUp, err
 }

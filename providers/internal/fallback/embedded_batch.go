@@ -19,7 +19,7 @@ func (r *rubyResource) CheckBatch(ctx context.Context, members []resource.Resour
 			continue
 		}
 		if changing && (results[i].Err != nil || results[i].Changes == nil) {
-			results[i] = resource.Result{Changes: []resource.Change{{Property: "state", Message: "depends on the changes before it"}}}
+			results[i] = resource.Result{Changes: []resource.Change{{Property: "state", Message: "depends on the changes before it", Kind: resource.Unknown}}}
 		}
 		changing = changing || results[i].Changes != nil
 	}

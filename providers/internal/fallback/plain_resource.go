@@ -32,7 +32,7 @@ func (unrefreshable) Refresh(context.Context) ([]resource.Change, error) { retur
 // warnings that tell them apart are no part of the protocol, so enforcing must not depend on them.
 func (r *plainResource) Check(ctx context.Context, _ resource.Scope) ([]resource.Change, error) {
 	if !r.noop {
-		return []resource.Change{{Property: "state", Message: "is not known until the sync command applies it"}}, nil
+		return []resource.Change{{Property: "state", Message: "is not known until the sync command applies it", Kind: resource.Unknown}}, nil
 	}
 	reply, err := r.send(ctx, `"noop": true`)
 	var changes []resource.Change

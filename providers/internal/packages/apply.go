@@ -99,7 +99,15 @@ func (p *provider) operate(ctx context.Context, tasks []task) error {
 		err = unread
 	}
 	if err == nil {
-		return tasks[0].confirmVersion()
+		err = tasks[0].confirmVersion()
+	}
+	for _, t := range tasks {
+		if t.inVain = nil; err == nil && !t.ensured() {
+			t.inVain = &sighting{t.seen, t.candidate}
+		}
+	}
+	if err == nil {
+		return nil
 	}
 	if locked := p.lockError(); locked != nil {
 		return locked

@@ -22,9 +22,17 @@ type pkg struct {
 	// seen is the record at the last look, and candidate what latest then meant. The turn guards both.
 	seen      record
 	candidate string
+	// inVain is what was seen after the last operation, if that succeeded and still left ensure unmet.
+	inVain *sighting
 	// listsChanged says that the candidate may be out of date.
 	listsChanged atomic.Bool
 	watch        atomic.Pointer[subscriptions]
+}
+
+// A sighting is all that decides what an operation on a package would do.
+type sighting struct {
+	seen      record
+	candidate string
 }
 
 func (k *pkg) removes() bool { return k.ensure == absent || k.ensure == purged }
@@ -33,11 +41,15 @@ func (k *pkg) pinned() bool { return !k.removes() && k.ensure != present && k.en
 
 func (k *pkg) lookUp(db database) record {
 	if k.allowVirtual {
-		if r := db.providerOf(k.name); r.name != "" {
+		if r := db.providerOf(k.name, record.offers); r.name != "" {
 			return r
 		}
 	}
-	return db.find(k.name)
+	r := db.find(k.name)
+	if !r.installed() && !k.removes() {
+		r.standIn = db.providerOf(k.name, record.mayStandIn).name
+	}
+	return r
 }
 
 // target is the name to give the tools, which for a virtual package is that of the real one.
@@ -69,6 +81,7 @@ func (k *pkg) differences() []resource.Change {
 		if !k.removes() && !k.seen.installed() {
 			change.Kind = resource.Missing
 		}
+		change.Recurs = k.whyItRecurs()
 		return []resource.Change{change}
 	}
 	mark := none
@@ -79,6 +92,17 @@ func (k *pkg) differences() []resource.Change {
 		return []resource.Change{{Property: "mark", From: mark, To: k.mark}}
 	}
 	return nil
+}
+
+// whyItRecurs says why another operation would do no more than the last one, or is empty.
+func (k *pkg) whyItRecurs() string {
+	switch {
+	case k.inVain == nil || *k.inVain != (sighting{k.seen, k.candidate}):
+		return ""
+	case k.seen.standIn != "" && !k.allowVirtual:
+		return "it is a virtual package that " + k.seen.standIn + " provides; declare that, or set allow_virtual => true"
+	}
+	return "the package manager succeeds, and leaves it " + k.seen.state()
 }
 
 func (k *pkg) Check(ctx context.Context, scope resource.Scope) ([]resource.Change, error) {

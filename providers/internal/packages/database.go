@@ -24,6 +24,8 @@ type record struct {
 	// selection is what was asked for, such as "hold", and status how far it got, such as "unpacked".
 	selection, status string
 	provides          string
+	// standIn is an installed package that provides the name of this one, which is itself missing.
+	standIn string
 }
 
 // state is the version if the package is usable, and otherwise absent or purged.
@@ -51,6 +53,16 @@ func (r record) offers(virtual string) bool {
 	return false
 }
 
+// mayStandIn is offers for a name that may be provided with a version too, which is enough for apt.
+func (r record) mayStandIn(virtual string) bool {
+	for item := range strings.SplitSeq(r.provides, ",") {
+		if name, _, _ := strings.Cut(item, "("); strings.TrimSpace(name) == virtual {
+			return true
+		}
+	}
+	return false
+}
+
 // A database has a record for each architecture of each name.
 type database map[string][]record
 
@@ -68,10 +80,10 @@ func (db database) find(name string) record {
 }
 
 // providerOf finds the installed package that offers a virtual name, the first by name if several do.
-func (db database) providerOf(virtual string) (first record) {
+func (db database) providerOf(virtual string, offers func(record, string) bool) (first record) {
 	for _, records := range db {
 		for _, r := range records {
-			if r.installed() && r.offers(virtual) && (first.name == "" || r.name < first.name) {
+			if r.installed() && offers(r, virtual) && (first.name == "" || r.name < first.name) {
 				first = r
 			}
 		}

@@ -50,8 +50,8 @@ Version: 3
 			t.Errorf("%s is %s, want %s", name, got, want)
 		}
 	}
-	if !db.providerOf("second").held() || db.providerOf("first").name != "" {
-		t.Errorf("second is provided by %+v", db.providerOf("second"))
+	if !db.providerOf("second", record.offers).held() || db.providerOf("first", record.offers).name != "" {
+		t.Errorf("second is provided by %+v", db.providerOf("second", record.offers))
 	}
 }
 

@@ -29,9 +29,14 @@ func (s *service) checkEnable(ctx context.Context) ([]resource.Change, error) {
 	// Enabling or disabling these succeeds and changes nothing, so it would be done for ever.
 	fixed := state == "indirect" || state == "static" && s.enable != masked
 	if fixed || current == s.enable {
+		s.unmoved = ""
 		return nil, nil
 	}
-	return []resource.Change{{Property: "enable", From: current, To: s.enable}}, nil
+	recurs, err := s.whyEnableRecurs(ctx, state)
+	if err != nil {
+		return nil, err
+	}
+	return []resource.Change{{Property: "enable", From: current, To: s.enable, Recurs: recurs}}, nil
 }
 
 func (s *service) fileState(ctx context.Context) (string, error) {

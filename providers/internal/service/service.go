@@ -28,9 +28,13 @@ type service struct {
 	// unit is the latest reading. It is empty for a service with its own status command and no systemd.
 	unit      watchers.Unit
 	busySince time.Time
-	// spent marks a unit that is inactive by design after our start, which a signal must not repeat.
-	spent bool
-	watch watch
+	// spent says why the unit is inactive by design after our start, which a signal must not repeat.
+	spent watchers.Ending
+	// wasStopped is set once we have stopped the unit.
+	wasStopped bool
+	// unmoved is how the unit's files stood after an enable or disable that did not have the declared result.
+	unmoved string
+	watch   watch
 }
 
 // Check reports a wrong state alone, as Puppet does. Apply then sees to enable as well.
@@ -42,8 +46,10 @@ func (s *service) Check(ctx context.Context, scope resource.Scope) ([]resource.C
 	if err != nil {
 		return nil, err
 	}
-	s.spent = s.spent && scope == resource.Noticed && s.unit.ActiveState == "inactive"
-	if state == s.ensure || s.spent {
+	if s.unit.ActiveState != "inactive" {
+		s.spent = watchers.StaysUp
+	}
+	if state == s.ensure || s.spent != watchers.StaysUp && scope == resource.Noticed {
 		s.busySince = time.Time{}
 		s.watch.muted.Store(false)
 		return s.checkEnable(ctx)
@@ -54,6 +60,15 @@ func (s *service) Check(ctx context.Context, scope resource.Scope) ([]resource.C
 	change := ensureChange(state, s.ensure)
 	if s.ensure == running && s.crashed() {
 		change.Kind = resource.Wrong
+	}
+	if change.Recurs, err = s.whyStateRecurs(ctx); err != nil {
+		return nil, err
+	}
+	if change.Recurs != "" {
+		// A wrong state that has to wait must not hide an enable that need not.
+		if enabling, err := s.checkEnable(ctx); err != nil || len(enabling) > 0 && enabling[0].Recurs == "" {
+			return enabling, err
+		}
 	}
 	return []resource.Change{change}, nil
 }
@@ -87,7 +102,7 @@ func (s *service) Apply(ctx context.Context, changes []resource.Change) ([]resou
 	if err := s.applyEnable(ctx); err != nil {
 		return made, err
 	}
-	return append(made, enabling...), nil
+	return append(made, enabling...), s.noteIfUnmoved(ctx)
 }
 
 func (s *service) Refresh(ctx context.Context) ([]resource.Change, error) {
@@ -98,7 +113,7 @@ func (s *service) Refresh(ctx context.Context) ([]resource.Change, error) {
 	if err := s.busy(ctx); err != nil {
 		return nil, err
 	}
-	if state == stopped && !s.spent {
+	if state == stopped && s.spent == watchers.StaysUp {
 		return nil, nil
 	}
 	if err := s.muting(ctx, s.restart); err != nil {
@@ -162,10 +177,10 @@ func (s *service) muting(ctx context.Context, act func(context.Context) error) e
 		return nil
 	}
 	unit, err := s.systemd.Unit(ctx, s.name)
-	if s.spent = false; err == nil && unit.ActiveState == "inactive" {
-		s.spent, _ = s.systemd.EndsByDesign(ctx, unit.ID) // If in doubt, it is checked again.
+	if s.spent = watchers.StaysUp; err == nil && unit.ActiveState == "inactive" {
+		s.spent, _ = s.systemd.Ending(ctx, unit.ID) // If in doubt, it is checked again.
 	}
-	if !unit.Active() && !s.spent && s.own.status == "" {
+	if !unit.Active() && s.spent == watchers.StaysUp && s.own.status == "" {
 		s.watch.notify("")
 	}
 	return nil
@@ -185,7 +200,13 @@ func (s *service) restart(ctx context.Context) error {
 }
 
 func (s *service) stop(ctx context.Context) error {
-	return s.drive(ctx, "stop", s.own.stop, s.systemd.Stop)
+	if s.wasStopped && s.unit.ID != "" {
+		// A trigger fails once its unit hits the start limit, to which each of our stops has added.
+		_ = s.systemd.ClearStartLimit(ctx, s.name) // It fails on a unit that is not loaded.
+	}
+	err := s.drive(ctx, "stop", s.own.stop, s.systemd.Stop)
+	s.wasStopped = s.wasStopped || err == nil
+	return err
 }
 
 type job func(ctx context.Context, name string) error

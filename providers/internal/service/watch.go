@@ -14,6 +14,8 @@ type watch struct {
 	muted atomic.Bool
 	live  atomic.Pointer[subscriptions]
 	wake  func()
+	// triggers has the units that keep starting ours, by name.
+	triggers map[string]*watchers.UnitWatch
 }
 
 type subscriptions struct {
@@ -32,7 +34,7 @@ func (w *watch) notify(state string) {
 }
 
 func (s *service) Watch(wake func()) {
-	s.watch.wake = wake
+	s.watch.wake, s.watch.triggers = wake, map[string]*watchers.UnitWatch{}
 	live := &subscriptions{unit: s.systemd.Watch(s.name, s.watch.notify)}
 	if s.enable != "" {
 		live.links = s.files.Subscribe(watchers.UnitFolder, watchers.Tree, func(path string) {
@@ -44,12 +46,30 @@ func (s *service) Watch(wake func()) {
 	s.watch.live.Store(live)
 }
 
+// watchTriggers wakes the service when a trigger ends, since a stop would then last.
+func (s *service) watchTriggers(names []string) {
+	for _, name := range names {
+		if s.watch.wake == nil || s.watch.triggers[name] != nil {
+			continue
+		}
+		s.watch.triggers[name] = s.systemd.Watch(name, func(state string) {
+			if state == "inactive" || state == "failed" {
+				s.watch.wake()
+			}
+		})
+		s.watch.wake() // It may have ended since it was read.
+	}
+}
+
 func (s *service) Unwatch() {
 	live := s.watch.live.Swap(nil)
 	if live == nil {
 		return
 	}
 	live.unit.Close()
+	for _, trigger := range s.watch.triggers {
+		trigger.Close()
+	}
 	if live.links != nil {
 		live.links.Close()
 	}
