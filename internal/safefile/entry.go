@@ -9,14 +9,22 @@ import (
 
 // Remove removes a file, a link or an empty folder. It is no error if nothing is there.
 func (p *Place) Remove() error {
+	if err := p.Verify(); err != nil {
+		return err
+	}
 	err := retry(func() error { return unix.Unlinkat(p.folder, p.name, 0) })
 	if errors.Is(err, unix.EISDIR) {
 		err = retry(func() error { return unix.Unlinkat(p.folder, p.name, unix.AT_REMOVEDIR) })
 	}
-	if errors.Is(err, unix.ENOENT) {
-		return nil
+	switch {
+	case errors.Is(err, unix.ENOTEMPTY) && p.expected != nil:
+		return p.fail("remove", ErrChanged)
+	case err != nil && !errors.Is(err, unix.ENOENT):
+		return p.fail("remove", err)
+	case p.expected != nil:
+		p.Expect(Version{})
 	}
-	return p.fail("remove", err)
+	return nil
 }
 
 // Mkdir makes a folder, which nobody else can enter before it has its owner. With a mode of Keep it
@@ -26,7 +34,11 @@ func (p *Place) Mkdir(access Access) error {
 	if access.Mode == Keep {
 		mode = 0o755
 	}
-	if err := retry(func() error { return unix.Mkdirat(p.folder, p.name, mode) }); err != nil {
+	err := retry(func() error { return unix.Mkdirat(p.folder, p.name, mode) })
+	if p.expected != nil && (errors.Is(err, unix.EEXIST) || errors.Is(err, unix.ENOENT)) {
+		err = ErrChanged
+	}
+	if err != nil {
 		return p.fail("make the folder", err)
 	}
 	made, err := p.Stat()
@@ -36,7 +48,7 @@ func (p *Place) Mkdir(access Access) error {
 	if access.Mode == Keep {
 		access.Mode = int(made.Mode&unix.S_ISGID | mode) // whatever the umask
 	}
-	return p.setAccess(access, unix.O_DIRECTORY)
+	return p.setAccess(access, unix.O_DIRECTORY, nil)
 }
 
 // Symlink puts a link at the place, instead of anything but a folder, in one step.
@@ -55,10 +67,13 @@ func (p *Place) Symlink(target string, access Access) error {
 }
 
 // SetAccess changes the owner, group and mode of what is at the place. A link has no mode.
-func (p *Place) SetAccess(access Access) error { return p.setAccess(access, 0) }
+func (p *Place) SetAccess(access Access) error { return p.setAccess(access, 0, p.expected) }
 
-func (p *Place) setAccess(access Access, flags int) error {
+func (p *Place) setAccess(access Access, flags int, expected *Version) error {
 	fd, err := openAt(p.folder, p.name, unix.O_PATH|unix.O_NOFOLLOW|flags, 0)
+	if expected != nil && IsMissing(err) {
+		err = ErrChanged
+	}
 	if err != nil {
 		return p.fail("open", err)
 	}
@@ -66,6 +81,10 @@ func (p *Place) setAccess(access Access, flags int) error {
 	var stat unix.Stat_t
 	if err := unix.Fstat(fd, &stat); err != nil {
 		return p.fail("examine", err)
+	}
+	// What has been written to the entry since has no bearing on its owner and mode.
+	if expected != nil && !expected.Growing().Covers(VersionOf(&stat)) {
+		return p.fail("change", ErrChanged)
 	}
 	if stat.Nlink > 1 && stat.Mode&unix.S_IFMT != unix.S_IFDIR && p.admitsForeignHardLinks() {
 		return p.fail("change", errHardLink)

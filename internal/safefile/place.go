@@ -1,5 +1,6 @@
 // Package safefile reads and replaces files on behalf of root. A file is replaced whole or not at all,
-// and no link that another user could have planted is followed, in any component of a path.
+// and no link that another user could have planted is followed, in any component of a path. A caller that
+// says what it saw at a place (Expect) changes nothing there that another program has changed since.
 package safefile
 
 import (
@@ -20,6 +21,8 @@ type Place struct {
 	folder int
 	name   string
 	path   string
+	// expected is what a change must find there, if it is conditional.
+	expected *Version
 }
 
 // Locate opens the folder that holds path. The caller closes the result.
@@ -145,7 +148,7 @@ func (p *Place) Child(name string) (*Place, error) {
 	if err != nil {
 		return nil, p.fail("open", err)
 	}
-	return &Place{fd, name, filepath.Join(p.path, name)}, nil
+	return &Place{folder: fd, name: name, path: filepath.Join(p.path, name)}, nil
 }
 
 func (p *Place) fail(action string, err error) error {

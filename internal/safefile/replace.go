@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
@@ -22,6 +23,19 @@ func AfterChown(mode int) int {
 		mode &^= unix.S_ISGID
 	}
 	return mode &^ unix.S_ISUID
+}
+
+// AccessToRemake returns the access for an entry that is made in the image of one that has gone. It has no
+// set-id bits, and no owner or group that this process could not give.
+func AccessToRemake(gone *unix.Stat_t) Access {
+	access := Access{int(gone.Uid), int(gone.Gid), int(gone.Mode & 0o1777)}
+	if os.Geteuid() != 0 {
+		access.UID = Keep
+		if groups, _ := os.Getgroups(); !slices.Contains(groups, access.GID) {
+			access.GID = Keep
+		}
+	}
+	return access
 }
 
 // over fills in the fields that a leaves as they are.
@@ -86,6 +100,9 @@ func (p *Place) Replace(content io.Reader, options Options) error {
 		return err
 	}
 	existed := err == nil
+	if err := p.Verify(); err != nil {
+		return err
+	}
 	next, err := p.newDraft()
 	if err != nil {
 		return p.fail("write", err)

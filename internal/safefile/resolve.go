@@ -18,7 +18,7 @@ const maxLinks = 40
 type UntrustedLinkError struct{ Link, Reason string }
 
 func (e *UntrustedLinkError) Error() string {
-	return fmt.Sprintf("not following the link %s, since %s; name the real path, or let only root own the link and write to its folder",
+	return fmt.Sprintf("not following the link %s, since %s; name the real path, declare the link, or let only root own the link and write to its folder",
 		e.Link, e.Reason)
 }
 
@@ -26,6 +26,8 @@ func (e *UntrustedLinkError) Error() string {
 type walk struct {
 	trusting bool
 	links    int
+	// nesting counts the walks that wait for this one to say where a declared link is.
+	nesting int
 }
 
 func (w *walk) locate(path string, follow bool) (*Place, error) {
@@ -37,7 +39,7 @@ func (w *walk) locate(path string, follow bool) (*Place, error) {
 	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
 	var place *Place
 	if fd, quickErr := unix.Openat2(unix.AT_FDCWD, filepath.Dir(path), &how); quickErr == nil {
-		place = &Place{fd, filepath.Base(path), path}
+		place = &Place{folder: fd, name: filepath.Base(path), path: path}
 		if follow {
 			err = w.follow(place)
 		}
@@ -63,7 +65,7 @@ func (w *walk) along(p *Place, path string, followLast bool) error {
 			return err
 		}
 		p.Close()
-		*p = Place{fd, ".", "/"}
+		*p = Place{folder: fd, name: ".", path: "/"}
 	} else {
 		p.name, p.path = ".", filepath.Dir(p.path)
 	}
@@ -74,7 +76,7 @@ func (w *walk) along(p *Place, path string, followLast bool) error {
 			return err
 		}
 		p.Close()
-		*p = Place{fd, name, filepath.Join(p.path, name)}
+		*p = Place{folder: fd, name: name, path: filepath.Join(p.path, name)}
 		if i < len(names)-1 || followLast {
 			if err := w.follow(p); err != nil {
 				return err
@@ -105,7 +107,7 @@ func (w *walk) follow(p *Place) error {
 	if err != nil {
 		return err
 	}
-	if w.trusting || os.Geteuid() != 0 {
+	if w.trusting || os.Geteuid() != 0 || w.isDeclared(p, target) {
 		return w.along(p, target, true)
 	}
 	if err := unix.Fstat(p.folder, &folder); err != nil {

@@ -29,14 +29,14 @@ func IsTemporary(name string) bool {
 // A temporary is a name beside a place, under which its replacement is prepared.
 type temporary struct {
 	Place
-	target  string
+	target  *Place
 	slot    int
 	renamed bool
 }
 
 func (p *Place) newTemporary(create func(name string) error) (*temporary, error) {
 	name := (temporaryPrefix + rand.Text())[:temporaryLength]
-	t := &temporary{Place: Place{p.folder, name, filepath.Join(filepath.Dir(p.path), name)}, target: p.name}
+	t := &temporary{Place: Place{folder: p.folder, name: name, path: filepath.Join(filepath.Dir(p.path), name)}, target: p}
 	t.slot = temporaries.note(t.path)
 	if err := create(name); err != nil {
 		temporaries.release(t.slot)
@@ -53,12 +53,6 @@ func (t *temporary) plainPath() string {
 		return t.path
 	}
 	return fmt.Sprintf("/proc/%d/fd/%d/%s", os.Getpid(), t.folder, t.name)
-}
-
-func (t *temporary) rename() error {
-	err := retry(func() error { return unix.Renameat(t.folder, t.name, t.folder, t.target) })
-	t.renamed = err == nil
-	return err
 }
 
 func (t *temporary) discard() {

@@ -1,8 +1,9 @@
-// Package writers tells whether a file is open for writing, so that what is half written is not read.
+// Package writers tells whether a file is open for writing, so that what is half written is neither read
+// nor replaced.
 //
-// It looks through the descriptors that /proc shows, which no writer can notice. (A lease would answer
-// too, but fails a writer that opens the file without blocking, and needs root or the file's owner.)
-// Root sees every process of its PID namespace, and another user sees their own.
+// Open and Memory look through the descriptors that /proc shows, which no writer can notice but which takes
+// milliseconds. Root sees every process of its PID namespace, and another user sees their own. Has asks the
+// kernel about one file.
 package writers
 
 import (
