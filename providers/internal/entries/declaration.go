@@ -84,7 +84,8 @@ func Removed() []resource.Change {
 
 // Purged is the change that removes an entry which nothing declares.
 func Purged(typeName, name string) resource.Change {
-	return resource.Change{Subject: graph.Ref{Type: typeName, Title: name}.String(), Property: "ensure", From: Present, To: Absent}
+	subject := graph.Ref{Type: typeName, Title: name}.String()
+	return resource.Change{Subject: subject, Property: "ensure", From: Present, To: Absent, Kind: resource.Extra}
 }
 
 // Shown is a value for a Change, unless it is secret.

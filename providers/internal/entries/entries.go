@@ -6,11 +6,15 @@ package entries
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/internal/safefile"
 	"github.com/tautcm/taut/providers/internal/kit"
+	"github.com/tautcm/taut/providers/internal/secrets"
 	"github.com/tautcm/taut/providers/resource"
 )
 
@@ -29,6 +33,9 @@ type Kind[D Document] struct {
 
 	// applying spares the kind's own batches from racing each other.
 	applying sync.Mutex
+	// last holds the access of each file that the daemon has seen in sync.
+	last        map[Store]safefile.Access
+	remembering sync.Mutex
 }
 
 // A Resource is one entry as the engine drives it.
@@ -36,6 +43,10 @@ type Resource[D Document] struct {
 	watch
 	kind  *Kind[D]
 	entry Entry[D]
+	// secret is set for an entry with a Sensitive value, and marks its files.
+	secret *secrets.Marks
+	// creates says that the last check found the entry's file missing.
+	creates bool
 }
 
 // Resource returns the resource for an entry, which watches whichever paths are current at each check.
@@ -43,12 +54,26 @@ func (k *Kind[D]) Resource(entry Entry[D], paths func(context.Context) []string)
 	return &Resource[D]{watch: watch{files: k.Settings.Files, paths: paths}, kind: k, entry: entry}
 }
 
-// Unit returns the unit of an entry in plain files.
-func (k *Kind[D]) Unit(entry Entry[D], paths ...string) resource.Unit {
-	return resource.Unit{
-		Resource: k.Resource(entry, func(context.Context) []string { return paths }),
-		Traits:   resource.Traits{Group: k.Name, Passive: true},
+// Declared notes whether the entry's declaration has a Sensitive value, and returns the resource.
+func (r *Resource[D]) Declared(site *kit.Site, declaration *graph.Resource) *Resource[D] {
+	if slices.ContainsFunc(declaration.Params, func(p graph.Param) bool { return graph.HasSensitive(p.Value) }) {
+		r.secret = &secrets.Marks{Vardir: r.kind.Settings.Vardir, ReadOnly: site.Noop}
 	}
+	return r
+}
+
+// Unit returns the unit of a declared entry in a plain file.
+func (k *Kind[D]) Unit(site *kit.Site, declaration *graph.Resource, entry Entry[D], path string) resource.Unit {
+	return k.unitOf(k.ResourceIn(entry, path).Declared(site, declaration), path)
+}
+
+// ResourceIn is Resource for paths that never move.
+func (k *Kind[D]) ResourceIn(entry Entry[D], paths ...string) *Resource[D] {
+	return k.Resource(entry, func(context.Context) []string { return paths })
+}
+
+func (k *Kind[D]) unitOf(r *Resource[D], path string) resource.Unit {
+	return resource.Unit{Resource: r, Traits: resource.Traits{Group: k.Name, Passive: true, Path: path}}
 }
 
 // Check implements resource.Resource.
@@ -58,8 +83,8 @@ func (r *Resource[D]) Check(ctx context.Context, scope resource.Scope) ([]resour
 }
 
 // Apply implements resource.Resource.
-func (r *Resource[D]) Apply(ctx context.Context, _ []resource.Change) ([]resource.Change, error) {
-	result := r.ApplyBatch(ctx, []resource.Resource{r}, nil)[0]
+func (r *Resource[D]) Apply(ctx context.Context, changes []resource.Change) ([]resource.Change, error) {
+	result := r.ApplyBatch(ctx, []resource.Resource{r}, [][]resource.Change{changes})[0]
 	return result.Changes, result.Err
 }
 
@@ -76,49 +101,95 @@ func (r *Resource[D]) CheckBatch(ctx context.Context, members []resource.Resourc
 		unwrap[D](member).follow(ctx)
 	}
 	session := newSession(r.kind)
+	session.checking = true
 	results := make([]resource.Result, len(members))
 	for i, member := range members {
-		results[i] = session.run(ctx, i, unwrap[D](member).entry)
+		unwrap[D](member).creates = false
+		results[i] = session.run(ctx, i, unwrap[D](member))
+	}
+	if !r.kind.Settings.Daemon {
+		return results
+	}
+	session.remember()
+	for _, o := range session.edited {
+		isOpen := o.snapshot.isBeingWritten()
+		for _, i := range slices.Compact(o.editors) {
+			if o.Missing {
+				unwrap[D](members[i]).creates = true
+			}
+			for j := range results[i].Changes {
+				change := &results[i].Changes[j]
+				if change.Open = change.Open || isOpen; o.Missing {
+					change.Kind = resource.Missing
+				}
+			}
+		}
 	}
 	return results
 }
 
 const (
-	// patience is how long another program may hold a file open for writing before it is passed over.
+	// patience is how long an apply gives a program that is writing the file just now.
 	patience   = 2 * time.Second
 	retryPause = 20 * time.Millisecond
 )
 
-// ApplyBatch implements resource.Batcher. It works from the files as they are now, not as they were checked.
-func (r *Resource[D]) ApplyBatch(ctx context.Context, members []resource.Resource, _ [][]resource.Change) []resource.Result {
-	results := r.apply(ctx, members)
+// ApplyBatch implements resource.Batcher. It works from the files as they are now, since other entries may
+// have edited them after the check.
+func (r *Resource[D]) ApplyBatch(ctx context.Context, members []resource.Resource, planned [][]resource.Change) []resource.Result {
+	if planned == nil {
+		planned = make([][]resource.Change, len(members))
+	}
+	results := r.apply(ctx, members, planned)
 	for i := range results {
 		if len(members) > 1 && errors.Is(results[i].Err, ErrRejected) {
-			results[i] = r.apply(ctx, members[i:i+1])[0]
+			results[i] = r.apply(ctx, members[i:i+1], planned[i:i+1])[0]
 		}
 	}
 	return results
 }
 
-func (r *Resource[D]) apply(ctx context.Context, members []resource.Resource) []resource.Result {
+// errUnforeseen is for what the daemon would have waited for, had the check seen it.
+var errUnforeseen = fmt.Errorf("%w", resource.ErrOvertaken)
+
+func (r *Resource[D]) apply(ctx context.Context, members []resource.Resource, planned [][]resource.Change) []resource.Result {
 	results := make([]resource.Result, len(members))
 	pending := make([]int, len(members))
 	for i := range pending {
 		pending[i] = i
 	}
-	for start := time.Now(); ; time.Sleep(retryPause) {
+	start := time.Now()
+	objection := func(o *Opened[D]) error {
+		first := o.editors[0]
+		wasChecked := r.kind.Settings.Daemon && len(planned[first]) > 0
+		switch {
+		case o.Missing && wasChecked && !unwrap[D](members[first]).creates:
+			return fmt.Errorf("%s: %w", o.store, errUnforeseen)
+		case !o.snapshot.isBeingWritten():
+			return nil
+		case wasChecked && !planned[first][0].Open:
+			return fmt.Errorf("%s: %w", o.store, errUnforeseen)
+		case max(time.Since(start), o.snapshot.age()) < patience:
+			return fmt.Errorf("%s: %w", o.store, resource.ErrOvertaken)
+		}
+		return nil
+	}
+	for ; ; time.Sleep(retryPause) {
 		r.kind.applying.Lock()
 		session := newSession(r.kind)
 		for _, i := range pending {
-			results[i] = session.run(ctx, i, unwrap[D](members[i]).entry)
+			results[i] = session.run(ctx, i, unwrap[D](members[i]))
 		}
-		failures := session.commit(ctx, time.Since(start) < patience, results)
+		failures := session.commit(ctx, results, objection)
 		r.kind.applying.Unlock()
 		pending = slices.DeleteFunc(pending, func(i int) bool {
-			if failures[i] != nil {
+			isOvertaken := errors.Is(failures[i], resource.ErrOvertaken)
+			if isOvertaken {
+				results[i] = resource.Result{Err: failures[i]}
+			} else if failures[i] != nil {
 				results[i] = resource.Result{Changes: r.kind.attempted(results[i].Changes), Err: failures[i]}
 			}
-			return !errors.Is(failures[i], ErrOvertaken)
+			return !isOvertaken || errors.Is(failures[i], errUnforeseen)
 		})
 		if len(pending) == 0 || ctx.Err() != nil || time.Since(start) > 2*patience {
 			return results

@@ -52,9 +52,9 @@ type countingStore struct {
 
 func (s *countingStore) String() string { return "memory" }
 
-func (s *countingStore) Read(context.Context) (string, error) {
+func (s *countingStore) Read(context.Context) (Snapshot, error) {
 	s.reads++
-	return s.text, nil
+	return Snapshot{Text: s.text}, nil
 }
 
 func (s *countingStore) Write(_ context.Context, update Update) error {

@@ -1,6 +1,7 @@
 package entries
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -121,4 +122,27 @@ func Purge(ctx context.Context, session *Session[*Table], store Store, typeName 
 		}
 	}
 	return changes, nil
+}
+
+// PurgeBut removes every record but, for each key, the one that choose picks by its index among those
+// with that key. It picks none with -1.
+func PurgeBut(opened *Opened[*Table], typeName string, choose func(key string, records [][]string) int) (changes []resource.Change) {
+	table := opened.Document
+	kept := map[*row]bool{}
+	for key, rows := range table.byKey {
+		records := make([][]string, len(rows))
+		for i, r := range rows {
+			records[i] = r.fields
+		}
+		if i := choose(key, records); i >= 0 {
+			kept[rows[i]] = true
+		}
+	}
+	for _, r := range table.rows {
+		if r.fields != nil && !r.removed && !kept[r] {
+			opened.Edit().remove(r)
+			changes = append(changes, Purged(typeName, cmp.Or(r.key, "unnamed in "+opened.store.String())))
+		}
+	}
+	return changes
 }

@@ -1,14 +1,17 @@
 package entries
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"strings"
 
-	"go.uber.org/zap"
+	"golang.org/x/sys/unix"
 
+	"github.com/tautcm/taut/internal/displaced"
 	"github.com/tautcm/taut/internal/safefile"
+	"github.com/tautcm/taut/providers/internal/secrets"
 	"github.com/tautcm/taut/providers/resource"
 )
 
@@ -20,20 +23,27 @@ type Store interface {
 	// String says where the document is kept.
 	String() string
 	// Read gives an error that safefile.IsMissing knows if there is nothing yet.
-	Read(ctx context.Context) (string, error)
-	// Write returns ErrOvertaken, and writes nothing, unless the store still holds the update's old text.
+	Read(ctx context.Context) (Snapshot, error)
+	// Write returns resource.ErrOvertaken, and writes nothing, unless the store still holds the update's old text.
 	Write(ctx context.Context, update Update) error
+}
+
+// A Snapshot is a store as it was read.
+type Snapshot struct {
+	Text string
+	// Path, which is free of links, and Stat are those of a file that is edited in place.
+	Path string
+	Stat unix.Stat_t
 }
 
 // An Update is one replacement of a store's text.
 type Update struct {
-	Old, New string
-	// Patient updates give way to a program that is still writing.
-	Patient bool
+	Old     Snapshot
+	Missing bool
+	New     string
+	// LastAccess is for a file that is made again. It is nil if the file was never seen in sync.
+	LastAccess *safefile.Access
 }
-
-// ErrOvertaken has an update worked out again.
-var ErrOvertaken = errors.New("another program keeps changing it")
 
 // ErrRejected says that a store would not take a text. The entries are then applied singly, so that
 // one bad entry fails alone.
@@ -41,10 +51,13 @@ var ErrRejected = errors.New("the new text was rejected")
 
 // A Session is one pass of some entries over their stores, each of which is read once.
 type Session[D Document] struct {
-	kind    *Kind[D]
-	opened  map[Store]*Opened[D]
-	edited  []*Opened[D]
+	kind     *Kind[D]
+	opened   map[Store]*Opened[D]
+	edited   []*Opened[D]
+	checking bool
+	// current is the member that is running, and touched is what it has opened.
 	current int
+	touched []*Opened[D]
 }
 
 // Opened is a store's document within a session.
@@ -53,11 +66,11 @@ type Opened[D Document] struct {
 	Document D
 	Missing  bool
 
-	session *Session[D]
-	store   Store
-	text    string
-	err     error
-	editors []int
+	session  *Session[D]
+	store    Store
+	snapshot Snapshot
+	err      error
+	editors  []int
 }
 
 const byteOrderMark = "\ufeff"
@@ -71,12 +84,15 @@ func (s *Session[D]) Open(ctx context.Context, store Store) (*Opened[D], error) 
 	o := s.opened[store]
 	if o == nil {
 		o = &Opened[D]{session: s, store: store}
-		if o.text, o.err = store.Read(ctx); safefile.IsMissing(o.err) {
+		if o.snapshot, o.err = store.Read(ctx); safefile.IsMissing(o.err) {
 			o.Missing, o.err = true, nil
+		} else if o.err == nil && o.snapshot.Path != "" {
+			o.err = displaced.CheckEdits(s.kind.Settings.Vardir, o.snapshot.Path, o.snapshot.Text)
 		}
-		o.Document = s.kind.Parse(strings.TrimPrefix(o.text, byteOrderMark))
+		o.Document = s.kind.Parse(strings.TrimPrefix(o.snapshot.Text, byteOrderMark))
 		s.opened[store] = o
 	}
+	s.touched = append(s.touched, o)
 	return o, o.err
 }
 
@@ -89,46 +105,33 @@ func (o *Opened[D]) Edit() D {
 	return o.Document
 }
 
-func (s *Session[D]) run(ctx context.Context, member int, entry Entry[D]) (result resource.Result) {
-	s.current = member
-	result.Changes, result.Err = entry(ctx, s)
+// IsAwaited reports whether a file that is missing may only be in the midst of being replaced. A check
+// then reports a change, which gives it the grace, and it is the apply that fails.
+func (o *Opened[D]) IsAwaited() bool {
+	return o.Missing && o.session.checking && o.session.kind.lastAccess(o.store) != nil
+}
+
+// run has a member edit the documents. What it found in a file that has ever held a Sensitive value
+// stays out of its changes.
+func (s *Session[D]) run(ctx context.Context, member int, r *Resource[D]) (result resource.Result) {
+	s.current, s.touched = member, s.touched[:0]
+	result.Changes, result.Err = r.entry(ctx, s)
+	for _, o := range s.touched {
+		if r.secret != nil {
+			r.secret.Add(o.path())
+		}
+	}
+	showsText := func(c resource.Change) bool { return c.Property != "ensure" && c.From != "" }
+	if slices.ContainsFunc(result.Changes, showsText) && slices.ContainsFunc(s.touched, (*Opened[D]).hasHeldSecret) {
+		for i, change := range result.Changes {
+			result.Changes[i].From = Shown(change.From, showsText(change))
+		}
+	}
 	return result
 }
 
-// commit writes what was edited, and returns the errors by member.
-func (s *Session[D]) commit(ctx context.Context, patient bool, results []resource.Result) map[int]error {
-	failures := map[int]error{}
-	for _, o := range s.edited {
-		update := Update{Old: o.text, New: o.Document.String(), Patient: patient}
-		if strings.HasPrefix(o.text, byteOrderMark) {
-			update.New = byteOrderMark + update.New
-		}
-		if err := o.store.Write(ctx, update); err != nil {
-			for _, member := range o.editors {
-				failures[member] = err
-			}
-		} else {
-			o.keepDisplaced(results)
-		}
-	}
-	return failures
-}
+func (o *Opened[D]) path() string { return cmp.Or(o.snapshot.Path, o.store.String()) }
 
-// keepDisplaced keeps the old text unless entries were only added to it. The text is never shown, since
-// any of its other lines may hold a secret.
-func (o *Opened[D]) keepDisplaced(results []resource.Result) {
-	settings := o.session.kind.Settings
-	at := slices.IndexFunc(o.editors, func(member int) bool { return !slices.Equal(results[member].Changes, Created()) })
-	if settings.Displaced == nil || at < 0 {
-		return
-	}
-	key, err := settings.Displaced.Keep(strings.NewReader(o.text), true)
-	if err != nil {
-		settings.Log.Warn("the displaced content was not kept", zap.Stringer("path", o.store), zap.Error(err))
-		return
-	}
-	changes := results[o.editors[at]].Changes
-	if free := slices.IndexFunc(changes, func(c resource.Change) bool { return c.Displaced == nil }); free >= 0 {
-		changes[free].Displaced = &resource.Displaced{Path: o.store.String(), Old: key, Private: true}
-	}
+func (o *Opened[D]) hasHeldSecret() bool {
+	return secrets.Marks{Vardir: o.session.kind.Settings.Vardir}.Cover(o.path())
 }

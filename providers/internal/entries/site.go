@@ -48,9 +48,10 @@ func Targets(declarations []*graph.Resource, fallback File) []Store {
 
 // PurgeUnit returns the unit that purges one file of a kind of Table.
 func PurgeUnit(kind *Kind[*Table], file File, typeName string, spared map[string]bool) resource.Unit {
-	unit := kind.Unit(func(ctx context.Context, session *Session[*Table]) ([]resource.Change, error) {
+	purge := func(ctx context.Context, session *Session[*Table]) ([]resource.Change, error) {
 		return Purge(ctx, session, file, typeName, spared)
-	}, file.Path)
+	}
+	unit := kind.unitOf(kind.ResourceIn(purge, file.Path), file.Path)
 	unit.Context = Digest(spared)
 	return unit
 }

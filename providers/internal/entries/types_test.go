@@ -147,6 +147,18 @@ func TestSecretsStayOutOfChanges(t *testing.T) {
 	}
 }
 
+func TestAValueThatWasSensitiveStaysHidden(t *testing.T) {
+	path, settings := t.TempDir()+"/file", Settings(t)
+	settings.ShowDiff = true
+	for _, value := range []string{`{"__ptype": "Sensitive", "__pvalue": "hunter2"}`, `"plain"`} {
+		declaration := Declare(t, "ini_setting", "a", fmt.Sprintf(`{"path": %q, "setting": "k", "value": %s}`, path, value))
+		changes, err := Sync(t, inisetting.New(settings).Prepare(t.Context(), Site(t, declaration), []*graph.Resource{declaration})[0].Unit.Resource)
+		if err != nil || len(changes) != 1 || strings.Contains(fmt.Sprint(changes), "hunter") {
+			t.Errorf("%s: %v, %v", value, changes, err)
+		}
+	}
+}
+
 func TestOnTheMachine(t *testing.T) {
 	testenv.Programs(t, "crontab")
 	if !testenv.InHost(t) {

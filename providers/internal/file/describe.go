@@ -17,11 +17,12 @@ import (
 // maxDescribed is the largest content that is read just to describe a change.
 const maxDescribed = 1 << 20
 
-func (f *file) isPrivate() bool { return f.sensitive || !f.showDiff }
+// isSensitive reports whether what is found at a path may be Sensitive, by this declaration or an earlier one.
+func (f *file) isSensitive(path string) bool { return f.sensitive || f.marks.Cover(path) }
 
 // describeContent says how a file's content differs, as far as that may be shown and is cheap to know.
 func (f *file) describeContent(ctx context.Context, change *resource.Change, g *goal, e *entry) {
-	if f.sensitive {
+	if f.isSensitive(g.path) {
 		change.From, change.To = graph.Redacted, graph.Redacted
 		return
 	}
@@ -36,7 +37,7 @@ func (f *file) describeContent(ctx context.Context, change *resource.Change, g *
 	}
 	change.From, change.To = shortSum(current), shortSum(next)
 	switch {
-	case !f.provider.settings.ShowDiff || f.isPrivate():
+	case !f.provider.settings.ShowDiff || !f.showDiff:
 	case isBinary(current) || isBinary(next):
 		change.Diff = "The content is not text.\n"
 	default:

@@ -3,14 +3,13 @@ package file
 import (
 	"bytes"
 	"context"
-	"errors"
 	"os"
 	"time"
 
 	"go.uber.org/zap"
-	"golang.org/x/sys/unix"
 
 	"github.com/tautcm/taut/internal/safefile"
+	"github.com/tautcm/taut/internal/writers"
 	"github.com/tautcm/taut/providers/resource"
 )
 
@@ -45,9 +44,9 @@ func (h *held) release(ctx context.Context, path string, next content, wasDispla
 	if !wasDisplaced {
 		return nil
 	}
-	h.awaitWriters()
+	writers.Outlast(h.old, time.Now().Add(writerGrace))
 	settings := &h.owner.provider.settings
-	displaced := &resource.Displaced{Path: h.owner.redact(path), Private: h.owner.isPrivate()}
+	displaced := &resource.Displaced{Path: h.owner.redact(path), Private: !h.owner.showDiff || h.owner.isSensitive(path)}
 	info, err := h.old.Stat()
 	if next == nil && (err != nil || info.Mode()&0o004 == 0) {
 		displaced.Private = true // No declaration says whether it was a secret, but its mode suggests so.
@@ -63,16 +62,4 @@ func (h *held) release(ctx context.Context, path string, next content, wasDispla
 		displaced.New, _ = settings.Displaced.Keep(bytes.NewReader(data), false) // It serves only to show a diff.
 	}
 	return displaced
-}
-
-// awaitWriters relies on the kernel's refusing a read lease while a file is open for writing.
-func (h *held) awaitWriters() {
-	for waited := time.Duration(0); waited < writerGrace; waited += time.Millisecond {
-		_, err := unix.FcntlInt(h.old.Fd(), unix.F_SETLEASE, unix.F_RDLCK)
-		if !errors.Is(err, unix.EAGAIN) {
-			_, _ = unix.FcntlInt(h.old.Fd(), unix.F_SETLEASE, unix.F_UNLCK)
-			return
-		}
-		time.Sleep(time.Millisecond)
-	}
 }

@@ -17,18 +17,25 @@ type entry struct {
 	real *safefile.Place
 	kind kind
 	stat unix.Stat_t
+	// link is the version of a link at the path that is followed.
+	link safefile.Version
 }
 
-// A version tells whether an entry has changed between a check and the apply.
-type version struct {
-	inode          uint64
-	size           int64
-	changed        unix.Timespec
-	mode, uid, gid uint32
+// version tells whether the entry has changed between a check and the apply. A folder is the same
+// whatever comes and goes in it.
+func (e *entry) version() safefile.Version {
+	if e.kind == folder {
+		return safefile.VersionOf(&e.stat).Growing()
+	}
+	return safefile.VersionOf(&e.stat)
 }
 
-func (e *entry) version() version {
-	return version{e.stat.Ino, e.stat.Size, e.stat.Ctim, e.stat.Mode, e.stat.Uid, e.stat.Gid}
+// expect makes every change to the entry conditional on its having this version.
+func (e *entry) expect(seen safefile.Version) {
+	e.real.Expect(seen)
+	if e.link != (safefile.Version{}) {
+		e.at.Expect(e.link)
+	}
 }
 
 // examine takes over a place, or the error from locating it. The caller closes the entry in any case.
@@ -38,6 +45,7 @@ func examine(at *safefile.Place, err error, follow bool) (*entry, error) {
 		e.stat, err = at.Stat()
 	}
 	if err == nil && follow && kindOf(e.stat.Mode) == link {
+		e.link = e.version()
 		var real *safefile.Place
 		if real, err = safefile.Follow(at.Path()); err == nil {
 			e.real = real

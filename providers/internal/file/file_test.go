@@ -114,13 +114,14 @@ func TestTraits(t *testing.T) {
 		`{"content": "x", "owner": "root"}`:          {Group: group, Passive: true},
 		`{"ensure": "absent"}`:                       {Group: group, Passive: true},
 		`{"ensure": "absent", "force": true}`:        {Passive: true},
-		`{"ensure": "directory"}`:                    {Passive: true},
-		`{"target": "x"}`:                            {Passive: true},
+		`{"ensure": "directory"}`:                    {Passive: true, Directory: true},
+		`{"target": "x"}`:                            {Passive: true, Directory: true},
 		`{"source": "/x"}`:                           {Passive: true},
-		`{"recurse": true, "purge": true}`:           {Passive: true, Aggregates: true},
+		`{"recurse": true, "purge": true}`:           {Passive: true, Directory: true, Aggregates: true},
 		`{"source": "http://127.0.0.1/x"}`:           {},
 		`{"content": "x", "validate_cmd": "true %"}`: {},
 	} {
+		want.Path = s.dir + "/f"
 		if got := s.prepare(s.declare("f", attributes)).Unit.Traits; got != want {
 			t.Errorf("%s: got %+v, want %+v", attributes, got, want)
 		}

@@ -31,7 +31,12 @@ type job struct {
 	removed []resource.Change
 }
 
-// perform takes a step, or a fresh one if the entry has changed since it was planned.
+// maxOvertaken is how many applies in a row give way to writes before a file is changed regardless, as
+// long as it is the same file. What they wrote is displaced with the rest.
+const maxOvertaken = 2
+
+// perform takes a step, or a fresh one if the entry has changed since it was planned. Nothing is changed
+// that is no longer as that plan saw it.
 func (f *file) perform(ctx context.Context, s *step) ([]resource.Change, error) {
 	at, err := safefile.Locate(s.goal.path)
 	if err == nil {
@@ -39,16 +44,44 @@ func (f *file) perform(ctx context.Context, s *step) ([]resource.Change, error) 
 	}
 	e, err := examine(at, err, f.follows(&s.goal))
 	defer e.close()
-	if err == nil && e.version() != s.seen {
-		s, err = f.plan(ctx, s.goal, e)
+	if err == nil && !f.expected(s).Covers(e.version()) {
+		s, err = f.planAgain(ctx, s, e)
 	}
-	if s == nil || err != nil {
+	switch {
+	case s == nil || err != nil:
 		return nil, err
-	}
-	if e.at == nil {
+	case e.at == nil && s.hadFolder:
+		return nil, overtaken(s)
+	case e.at == nil:
 		return nil, fmt.Errorf("cannot make %s, since there is no directory %s; declare that too", s.goal.path, filepath.Dir(s.goal.path))
 	}
-	return (&job{file: f, step: s, entry: e}).run(ctx)
+	e.expect(f.expected(s))
+	made, err := (&job{file: f, step: s, entry: e}).run(ctx)
+	for i := range made {
+		made[i].Kind = s.drift
+	}
+	if errors.Is(err, safefile.ErrChanged) {
+		err = overtaken(s)
+	}
+	return made, err
+}
+
+func overtaken(s *step) error { return fmt.Errorf("%s: %w", s.goal.path, resource.ErrOvertaken) }
+
+func (f *file) expected(s *step) safefile.Version {
+	if s.open || s.drift == resource.Wrong && f.overtaken >= maxOvertaken {
+		return s.seen.Growing()
+	}
+	return s.seen
+}
+
+// planAgain leaves it to the daemon to say when to make any change that may have to wait.
+func (f *file) planAgain(ctx context.Context, stale *step, e *entry) (*step, error) {
+	s, err := f.plan(ctx, stale.goal, e)
+	if s != nil && err == nil && f.provider.settings.Daemon && (s.drift != resource.Wrong || s.open) {
+		return nil, overtaken(s)
+	}
+	return s, err
 }
 
 func (j *job) run(ctx context.Context) (made []resource.Change, err error) {
@@ -57,6 +90,8 @@ func (j *job) run(ctx context.Context) (made []resource.Change, err error) {
 		err = j.act(ctx)
 		if made = j.removed; err == nil {
 			made, accessIsSet = append(made, *j.change), true
+		} else if errors.Is(err, safefile.ErrChanged) {
+			return made, err
 		}
 	}
 	// As in Puppet, new content that is refused does not keep the old from getting its owner and mode.

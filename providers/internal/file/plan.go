@@ -30,7 +30,7 @@ const (
 // A step is what one entry needs.
 type step struct {
 	goal   goal
-	seen   version
+	seen   safefile.Version
 	action action
 	// access holds Keep wherever the entry is right.
 	access safefile.Access
@@ -39,6 +39,14 @@ type step struct {
 	adjustments []resource.Change
 	// unknown is the error for an owner or group that does not exist. As in Puppet, the rest is still done.
 	unknown *unknownAccount
+
+	drift resource.Kind
+	// hadFolder says that the folder that holds the entry was there.
+	hadFolder bool
+	// open says that someone is writing the entry, or a file within it.
+	open bool
+	// within holds all that the daemon saw in a folder that is to go.
+	within map[string]safefile.Version
 }
 
 type unknownAccount struct {
@@ -50,17 +58,20 @@ var noAccess = safefile.Access{UID: safefile.Keep, GID: safefile.Keep, Mode: saf
 
 func (s *step) appendChanges(changes []resource.Change) []resource.Change {
 	if s.change != nil {
-		changes = append(changes, *s.change)
+		changes = append(changes, s.label(*s.change))
 	}
 	if s.unknown != nil && s.action != create {
-		changes = append(changes, s.unknown.change)
+		changes = append(changes, s.label(s.unknown.change))
 	}
-	return append(changes, s.adjustments...)
+	for _, adjustment := range s.adjustments {
+		changes = append(changes, s.label(adjustment))
+	}
+	return changes
 }
 
 // plan returns nil for an entry that is in sync.
 func (f *file) plan(ctx context.Context, g goal, e *entry) (*step, error) {
-	s := step{goal: g, seen: e.version(), access: noAccess}
+	s := step{goal: g, seen: e.version(), access: noAccess, hadFolder: e.at != nil}
 	if err := f.planAction(ctx, &s, e); err != nil {
 		return nil, err
 	}
@@ -78,7 +89,9 @@ func (f *file) plan(ctx context.Context, g goal, e *entry) (*step, error) {
 	if s.action == keep && s.adjustments == nil && s.unknown == nil {
 		return nil, nil
 	}
-	return new(s), nil
+	planned := new(s)
+	planned.drift = f.driftKind(planned, e)
+	return planned, f.survey(ctx, planned, e)
 }
 
 func (f *file) changeAt(path, property, from, to string) resource.Change {
@@ -149,10 +162,7 @@ func (f *file) planAccess(ctx context.Context, s *step, e *entry) (err error) {
 	wanted := f.permissionsFor(&s.goal, e.kind != absent)
 	result, uid, gid, bits := e.kind, int(e.stat.Uid), int(e.stat.Gid), int(e.stat.Mode&0o7777)
 	if s.action == create {
-		result, uid, gid, bits = s.goal.ensure, safefile.Keep, safefile.Keep, 0o644
-		if result == folder {
-			bits = 0o755
-		}
+		result, uid, gid = s.goal.ensure, safefile.Keep, safefile.Keep
 	}
 	if s.access.UID, err = f.planAccount(ctx, s, ownerAccount, wanted.owners, uid); err != nil {
 		return err
@@ -161,6 +171,9 @@ func (f *file) planAccess(ctx context.Context, s *step, e *entry) (err error) {
 		if s.access.GID, err = f.planAccount(ctx, s, groupAccount, wanted.groups, gid); err != nil {
 			return err
 		}
+	}
+	if s.action == create {
+		bits = f.recall(s, wanted)
 	}
 	if wanted.mode == "" || result == link {
 		return nil

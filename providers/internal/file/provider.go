@@ -17,6 +17,7 @@ import (
 	"github.com/tautcm/taut/internal/writers"
 	"github.com/tautcm/taut/providers/internal/accounts"
 	"github.com/tautcm/taut/providers/internal/kit"
+	"github.com/tautcm/taut/providers/internal/secrets"
 	"github.com/tautcm/taut/providers/internal/sources"
 	"github.com/tautcm/taut/providers/resource"
 )
@@ -38,9 +39,14 @@ func New(settings kit.Settings) *Provider { return &Provider{settings: settings}
 func (p *Provider) Prepare(ctx context.Context, site *kit.Site, declarations []*graph.Resource) []kit.Prepared {
 	catalog := p.For(site)
 	results := make([]kit.Prepared, len(declarations))
+	var links []safefile.Link
 	for i, declaration := range declarations {
 		results[i].Unit, results[i].Err = catalog.Unit(ctx, declaration, declaration.Params, nil)
+		if f, isFile := results[i].Unit.Resource.(*file); isFile && f.ensure == link && f.recursion == nil {
+			links = append(links, safefile.Link{Path: f.path, Target: f.target})
+		}
 	}
+	site.TrustLinks(links)
 	return results
 }
 
@@ -55,7 +61,10 @@ func (p *Provider) Close() error {
 
 // Removal returns a resource that removes whatever is at a path, with all that it holds.
 func (p *Provider) Removal(path string) resource.Resource {
-	return &file{provider: p, spec: spec{path: path, ensure: absent, replace: true, force: true, showDiff: true}}
+	return &file{
+		provider: p, marks: secrets.Marks{Vardir: p.settings.Vardir}, undeclared: true,
+		spec: spec{path: path, ensure: absent, replace: true, force: true, showDiff: true},
+	}
 }
 
 // A Catalog prepares the files of one site.
@@ -149,7 +158,7 @@ func (c *Catalog) Unit(ctx context.Context, declaration *graph.Resource, params 
 		context = append(context, s.recursion.spared...)
 	}
 	return resource.Unit{
-		Resource:  &file{provider: c.provider, spec: s, generated: generated},
+		Resource:  &file{provider: c.provider, spec: s, generated: generated, marks: secrets.Marks{Vardir: c.provider.settings.Vardir, ReadOnly: c.site.Noop}},
 		Traits:    s.traits(inputs),
 		Identity:  subject(s.path),
 		Context:   strings.Join(context, "\x00"),
@@ -163,6 +172,8 @@ func (s *spec) traits(inputs sources.List) resource.Traits {
 	traits := resource.Traits{
 		Passive:    s.validateCommand == "" && !inputs.Fetches(),
 		Aggregates: s.recursion != nil && s.recursion.purge,
+		Directory:  s.ensure == folder || s.ensure == link || s.recursion != nil,
+		Path:       s.path,
 	}
 	plain := s.ensure != folder && s.ensure != link && s.target == "" && s.recursion == nil && !s.force && !s.follow
 	if plain && traits.Passive && len(inputs) == 0 && s.backup.suffix == "" {

@@ -50,6 +50,9 @@ func (s *spec) redactError(err error) error {
 	if _, busy := errors.AsType[*resource.BusyError](err); busy {
 		return &resource.BusyError{Reason: redacted.Error()}
 	}
+	if errors.Is(err, resource.ErrOvertaken) {
+		return resource.ErrOvertaken
+	}
 	return redacted
 }
 

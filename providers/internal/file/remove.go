@@ -18,6 +18,9 @@ func (j *job) clear(ctx context.Context) error {
 		if j.entry.at.Path() == "/" {
 			return errors.New("the root directory is never removed")
 		}
+		if err := j.entry.at.Verify(); err != nil {
+			return err
+		}
 		if err := j.empty(ctx, j.entry.at, j.goal.path); err != nil {
 			return err
 		}
@@ -25,10 +28,17 @@ func (j *job) clear(ctx context.Context) error {
 	return j.entry.at.Remove()
 }
 
+// empty stops at the first entry that the daemon's check did not see as it is now.
 func (j *job) empty(ctx context.Context, at *safefile.Place, path string) error {
 	return eachChild(ctx, at, func(name string, child *entry) (err error) {
 		path := filepath.Join(path, name)
+		if j.within != nil {
+			child.at.Expect(j.within[path])
+		}
 		if child.kind == folder {
+			if err := child.at.Verify(); err != nil {
+				return err
+			}
 			if err := j.empty(ctx, child.at, path); err != nil {
 				return err
 			}

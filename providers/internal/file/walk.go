@@ -106,6 +106,8 @@ func (w *walk) visit(ctx context.Context, g goal, e *entry, here *level, scope *
 	}
 	if s != nil {
 		w.steps = append(w.steps, s)
+	} else {
+		w.remember(&g, e)
 	}
 	if w.recursion == nil || here.depth >= w.recursion.limit {
 		return

@@ -1,11 +1,16 @@
 package kit
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/tautcm/taut/internal/safefile"
+)
 
 // A Commitment holds what must wait until a prepared catalog is put in force. Its zero value is ready.
 type Commitment struct {
 	mu                 sync.Mutex
 	waiting            []func()
+	links              []safefile.Link
 	committed, revoked bool
 }
 
@@ -31,10 +36,25 @@ func (s *Site) OnCommit(change func()) {
 	}
 }
 
+// TrustLinks names all the links that the catalog declares. They are followed whoever owns them, while it is in force.
+func (s *Site) TrustLinks(links []safefile.Link) {
+	c := s.Commitment
+	if c == nil {
+		safefile.TrustLinks(links)
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.links = links; c.committed && !c.revoked {
+		safefile.TrustLinks(links)
+	}
+}
+
 // Commit makes the changes that were put off, in order.
 func (c *Commitment) Commit() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	safefile.TrustLinks(c.links)
 	for _, change := range c.waiting {
 		change()
 	}

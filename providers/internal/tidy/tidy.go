@@ -2,6 +2,7 @@
 package tidy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,7 +47,7 @@ func (p *Provider) Prepare(ctx context.Context, site *kit.Site, declarations []*
 		}
 		return resource.Unit{
 			Resource: t,
-			Traits:   resource.Traits{Passive: true, Aggregates: true},
+			Traits:   resource.Traits{Passive: true, Aggregates: true, Path: t.path},
 			Identity: declaration.Ref.String(), // Several may clean one path.
 			Context:  strings.Join(t.spared, "\x00"),
 		}, nil
@@ -63,8 +64,17 @@ type tidy struct {
 	watch      watch
 
 	// doomed is what the last check found, each folder after what it holds.
-	doomed []string
+	doomed []removal
 }
+
+// A removal is made only if its path is still as the check saw it.
+type removal struct {
+	resource.Resource
+	path    string
+	changes []resource.Change
+}
+
+func (r removal) subject() string { return "File[" + r.path + "]" }
 
 // A sweep is one look through the tree.
 type sweep struct {
@@ -91,8 +101,9 @@ func (t *tidy) Check(ctx context.Context, scope resource.Scope) ([]resource.Chan
 	}
 	t.watch.expect(s.nextDue, noticed == nil)
 	changes := make([]resource.Change, len(t.doomed))
-	for i, path := range t.doomed {
-		changes[i] = resource.Change{Subject: "File[" + path + "]", Property: "ensure", From: "present", To: "absent"}
+	for i, doomed := range t.doomed {
+		changes[i] = doomed.changes[0]
+		changes[i].Subject, changes[i].From = doomed.subject(), "present"
 	}
 	return changes, nil
 }
@@ -115,7 +126,11 @@ func (s *sweep) visit(ctx context.Context, place *safefile.Place, path string, d
 	case due > s.now:
 		s.nextDue = min(s.nextDue, due)
 	case s.bornBefore.IsZero() || !place.Born().After(s.bornBefore):
-		s.doomed = append(s.doomed, path)
+		doomed := removal{Resource: s.provider.files.Removal(path), path: path}
+		if doomed.changes, err = doomed.Check(ctx, resource.Everything); len(doomed.changes) == 0 {
+			return err
+		}
+		s.doomed = append(s.doomed, doomed)
 	}
 	return ctx.Err()
 }
@@ -144,26 +159,30 @@ func (s *sweep) visitEntries(ctx context.Context, place *safefile.Place, path st
 }
 
 // Apply implements resource.Resource.
-func (t *tidy) Apply(ctx context.Context, _ []resource.Change) (made []resource.Change, err error) {
+func (t *tidy) Apply(ctx context.Context, due []resource.Change) (made []resource.Change, err error) {
+	subjects := make(map[string]bool, len(due))
+	for _, change := range due {
+		subjects[change.Subject] = true
+	}
 	var failures []error
-	for _, path := range t.doomed {
-		removal := t.provider.files.Removal(path)
-		changes, err := removal.Check(ctx, resource.Everything)
-		if len(changes) > 0 {
-			changes, err = removal.Apply(ctx, changes)
+	var gaveWay error
+	for _, doomed := range t.doomed {
+		if !subjects[doomed.subject()] {
+			continue
 		}
+		changes, err := doomed.Apply(ctx, doomed.changes)
 		for _, change := range changes {
-			if change.Subject == "" {
-				change.Subject = "File[" + path + "]"
-			}
+			change.Subject = cmp.Or(change.Subject, doomed.subject())
 			made = append(made, change)
 		}
-		if err != nil && len(failures) < 3 {
+		if errors.Is(err, resource.ErrOvertaken) {
+			gaveWay = err
+		} else if err != nil && len(failures) < 3 {
 			failures = append(failures, err)
 		}
 	}
-	if failures == nil {
+	if err = cmp.Or(errors.Join(failures...), gaveWay); err == nil && len(subjects) == len(t.doomed) {
 		t.doomed = nil
 	}
-	return made, errors.Join(failures...)
+	return made, err
 }

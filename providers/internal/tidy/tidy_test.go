@@ -1,6 +1,7 @@
 package tidy
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"testing"
@@ -32,6 +33,25 @@ func TestBadRulesAreRefused(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", attributes, err, want)
 		}
 	}
+}
+
+func TestTheDaemonRemovesOnlyWhatIsDueAndUnchanged(t *testing.T) {
+	dir, settings := t.TempDir(), providertest.Settings(t)
+	settings.Daemon = true
+	for _, name := range []string{"/a", "/b", "/c"} {
+		providertest.Write(t, dir+name, "old")
+	}
+	tidy := prepare(t, settings, dir, `{"recurse": true}`).Unit.Resource
+	changes, err := tidy.Check(t.Context(), resource.Everything)
+	if err != nil || len(changes) != 3 || changes[0].Kind != resource.Extra || changes[0].Path != dir+"/a" {
+		t.Fatal(changes, err)
+	}
+	providertest.Write(t, dir+"/b", "newer")
+	if made, err := tidy.Apply(t.Context(), changes[:2]); len(made) != 1 || !errors.Is(err, resource.ErrOvertaken) {
+		t.Errorf("got %v, %v", made, err)
+	}
+	providertest.WantFile(t, dir+"/b", "newer")
+	providertest.WantFile(t, dir+"/c", "old")
 }
 
 func TestTooManyFilesRemovesNone(t *testing.T) {

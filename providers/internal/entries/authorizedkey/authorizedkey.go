@@ -48,8 +48,8 @@ func (p provider) Prepare(ctx context.Context, site *kit.Site, declarations []*g
 		}
 		record.Target, record.Elsewhere = file, filesOf[file.user]
 		return resource.Unit{
-			Resource:  p.kind.Resource(record.Edit, file.watched),
-			Traits:    resource.Traits{Group: p.kind.Name, Passive: true},
+			Resource:  p.kind.Resource(record.Edit, file.watched).Declared(site, declaration),
+			Traits:    resource.Traits{Group: p.kind.Name, Passive: true, Path: file.path},
 			Context:   fmt.Sprint(record.Elsewhere),
 			Automatic: site.Requires(declaration, "User", file.user),
 		}, nil
@@ -125,42 +125,4 @@ func readKeyFile(params graph.Params) (file keyFile, err error) {
 		err = kit.FailAlone(errors.New("user is empty"))
 	}
 	return file, err
-}
-
-// A Purger makes the resources behind purge_ssh_keys for one catalog.
-type Purger struct {
-	// Context belongs in that of each unit that purges.
-	Context string
-
-	kind   *entries.Kind[*entries.Table]
-	spared map[string]bool
-}
-
-// NewPurger notes the keys that the site declares.
-func NewPurger(settings kit.Settings, site *kit.Site) *Purger {
-	spared := entries.Names(site, typeName)
-	for _, declaration := range site.OfType(typeName) {
-		firstLine, _, _ := strings.Cut(strings.TrimSpace(declaration.Name()), "\n")
-		spared[strings.TrimSpace(firstLine)] = true
-	}
-	return &Purger{Context: entries.Digest(spared), kind: newKind(settings), spared: spared}
-}
-
-// Purge returns a resource, which is also a resource.Watcher, that removes the other keys from a user's
-// files. It asks for the files each time, since they may lie in a home that is made or moved.
-func (p *Purger) Purge(user string, files func(context.Context) []string) *entries.Resource[*entries.Table] {
-	return p.kind.Resource(func(ctx context.Context, session *entries.Session[*entries.Table]) ([]resource.Change, error) {
-		paths := files(ctx)
-		for _, path := range paths {
-			if _, err := session.Open(ctx, keyFile{user, path, true}); err != nil {
-				return nil, err
-			}
-		}
-		var changes []resource.Change
-		for _, path := range paths {
-			purged, _ := entries.Purge(ctx, session, keyFile{user, path, true}, typeName, p.spared) // It is open.
-			changes = append(changes, purged...)
-		}
-		return changes, nil
-	}, files)
 }

@@ -25,12 +25,15 @@ type keyFile struct {
 	asUser bool
 }
 
-const fileMode = 0o600
+const (
+	fileMode  = 0o600
+	usualFile = ".ssh/authorized_keys"
+)
 
-func (k keyFile) String() string { return cmp.Or(k.path, "~"+k.user+"/.ssh/authorized_keys") }
+func (k keyFile) String() string { return cmp.Or(k.path, "~"+k.user+"/"+usualFile) }
 
 func (k keyFile) of(account accounts.User) entries.File {
-	return entries.File{Path: cmp.Or(k.path, filepath.Join(account.Home, ".ssh", "authorized_keys")), NewMode: fileMode}
+	return entries.File{Path: cmp.Or(k.path, filepath.Join(account.Home, usualFile)), NewMode: fileMode}
 }
 
 func (k keyFile) account(ctx context.Context) (accounts.User, error) {
@@ -47,24 +50,24 @@ func (k keyFile) watched(ctx context.Context) []string {
 	return []string{accountFile}
 }
 
-func (k keyFile) Read(ctx context.Context) (text string, err error) {
+func (k keyFile) Read(ctx context.Context) (snapshot entries.Snapshot, err error) {
 	account, err := k.account(ctx)
 	switch {
 	case errors.Is(err, accounts.ErrUnknown) && k.path == "":
-		return "", fs.ErrNotExist
+		return snapshot, fs.ErrNotExist
 	case err != nil && !errors.Is(err, accounts.ErrUnknown):
-		return "", err
+		return snapshot, err
 	}
 	known, file := err == nil, k.of(account)
 	// Root can read whatever no user's link leads to, and more cheaply.
-	text, err = file.Read(ctx)
+	snapshot, err = file.Read(ctx)
 	if _, untrusted := errors.AsType[*safefile.UntrustedLinkError](err); known && k.asUser && (untrusted || errors.Is(err, fs.ErrPermission)) {
 		err = asUser(ctx, account, func() (err error) {
-			text, err = file.Read(ctx)
+			snapshot, err = file.Read(ctx)
 			return err
 		})
 	}
-	return text, err
+	return snapshot, err
 }
 
 func (k keyFile) Write(ctx context.Context, update entries.Update) error {
@@ -73,6 +76,7 @@ func (k keyFile) Write(ctx context.Context, update entries.Update) error {
 		return err
 	}
 	file := k.of(account)
+	update.LastAccess = nil // A key file is always made as its user's, and private.
 	if !k.asUser {
 		if err := onlyWeCanWrite(filepath.Dir(file.Path)); err != nil {
 			return fmt.Errorf("drop_privileges is false, but %w", err)

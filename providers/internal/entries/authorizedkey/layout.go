@@ -1,11 +1,14 @@
 package authorizedkey
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tautcm/taut/providers/internal/entries"
 	"github.com/tautcm/taut/providers/internal/entries/sshkey"
 )
+
+const keyColumn = 2
 
 var layout = &entries.Layout{
 	Columns:  []string{"options", "type", "key", "name"},
@@ -22,7 +25,7 @@ func parse(line string) (name string, fields []string) {
 	for rest := line; rest != ""; {
 		options := strings.TrimSpace(line[:len(line)-len(rest)])
 		var word string
-		if word, rest = cutWord(rest); rest != "" && (sshkey.IsType(word) || isCertificateType(word)) {
+		if word, rest = cutWord(rest); rest != "" && (isPlainType(word) || isCertificateType(word)) {
 			key, name := cutWord(rest)
 			return name, []string{options, word, key, name}
 		}
@@ -46,7 +49,14 @@ func cutWord(text string) (word, rest string) {
 	return text, ""
 }
 
+// undeclarableTypes are the other names that sshd takes for a kind of key.
+var undeclarableTypes = []string{"rsa-sha2-256", "rsa-sha2-512", "ssh-xmss@openssh.com", "webauthn-sk-ecdsa-sha2-nistp256@openssh.com"}
+
+func isPlainType(word string) bool {
+	return sshkey.IsType(word) || slices.Contains(undeclarableTypes, word)
+}
+
 func isCertificateType(word string) bool {
 	plain, certificate := strings.CutSuffix(word, "-cert-v01@openssh.com")
-	return certificate && (sshkey.IsType(plain) || sshkey.IsType(plain+"@openssh.com"))
+	return certificate && (isPlainType(plain) || isPlainType(plain+"@openssh.com"))
 }

@@ -30,7 +30,7 @@ func (p provider) Prepare(ctx context.Context, site *kit.Site, declarations []*g
 		if err != nil {
 			return resource.Unit{}, err
 		}
-		unit := p.kind.Unit(d.edit, d.user.String())
+		unit := p.kind.Unit(site, declaration, d.edit, d.user.String())
 		unit.Traits.Passive = false
 		unit.Automatic = site.Requires(declaration, "User", entries.Scalar(declaration.Params, "user"))
 		return unit, nil
@@ -62,7 +62,7 @@ func (p provider) Purge(site *kit.Site) resource.Unit {
 		return changes, err
 	}
 	return resource.Unit{
-		Resource: purge{p.kind.Unit(entry).Resource, kit.WatchPaths(p.kind.Settings.Files, watchers.Entries, spool())},
+		Resource: purge{p.kind.ResourceIn(entry), kit.WatchPaths(p.kind.Settings.Files, watchers.Entries, spool())},
 		Context:  entries.Digest(names) + entries.Digest(described),
 	}
 }

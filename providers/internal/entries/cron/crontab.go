@@ -28,29 +28,39 @@ var (
 	nameLine        = regexp.MustCompile(`^\s*#.*?Puppet Name: (.*\S)`)
 	commentLine     = regexp.MustCompile(`^\s*(#|$)`)
 	environmentLine = regexp.MustCompile(`^\s*\w+\s*=`)
-	jobLine         = regexp.MustCompile(`^\s*(?:@(\w+)|(\S+)\s+(\S+)\s+(\S+)\s+(\S+)\s+(\S+))\s+(\S.*)$`)
+	// disabledJob is strict about the times, so that prose is not taken for one.
+	disabledJob = regexp.MustCompile(`^\s*#[#\s]*(?:@\w+|(?:[\d*][-\d*/,~]*\s+){3}\S+\s+\S+)\s+(\S.*)$`)
+	jobLine     = regexp.MustCompile(`^\s*(?:@(\w+)|(\S+)\s+(\S+)\s+(\S+)\s+(\S+)\s+(\S+))\s+(\S.*)$`)
 )
 
-// parse gives a job the name and the settings that stand between it and the job before it.
+// parse gives a job the name and the settings that stand between it and the job before it. If a job that
+// is commented out stands there too, the name is that one's, unless the two have the same command.
 func parse(text string) *crontab {
 	c := &crontab{}
 	next := &job{}
 	var held []*job // The lines of next so far, which stay if no job follows them.
+	var disabled []string
 	for line := range strings.Lines(strings.TrimRight(text, "\n")) {
 		line = entries.Chomp(line)
 		item := &job{text: line}
 		if match := nameLine.FindStringSubmatch(line); match != nil {
 			next, held = &job{name: match[1]}, []*job{item}
+			disabled = nil
+		} else if match := disabledJob.FindStringSubmatch(line); match != nil {
+			disabled = append(disabled, match[1])
 		} else if environmentLine.MatchString(line) {
 			if next.name != "" {
 				next.environment, held = append(next.environment, line), append(held, item)
 			}
 		} else if match := jobLine.FindStringSubmatch(line); match != nil && !commentLine.MatchString(line) {
+			if disabled != nil && !slices.Contains(disabled, match[7]) {
+				next, held = &job{}, nil
+			}
 			next.special, next.times, next.command = match[1], [5]string(match[2:7]), match[7]
 			for _, part := range held {
 				c.remove(part)
 			}
-			item, next, held = next, &job{}, nil
+			item, next, held, disabled = next, &job{}, nil, nil
 		}
 		c.items = append(c.items, item)
 	}

@@ -42,8 +42,8 @@ func (d *declared) writable() error {
 		return errors.New("a crontab cannot hold a NUL")
 	}
 	for _, line := range d.preamble {
-		if nameLine.MatchString(line) || !environmentLine.MatchString(line) && !commentLine.MatchString(line) {
-			return errors.New("the further lines of a name or of environment must be settings or comments, or the job would lose its name")
+		if nameLine.MatchString(line) || disabledJob.MatchString(line) || !environmentLine.MatchString(line) && !commentLine.MatchString(line) {
+			return errors.New("the further lines of a name or of environment must be settings, or comments that are not jobs, or the job would lose its name")
 		}
 	}
 	return nil

@@ -17,6 +17,9 @@ func (d *declared) edit(ctx context.Context, session *entries.Session[*entries.L
 	if err != nil {
 		return nil, err
 	}
+	if f.IsAwaited() {
+		return []resource.Change{{Property: "path", Message: "is missing", Kind: resource.Missing}}, nil
+	}
 	// Under noop, whatever would have made the file has not.
 	if f.Missing && !d.noop {
 		return nil, fmt.Errorf("%s does not exist; have a file resource make it first", d.file.Path)

@@ -52,7 +52,7 @@ func New(settings kit.Settings) kit.Provider {
 		if err := kit.RefuseIfCollected(declaration, errors.Join(d.match.flaw(), d.after.flaw())); err != nil {
 			return resource.Unit{}, err
 		}
-		unit := kind.Unit(d.edit, d.file.Path)
+		unit := kind.Unit(site, declaration, d.edit, d.file.Path)
 		unit.Automatic = site.Requires(declaration, "File", d.file.Path)
 		return unit, nil
 	})

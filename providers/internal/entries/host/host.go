@@ -51,13 +51,13 @@ func New(settings kit.Settings) kit.Provider {
 func (p provider) Prepare(ctx context.Context, site *kit.Site, declarations []*graph.Resource) []kit.Prepared {
 	targets := entries.Targets(declarations, defaultFile)
 	shared := fmt.Sprint(targets)
-	return kit.Each(func(_ *kit.Site, declaration *graph.Resource) (resource.Unit, error) {
+	return kit.Each(func(site *kit.Site, declaration *graph.Resource) (resource.Unit, error) {
 		record, path, err := read(declaration)
 		if err != nil {
 			return resource.Unit{}, err
 		}
 		record.Elsewhere = targets
-		unit := p.kind.Unit(record.Edit, path)
+		unit := p.kind.Unit(site, declaration, record.Edit, path)
 		unit.Context = shared
 		return unit, nil
 	}).Prepare(ctx, site, declarations)

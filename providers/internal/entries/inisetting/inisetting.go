@@ -79,7 +79,7 @@ func New(settings kit.Settings) kit.Provider {
 			return resource.Unit{}, err
 		}
 		d.emptySections = emptySectionsOf(site.Catalog.Types)
-		unit := kind.Unit(d.edit, d.file.Path)
+		unit := kind.Unit(site, declaration, d.edit, d.file.Path)
 		if d.onNotice {
 			unit = resource.Unit{Resource: refreshOnly{unit.Resource}}
 		} else {

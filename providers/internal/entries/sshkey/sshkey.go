@@ -42,7 +42,7 @@ func New(settings kit.Settings) kit.Provider {
 func (p provider) Prepare(ctx context.Context, site *kit.Site, declarations []*graph.Resource) []kit.Prepared {
 	targets := entries.Targets(declarations, defaultFile)
 	shared := fmt.Sprint(targets)
-	return kit.Each(func(_ *kit.Site, declaration *graph.Resource) (resource.Unit, error) {
+	return kit.Each(func(site *kit.Site, declaration *graph.Resource) (resource.Unit, error) {
 		if key := entries.Scalar(declaration.Params, "key"); key != strings.TrimSpace(key) && site.Catalog.Types.AtLeast("Sshkey", "2.5.1") {
 			return resource.Unit{}, errors.New("the key may not start or end with white space")
 		}
@@ -51,7 +51,7 @@ func (p provider) Prepare(ctx context.Context, site *kit.Site, declarations []*g
 			return resource.Unit{}, err
 		}
 		record.Elsewhere = targets
-		unit := p.kind.Unit(record.Edit, path)
+		unit := p.kind.Unit(site, declaration, record.Edit, path)
 		unit.Identity, unit.Context = "Sshkey["+record.Key+"]", shared
 		return unit, nil
 	}).Prepare(ctx, site, declarations)
