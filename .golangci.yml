@@ -130,6 +130,12 @@ linters:
           list-mode: lax
           deny:
             - {pkg: github.com/tautcm/taut/engine/daemon$, desc: no part may reach for the daemon}
+        integration:
+          files: ["${base-path}/integration/**"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/tautcm/taut/engine, desc: these tests drive the built binary}
+            - {pkg: github.com/tautcm/taut/providers, desc: these tests drive the built binary}
         bus:
           files: ["${base-path}/bus/**"]
           list-mode: lax

@@ -125,6 +125,8 @@ type Result struct {
 	Layout      Layout
 	// Collects is set if the code asks about other nodes.
 	Collects bool
+	// ReadsFacts is set if it asks for facts that were gathered from the machine.
+	ReadsFacts bool
 	// Faults describes each fact program that is held at its last values.
 	Faults []error
 	// Matches lists, for each export query, the other nodes' exports that it found. A failed compile has them too.
@@ -194,6 +196,7 @@ func (c *Compiler) compile(ctx context.Context, files *source.Reader, request Re
 	if err != nil {
 		return err
 	}
+	result.ReadsFacts = n.readsFacts
 	n.readDeferredFunctions(ctx, evaluated.Catalog)
 	// config_version would describe the deploy on disk. The version of a kept one is known to whoever kept it.
 	if !files.IsKept() {

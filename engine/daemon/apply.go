@@ -132,7 +132,7 @@ func (o *oneOff) signOff(ctx context.Context, log *zap.Logger, prepared *plan.Pl
 	}
 	var faults []string
 	for _, fault := range prepared.Compiled.Faults {
-		faults = append(faults, fault.Error())
+		faults = append(faults, cluster.KindOfFault(fault))
 	}
 	troubles := o.member.SignOff(ctx, time.Minute, state, faults)
 	if why := prepared.Compiled.Incomplete; why != "" {

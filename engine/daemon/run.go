@@ -160,7 +160,7 @@ func (n *node) reportToBus(ctx context.Context) {
 	var faults []string
 	n.Reporter.TellBus(ctx, func() bool {
 		snapshot := n.Engine.Snapshot()
-		faults = n.Faults(snapshot)
+		faults = n.KindsOfFault(snapshot)
 		n.Member.Report(string(n.Of(snapshot).State), faults)
 		return snapshot.Settled
 	})

@@ -91,6 +91,7 @@ func compiledFrom(result *lang.Result, code *lang.Snapshot) *Compiled {
 		Modulepath:  result.Modulepath,
 		Faults:      result.Faults,
 		Collects:    result.Collects,
+		ReadsFacts:  result.ReadsFacts,
 		Matches:     result.Matches,
 		Stale:       result.Stale,
 		sealed:      sealedAs(code),

@@ -72,6 +72,8 @@ type Compiled struct {
 	Incomplete string
 	// Collects is set if the code asks about other nodes.
 	Collects bool
+	// ReadsFacts is set if it asks for facts that were gathered from the machine.
+	ReadsFacts bool
 	// Matches lists, for each export query, the other nodes' exports that it found. A failed compile has them too.
 	Matches [][]*graph.Resource
 	// Collected lists the other nodes' exports that the catalog uses. The planner fills it in.

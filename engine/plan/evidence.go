@@ -70,8 +70,19 @@ func apart(err error) (all []error) {
 	return all
 }
 
+// An ExportFault says that another node's export is held at its last good value, or left out.
+type ExportFault struct {
+	// Summary names the export and its nodes. Unlike Reason, it quotes no value.
+	Summary string
+	Reason  error
+}
+
+func (f *ExportFault) Error() string { return f.Summary + ": " + f.Reason.Error() }
+func (f *ExportFault) Unwrap() error { return f.Reason }
+
 func describeFault(exports []*graph.Resource, reason error) error {
-	return fmt.Errorf("%s, exported by %s, cannot be used: %w", exports[0].Ref, graph.Exporters(exports), reason)
+	summary := fmt.Sprintf("%s, exported by %s, cannot be used", exports[0].Ref, graph.Exporters(exports))
+	return &ExportFault{Summary: summary, Reason: reason}
 }
 
 // A charge is what there is against one export.

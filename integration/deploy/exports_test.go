@@ -189,3 +189,31 @@ func TestAFleetPauseTakesEffectDuringALongCompile(t *testing.T) {
 	f.Admin("resume", "--fleet")
 	harness.WaitForContent(t, conf, "second")
 }
+
+func TestACommandsOutputStaysOffTheBus(t *testing.T) {
+	f := harness.NewFleet(t)
+	f.Broker()
+	f.Node("web", "production", `exec { 'migrate': command => 'printf "private %s" output; false', provider => shell }`)
+	testenv.Eventually(t, "the fault to be listed", func() bool { return strings.Contains(f.Admin("nodes", "--json"), "Exec[migrate]") })
+	if nodes := f.Admin("nodes", "--json"); strings.Contains(nodes, "private output") {
+		t.Errorf("the bus has the command's output:\n%s", nodes)
+	}
+}
+
+func TestExportsArriveWhileADeployHangs(t *testing.T) {
+	f := harness.NewFleet(t)
+	f.Broker()
+	f.Node("web", "production", harness.Member("web 1"))
+	lb := f.Node("lb", "production", harness.Pool(""))
+	f.WaitForPool("lb", "web 1\n")
+	lb.Wait()
+	hang := newGate(t)
+	f.Write("lb", harness.Pool("")+"notice(generate('"+hang.program+"'))")
+	hang.waitUntilReached()
+
+	f.Write("web", harness.Member("web 2"))
+	f.WaitForPool("lb", "web 2\n")
+	waitForDeferral(t, lb, "still running")
+	hang.open()
+	lb.Wait()
+}

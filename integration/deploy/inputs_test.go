@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"os"
+	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
@@ -76,52 +77,6 @@ func TestAMountWhoseFolderIsGoneIsAFault(t *testing.T) {
 	daemon.WaitUntilHealthy()
 }
 
-func TestPuppetConfIsFollowed(t *testing.T) {
-	s := newSite(t)
-	conf := s.path("out/conf")
-	testenv.WriteFiles(t, s.dir, map[string]string{
-		"environments/production/manifests/site.pp": "file { '" + conf + "': content => 'production' }",
-		"environments/next/manifests/site.pp": "file { '" + conf + "': content => 'next', tag => main }\n" +
-			"file { '" + conf + ".more': content => 'more', tag => more }",
-		"elsewhere/next/manifests/site.pp": "file { '" + conf + "': content => 'elsewhere' }",
-	})
-	set := func(lines ...string) {
-		harness.WriteFile(t, s.path("puppet.conf"), "[main]\nenvironmentpath = "+s.path("environments")+"\n[agent]\n"+strings.Join(lines, "\n"))
-	}
-	start := func() *harness.Process {
-		return harness.StartDaemon(t, s.path("vardir"), "--config", s.path("puppet.conf"), "--facts", s.path("facts.json"), "--settle", "20ms")
-	}
-	set()
-	daemon := start()
-	daemon.Wait()
-
-	set("noop = true")
-	testenv.Eventually(t, "noop to take effect", func() bool { return daemon.Status().Noop })
-	harness.WriteFile(t, conf, "a hotfix")
-	daemon.WaitForLog("content would change")
-	harness.WantContent(t, conf, "a hotfix")
-	set()
-	harness.WaitForContent(t, conf, "production")
-
-	set("environment = next", "skip_tags = more")
-	harness.WaitForContent(t, conf, "next")
-	daemon.WaitUntilHealthy()
-	harness.WantContent(t, conf+".more", "")
-	set("environment = next")
-	harness.WaitForContent(t, conf+".more", "more")
-
-	moved := []string{"environment = next", "environmentpath = " + s.path("elsewhere")}
-	set(moved...)
-	harness.WaitForContent(t, conf, "elsewhere")
-	daemon.WaitUntilHealthy()
-
-	set(append(moved, "certname = renamed")...)
-	daemon.WaitUntilFault("certname", "restart")
-	waitForState(t, daemon, "stale")
-	daemon.Stop()
-	start().Wait()
-}
-
 func TestReloadsThatCauseReloadsBackOff(t *testing.T) {
 	s := newScratch(t, `
 		file { "${dir}/code/modules/site/facts.d/stamp.txt": content => "stamp=${Timestamp().strftime('%s.%N')}\n" }
@@ -188,4 +143,52 @@ func TestASlowRubyResourceDelaysNoReload(t *testing.T) {
 	repair.open()
 	harness.WaitForContent(t, s.Path("target"), "right")
 	daemon.Wait()
+}
+
+func TestABusyFileBesideTheManifestsDelaysNoReload(t *testing.T) {
+	s := newSite(t)
+	s.place(s.release(1))
+	s.edit("manifests/out.log", "")
+	daemon := s.start("--settle", "500ms")
+	daemon.Wait()
+	// Past this, the daemon would go ahead in spite of the writer.
+	writer := exec.CommandContext(t.Context(), "timeout", "9", "sh", "-c", "while :; do echo >>manifests/out.log; sleep 0.05; done")
+	writer.Dir = s.code
+	if err := writer.Start(); err != nil {
+		t.Fatal(err)
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- writer.Wait() }()
+
+	s.edit("manifests/site.pp", "file { '"+s.path("out/new")+"': content => 'new' }")
+	harness.WaitForContent(t, s.path("out/new"), "new")
+	if len(ended) > 0 {
+		t.Error("the edit waited for the writer to stop")
+	}
+	_ = writer.Process.Signal(syscall.SIGTERM)
+	<-ended
+}
+
+func TestANodeThatIsBehindFollowsItsFacts(t *testing.T) {
+	s := newSite(t)
+	s.place(map[string]string{"manifests/site.pp": "file { '" + s.path("out/role") + "': content => $facts['role'] }"})
+	harness.WriteFile(t, s.path("facts.json"), `{"role": "web"}`)
+	daemon := s.start("--facts", s.path("facts.json"))
+	daemon.Wait()
+	s.edit("manifests/site.pp", "broken {")
+	daemon.WaitUntilFault("site.pp")
+	harness.WriteFile(t, s.path("facts.json"), `{"role": "db"}`)
+	harness.WaitForContent(t, s.path("out/role"), "db")
+}
+
+func TestAFactThatTheFirstApplyMakesTrueNeedsNoSecondRun(t *testing.T) {
+	s := newSite(t)
+	s.place(map[string]string{
+		"modules/app/facts.d/version.sh": "#!/bin/sh\necho app_version=$(cat " + s.path("out/installed") + " 2>/dev/null || echo none)\n",
+		"manifests/site.pp": "file { '" + s.path("out/installed") + "': content => 'two' }\n" +
+			"file { '" + s.path("out/conf") + "': content => $facts['app_version'] }",
+	})
+	s.shell("chmod +x " + s.code + "/modules/app/facts.d/version.sh")
+	s.start().Wait()
+	harness.WantContent(t, s.path("out/conf"), "two")
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/tautcm/taut/integration/internal/harness"
 	"github.com/tautcm/taut/internal/testenv"
@@ -301,4 +302,24 @@ func TestADeployThatIsKilledHoldsCompilesUntilReloadNow(t *testing.T) {
 	s.edit("manifests/more.pp", "file { '"+s.path("out/more")+"': content => 'more' }")
 	harness.WaitForContent(t, s.path("out/more"), "more")
 	daemon.Wait()
+}
+
+func TestFilesThatABrokenCommitNeverReadMustBeQuietToo(t *testing.T) {
+	s := newSite(t)
+	s.place(s.release(1))
+	daemon := s.start("--settle", "1s")
+	daemon.Wait()
+	s.edit("manifests/site.pp", "broken {")
+	daemon.WaitUntilFault("site.pp")
+
+	// The copy takes longer than --settle, though it never rests for so long.
+	files := s.release(2)
+	for _, name := range []string{
+		"manifests/site.pp", "hiera.yaml", "data/common.yaml", "modules/app/manifests/init.pp",
+		"modules/app/templates/number.epp", "modules/app/files/number",
+	} {
+		s.edit(name, files[name])
+		time.Sleep(300 * time.Millisecond)
+	}
+	s.waitFor(2)
 }

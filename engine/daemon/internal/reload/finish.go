@@ -6,8 +6,11 @@ import "time"
 func (m *Machine) Finish(outcome Outcome) {
 	task := *m.running
 	m.running = nil
-	if outcome.Result == Done && task.Kind != Look {
-		m.mayMend = outcome.MayMend
+	if !outcome.SwappedAt.IsZero() {
+		m.inForce, m.mayMend = true, outcome.MayMend
+	}
+	if outcome.Result == Done && (task.Kind == Current || task.Kind == Kept) {
+		m.longestCompile = max(m.longestCompile, m.now.Sub(m.startedAt))
 	}
 	switch task.Kind {
 	case Current:
@@ -16,7 +19,6 @@ func (m *Machine) Finish(outcome Outcome) {
 		m.finishKept(task, outcome)
 	case Restore:
 		// The revision on disk has the exports of its time.
-		m.inForce = outcome.Result == Done
 		m.lookDue = true
 	case Revert:
 		if outcome.Result == Done {
@@ -26,6 +28,10 @@ func (m *Machine) Finish(outcome Outcome) {
 		}
 	case Look:
 		m.finishLook(outcome)
+	case Settings:
+		if outcome.Result == Held && m.settingsAt.IsZero() {
+			m.settingsAt = m.now.Add(quickPoll)
+		}
 	}
 }
 
@@ -40,11 +46,19 @@ func (m *Machine) finishLook(outcome Outcome) {
 
 func (m *Machine) finishCurrent(task Task, outcome Outcome) {
 	// One who asked while this task ran is owed the next, and at once.
-	askedAgain := m.current.asked
+	wasAsked, askedAgain := task.Asked, m.current.asked
 	if outcome.Result != Held && outcome.Result != Cancelled {
 		m.hold = nil
 	}
+	if outcome.Result != Yielded {
+		m.compilingSince = time.Time{}
+	}
 	switch outcome.Result {
+	case Yielded:
+		m.oweAgain(task)
+		m.current.anyway = true
+		m.exportsDue, m.hasYielded, m.allowance = true, true, 2*m.allowance
+		return
 	case Cancelled:
 		m.oweAgain(task)
 		return
@@ -61,6 +75,8 @@ func (m *Machine) finishCurrent(task Task, outcome Outcome) {
 		if !askedAgain {
 			m.pollLater()
 		}
+		// A reload that has been refused for good must not carry off the next deploy.
+		task.Asked = task.Asked && !outcome.Lasting
 		m.oweAgain(task)
 	case Unchanged:
 		m.awaitsSignal, m.loop = nil, loop{}
@@ -73,7 +89,7 @@ func (m *Machine) finishCurrent(task Task, outcome Outcome) {
 		m.pace(m.now)
 		m.scheduleRetry(true)
 	case Done:
-		m.inForce, m.trouble = true, trouble{}
+		m.trouble = trouble{}
 		m.exportsDue = false
 		m.keptDue, m.keptFactsDue = m.current.facts, m.current.facts
 		m.pace(outcome.SwappedAt)
@@ -82,9 +98,16 @@ func (m *Machine) finishCurrent(task Task, outcome Outcome) {
 			m.loop.noteReload(m.now, outcome.Changes && !m.appliedQuietly)
 		}
 	}
+	if task.Settled && (outcome.Result == Failed || outcome.Result == PassedOver) {
+		// The edit may have been to facts.
+		m.keptDue, m.keptFactsDue = m.keptDue || m.inForce, m.keptFactsDue || task.GatherFacts
+	}
+	if outcome.Result != Held {
+		m.allowance = max(leastAllowance, 2*m.longestCompile)
+	}
 	m.unwitnessed = 0
 	m.restoreDue = !m.inForce && m.config.CanRestore
-	if task.Asked && m.askers && !askedAgain {
+	if wasAsked && m.askers && !askedAgain {
 		m.askers, m.effects.Answer, m.effects.Refusal = false, true, outcome.Err
 	}
 }

@@ -3,7 +3,8 @@
 //
 // The machine follows two things. What is deployed is compiled by a Current task, once edits have settled.
 // Whenever that is not, or not yet, the revision in force, exports and facts still reach that revision
-// through a Kept task. So nothing that is wrong with a deploy can hold up another node's export.
+// through a Kept task. A compile of either kind that runs for much longer than usual gives way to the other,
+// and has twice as long the next time. So neither a bad deploy nor a stream of exports can starve the other.
 //
 // Its invariants are that one task runs at a time, that nothing which falls due is forgotten, and that it
 // sets no alarm while all is well and nothing is due.
@@ -22,6 +23,10 @@ const (
 	firstCompilePatience = 30 * time.Second
 	// A failure is tried again after firstRetry, and any back-off doubles up to longestBackoff.
 	firstRetry, longestBackoff = 5 * time.Second, 5 * time.Minute
+	// stirPatience is the longest that activity beside the inputs puts off a compile.
+	stirPatience = 10 * time.Second
+	// leastAllowance is the least time that one compile may keep another kind waiting.
+	leastAllowance = 5 * time.Second
 	// trustAfter is how many compiles in a row are thrown away for a change that no watcher saw.
 	trustAfter = 2
 )
@@ -53,6 +58,18 @@ type Machine struct {
 	current currentDue
 	// notBefore puts off the Current task that is due.
 	notBefore time.Time
+	// editedSince is when the edits began that have yet to settle.
+	editedSince time.Time
+	// compilingSince is when a Current task began that has yet to end but by giving way.
+	compilingSince time.Time
+	// allowance starts at twice the longestCompile that has succeeded.
+	allowance, longestCompile time.Duration
+	// currentFirst is set once a Kept task has been made to give way.
+	currentFirst bool
+	// hasYielded is set from when a Current task gives way until the Kept task has started.
+	hasYielded bool
+	// settingsAt is when a change to puppet.conf will have settled, or zero.
+	settingsAt time.Time
 	// These say which other tasks are due.
 	lookDue, lookAtInputs, keptDue, keptFactsDue, restoreDue, revertDue bool
 	// exportsDue is set from when a query's result has changed until a compile has taken that in.
@@ -84,7 +101,7 @@ type currentDue struct {
 
 // New returns a machine whose first task is due.
 func New(config Config) *Machine {
-	m := &Machine{config: config, current: currentDue{anyway: true, facts: true}}
+	m := &Machine{config: config, current: currentDue{anyway: true, facts: true}, allowance: leastAllowance}
 	m.passedOver = config.Reverted
 	m.restoreDue = config.Reverted != nil
 	return m
@@ -95,8 +112,28 @@ func (m *Machine) Advance(now time.Time) { m.now = now }
 
 // Edited says that a watcher saw something happen to an input.
 func (m *Machine) Edited() {
+	if m.editedSince.IsZero() {
+		m.editedSince = m.now
+	}
 	m.current.edit = true
 	m.notBefore = m.now.Add(m.config.Settle)
+}
+
+// Stirred says that something came or went in a folder that a compile listed. That may be part of a deploy,
+// or of something unrelated that never stops.
+func (m *Machine) Stirred() {
+	if m.editedSince.IsZero() || m.now.Sub(m.editedSince) < stirPatience {
+		m.Edited()
+	}
+}
+
+// SettingsEdited says that a watcher saw something happen to puppet.conf.
+func (m *Machine) SettingsEdited() { m.settingsAt = m.now.Add(m.config.Settle) }
+
+// FactsMayDiffer says that a first apply has changed the machine, and so perhaps its facts.
+func (m *Machine) FactsMayDiffer() {
+	m.current.anyway, m.current.facts = true, true
+	m.keptDue, m.keptFactsDue = true, true
 }
 
 // Ask says that an operator wants what is deployed compiled now. Effects.Answer tells how that went.
@@ -125,9 +162,10 @@ func (m *Machine) isCompiling() bool {
 
 // RunIntervalPassed has facts gathered, the catalog compiled and then every resource checked.
 func (m *Machine) RunIntervalPassed() {
-	m.current.anyway, m.current.facts = true, true
-	m.keptDue, m.keptFactsDue = true, true
-	m.checkAllDue = m.now
+	m.FactsMayDiffer()
+	if m.checkAllDue.IsZero() {
+		m.checkAllDue = m.now
+	}
 }
 
 // ViewChanged says that other nodes' exports may have changed.
@@ -139,25 +177,50 @@ func (m *Machine) Doubt() { m.lookDue, m.lookAtInputs = true, true }
 
 // Dispatch decides what is to be done now.
 func (m *Machine) Dispatch() Effects {
-	if !m.retryAt.IsZero() && !m.retryAt.After(m.now) {
+	if m.hasCome(m.retryAt) {
 		m.retryAt = time.Time{}
 		m.current.anyway, m.current.facts = true, true
 		m.keptDue = m.keptDue || m.keptFailure != nil || m.mayMend
 	}
-	if due := m.restoreDeadline(); !due.IsZero() && !due.After(m.now) {
+	if m.hasCome(m.restoreDeadline()) {
 		m.restoreDue = true
+		m.cancelCompile()
+	}
+	if m.hasCome(m.keptDeadline()) && m.currentIsRipe() {
+		m.currentFirst, m.allowance = true, 2*m.allowance
+		m.cancelCompile()
+	}
+	if m.hasCome(m.settingsAt) {
 		m.cancelCompile()
 	}
 	if m.running == nil {
 		m.start(m.nextTask())
 	}
-	// The periodic check follows the compile that fell due with it, unless that has to wait.
-	if !m.isCompiling() {
+	// The periodic check follows the compile that fell due with it, unless that has to wait or is slow.
+	if !m.isCompiling() || m.hasCome(after(m.checkAllDue, holdPatience)) {
 		m.effects.CheckAllDue, m.checkAllDue = m.checkAllDue, time.Time{}
 	}
 	effects := m.effects
 	m.effects = Effects{}
 	return effects
+}
+
+func (m *Machine) hasCome(moment time.Time) bool { return !moment.IsZero() && !moment.After(m.now) }
+
+// after is zero if start is.
+func after(start time.Time, wait time.Duration) time.Time {
+	if start.IsZero() {
+		return start
+	}
+	return start.Add(wait)
+}
+
+// keptDeadline is when a Kept task that is still running gives way to a deploy, which may be its cure.
+func (m *Machine) keptDeadline() time.Time {
+	if m.running == nil || m.running.Kind != Kept || m.cancelled || !m.current.edit {
+		return time.Time{}
+	}
+	return m.startedAt.Add(m.allowance)
 }
 
 // restoreDeadline is when a first compile that is still running gives way to the revision on disk.
@@ -182,6 +245,9 @@ func (m *Machine) nextTask() *Task {
 		m.current.anyway = true
 	}
 	switch {
+	case m.hasCome(m.settingsAt):
+		m.settingsAt = time.Time{}
+		return &Task{Kind: Settings}
 	case m.restoreDue:
 		m.restoreDue, m.config.CanRestore = false, false
 		return &Task{Kind: Restore}
@@ -189,7 +255,10 @@ func (m *Machine) nextTask() *Task {
 		m.revertDue = false
 		m.current.forced = false // the later wish counts
 		return &Task{Kind: Revert}
-	case m.current.asked && m.currentIsRipe():
+	case m.hasYielded:
+		m.hasYielded = false
+		return m.keptTask()
+	case (m.current.asked || m.currentFirst) && m.currentIsRipe():
 		return m.currentTask()
 	case m.lookDue:
 		task := &Task{Kind: Look, AtInputs: m.lookAtInputs}
@@ -207,7 +276,7 @@ func (m *Machine) nextTask() *Task {
 }
 
 // isBehind reports whether what is deployed may differ from the revision in force.
-func (m *Machine) isBehind() bool { return m.current.edit || m.trouble.any() }
+func (m *Machine) isBehind() bool { return m.current.edit || m.inTrouble() }
 
 func (m *Machine) currentIsRipe() bool {
 	return m.current != currentDue{} && !m.ripensAt().After(m.now)
@@ -222,7 +291,10 @@ func (m *Machine) ripensAt() time.Time {
 
 func (m *Machine) currentTask() *Task {
 	due := m.current
-	m.current = currentDue{}
+	m.current, m.currentFirst, m.editedSince = currentDue{}, false, time.Time{}
+	if m.compilingSince.IsZero() {
+		m.compilingSince = m.now
+	}
 	m.servesExports = m.mendDue || m.exportsDue
 	m.mendDue = false
 	return &Task{
@@ -234,6 +306,7 @@ func (m *Machine) currentTask() *Task {
 		Forced:      due.forced,
 		Frozen:      m.config.OnSignal && m.inForce && !due.asked,
 		Trusting:    m.unwitnessed >= trustAfter,
+		Allowance:   m.allowance,
 	}
 }
 
@@ -246,7 +319,15 @@ func (m *Machine) keptTask() *Task {
 
 // NextAlarm is when Dispatch must be called even if nothing happens, or zero if it need not be.
 func (m *Machine) NextAlarm() time.Time {
-	alarms := []time.Time{m.retryAt, m.restoreDeadline()}
+	alarms := []time.Time{
+		m.retryAt,
+		m.settingsAt,
+		m.restoreDeadline(),
+		m.keptDeadline(),
+		after(m.checkAllDue, holdPatience),
+		after(m.editedSince, holdPatience),
+		after(m.compilingSince, leastAllowance),
+	}
 	if m.current != (currentDue{}) {
 		alarms = append(alarms, m.ripensAt())
 	}

@@ -26,7 +26,7 @@ type world struct {
 	reverted int
 	task     *pretendTask
 
-	unanswered, unchecked bool
+	unanswered, unchecked, settingsUnread bool
 	// askedFor is the code that was deployed when a reload was last asked for.
 	askedFor int
 }
@@ -35,10 +35,10 @@ type catalog struct{ code, exports, facts int }
 
 type pretendTask struct {
 	Task
-	read      catalog
-	broken    bool
-	endsAt    time.Time
-	cancelled bool
+	read              catalog
+	broken            bool
+	startedAt, endsAt time.Time
+	cancelled         bool
 }
 
 func (w *world) fail(format string, args ...any) {
@@ -71,7 +71,10 @@ func (w *world) dispatch() {
 		w.fail("edits have not settled")
 	}
 	duration := time.Duration(w.random.IntN(1500)) * time.Millisecond
-	w.task = &pretendTask{Task: task, read: catalog{w.code, w.exports, w.facts}, broken: w.broken, endsAt: w.now.Add(duration)}
+	if w.random.IntN(40) == 0 {
+		duration *= 10
+	}
+	w.task = &pretendTask{Task: task, read: catalog{w.code, w.exports, w.facts}, broken: w.broken, startedAt: w.now, endsAt: w.now.Add(duration)}
 	if !task.GatherFacts && w.inForce != nil {
 		w.task.read.facts = w.inForce.facts
 	}
@@ -84,6 +87,9 @@ func (w *world) outcomeOf(task *pretendTask) Outcome {
 	case task.Kind == Look:
 		differ := w.inForce != nil && w.inForce.exports != w.exports
 		return Outcome{Edited: task.AtInputs && w.code != w.compiled, ViewMoved: differ, ExportsDiffer: differ}
+	case task.Kind == Settings:
+		w.settingsUnread = false
+		return Outcome{}
 	case task.Kind == Restore:
 		w.inForce = &catalog{}
 	case task.Kind == Revert && w.inForce == nil:
@@ -91,7 +97,7 @@ func (w *world) outcomeOf(task *pretendTask) Outcome {
 	case task.Kind == Revert:
 		w.reverted = max(w.reverted, w.inForce.code)
 		w.inForce = &catalog{0, task.read.exports, task.read.facts}
-		return Outcome{Err: errBroken}
+		return Outcome{Err: errBroken, SwappedAt: w.now}
 	case task.Kind == Kept:
 		w.inForce.exports, w.inForce.facts = task.read.exports, task.read.facts
 	default:
@@ -107,6 +113,8 @@ func (w *world) outcomeOfCurrent(task *pretendTask) Outcome {
 		return Outcome{Result: AwaitsSignal, Err: errBroken}
 	case !changed && !task.Anyway:
 		return Outcome{Result: Unchanged}
+	case w.inForce != nil && w.inForce.exports != w.exports && w.now.Sub(task.startedAt) > task.Allowance:
+		return Outcome{Result: Yielded}
 	case changed && w.locked && !task.Forced:
 		return Outcome{Result: Held, Err: errLocked}
 	case task.read.code != w.code, changed && !task.Settled && w.compiled >= 0:
@@ -151,7 +159,7 @@ func (w *world) pass(d time.Duration) {
 }
 
 func (w *world) disturb() {
-	switch w.random.IntN(12) {
+	switch w.random.IntN(13) {
 	case 0, 1, 2:
 		w.code++
 		w.broken, w.editedAt = w.random.IntN(4) == 0, w.now
@@ -172,6 +180,9 @@ func (w *world) disturb() {
 		w.machine.AskRevert()
 	case 10:
 		w.machine.Doubt()
+	case 11:
+		w.settingsUnread = true
+		w.machine.SettingsEdited()
 	default:
 		w.editedAt = w.now
 		w.machine.Edited() // of something that was not read
@@ -187,6 +198,8 @@ func (w *world) checkAtRest() {
 	switch {
 	case w.unanswered || w.unchecked:
 		w.fail("a reload is unanswered (%v), or the periodic check was lost (%v)", w.unanswered, w.unchecked)
+	case w.settingsUnread:
+		w.fail("puppet.conf was not read")
 	case w.inForce != nil && w.inForce.exports != w.exports:
 		w.fail("exports are behind: %+v", w.inForce)
 	case w.inForce != nil && w.inForce.facts != w.facts:
@@ -213,7 +226,7 @@ func TestRandomHistories(t *testing.T) {
 				w.disturb()
 				w.pass(time.Duration(random.IntN(900)) * time.Millisecond)
 			}
-			w.pass(2 * holdPatience)
+			w.pass(5 * holdPatience)
 			w.checkAtRest()
 		}
 	}

@@ -48,7 +48,9 @@ func (b *bench) begin(kind TaskKind) Task {
 func (b *bench) run(kind TaskKind, outcome Outcome) Task {
 	b.t.Helper()
 	task := b.begin(kind)
-	outcome.SwappedAt = b.now
+	if outcome.Result == Done && kind != Look {
+		outcome.SwappedAt = b.now
+	}
 	b.Finish(outcome)
 	return task
 }
@@ -169,9 +171,10 @@ func TestAReloadThatWasHeldStillHappensUnderOnSignal(t *testing.T) {
 func TestAFailureIsTriedAgainLessAndLessOften(t *testing.T) {
 	b := started(t, Config{})
 	b.deploy(Outcome{Result: Failed, Err: errBroken})
-	for _, seconds := range []time.Duration{5, 10, 20, 40, 80, 160, 300, 300} {
+	b.run(Kept, Outcome{})
+	for _, seconds := range []int{5, 10, 20, 40, 80, 160, 300, 300} {
 		b.startsNothing()
-		if wait := b.NextAlarm().Sub(b.now); wait != seconds*time.Second {
+		if wait := b.NextAlarm().Sub(b.now); wait != time.Duration(seconds)*time.Second {
 			t.Fatalf("waits %v, want %d s", wait, seconds)
 		}
 		b.Advance(b.NextAlarm())
@@ -190,6 +193,81 @@ func TestARetryReachesTheRevisionInForceWhileAnEditAwaitsItsSignal(t *testing.T)
 	}
 }
 
+func TestASlowDeployAndExportsTakeTurns(t *testing.T) {
+	b := started(t, Config{})
+	b.Edited()
+	b.pass(settle)
+	for _, want := range []time.Duration{leastAllowance, 2 * leastAllowance, 4 * leastAllowance} {
+		if task := b.begin(Current); task.Allowance != want {
+			t.Fatalf("the allowance is %v, want %v", task.Allowance, want)
+		}
+		b.pass(want)
+		b.Finish(Outcome{Result: Yielded})
+		b.run(Kept, Outcome{})
+	}
+	if deferred := b.Standing().Deferred; !errors.Is(deferred, errSlowCompile) {
+		t.Errorf("the status says %v", deferred)
+	}
+}
+
+func TestAHungKeptTaskGivesWayToADeploy(t *testing.T) {
+	b := started(t, Config{})
+	b.Edited()
+	b.export()
+	b.begin(Kept)
+	b.pass(leastAllowance)
+	if !b.Dispatch().Cancel {
+		t.Fatal("it goes on")
+	}
+	b.Finish(Outcome{Result: Cancelled})
+	b.begin(Current)
+}
+
+func TestSettingsWaitForNoCompileAndNoOtherEdit(t *testing.T) {
+	b := started(t, Config{})
+	b.Ask(false)
+	b.begin(Current)
+	b.SettingsEdited()
+	b.pass(settle)
+	if b.Edited(); !b.Dispatch().Cancel {
+		t.Fatal("the compile goes on")
+	}
+	b.Finish(Outcome{Result: Cancelled})
+	b.begin(Settings)
+}
+
+func TestActivityBesideTheInputsPutsOffACompileOnlySoLong(t *testing.T) {
+	b := started(t, Config{})
+	for start := b.now; b.Dispatch().Start == nil; b.pass(settle / 2) {
+		if b.Stirred(); b.now.Sub(start) > stirPatience+settle {
+			t.Fatal("it never compiles")
+		}
+	}
+}
+
+func TestEditsThatNeverEndAreShown(t *testing.T) {
+	b := started(t, Config{})
+	for start := b.now; b.now.Sub(start) <= holdPatience; b.pass(settle / 2) {
+		b.Edited()
+		b.startsNothing()
+	}
+	if stale := b.Standing().Stale; !slices.Equal(stale, []error{errRestless}) {
+		t.Errorf("stale is %v", stale)
+	}
+}
+
+func TestAReloadThatIsRefusedForGoodIsNotOwed(t *testing.T) {
+	b := started(t, Config{OnSignal: true})
+	b.Ask(false)
+	b.run(Current, Outcome{Result: Held, Err: errLocked, Lasting: true})
+	if b.startsNothing(); !b.last.Answer || b.Standing().Busy {
+		t.Errorf("got %+v and %+v", b.last, b.Standing())
+	}
+	if task := b.deploy(Outcome{}); !task.Frozen {
+		t.Errorf("the next deploy gives %+v", task)
+	}
+}
+
 func TestTheRevisionOnDiskStandsInForABadOrHungFirstCompile(t *testing.T) {
 	for _, result := range []Result{Failed, Held} {
 		b := newBench(t, Config{CanRestore: true})
@@ -198,14 +276,15 @@ func TestTheRevisionOnDiskStandsInForABadOrHungFirstCompile(t *testing.T) {
 	}
 	b := newBench(t, Config{CanRestore: true})
 	b.begin(Current)
-	b.Advance(b.NextAlarm())
+	b.pass(firstCompilePatience)
 	if !b.Dispatch().Cancel {
 		t.Fatal("the first compile goes on")
 	}
 	b.Finish(Outcome{Result: Cancelled})
 	b.run(Restore, Outcome{})
 	b.run(Look, Outcome{})
-	if b.begin(Current); !b.NextAlarm().IsZero() {
+	b.begin(Current)
+	if b.pass(2 * firstCompilePatience); b.Dispatch().Cancel {
 		t.Error("the second attempt will be cut short too")
 	}
 }

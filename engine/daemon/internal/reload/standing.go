@@ -2,6 +2,7 @@ package reload
 
 import (
 	"cmp"
+	"errors"
 	"time"
 )
 
@@ -23,9 +24,14 @@ type hold struct {
 	alarming, lasting bool
 }
 
-func (t trouble) any() bool {
+func (t trouble) inTrouble() bool {
 	return t.failure != nil || t.hold != nil || t.awaitsSignal != nil || t.passedOver != nil
 }
+
+var (
+	errRestless    = errors.New("not compiling while code, data or facts keep changing; they have not been quiet for a minute")
+	errSlowCompile = errors.New("the compile of what is deployed is still running")
+)
 
 // Standing is how reloading stands.
 type Standing struct {
@@ -51,12 +57,19 @@ func (m *Machine) Standing() Standing {
 			longHold = m.hold.reason
 		}
 	}
+	if m.hasCome(after(m.editedSince, holdPatience)) && m.notBefore.After(m.now) {
+		longHold = cmp.Or(longHold, errRestless)
+		standing.Deferred = cmp.Or(standing.Deferred, errRestless)
+	}
+	if m.hasCome(after(m.compilingSince, leastAllowance)) {
+		standing.Deferred = errSlowCompile
+	}
 	for _, reason := range []error{longHold, m.awaitsSignal, m.failure, m.passedOver} {
 		if reason != nil {
 			standing.Stale = append(standing.Stale, reason)
 		}
 	}
-	if m.keptFailure != nil && m.trouble.any() {
+	if m.keptFailure != nil && m.inTrouble() {
 		standing.Faults = append(standing.Faults, m.keptFailure)
 	}
 	if m.loop.isBackingOff() {
@@ -65,8 +78,9 @@ func (m *Machine) Standing() Standing {
 	}
 
 	// Nobody should wait for what will not end soon.
-	isParked := m.hold != nil && m.hold.lasting && !m.askers || m.loop.until.After(m.now) && !m.current.asked
+	isParked := m.hold != nil && m.hold.lasting && !m.current.asked || m.loop.until.After(m.now) && !m.current.asked
 	standing.Reloading = m.running != nil && m.running.Kind != Look ||
+		!m.settingsAt.IsZero() ||
 		m.current != currentDue{} && !isParked ||
 		m.exportsDue && m.inForce || m.mendDue
 	standing.Busy = standing.Reloading || m.running != nil || m.lookDue

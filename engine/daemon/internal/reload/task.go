@@ -25,6 +25,8 @@ type Task struct {
 	Frozen bool
 	// Trusting takes a change that no watcher saw for an input that never reads the same twice.
 	Trusting bool
+	// Allowance is how long it may run before it must give way to a change in other nodes' exports.
+	Allowance time.Duration
 }
 
 // TaskKind names a piece of work.
@@ -42,12 +44,14 @@ const (
 	Revert
 	// Look finds out whether exports, and perhaps the inputs, have changed. It compiles nothing.
 	Look
+	// Settings takes in a change to puppet.conf. It compiles nothing.
+	Settings
 )
 
 // An Outcome is how a task ended.
 type Outcome struct {
 	Result Result
-	// Err says why, for every result but Done, Unchanged and Overtaken.
+	// Err says why, for every result but Done, Unchanged, Overtaken and Yielded.
 	Err error
 
 	// SwappedAt is when a plan was put in force, if one was.
@@ -72,7 +76,7 @@ type Result uint8
 
 // The results of a task.
 const (
-	// Done is a Look that has looked, or any other task that has put a plan in force.
+	// Done is a task that has put a plan in force, or has done all else that it is for.
 	Done Result = iota
 	Failed
 	// Cancelled is a task that ended early because the machine said so.
@@ -84,7 +88,9 @@ const (
 	Unchanged
 	// Overtaken threw away a compile because its inputs changed.
 	Overtaken
-	// Held found a deploy that looks unfinished.
+	// Yielded ran past its allowance, and gave way to a change in exports.
+	Yielded
+	// Held found a deploy that looks unfinished. Settings ends so too, while its file is being written.
 	Held
 	// AwaitsSignal was Frozen, and found a change.
 	AwaitsSignal

@@ -14,7 +14,7 @@ var errAwaitsSignal = errors.New("code or data has changed since the catalog was
 
 // compileCurrent compiles what is deployed and, if that is a whole deploy, enforces it.
 func (w *worker) compileCurrent(ctx context.Context, task reload.Task) reload.Outcome {
-	w.watch.forgetNotices()
+	noticesBefore := w.watch.notices.Load()
 	if outcome, goOn := w.beforeCompiling(task); !goOn {
 		return outcome
 	}
@@ -33,22 +33,26 @@ func (w *worker) compileCurrent(ctx context.Context, task reload.Task) reload.Ou
 	start := time.Now()
 	c.view = w.config.Member.Snapshot(compiling)
 	err := w.prepare(compiling, c)
-	wasCutShort := endSupervision()
-	if ctx.Err() != nil {
+	ending := endSupervision()
+	switch {
+	case ending == reload.Yielded: // first, since it has used up the news of the exports
+		return reload.Outcome{Result: reload.Yielded}
+	case ctx.Err() != nil:
 		return reload.Outcome{Result: reload.Cancelled}
 	}
+	wasCutShort := ending == reload.Overtaken
 	if !wasCutShort {
 		w.config.Reporter.Metrics().CountCompile(start, err)
 	}
 	w.lastView = c.view
 	read := readSoFar()
-	if outcome, isWhole := w.vet(task, read, wasCutShort); !isWhole {
+	if outcome, isWhole := w.vet(task, read, wasCutShort, noticesBefore); !isWhole {
 		return outcome
 	}
 	if err != nil {
 		return failed(err)
 	}
-	return w.enforceCurrent(task, c, read, storeErr)
+	return w.enforceCurrent(ctx, task, c, read, storeErr)
 }
 
 // beforeCompiling spares a compile that is needless, or that would read half a deploy.
@@ -88,7 +92,7 @@ func (w *worker) unlessUnfinished(task reload.Task, read origin.Inputs) (outcome
 }
 
 // vet watches what a compile read, and reports whether that was one whole deploy.
-func (w *worker) vet(task reload.Task, read origin.Inputs, wasCutShort bool) (outcome reload.Outcome, isWhole bool) {
+func (w *worker) vet(task reload.Task, read origin.Inputs, wasCutShort bool, noticesBefore int64) (outcome reload.Outcome, isWhole bool) {
 	// A compile for another node's export mostly reads just what the last one did, which was whole.
 	if w.atRest && !wasCutShort && origin.Same(read, w.inputs) {
 		return outcome, true
@@ -105,55 +109,21 @@ func (w *worker) vet(task reload.Task, read origin.Inputs, wasCutShort bool) (ou
 	if outcome, goOn := w.unlessUnfinished(task, read); !goOn {
 		return outcome, false
 	}
-	sawAnything, sawInput := w.watch.noticed(read)
+	sawAnything := w.watch.notices.Load() > noticesBefore
+	hasEarlier := w.inForce != nil || w.source.newest != nil
 	switch {
 	case wasCutShort || (sawAnything || !task.Trusting) && hasChanged(read):
 		w.revised = true
 		return reload.Outcome{Result: reload.Overtaken, Witnessed: sawAnything}, false
-	case sawInput && !task.Asked && !task.Trusting:
-		// A file was written while the compile ran, though before it was read. More may follow.
+	case hasEarlier && !task.Asked && !task.Trusting && writtenWithin(read, w.config.Settle):
 		return reload.Outcome{Result: reload.Overtaken}, false
 	}
 	w.atRest = true
 	return outcome, true
 }
 
-// supervise returns a context that ends if what a compile has read is edited, since its result would be
-// thrown away. end stops that, and reports whether it happened.
-func (w *worker) supervise(ctx context.Context, task reload.Task, readSoFar func() origin.Inputs) (compiling context.Context, end func() bool) {
-	const tick, ticksPerWidening = 100 * time.Millisecond, 10
-	compiling, cancel := context.WithCancel(ctx)
-	overtaken := make(chan bool, 1)
-	go func() {
-		defer cancel()
-		ticker := time.NewTicker(tick)
-		defer ticker.Stop()
-		notices := 0
-		for ticks := 1; ; ticks++ {
-			select {
-			case <-compiling.Done():
-				overtaken <- false
-				return
-			case <-ticker.C:
-			}
-			// What this compile is the first to read is not watched yet.
-			isWider := ticks%ticksPerWidening == 0 && w.watch.widen(readSoFar())
-			earlier := notices
-			notices = w.watch.countNotices()
-			if (notices > earlier || isWider && !task.Trusting) && hasChanged(readSoFar()) {
-				overtaken <- true
-				return
-			}
-		}
-	}()
-	return compiling, func() bool {
-		cancel()
-		return <-overtaken
-	}
-}
-
 // enforceCurrent puts a whole deploy in force, unless it is the one that an operator has reverted.
-func (w *worker) enforceCurrent(task reload.Task, c *candidate, read origin.Inputs, storeErr error) reload.Outcome {
+func (w *worker) enforceCurrent(ctx context.Context, task reload.Task, c *candidate, read origin.Inputs, storeErr error) reload.Outcome {
 	s := c.source
 	serial := 1
 	if s.store != nil {
@@ -165,7 +135,7 @@ func (w *worker) enforceCurrent(task reload.Task, c *candidate, read origin.Inpu
 	c.revision = c.draft.Revision(c.plan.Compiled, c.files.Manifest(), s.newest, serial)
 	revert, isReverted := s.reverted()
 	if isReverted && !task.Forced && c.revision.ID == revert.From {
-		return reload.Outcome{Result: reload.PassedOver, Err: errReverted(revert)}
+		return w.passOver(ctx, revert)
 	}
 	s.newest, w.revised = c.revision, false
 	c.endsRevert, c.storeErr = isReverted, storeErr

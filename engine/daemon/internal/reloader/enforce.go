@@ -35,8 +35,9 @@ type candidate struct {
 	// announce has the swap logged even if it changes nothing.
 	announce bool
 
-	plan     *plan.Plan
-	revision *revision.Revision
+	selection plan.Selection
+	plan      *plan.Plan
+	revision  *revision.Revision
 	// causedBy is set if an edit brought the candidate, to the inputs that it was compiled from.
 	causedBy   origin.Inputs
 	endsRevert bool
@@ -45,25 +46,25 @@ type candidate struct {
 }
 
 func (w *worker) prepare(ctx context.Context, c *candidate) (err error) {
-	selection := w.source.settings.Selection
+	c.selection = w.selectionFor(c.source)
 	c.plan, err = w.config.Planner.Prepare(ctx, plan.Request{
 		Draft:       c.draft,
 		Compiler:    c.source.compiler,
 		Snapshot:    c.view,
 		Files:       c.files,
-		Selection:   selection,
+		Selection:   c.selection,
 		NewRevision: c.newRevision,
 	})
 	if err != nil {
 		return err
 	}
-	return w.config.Member.Permit(c.plan, selection.Noop)
+	return w.config.Member.Permit(c.plan, c.selection.Noop)
 }
 
 // enforce puts a prepared candidate in force. Nothing from here on can fail or be cancelled.
 func (w *worker) enforce(c *candidate) reload.Outcome {
 	earlier := w.state()
-	isNoop := w.source.settings.Selection.Noop
+	isNoop := c.selection.Noop
 	if w.inForce == nil {
 		w.config.Follower.AwaitPauses(w.lifetime)
 	}
@@ -73,6 +74,7 @@ func (w *worker) enforce(c *candidate) reload.Outcome {
 	}
 	w.config.Planner.Commit(c.plan)
 	c.plan.Schedule.RevisionID = c.revision.ID
+	changesBefore := w.config.Reporter.IntendedChanges()
 	difference := w.config.Engine.Swap(c.plan.Schedule)
 	swappedAt := time.Now()
 	if isNoop {
@@ -82,9 +84,13 @@ func (w *worker) enforce(c *candidate) reload.Outcome {
 		w.config.Publisher.Offer(c.revision.Catalog, c.revision.Serial)
 	}
 
-	w.noteInForce(c, isNoop)
+	w.noteInForce(c)
 	w.announceSwap(c, earlier, difference)
 	changes := difference != sched.Difference{}
+	if c.revision.Serial != earlier.Serial && c.plan.Compiled.ReadsFacts {
+		w.regatherings.Add(1)
+		go w.regatherIfChanged(changesBefore)
+	}
 	go w.afterApplying(earlier.Swaps+1, c.causedBy)
 	// A catalog that is only watched may lack other nodes' exports, and must never come to be enforced.
 	if !isNoop {
@@ -96,11 +102,12 @@ func (w *worker) enforce(c *candidate) reload.Outcome {
 	return reload.Outcome{Result: reload.Done, SwappedAt: swappedAt, Changes: changes, MayMend: mayMend}
 }
 
-func (w *worker) noteInForce(c *candidate, isNoop bool) {
+func (w *worker) noteInForce(c *candidate) {
 	compiled, replaced := c.plan.Compiled, w.inForce
 	w.inForce = &enforced{
 		revision:      c.revision,
 		source:        c.source,
+		selection:     c.selection,
 		isStale:       compiled.Stale,
 		view:          c.view,
 		hasOldExports: c.view == nil && c.revision.Collects,
@@ -119,7 +126,7 @@ func (w *worker) noteInForce(c *candidate, isNoop bool) {
 			Environment: c.revision.Environment,
 			CompiledAt:  c.revision.CompiledAt,
 		}
-		state.Serial, state.Noop, state.Faults = c.revision.Serial, isNoop, faults
+		state.Serial, state.Noop, state.Faults = c.revision.Serial, c.selection.Noop, faults
 		state.Exports, state.Collected = len(compiled.Catalog.Exports), len(compiled.Collected)
 		state.Swaps++
 	})
@@ -145,16 +152,27 @@ func (w *worker) announceSwap(c *candidate, earlier State, difference sched.Diff
 	}
 }
 
+// regatherIfChanged has facts gathered once more if a revision's first apply changes the machine. A module may
+// read the version of a package that it installs, and a new node should need no second run.
+func (w *worker) regatherIfChanged(changesBefore int64) {
+	if w.config.Engine.AwaitApplied(w.lifetime) != nil || w.config.Reporter.IntendedChanges() == changesBefore {
+		w.regatherings.Add(-1)
+		w.config.Reporter.StateChanged()
+		return
+	}
+	select {
+	case w.factsMayDiffer <- struct{}{}:
+	case <-w.lifetime.Done():
+	}
+}
+
 // afterApplying follows the first apply of the given swap, unless another overtakes it.
 func (w *worker) afterApplying(swap int, causedBy origin.Inputs) {
 	if w.config.Engine.AwaitApplied(w.lifetime) != nil {
 		return
 	}
 	if causedBy != nil && !hasChanged(causedBy) {
-		select {
-		case w.appliedQuietly <- struct{}{}:
-		default:
-		}
+		signal(w.appliedQuietly)
 	}
 	if w.config.Engine.Settle(w.lifetime) != nil || w.state().Swaps != swap {
 		return

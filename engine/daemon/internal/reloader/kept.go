@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -51,8 +52,11 @@ func (w *worker) compileKept(ctx context.Context, task reload.Task) reload.Outco
 	return w.enforce(c)
 }
 
-// reselect puts the catalog in force under the settings' noop and tags.
+// reselect narrows the plan in force to the settings' noop and tags, if that changes anything.
 func (w *worker) reselect(ctx context.Context) error {
+	if w.inForce == nil || reflect.DeepEqual(w.selectionFor(w.inForce.source), w.inForce.selection) {
+		return nil
+	}
 	earlier := *w.inForce
 	c, err := w.prepareStored(ctx, earlier.source, earlier.revision)
 	if err != nil {
@@ -84,6 +88,24 @@ func (s *source) reverted() (revision.Revert, bool) {
 
 func errReverted(revert revision.Revert) error {
 	return fmt.Errorf("revision %s was reverted; it is passed over until another is deployed, or `taut reload --now`", api.ShortID(revert.From))
+}
+
+// passOver stays on the revision that an operator reverted to, or returns to it from other settings.
+func (w *worker) passOver(ctx context.Context, revert revision.Revert) reload.Outcome {
+	if w.inForce == nil || w.inForce.source != w.source {
+		kept, err := w.source.store.Load(revert.To)
+		if err != nil {
+			return failed(err)
+		}
+		c, err := w.prepareOlder(ctx, kept)
+		if err != nil {
+			return failed(err)
+		}
+		outcome := w.enforce(c)
+		outcome.Result, outcome.Err = reload.PassedOver, errReverted(revert)
+		return outcome
+	}
+	return reload.Outcome{Result: reload.PassedOver, Err: errReverted(revert)}
 }
 
 func (w *worker) restore(ctx context.Context) reload.Outcome {
@@ -149,13 +171,18 @@ func (w *worker) prepareEarlier(ctx context.Context) (*candidate, error) {
 	if err != nil {
 		return nil, err
 	}
+	return w.prepareOlder(ctx, kept)
+}
+
+// prepareOlder compiles a revision that is not in force, or else takes it as it is, if that is safe.
+func (w *worker) prepareOlder(ctx context.Context, kept *revision.Revision) (*candidate, error) {
 	c, err := w.prepareKept(ctx, w.source, kept, false)
 	if err == nil {
 		return c, nil
 	}
 	// The catalog of its time would withdraw whatever other nodes have exported since.
 	if kept.Collects && w.config.Member.HasBus() {
-		return nil, fmt.Errorf("nothing was reverted, since revision %s cannot be compiled with today's exports: %w", api.ShortID(kept.ID), err)
+		return nil, fmt.Errorf("cannot go back to revision %s, which does not compile with today's exports: %w", api.ShortID(kept.ID), err)
 	}
 	w.config.Log.Warn("revision "+api.ShortID(kept.ID)+" is used as it was last compiled", zap.Error(err))
 	return w.prepareStored(ctx, w.source, kept)

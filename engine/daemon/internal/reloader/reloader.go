@@ -49,10 +49,10 @@ type Config struct {
 
 // A Reloader keeps what is deployed in force. Its methods may be called from any goroutine.
 type Reloader struct {
-	config      Config
-	worker      *worker
-	standing    atomic.Pointer[reload.Standing]
-	viewChanged chan struct{}
+	config                      Config
+	worker                      *worker
+	standing                    atomic.Pointer[reload.Standing]
+	viewChanged, settingsEdited chan struct{}
 	// calls carries work to the goroutine that owns the fields below.
 	calls chan func()
 
@@ -78,11 +78,12 @@ func New(config Config) (*Reloader, error) {
 		return nil, err
 	}
 	r := &Reloader{
-		config:      config,
-		worker:      worker,
-		viewChanged: make(chan struct{}, 1),
-		calls:       make(chan func()),
-		ended:       make(chan reload.Outcome),
+		config:         config,
+		worker:         worker,
+		viewChanged:    make(chan struct{}, 1),
+		settingsEdited: make(chan struct{}, 1),
+		calls:          make(chan func()),
+		ended:          make(chan reload.Outcome),
 	}
 	r.standing.Store(&reload.Standing{Reloading: true, Busy: true})
 	return r, nil
@@ -91,6 +92,8 @@ func New(config Config) (*Reloader, error) {
 // Run returns when the context has ended, and its last task with it.
 func (r *Reloader) Run(ctx context.Context) {
 	defer r.worker.close()
+	settings := r.config.Files.Subscribe(r.config.SettingsFile, watchers.Itself, func(string) { signal(r.settingsEdited) })
+	defer settings.Close()
 	rules := reload.Config{Settle: r.config.Settle, OnSignal: r.config.OnSignal}
 	rules.CanRestore, rules.Reverted = r.worker.recall(ctx)
 	r.machine = reload.New(rules)
@@ -121,6 +124,16 @@ func (r *Reloader) awaitNews(ctx context.Context, alarm, periodic <-chan time.Ti
 	case <-alarm:
 	case <-r.worker.watch.edited:
 		return r.machine.Edited
+	case <-r.worker.watch.stirred:
+		return r.machine.Stirred
+	case <-r.settingsEdited:
+		return r.machine.SettingsEdited
+	case <-r.worker.factsMayDiffer:
+		return func() {
+			r.machine.FactsMayDiffer()
+			r.publish()
+			r.worker.regatherings.Add(-1)
+		}
 	case <-r.viewChanged:
 		return r.machine.ViewChanged
 	case <-periodic:
@@ -138,12 +151,17 @@ func (r *Reloader) awaitNews(ctx context.Context, alarm, periodic <-chan time.Ti
 	return func() {}
 }
 
-func (r *Reloader) carryOut(ctx context.Context, effects reload.Effects) {
+// publish shows how the machine stands to other goroutines.
+func (r *Reloader) publish() reload.Standing {
 	standing := r.machine.Standing()
 	r.announceTrouble(*r.standing.Load(), standing)
 	r.standing.Store(&standing)
 	r.config.Reporter.StateChanged()
+	return standing
+}
 
+func (r *Reloader) carryOut(ctx context.Context, effects reload.Effects) {
+	standing := r.publish()
 	if effects.Cancel {
 		r.cancelTask()
 	}
@@ -190,8 +208,7 @@ func (r *Reloader) finishTask(outcome reload.Outcome) {
 	if outcome.Result != reload.Done {
 		reply.err = outcome.Err
 	}
-	standing := r.machine.Standing()
-	r.standing.Store(&standing) // whoever reverted may ask for the status at once
+	r.publish() // whoever reverted may ask for the status at once
 	answerAll(&r.reverts, reply)
 }
 

@@ -29,21 +29,18 @@ type State struct {
 
 // State never waits for a task.
 func (r *Reloader) State() State {
-	standing := r.standing.Load() // first, since a task publishes its plan before the machine hears of it
+	// Work passes from the count to the machine, and from the machine to the plan, so in this order none is missed.
+	awaitsFacts := r.worker.regatherings.Load() > 0
+	standing := r.standing.Load()
 	state := r.worker.state()
 	state.Stale = slices.Concat(standing.Stale, state.Stale)
 	state.Faults = slices.Concat(state.Faults, standing.Faults, r.worker.keeper.faults())
-	state.Deferred, state.Reloading = standing.Deferred, standing.Reloading
+	state.Deferred, state.Reloading = standing.Deferred, standing.Reloading || awaitsFacts
 	return state
 }
 
 // ViewChanged says that other nodes' exports may have changed. It does not block.
-func (r *Reloader) ViewChanged() {
-	select {
-	case r.viewChanged <- struct{}{}:
-	default:
-	}
-}
+func (r *Reloader) ViewChanged() { signal(r.viewChanged) }
 
 // ask has the machine's goroutine call enlist with a channel for one reply, and returns that reply.
 func ask[T any](ctx context.Context, r *Reloader, enlist func(reply chan<- T)) (answer T, err error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"go.uber.org/zap"
 
@@ -91,8 +92,7 @@ func (w *worker) followSettings() (wait error) {
 
 func (w *worker) changeSettings(settings Settings) error {
 	earlier := w.source
-	sameSelection := reflect.DeepEqual(settings.Selection, earlier.settings.Selection)
-	if sameSelection && reflect.DeepEqual(settings.Input, earlier.settings.Input) {
+	if reflect.DeepEqual(settings.Selection, earlier.settings.Selection) && reflect.DeepEqual(settings.Input, earlier.settings.Input) {
 		return nil
 	}
 	next, err := newSource(settings)
@@ -105,11 +105,31 @@ func (w *worker) changeSettings(settings Settings) error {
 	w.source, w.atRest = next, false
 	w.retire(earlier)
 	w.config.Log.Info("following the changes to " + w.config.SettingsFile)
-	if sameSelection || w.inForce == nil {
-		return nil
-	}
 	// noop must hold even if what is deployed is unfinished, does not compile, or takes long to.
 	return w.reselect(w.lifetime)
+}
+
+// selectionFor is what both today's settings and those of a catalog's source allow. So noop takes effect on any
+// catalog, and one that was compiled under noop is never enforced.
+func (w *worker) selectionFor(s *source) plan.Selection {
+	then, now := s.settings.Selection, w.source.settings.Selection
+	both := plan.Selection{Noop: then.Noop || now.Noop, Tags: then.Tags, SkipTags: then.SkipTags}
+	for _, tag := range now.SkipTags {
+		if !slices.Contains(both.SkipTags, tag) {
+			both.SkipTags = append(slices.Clip(both.SkipTags), tag)
+		}
+	}
+	common := slices.DeleteFunc(slices.Clone(now.Tags), func(tag string) bool { return !slices.Contains(then.Tags, tag) })
+	switch {
+	case len(now.Tags) == 0:
+	case len(then.Tags) == 0:
+		both.Tags = now.Tags
+	case len(common) > 0:
+		both.Tags = common
+	default:
+		both.Noop = true // an empty list would allow everything
+	}
+	return both
 }
 
 // retire ends a source's Ruby process, unless the source is still in use.

@@ -2,7 +2,10 @@ package reloader
 
 import (
 	"slices"
-	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/tautcm/taut/engine/origin"
 	"github.com/tautcm/taut/watchers"
@@ -11,16 +14,12 @@ import (
 // An inputWatch watches exactly what the last compile read or looked for.
 type inputWatch struct {
 	files *watchers.Files
-	// edited signals that something may have happened to an input.
-	edited chan struct{}
+	// edited signals that something may have happened to an input, and stirred to the names in a folder.
+	edited, stirred chan struct{}
+	// notices counts both.
+	notices atomic.Int64
 	// subscriptions belongs to the task that is running.
 	subscriptions map[watchedPath]*watchers.Subscription
-
-	mu sync.Mutex
-	// notices counts the watcher's reports since the running task began, and reported holds the watched
-	// paths that were themselves the subject of one.
-	notices  int
-	reported map[string]bool
 }
 
 type watchedPath struct {
@@ -33,7 +32,7 @@ func newInputWatch(files *watchers.Files) *inputWatch {
 		files:         files,
 		edited:        make(chan struct{}, 1),
 		subscriptions: map[watchedPath]*watchers.Subscription{},
-		reported:      map[string]bool{},
+		stirred:       make(chan struct{}, 1),
 	}
 }
 
@@ -71,42 +70,49 @@ func (w *inputWatch) widen(read origin.Inputs) bool {
 func (w *inputWatch) subscribe(wanted map[watchedPath]bool) {
 	for watched := range wanted {
 		if w.subscriptions[watched] == nil {
-			w.subscriptions[watched] = w.files.Subscribe(watched.path, watched.depth, func(string) { w.notice(watched) })
+			w.subscriptions[watched] = w.files.Subscribe(watched.path, watched.depth, w.noticer(watched))
 		}
 	}
 }
 
-func (w *inputWatch) notice(watched watchedPath) {
-	w.mu.Lock()
-	w.notices++
-	// A folder that is listed may hold anything, such as the catalog's own files.
-	if watched.depth == watchers.Itself {
-		w.reported[watched.path] = true
+func (w *inputWatch) noticer(watched watchedPath) func(path string) {
+	// seen is the ctime that a listed folder had at the last report.
+	var seen atomic.Int64
+	return func(path string) {
+		if watched.depth == watchers.Itself || path == watched.path {
+			w.notices.Add(1)
+			signal(w.edited)
+			return
+		}
+		// A write to an entry leaves the folder's ctime alone, and an entry that was read has a watch of its
+		// own. A ctime is too coarse to tell two recent changes apart.
+		changedAt, _, err := changeTime(watched.path)
+		if err != nil || seen.Swap(changedAt.UnixNano()) != changedAt.UnixNano() || time.Since(changedAt) < time.Second {
+			w.notices.Add(1)
+			signal(w.stirred)
+		}
 	}
-	w.mu.Unlock()
+}
+
+func signal(wake chan<- struct{}) {
 	select {
-	case w.edited <- struct{}{}:
+	case wake <- struct{}{}:
 	default:
 	}
 }
 
-func (w *inputWatch) forgetNotices() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.notices = 0
-	clear(w.reported)
+func changeTime(path string) (changedAt time.Time, isRegular bool, err error) {
+	var stat unix.Stat_t
+	err = unix.Stat(path, &stat)
+	return time.Unix(stat.Ctim.Unix()), stat.Mode&unix.S_IFMT == unix.S_IFREG, err
 }
 
-func (w *inputWatch) countNotices() int {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.notices
-}
-
-// noticed reports whether the watcher has seen anything since the task began, and whether that was one of these inputs.
-func (w *inputWatch) noticed(read origin.Inputs) (anything, anInput bool) {
-	paths := read.Paths()
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.notices > 0, slices.ContainsFunc(paths, func(path string) bool { return w.reported[path] })
+// writtenWithin reports whether any of the files has changed in the last while. No watcher has seen that if
+// this compile is the first to read the file.
+func writtenWithin(read origin.Inputs, while time.Duration) bool {
+	now := time.Now()
+	return slices.ContainsFunc(read.Paths(), func(path string) bool {
+		changedAt, isRegular, err := changeTime(path)
+		return err == nil && isRegular && changedAt.After(now.Add(-while)) && !changedAt.After(now)
+	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tautcm/taut/engine/api"
 	"github.com/tautcm/taut/engine/daemon/internal/reload"
 	"github.com/tautcm/taut/engine/origin"
+	"github.com/tautcm/taut/engine/plan"
 	"github.com/tautcm/taut/engine/revision"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/internal/pinned"
@@ -23,6 +24,9 @@ type worker struct {
 	keeper *keeper
 	// appliedQuietly signals that a first apply has left its inputs alone.
 	appliedQuietly chan struct{}
+	// regatherings counts the first applies that may yet send to factsMayDiffer. The receiver counts those down.
+	regatherings   atomic.Int32
+	factsMayDiffer chan struct{}
 	// lifetime ends when the daemon stops.
 	lifetime context.Context
 
@@ -53,8 +57,9 @@ type worker struct {
 
 // enforced is the revision in force, and what its catalog was compiled against.
 type enforced struct {
-	revision *revision.Revision
-	source   *source
+	revision  *revision.Revision
+	source    *source
+	selection plan.Selection
 	// isStale reports whether a question about other nodes would now have another answer.
 	isStale func(graph.Cluster) bool
 	// view is the last that isStale was asked about. It is nil for a catalog that was not compiled here.
@@ -70,6 +75,7 @@ func newWorker(config Config) (*worker, error) {
 		watch:          newInputWatch(config.Files),
 		keeper:         &keeper{log: config.Log, changed: config.Reporter.StateChanged},
 		appliedQuietly: make(chan struct{}, 1),
+		factsMayDiffer: make(chan struct{}),
 		settingsRead:   origin.File(config.SettingsFile),
 	}
 	w.shown.Store(&State{Noop: config.Settings.Selection.Noop})
@@ -109,6 +115,10 @@ func (w *worker) perform(ctx context.Context, task reload.Task, wasStale bool) (
 		outcome = w.revert(ctx)
 	case reload.Look:
 		outcome = w.look(ctx, task)
+	case reload.Settings:
+		if w.followSettings() != nil {
+			outcome.Result = reload.Held
+		}
 	}
 	if outcome.Result == reload.Failed && ctx.Err() != nil {
 		outcome.Result = reload.Cancelled
@@ -142,12 +152,15 @@ func (w *worker) look(ctx context.Context, task reload.Task) reload.Outcome {
 	return reload.Outcome{
 		Edited:        task.AtInputs && hasChanged(w.inputs),
 		ViewMoved:     w.lastView != nil && w.lastView.Outdated(),
-		ExportsDiffer: w.inForce != nil && w.config.Member.HasBus() && w.exportsDiffer(ctx),
+		ExportsDiffer: w.exportsDiffer(ctx),
 	}
 }
 
 func (w *worker) exportsDiffer(ctx context.Context) bool {
 	inForce := w.inForce
+	if inForce == nil || !w.config.Member.HasBus() {
+		return false
+	}
 	if inForce.hasOldExports {
 		inForce.hasOldExports = false
 		return true

@@ -8,6 +8,7 @@ package report
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -25,6 +26,8 @@ type Reporter struct {
 	history   *history
 	followers followers
 	metrics   *Metrics
+	// intended counts the changes and refreshes of first applies.
+	intended atomic.Int64
 	// news wakes TellBus.
 	news chan struct{}
 }
@@ -43,6 +46,9 @@ func (r *Reporter) Resource(event sched.Event) {
 		shown := documented(event, change)
 		logChange(r.log, event, api.LogEntry{Event: shown, Change: change})
 		r.record(shown)
+	}
+	if (event.Kind == sched.Changed || event.Kind == sched.Refreshed) && !event.Corrective {
+		r.intended.Add(1)
 	}
 	r.metrics.countEvent(event)
 	r.StateChanged()
@@ -71,6 +77,9 @@ func (r *Reporter) StateChanged() {
 	default:
 	}
 }
+
+// IntendedChanges counts the changes and refreshes that first applies have made so far.
+func (r *Reporter) IntendedChanges() int64 { return r.intended.Load() }
 
 // Metrics returns what is counted.
 func (r *Reporter) Metrics() *Metrics { return r.metrics }

@@ -4,6 +4,7 @@ package status
 
 import (
 	"os"
+	"slices"
 
 	"github.com/tautcm/taut/engine"
 	"github.com/tautcm/taut/engine/api"
@@ -85,13 +86,39 @@ func (p Parts) Faults(snapshot engine.Snapshot) []string {
 	return faults
 }
 
+// KindsOfFault is Faults for the bus: each resource and the kind of its fault, but no text of an error.
+func (p Parts) KindsOfFault(snapshot engine.Snapshot) []string {
+	var kinds []string
+	revision := p.Reloader.State()
+	for _, reason := range revision.Stale {
+		kinds = append(kinds, cluster.KindOfStaleness(reason))
+	}
+	for _, fault := range revision.Faults {
+		kinds = append(kinds, cluster.KindOfFault(fault))
+	}
+	kinds = append(kinds, p.ownFaults(snapshot)...)
+	for _, r := range snapshot.Resources {
+		if r.Fault {
+			kinds = append(kinds, r.Declaration.Ref.String()+": "+string(r.State))
+		}
+	}
+	return slices.Compact(kinds)
+}
+
 // nodeFaults are those that are not one resource's.
 func (p Parts) nodeFaults(revision reloader.State, snapshot engine.Snapshot) []string {
 	faults := []string{}
-	for _, errs := range [][]error{revision.Stale, revision.Faults, p.Member.Health().Faults} {
-		for _, err := range errs {
-			faults = append(faults, err.Error())
-		}
+	for _, err := range slices.Concat(revision.Stale, revision.Faults) {
+		faults = append(faults, err.Error())
+	}
+	return append(faults, p.ownFaults(snapshot)...)
+}
+
+// ownFaults are those of the daemon's own workings, and so quote nothing of the site's.
+func (p Parts) ownFaults(snapshot engine.Snapshot) []string {
+	var faults []string
+	for _, err := range p.Member.Health().Faults {
+		faults = append(faults, err.Error())
 	}
 	if err := p.Journal.Fault(); err != nil {
 		faults = append(faults, "cannot write the journal: "+err.Error())
