@@ -57,6 +57,9 @@ func (f *file) Check(ctx context.Context, scope resource.Scope) ([]resource.Chan
 	}
 	if f.sensitive {
 		f.marks.Add(f.path)
+		if f.backup.suffix != "" {
+			f.marks.Add(f.path + f.backup.suffix)
+		}
 	}
 	f.steps, f.failures, f.settled, f.began = nil, failures{}, false, time.Now()
 	(&walk{file: f}).start(ctx, scope, noticed)

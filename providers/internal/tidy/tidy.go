@@ -86,7 +86,7 @@ type sweep struct {
 // Check implements resource.Resource.
 func (t *tidy) Check(ctx context.Context, scope resource.Scope) ([]resource.Change, error) {
 	noticed := t.watch.noticed.Take()
-	if _, blind := t.Watching(); scope == resource.Everything || t.doomed != nil || t.maxFiles > 0 || blind != nil {
+	if _, blind := t.Watching(); scope == resource.Everything || t.maxFiles > 0 || blind != nil {
 		noticed = nil
 	}
 	t.doomed = nil
@@ -100,8 +100,10 @@ func (t *tidy) Check(ctx context.Context, scope resource.Scope) ([]resource.Chan
 		return nil, err
 	}
 	t.watch.expect(s.nextDue, noticed == nil)
+	t.watch.removalsWait.Store(t.doomed != nil)
 	changes := make([]resource.Change, len(t.doomed))
 	for i, doomed := range t.doomed {
+		t.watch.noticed.Add(t.path, doomed.path, false) // The next check finds it again unless it has gone.
 		changes[i] = doomed.changes[0]
 		changes[i].Subject, changes[i].From = doomed.subject(), "present"
 	}
@@ -160,6 +162,7 @@ func (s *sweep) visitEntries(ctx context.Context, place *safefile.Place, path st
 
 // Apply implements resource.Resource.
 func (t *tidy) Apply(ctx context.Context, due []resource.Change) (made []resource.Change, err error) {
+	t.watch.removalsWait.Store(false)
 	subjects := make(map[string]bool, len(due))
 	for _, change := range due {
 		subjects[change.Subject] = true
@@ -181,8 +184,6 @@ func (t *tidy) Apply(ctx context.Context, due []resource.Change) (made []resourc
 			failures = append(failures, err)
 		}
 	}
-	if err = cmp.Or(errors.Join(failures...), gaveWay); err == nil && len(subjects) == len(t.doomed) {
-		t.doomed = nil
-	}
-	return made, err
+	t.doomed = nil
+	return made, cmp.Or(errors.Join(failures...), gaveWay)
 }

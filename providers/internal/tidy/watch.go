@@ -2,6 +2,7 @@ package tidy
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tautcm/taut/providers/internal/kit"
@@ -9,16 +10,14 @@ import (
 	"github.com/tautcm/taut/watchers"
 )
 
-const (
-	// grace lets a program finish with a scratch file that it has just made.
-	grace = 2 * time.Second
-	// pause keeps the tidying of a busy folder from costing much, or being taken for a fight.
-	pause = 7 * time.Second
-)
+// pause keeps the tidying of a busy folder from costing much, or being taken for a fight.
+const pause = 7 * time.Second
 
-// A watch wakes a tidy some time after a change, and when the next entry comes of age.
+// A watch wakes a tidy after a change, and when the next entry comes of age.
 type watch struct {
 	noticed tree.Noticed
+	// removalsWait lifts the pause, since their grace has to start again with each change.
+	removalsWait atomic.Bool
 
 	mutex        sync.Mutex
 	subscription *watchers.Subscription
@@ -47,10 +46,14 @@ func (t *tidy) Watch(wake func()) {
 func (w *watch) wakeSoon() {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
+	if w.wake != nil && w.removalsWait.Load() {
+		w.wake()
+		return
+	}
 	if w.soon != nil || w.wake == nil {
 		return
 	}
-	w.soon = time.AfterFunc(max(grace, pause-time.Since(w.lastWake)), func() {
+	w.soon = time.AfterFunc(pause-time.Since(w.lastWake), func() {
 		w.mutex.Lock()
 		defer w.mutex.Unlock()
 		if w.soon, w.lastWake = nil, time.Now(); w.wake != nil {
