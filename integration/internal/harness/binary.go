@@ -11,6 +11,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"strconv"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -26,7 +28,12 @@ const binaryVariable = "TEST_TAUT_BINARY"
 var Taut = os.Getenv(binaryVariable)
 
 // Main runs a package's tests. If they have the race detector, so has taut, and a race in it fails them.
-func Main(m *testing.M) { os.Exit(runTests(m, underRaceDetector())) }
+func Main(m *testing.M) {
+	// The tests mostly wait for taut's timers, so more can run at once than there are cores.
+	// A -parallel on the command line is parsed later, and wins.
+	_ = flag.Set("test.parallel", strconv.Itoa(max(runtime.GOMAXPROCS(0), 6)))
+	os.Exit(runTests(m, underRaceDetector()))
+}
 
 // MainStatic runs a package's tests on taut as it is released: static, and never with the race
 // detector. It is for tests of memory and time limits, which the detector would exceed.
