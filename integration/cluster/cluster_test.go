@@ -155,7 +155,7 @@ func TestClusterChurnCannotStarveACollector(t *testing.T) {
 func TestClusterTLSPolicyAndRevocation(t *testing.T) {
 	f := harness.NewFleet(t)
 	certs := f.Path("certs")
-	harness.Must(t, harness.Taut, "bus", "cert", "--dir", certs, "hub", "--alt-names", "127.0.0.2")
+	harness.Must(t, harness.Taut, "bus", "cert", "--dir", certs, "hub", "--alt-names", harness.Loopback)
 	harness.Must(t, harness.Taut, "bus", "cert", "--dir", certs, "web1", "web2", "ops")
 	harness.WriteFile(t, f.Path("policy.yaml"), `
 version: 1

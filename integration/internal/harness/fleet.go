@@ -31,15 +31,28 @@ func NewFleet(tb testing.TB) *Fleet {
 	return &Fleet{TB: tb, Dir: tb.TempDir(), URL: UnusedAddress(tb)}
 }
 
-// UnusedAddress is on a loopback address of its own. Outgoing connections come from 127.0.0.1, so none
-// takes the port while a broker is down.
+// Loopback is an address that only this process's tests listen on. Outgoing connections come from
+// 127.0.0.1, so none takes a port here while its broker is down.
+var Loopback = net.IPv4(127, 1+byte(os.Getpid()>>16), byte(os.Getpid()>>8), byte(os.Getpid())).String()
+
+// givenOut has the addresses that UnusedAddress has returned.
+var givenOut sync.Map
+
+// UnusedAddress returns a free port of Loopback, and never the same one twice.
 func UnusedAddress(tb testing.TB) string {
-	listener, err := net.Listen("tcp", "127.0.0.2:0")
-	if err != nil {
-		tb.Fatal(err)
+	for {
+		listener, err := net.Listen("tcp", Loopback+":0")
+		if err != nil {
+			tb.Fatal(err)
+		}
+		address := listener.Addr().String()
+		if err := listener.Close(); err != nil {
+			tb.Fatal(err)
+		}
+		if _, taken := givenOut.LoadOrStore(address, true); !taken {
+			return address
+		}
 	}
-	defer listener.Close()
-	return listener.Addr().String()
 }
 
 func (f *Fleet) Path(elements ...string) string {
