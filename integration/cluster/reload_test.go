@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/tautcm/taut/graph"
 
@@ -60,7 +59,7 @@ func TestClusterACompileThatWasThrownAwayIsStillOwed(t *testing.T) {
 	f.WaitForPool("lb", "first\nlate\n")
 }
 
-func TestClusterARetryOutlastsAnEditThatIsUndone(t *testing.T) {
+func TestClusterABadExportIsRetriedWhileAnEditAwaitsItsSignal(t *testing.T) {
 	f := harness.NewFleet(t)
 	f.Broker()
 	collector := f.Node("lb", "production", harness.Pool(""), "--reload", "signal")
@@ -69,8 +68,7 @@ func TestClusterARetryOutlastsAnEditThatIsUndone(t *testing.T) {
 	collector.WaitUntilFault("no source exists")
 
 	f.Write("lb", harness.Pool("")+"# edited")
-	time.Sleep(6 * time.Second) // the first retry falls due, and is put off
-	f.Write("lb", harness.Pool(""))
+	collector.WaitForLog("SIGHUP reloads it")
 	harness.WriteFile(t, f.Path("web", "source"), "found\n")
 	f.WaitForPool("lb", "found\n")
 }
