@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tautcm/taut/engine/internal/sched"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 const (
@@ -28,9 +29,13 @@ type Config struct {
 	Journal *Journal
 	// OnEvent is called by the scheduler's goroutine. It must be quick, and must not call the Engine.
 	OnEvent func(sched.Event)
-	// Gate, if set, is asked just before each change whether another program is at work on the host.
-	Gate func() (reason string)
+	// Gate, if set, is asked just before each change whether another program's work stands in its way.
+	Gate  func(traits resource.Traits, changes []resource.Change) (reason string)
+	Grace Grace
 }
+
+// Grace says how long drift must have been left alone before it is repaired.
+type Grace = sched.Grace
 
 // An Engine runs one plan after another. Its methods may be called from any goroutine.
 type Engine struct {
@@ -59,7 +64,7 @@ func Start(config Config) *Engine {
 		spare:   make(chan task),
 		quit:    make(chan struct{}),
 		done:    make(chan struct{}),
-		machine: sched.New(sched.Config{Live: config.Live, Boot: bootID(), Records: config.Journal.snapshot()}),
+		machine: sched.New(sched.Config{Live: config.Live, Boot: bootID(), Records: config.Journal.snapshot(), Grace: config.Grace}),
 		workers: map[*sched.Node]*worker{},
 	}
 	e.jobContext, e.cancelJobs = context.WithCancel(context.Background())
@@ -90,9 +95,9 @@ func (e *Engine) CheckAll(dueSince time.Time) {
 	e.call(func() { e.machine.Sweep(dueSince) })
 }
 
-// Hold stops new work, for the given reason.
-func (e *Engine) Hold(reason string) {
-	e.call(func() { e.machine.Hold(reason) })
+// Hold stops new work, for the given reason, but for that of the resources which are spared. Spared may be nil.
+func (e *Engine) Hold(reason string, spared sched.Spared) {
+	e.call(func() { e.machine.Hold(reason, spared) })
 }
 
 // Release ends a hold, and has everything checked.

@@ -15,7 +15,7 @@ import (
 const journalRetry = 5 * time.Second
 
 // A Journal keeps on disk what must outlive the process: the refreshes that are owed, the commands
-// that have run this boot, and when scheduled resources were last applied.
+// that are running or have run this boot, and when scheduled resources were last applied.
 type Journal struct {
 	path     string
 	readOnly bool
@@ -27,8 +27,9 @@ type Journal struct {
 
 	mu      sync.Mutex
 	records map[string]sched.Record
-	// Each update raises latest. written is the latest on disk, and owedAt the last to owe a new refresh.
-	latest, written, owedAt int
+	// Each update raises latest. written is the latest on disk, and urgent the last to owe a new refresh
+	// or begin a command.
+	latest, written, urgent int
 	fault                   error
 }
 
@@ -79,8 +80,8 @@ func (j *Journal) update(records map[string]sched.Record) {
 	j.mu.Lock()
 	j.latest++
 	for identity, record := range records {
-		if record.Owed && !j.records[identity].Owed {
-			j.owedAt = j.latest
+		if before := j.records[identity]; record.Owed && !before.Owed || record.Cut.Count > before.Cut.Count {
+			j.urgent = j.latest
 		}
 		if j.records[identity] = record; record == (sched.Record{}) {
 			delete(j.records, identity)
@@ -93,8 +94,8 @@ func (j *Journal) update(records map[string]sched.Record) {
 	}
 }
 
-// secureOwed returns once every refresh that is owed so far is on disk.
-func (j *Journal) secureOwed() error { return j.write(&j.owedAt) }
+// secure returns once every refresh that is owed so far is on disk, and every command that has begun.
+func (j *Journal) secure() error { return j.write(&j.urgent) }
 
 func (j *Journal) keepWritten() {
 	defer close(j.closed)

@@ -55,16 +55,30 @@ func (e *Engine) perform(t task) {
 func (e *Engine) mayProceed(job *sched.Job) error {
 	changes := job.Phase == sched.Apply || job.Phase == sched.Refresh
 	if changes && e.config.Gate != nil {
-		if reason := e.config.Gate(); reason != "" {
+		if reason := e.askGate(job); reason != "" {
 			return &resource.BusyError{Reason: reason}
 		}
 	}
-	if job.Journalled {
-		if err := e.config.Journal.secureOwed(); err != nil {
+	if job.Journalled || job.RunsCommand {
+		// A full disk must not stop the command that would clear it.
+		if err := e.config.Journal.secure(); err != nil && job.Journalled {
 			return fmt.Errorf("left unchanged, since the refresh that it would cause cannot be recorded: %w", err)
 		}
 	}
 	return nil
+}
+
+func (e *Engine) askGate(job *sched.Job) string {
+	changes := map[resource.Traits][]resource.Change{} // a batch has few kinds of member, and asking costs system calls
+	for _, member := range job.Members {
+		changes[member.Traits] = append(changes[member.Traits], member.Planned...)
+	}
+	for traits, planned := range changes {
+		if reason := e.config.Gate(traits, planned); reason != "" {
+			return reason
+		}
+	}
+	return ""
 }
 
 func (e *Engine) complete(member *sched.Member) {
@@ -78,9 +92,12 @@ func (e *Engine) complete(member *sched.Member) {
 
 func (e *Engine) callResources(job *sched.Job) {
 	ctx, first := e.jobContext, &job.Members[0]
+	rerunner, canRerun := first.Resource.(resource.Rerunner)
 	switch {
 	case len(job.Members) > 1:
 		e.callBatch(job)
+	case first.Rerun && canRerun:
+		first.Result.Changes, first.Result.Err = rerunner.Rerun(ctx, job.Phase == sched.Refresh)
 	case job.Phase == sched.Check:
 		first.Result.Changes, first.Result.Err = first.Resource.Check(ctx, job.Scope)
 	case job.Phase == sched.Apply:

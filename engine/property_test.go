@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -61,7 +62,8 @@ func randomSpecs(r *rand.Rand) []spec {
 func kindOfResource(i int) spec {
 	name := fmt.Sprint("r", i)
 	entry := spec{name: name, want: "there", batcher: true, traits: resource.Traits{Group: "entries"}}
-	return []spec{file(name), file(name), service(name), guarded(name), entry, refreshOnly(name), unguarded(name)}[i%7]
+	second := []spec{mount(name), directory(name, "/"+name), file(name)}[i/7%3]
+	return []spec{file(name), second, service(name), guarded(name), entry, refreshOnly(name), unguarded(name)}[i%7]
 }
 
 // leavesBeyond follows edges from a resource through containers, to the first resources that they meet.
@@ -185,7 +187,7 @@ func (l *ledger) see(verb, name string, begins bool) {
 
 func (l *ledger) swap(specs []spec) {
 	l.w.after(0)
-	l.w.engine.Hold("swapping")
+	l.w.engine.Hold("swapping", nil)
 	plan := l.w.swap(Selection{}, specs...)
 	l.w.mu.Lock()
 	l.specs, l.dag = specs, plan.DAG
@@ -195,13 +197,13 @@ func (l *ledger) swap(specs []spec) {
 		}
 	}
 	l.w.mu.Unlock()
-	l.w.engine.Hold("")
+	l.w.engine.Hold("", nil)
 }
 
 func TestRandomHistoriesEndConvergedAndQuiet(t *testing.T) {
 	forEachSeed(t, func(w *world, r *rand.Rand) {
 		l := &ledger{w: w, due: map[string]bool{}, paying: map[string]bool{}, credit: map[string]int{}, exposed: map[string][]string{}}
-		w.onCall = l.see
+		w.onCall, w.grace = l.see, randomGrace(r)
 		w.start(true)
 		l.swap(randomSpecs(r))
 		for range 40 {
@@ -213,6 +215,7 @@ func TestRandomHistoriesEndConvergedAndQuiet(t *testing.T) {
 		}
 		w.engine.Pause(nil)
 		w.after(time.Hour)
+		w.retryWhatWasCutShort()
 
 		checks := 0
 		for _, s := range l.specs {
@@ -220,6 +223,9 @@ func TestRandomHistoriesEndConvergedAndQuiet(t *testing.T) {
 				w.wantState(s.name, sched.StateInSync)
 				if thing != nil && thing.value != s.want && !s.traits.Once {
 					w.t.Errorf("%s holds %q, want %q", s.name, thing.value, s.want)
+				}
+				if thing != nil && len(thing.parts) > 0 {
+					w.t.Errorf("%s has not purged %v", s.name, thing.parts)
 				}
 				if s.refresher && (l.due[s.name] || l.paying[s.name]) {
 					w.t.Errorf("%s lost a refresh", s.name)
@@ -247,6 +253,7 @@ func disturb(w *world, l *ledger, r *rand.Rand) {
 	errs := []error{nil, nil, errBroken, &resource.BusyError{Reason: "busy"}}
 	switch r.IntN(16) {
 	case 0, 1:
+		w.revision += r.IntN(2)
 		l.swap(randomSpecs(r))
 	case 2:
 		w.failApply(name, errs[r.IntN(len(errs))])
@@ -267,6 +274,89 @@ func disturb(w *world, l *ledger, r *rand.Rand) {
 		w.start(true)
 		l.swap(l.specs)
 	default:
-		w.drift(name)
+		w.driftAtRandom(name, r)
 	}
+}
+
+func randomGrace(r *rand.Rand) Grace {
+	own := map[string]time.Duration{"thing": time.Minute}
+	return []Grace{{}, usualGrace, usualGrace, {Default: time.Second, Own: own}}[r.IntN(4)]
+}
+
+// driftAtRandom damages a thing in any of the ways that the scheduler tells apart.
+func (w *world) driftAtRandom(name string, r *rand.Rand) {
+	kind := []resource.Kind{resource.Differs, resource.Wrong, resource.Missing, resource.Stopped}[r.IntN(4)]
+	w.with(name, func(t *thing) { t.change = resource.Change{Kind: kind, Open: r.IntN(6) == 0} })
+	var i int
+	if _, _ = fmt.Sscanf(name, "r%d", &i); kindOfResource(i).traits.Directory && r.IntN(2) == 0 {
+		w.litter(name, fmt.Sprint("/", name, "/", r.IntN(3)), r.IntN(3) == 0)
+		return
+	}
+	w.drift(name)
+}
+
+// retryWhatWasCutShort does what an operator would about commands that the restarts interrupted.
+func (w *world) retryWhatWasCutShort() {
+	wasCut := func(status Status) bool { return strings.Contains(status.Reason, "cut short") }
+	for slices.ContainsFunc(w.engine.Snapshot().Resources, wasCut) {
+		w.engine.Retry(everything)
+		w.after(time.Hour)
+	}
+}
+
+// However the others behave, drift that is left alone is repaired within a bound, and nothing is
+// created or run while a mount upstream is not mounted.
+func TestNothingStarvesOrLandsBelowAMissingMount(t *testing.T) {
+	forEachSeed(t, func(w *world, r *rand.Rand) {
+		w.grace = usualGrace
+		specs := randomSpecs(r)
+		w.start(true)
+		plan := w.swap(Selection{}, specs...)
+		w.settle()
+		w.after(time.Minute)
+
+		// One resource is never left alone, one has a writer that stays, and the mount goes unnoticed.
+		restless, written, mounted := fmt.Sprint("r", r.IntN(16)), fmt.Sprint("r", r.IntN(16)), "r1"
+		below := everythingBeyond(plan.DAG, mounted)
+		w.onCall = func(verb, name string, begins bool) {
+			if begins && below[name] && w.things[mounted].value == "gone" {
+				w.t.Errorf("%s %s while %s is not mounted", verb, name, mounted)
+			}
+		}
+		w.with(mounted, func(t *thing) { t.value = "gone" })
+		damaged := map[string]string{}
+		for _, s := range specs {
+			if s.want != "" && !s.traits.Once && s.name != mounted && (s.name == restless || r.IntN(2) == 0) {
+				damaged[s.name] = s.want
+				w.with(s.name, func(t *thing) { t.change = resource.Change{Kind: resource.Missing, Open: s.name == written} })
+				w.drift(s.name)
+			}
+		}
+		// Each of the two may take 12 s, one after the other, and the rest a grace or two.
+		for tick := range 30 {
+			w.wake(restless)
+			if calls := w.after(time.Second - time.Nanosecond); tick < 2 && len(calls) > 0 {
+				w.t.Errorf("%q within the grace", calls)
+			}
+		}
+		for name, want := range damaged {
+			if got := w.things[name].value; got != want {
+				w.t.Errorf("%s still holds %q", name, got)
+			}
+		}
+		w.settle()
+		w.want(w.after(24 * time.Hour))
+	})
+}
+
+func everythingBeyond(dag *graph.DAG, name string) map[string]bool {
+	found := map[string]bool{}
+	for pending := []string{name}; len(pending) > 0; pending = pending[1:] {
+		for _, next := range leavesBeyond(dag, pending[0], false) {
+			if !found[next] {
+				found[next], pending = true, append(pending, next)
+			}
+		}
+	}
+	return found
 }

@@ -20,15 +20,15 @@ func service(name string, subscribe ...string) spec {
 }
 
 func guarded(name string, require ...string) spec {
-	return spec{name: name, want: "done", require: require}
+	return spec{name: name, want: "done", require: require, traits: resource.Traits{Command: true}}
 }
 
 func unguarded(name string, subscribe ...string) spec {
-	return spec{name: name, want: "ran", subscribe: subscribe, refresher: true, traits: resource.Traits{Once: true}}
+	return spec{name: name, want: "ran", subscribe: subscribe, refresher: true, traits: resource.Traits{Once: true, Command: true}}
 }
 
 func refreshOnly(name string, subscribe ...string) spec {
-	return spec{name: name, subscribe: subscribe, refresher: true}
+	return spec{name: name, subscribe: subscribe, refresher: true, traits: resource.Traits{Command: true}}
 }
 
 func (s spec) requiring(names ...string) spec { s.require = names; return s }
@@ -118,6 +118,7 @@ func TestRepairWaitsTwoSecondsForUpstreamButOutwaitsPackages(t *testing.T) {
 			upstream := guarded("upstream")
 			upstream.traits.Lengthy = lengthy
 			w.converge(upstream, file("f").requiring("upstream"), file("unrelated"))
+			w.after(time.Minute)
 			w.slow("upstream", time.Minute)
 			w.drift("upstream")
 			w.after(0)
@@ -320,7 +321,7 @@ func TestSomeoneElsesWorkIsWaitedFor(t *testing.T) {
 		w.wake("web")
 		w.want(w.after(0), "apply web")
 
-		w.engine.Hold("dpkg is running")
+		w.engine.Hold("dpkg is running", nil)
 		w.drift("f")
 		w.with("web", func(t *thing) { t.value = "stopped unseen" })
 		w.want(w.after(time.Minute))

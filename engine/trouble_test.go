@@ -67,7 +67,7 @@ func TestAPausedFightIsNoFault(t *testing.T) {
 func TestAFightThatIsWonLateEnds(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.loseFight("f")
-		w.engine.Hold("dpkg is running")
+		w.engine.Hold("dpkg is running", nil)
 		w.after(5 * time.Minute)
 		w.with("f", func(t *thing) { t.value = "right" })
 		w.engine.Release()

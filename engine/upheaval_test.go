@@ -15,6 +15,7 @@ import (
 // noop, schedules, incomplete views and retries by hand. It asks only that nothing is left stuck.
 func TestNothingStaysStuckAfterAnUpheaval(t *testing.T) {
 	forEachSeed(t, func(w *world, r *rand.Rand) {
+		w.grace = randomGrace(r)
 		w.start(true)
 		specs := randomSpecs(r)
 		w.swap(Selection{}, specs...)
@@ -29,11 +30,13 @@ func TestNothingStaysStuckAfterAnUpheaval(t *testing.T) {
 		w.engine.Release()
 		w.swap(Selection{}, specs...)
 		w.after(48 * time.Hour)
+		w.retryWhatWasCutShort()
 		statuses := w.engine.Snapshot().Resources
 		for _, status := range statuses {
 			if strings.HasPrefix(status.Reason, "its refresh failed") {
 				w.engine.Retry(everything)
 				w.after(48 * time.Hour)
+				w.retryWhatWasCutShort()
 				statuses = w.engine.Snapshot().Resources
 				break
 			}
@@ -53,7 +56,7 @@ func upset(w *world, r *rand.Rand, specs []spec) []spec {
 	err := []error{nil, errBroken, &resource.CommandError{Err: errBroken}, &resource.BusyError{Reason: "busy"}}[r.IntN(4)]
 	switch r.IntN(20) {
 	case 0:
-		specs = randomSpecs(r)
+		specs, w.revision = randomSpecs(r), w.revision+1
 		w.swap(Selection{}, specs...)
 	case 1, 2:
 		var varied []spec
@@ -77,7 +80,7 @@ func upset(w *world, r *rand.Rand, specs []spec) []spec {
 	case 11:
 		w.engine.Pause([]sched.Pauses{nil, nil, pauseAll}[r.IntN(3)])
 	case 12:
-		[]func(){w.engine.Release, w.engine.Release, func() { w.engine.Hold("held") }}[r.IntN(3)]()
+		[]func(){w.engine.Release, w.engine.Release, func() { w.engine.Hold("held", nil) }}[r.IntN(3)]()
 	case 13:
 		w.engine.Retry(everything)
 	case 14:
@@ -90,7 +93,7 @@ func upset(w *world, r *rand.Rand, specs []spec) []spec {
 			w.after(time.Millisecond)
 		}
 	default:
-		w.drift(name)
+		w.driftAtRandom(name, r)
 	}
 	return specs
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,8 @@ type world struct {
 	// revision and revisionID are those of the next plan.
 	revision   int
 	revisionID string
+	// grace is that of the next engine.
+	grace Grace
 
 	mu     sync.Mutex
 	things map[string]*thing
@@ -41,16 +44,22 @@ type world struct {
 
 // A thing is the real state behind a resource.
 type thing struct {
-	value      string
-	delay      time.Duration
-	checkErr   error
-	applyErr   error
-	refreshErr error
-	panics     bool
-	busy       int // calls under way
-	checks     int
-	watches    int
-	wake       func()
+	value         string
+	delay         time.Duration
+	checkErr      error
+	applyErr      error
+	refreshErr    error
+	panics        bool
+	guardsRefresh bool
+	// change gives the Kind, Path, Open and Recurs of its drift. parts are further drift, until each is applied.
+	change resource.Change
+	parts  []resource.Change
+	// effect is what else a successful Apply or Refresh does, with the world's mu held.
+	effect  func()
+	busy    int // calls under way
+	checks  int
+	watches int
+	wake    func()
 }
 
 // A spec declares one resource or, with members, a class.
@@ -60,6 +69,8 @@ type spec struct {
 	members            []string
 	traits             resource.Traits
 	refresher, batcher bool
+	// kind is that of its drift, unless the thing says otherwise.
+	kind resource.Kind
 	// starts makes its Apply count as a refresh.
 	starts   bool
 	noop     bool
@@ -88,7 +99,7 @@ func (w *world) start(live bool) {
 	if w.journal, err = OpenJournal(w.vardir, false); err != nil {
 		w.t.Fatal(err)
 	}
-	w.engine = Start(Config{Live: live, Journal: w.journal, OnEvent: func(event sched.Event) {
+	w.engine = Start(Config{Live: live, Journal: w.journal, Grace: w.grace, OnEvent: func(event sched.Event) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		w.events = append(w.events, event)
@@ -262,7 +273,13 @@ func (f *fake) Check(context.Context, resource.Scope) (changes []resource.Change
 			panic("a bug")
 		}
 		if err == nil && (t.value != f.want || f.traits.Once) {
-			changes = []resource.Change{{Property: "value", From: t.value, To: f.want, Refreshes: f.starts}}
+			change := t.change
+			change.Property, change.From, change.To, change.Refreshes = "value", t.value, f.want, f.starts
+			change.Kind = cmp.Or(change.Kind, f.kind)
+			changes = []resource.Change{change}
+		}
+		if err == nil {
+			changes = append(changes, t.parts...)
 		}
 	})
 	return changes, err
@@ -293,6 +310,9 @@ func (f *fake) act(ctx context.Context, verb string, end func(*thing) error) (er
 		if err == nil {
 			report(false)
 		}
+		if err == nil && t.effect != nil {
+			t.effect()
+		}
 	})
 	return err
 }
@@ -301,6 +321,7 @@ func (f *fake) Apply(ctx context.Context, changes []resource.Change) ([]resource
 	err := f.act(ctx, "apply", func(t *thing) error {
 		if t.applyErr == nil {
 			t.value = f.want
+			t.parts = slices.DeleteFunc(t.parts, func(part resource.Change) bool { return slices.Contains(changes, part) })
 		}
 		if t.wake != nil {
 			t.wake() // a watcher sees our own doing too
@@ -330,7 +351,23 @@ func (f *fake) Watching() (string, error) { return "the thing " + f.name, nil }
 type refreshingFake struct{ *fake }
 
 func (f refreshingFake) Refresh(ctx context.Context) ([]resource.Change, error) {
-	return nil, f.act(ctx, "refresh", func(t *thing) error { return t.refreshErr })
+	isGuarded := false
+	f.w.with(f.name, func(t *thing) { isGuarded = t.guardsRefresh })
+	if isGuarded {
+		return nil, nil
+	}
+	return f.Rerun(ctx, true)
+}
+
+func (f refreshingFake) Rerun(ctx context.Context, refresh bool) ([]resource.Change, error) {
+	ran := []resource.Change{{Property: "returns"}}
+	if !refresh {
+		return f.Apply(ctx, ran)
+	}
+	if err := f.act(ctx, "refresh", func(t *thing) error { return t.refreshErr }); err != nil {
+		return nil, err
+	}
+	return ran, nil
 }
 
 type batchingFake struct{ *fake }

@@ -29,6 +29,7 @@ and data. SIGHUP recompiles. SIGTERM exits with status 0 within five seconds.`,
 	var reload string
 	durationFlag(cmd.Flags(), &flags.config.RunInterval, "runinterval", 30*time.Minute, "time between full checks, which gather facts and compile again; 0 means never")
 	durationFlag(cmd.Flags(), &flags.config.Settle, "settle", 500*time.Millisecond, "how long code and data must be quiet before a reload")
+	graceFlag(cmd.Flags(), &flags.config.Grace)
 	choiceFlag(cmd.Flags(), &reload, "reload", "reload when code or data is saved, or only on SIGHUP and taut reload", "auto", "signal")
 	cmd.Flags().StringVar(&flags.config.HTTP, "http", "", "serve metrics, health and a read-only page on this `address`, such as 127.0.0.1:9440")
 	listFlag(cmd.Flags(), &flags.config.HTTPHosts, "http-host", "further host `names` by which that address may be reached")

@@ -19,7 +19,7 @@ func newWaitCommand(a *app) *cobra.Command {
 		Long: `Wait for the daemon to appear, compile its current inputs and do all that it can.
 
 The exit status is 0 if there is then no fault, and 1 if there is one or time runs
-out. What a pause or noop leaves undone is no fault, but gets a warning.`,
+out. What a pause, noop or a long grace leaves undone is no fault, but gets a warning.`,
 		Example: "  git pull && taut wait --timeout 5m",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -15,7 +15,7 @@ const (
 	Failed     NodeState = "failed"
 	Paused     NodeState = "paused"
 	Converging NodeState = "converging"
-	// Drifted is a node on which noop leaves something different.
+	// Drifted is a node on which noop, a long grace or a purge that has to wait leaves something different.
 	Drifted   NodeState = "drifted"
 	Converged NodeState = "converged"
 )
@@ -80,7 +80,7 @@ type Outcome struct {
 	Settled bool     `json:"settled"`
 	Pending []string `json:"pending,omitempty"`
 	Faults  []string `json:"faults,omitempty"`
-	// Undone lists the resources that a pause or noop keeps out of sync.
+	// Undone lists the resources that a pause, noop or a long wait keeps out of sync.
 	Undone []string `json:"undone,omitempty"`
 }
 

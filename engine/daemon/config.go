@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/tautcm/taut/bus"
+	"github.com/tautcm/taut/engine"
 	"github.com/tautcm/taut/engine/origin"
 	"github.com/tautcm/taut/engine/plan"
 )
@@ -37,6 +38,8 @@ type Config struct {
 	RunInterval time.Duration
 	// Settle is how long code and data must be quiet before they are compiled.
 	Settle time.Duration
+	// Grace is how long drift must have been left alone before it is repaired.
+	Grace Grace
 	// ReloadOnSignal compiles an edit only when a reload is asked for.
 	ReloadOnSignal bool
 	// Reload asks for one, as SIGHUP does.
@@ -51,6 +54,9 @@ type Config struct {
 	HTTP      string
 	HTTPHosts []string
 }
+
+// Grace has a default, and what types and tags have of their own.
+type Grace = engine.Grace
 
 // Settings are the part of a Config that follows puppet.conf while the daemon runs.
 type Settings struct {

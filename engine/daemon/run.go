@@ -92,7 +92,9 @@ func assemble(config Config, journal *engine.Journal) (_ *node, err error) {
 		n.Member.Speak()
 	}
 	n.planner = newPlanner(config, daemonMode, n.files)
-	n.Engine = engine.Start(engine.Config{Live: true, Journal: journal, OnEvent: n.Reporter.Resource, Gate: n.Gate.WhyNot})
+	n.Engine = engine.Start(engine.Config{
+		Live: true, Journal: journal, OnEvent: n.Reporter.Resource, Gate: n.Gate.WhyNot, Grace: config.Grace,
+	})
 	n.Gate.Start(n.Engine)
 	n.follower = &cluster.Follower{Member: n.Member, Gate: n.Gate, Reporter: n.Reporter}
 	n.Publisher = cluster.NewPublisher(cluster.PublisherConfig{

@@ -15,7 +15,7 @@ import (
 	"github.com/tautcm/taut/integration/internal/harness"
 )
 
-const guardedFile = `file { '/srv/kept': content => 'good' }`
+const guardedFile = `file { '/opt/kept': content => 'good' }`
 
 // holdDpkgLock takes the lock as apt does.
 func holdDpkgLock(t *testing.T) (release func()) {
@@ -58,14 +58,32 @@ func TestRepairsWaitForOthers(t *testing.T) {
 		"package manager's lock": holdDpkgLock, "Puppet's run lock": holdRunLock, "disk swap": disablePuppet,
 	} {
 		release := hold(t)
-		harness.WriteFile(t, "/srv/kept", "bad")
+		harness.WriteFile(t, "/opt/kept", "bad")
 		daemon.WaitForLog(reason)
 		time.Sleep(harness.QuietSpell)
-		harness.WantContent(t, "/srv/kept", "bad")
+		harness.WantContent(t, "/opt/kept", "bad")
 		release()
-		harness.WaitForContent(t, "/srv/kept", "good")
+		harness.WaitForContent(t, "/opt/kept", "good")
 		daemon.Wait()
 	}
+}
+
+func TestAPackageOperationHoldsBackOnlyWhatPackagesTouch(t *testing.T) {
+	if !testenv.InHost(t, "--no-systemd") {
+		return
+	}
+	daemon := harness.StartDaemon(t, t.TempDir(), "--grace", "0", "-e", `
+		file { '/srv/site': ensure => directory, recurse => true, purge => true }
+		file { '/srv/site/page': content => 'good' }`)
+	daemon.Wait()
+	release := holdDpkgLock(t)
+	harness.WriteFile(t, "/srv/site/page", "bad")
+	harness.WaitForContent(t, "/srv/site/page", "good")
+	harness.WriteFile(t, "/srv/site/stray", "stray")
+	daemon.WaitForLog("nothing is purged during a package operation")
+	harness.WantContent(t, "/srv/site/stray", "stray")
+	release()
+	harness.WaitForContent(t, "/srv/site/stray", "")
 }
 
 func TestOurOwnLockHoldsNothingBack(t *testing.T) {
@@ -80,8 +98,8 @@ open("/srv/held", "w").write("yes")
 time.sleep(600)`)
 	harness.StartDaemon(t, t.TempDir(), "-e", guardedFile+` exec { 'python3 /srv/hold.py; true': path => '/usr/bin' }`)
 	harness.WaitForContent(t, "/srv/held", "yes")
-	harness.WriteFile(t, "/srv/kept", "bad")
-	harness.WaitForContent(t, "/srv/kept", "good")
+	harness.WriteFile(t, "/opt/kept", "bad")
+	harness.WaitForContent(t, "/opt/kept", "good")
 }
 
 func TestApplyNamesTheHolderOfThePackageLock(t *testing.T) {

@@ -54,8 +54,11 @@ func (a *alarms) popDue(now time.Time) *Node {
 }
 
 // deadlines lists the times at which n's state changes by itself. Zero means none.
-func (n *Node) deadlines() [5]time.Time {
-	deadlines := [5]time.Time{n.opensAt, n.noise.wakeAt, 4: n.late.retryAt}
+func (n *Node) deadlines() [7]time.Time {
+	deadlines := [7]time.Time{n.opensAt, n.noise.wakeAt, 4: n.late.retryAt, n.delay.checkAt}
+	if n.footing.parked {
+		deadlines[6] = n.footing.patientUntil
+	}
 	if n.trouble != nil {
 		deadlines[2] = n.trouble.retryAt
 	}
@@ -80,6 +83,9 @@ func (m *Machine) ring(n *Node) {
 	}
 	if n.trouble != nil && m.due(n.trouble.retryAt) {
 		m.retry(n, Cause{Kind: Retried})
+	}
+	if m.due(n.delay.checkAt) {
+		m.endDelay(n)
 	}
 	if m.due(n.late.retryAt) {
 		n.askToCompute(Cause{Kind: Retried})

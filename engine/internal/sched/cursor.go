@@ -30,6 +30,9 @@ func (c *cursor) restart() { c.position = 0 }
 
 func (m *Machine) advanceCursor() {
 	c := &m.cursor
+	if m.hold != "" && m.spared == nil {
+		return
+	}
 	for int(c.position) < len(m.vertices) || c.retries {
 		if int(c.position) == len(m.vertices) {
 			c.position, c.retries = 0, false
@@ -39,6 +42,10 @@ func (m *Machine) advanceCursor() {
 		if n == nil || !n.wantsTurn() || m.passOver(n) {
 			c.position++
 			continue
+		}
+		if m.holds(n) {
+			c.giveUpAt = time.Time{}
+			return
 		}
 		if !m.readyForTurn(n) {
 			if c.running > 0 || !m.runsOutOfPatience(n) {
@@ -113,7 +120,7 @@ func (m *Machine) gatherBatch(first *Node) []*Node {
 		if n == nil || !n.wantsTurn() || m.passOver(n) {
 			continue
 		}
-		if n.traits().Group != first.traits().Group || !n.isBatcher() || n.step.Noop || !n.dirty || !m.readyForTurn(n) {
+		if n.traits().Group != first.traits().Group || !n.isBatcher() || n.step.Noop || !n.dirty || m.holds(n) || !m.readyForTurn(n) {
 			break
 		}
 		batch = append(batch, n)

@@ -14,7 +14,7 @@ type Event struct {
 	Cause       Cause
 	Changes     []resource.Change
 	Err         error
-	// Reason says why a resource is blocked, waiting or paused.
+	// Reason says why a resource is blocked, waiting, paused or left alone.
 	Reason string
 	// RetryAt is when the next attempt is due, if one is.
 	RetryAt time.Time
@@ -40,6 +40,10 @@ const (
 	Blocked      EventKind = "blocked"
 	Waiting      EventKind = "waiting"
 	Fighting     EventKind = "fighting"
+	// DriftSeen is drift whose repair has to wait.
+	DriftSeen EventKind = "drifted"
+	// LeftAlone is a warning that something will not be repeated, since that would never end.
+	LeftAlone EventKind = "left_alone"
 )
 
 // A Cause is why a resource was looked at.

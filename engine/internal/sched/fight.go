@@ -12,6 +12,8 @@ type fight struct {
 	recent   []time.Time
 	backoff  time.Duration // zero until it is a fight
 	repairAt time.Time
+	// holdsBack is set while there is drift that waits for repairAt.
+	holdsBack bool
 }
 
 func (f *fight) isOn() bool { return f != nil && f.backoff > 0 }

@@ -4,6 +4,7 @@ import "github.com/tautcm/taut/providers/resource"
 
 // Wake says that a node's watcher saw something.
 func (m *Machine) Wake(n *Node) {
+	n.delay.wokenAt = m.now
 	switch {
 	case n.removed:
 	case !n.noise.isLoud(m.now):
@@ -16,8 +17,7 @@ func (m *Machine) Wake(n *Node) {
 
 func (m *Machine) notice(n *Node) {
 	cause := Cause{Kind: Drifted}
-	if n.backingOff() && n.work == nil && m.now.Sub(n.trouble.lastAt) > n.trouble.echo {
-		n.trouble.echo = min(2*n.trouble.echo, longestBackoff)
+	if n.backingOff() && n.work == nil && n.trouble.earnsAttempt(m.now) {
 		m.retry(n, cause)
 		return
 	}
@@ -41,13 +41,15 @@ func (m *Machine) Retry(chosen Selector) int {
 		if !chosen(m.plan.DAG.Index, n.step.Unit.Declaration) {
 			continue
 		}
-		if n.trouble != nil || n.refresh.failure != "" || n.fight.isOn() || n.late.failure != nil {
+		if n.trouble != nil || n.refresh.failure != "" || n.fight.isOn() || n.late.failure != nil || n.cut.fault != nil {
 			troubled++
 		}
 		if n.late.failure != nil {
 			n.askToCompute(cause)
 		}
 		n.fight = nil
+		n.undoing.allowOnce()
+		m.retryCut(n)
 		if n.refresh.failure != "" {
 			m.owe(n, cause, false)
 		}
@@ -60,13 +62,25 @@ func (m *Machine) Retry(chosen Selector) int {
 	return troubled
 }
 
-// Hold stops new work while another program is at work on the host.
-func (m *Machine) Hold(reason string) { m.hold = reason }
+// Hold stops new work while another program is at work on the host, but for that of the resources which
+// are spared. Spared may be nil.
+func (m *Machine) Hold(reason string, spared Spared) {
+	m.hold, m.spared = reason, spared
+	for n := range m.each {
+		m.consider(n)
+	}
+	m.reviewWaits()
+}
+
+// holds reports whether n may start nothing new.
+func (m *Machine) holds(n *Node) bool {
+	return m.stopping || m.hold != "" && (m.spared == nil || !m.spared(n.traits()))
+}
 
 // Release ends a hold, and has everything checked. Whatever was found busy goes first, and so does
 // Lengthy work, which the other program is the likeliest to have undone and repairs must wait for.
 func (m *Machine) Release() {
-	m.hold = ""
+	m.Hold("", nil)
 	for n := range m.each {
 		if n.trouble != nil && !n.failed() && n.work == nil {
 			m.retry(n, n.cause)
@@ -84,6 +98,8 @@ func (m *Machine) Pause(pauses Pauses) {
 	for n := range m.each {
 		m.applyPause(n)
 	}
+	m.pausedPaths = nil
+	m.reviewWaits()
 }
 
 func (m *Machine) applyPause(n *Node) {

@@ -100,6 +100,9 @@ func (m *Machine) completed(n *Node, member Member) {
 		n.generation++
 	} else {
 		m.replace(n, n.late.cause)
+		if n.late.cause.Kind == Reloaded {
+			m.noteRevised(n)
+		}
 	}
 	m.renew(n, n.late.cause)
 }

@@ -30,7 +30,8 @@ type Plan struct {
 	Provisional bool
 	// RevisionID names the deploy that the plan is from, on every event.
 	RevisionID string
-	// Revision differs from the last plan's if late values are to be computed again.
+	// Revision differs from the last plan's if the plan is of a new revision, or was asked for. Late values
+	// are then computed again, and the commands upstream of what has changed get another turn.
 	Revision int
 }
 
@@ -57,6 +58,8 @@ type Record struct {
 	RefreshFailure string `json:"refresh_failure,omitempty"`
 	// Applied is when a resource that has a schedule was last applied.
 	Applied time.Time `json:"applied,omitzero"`
+	// Cut is set while a command runs, and after a stop or a crash has cut a run short.
+	Cut Cut `json:"cut,omitzero"`
 }
 
 // Effects are what the owner must do, records first.
@@ -77,6 +80,7 @@ type Config struct {
 	Boot string
 	// Records are those that an earlier process left.
 	Records map[string]Record
+	Grace   Grace
 }
 
 // A Machine schedules the resources of one plan after another.
@@ -99,13 +103,27 @@ type Machine struct {
 
 	running, runningPassive, runningRoutine int
 
+	ticks         tick
+	walks         int     // numbers the walks of the graph
+	round         int     // the latest
+	awaitingRound []*Node // revised, and the commands upstream have not been given their turn yet
+	acts          []*act  // the most recent, oldest first
+
+	packageWork       int     // Lengthy resources that are being applied
+	someWaitForOthers bool    // for that, a hold or a pause to end
+	pausedPaths       []*Node // remembers pausedWithPaths() until the pauses or the plan change
+
 	hold     string
+	spared   Spared
 	pauses   Pauses
 	stopping bool
 }
 
 // Pauses returns why a resource is paused, or "".
 type Pauses func(index *graph.Index, declaration *graph.Resource) string
+
+// Spared reports whether a hold lets a resource go ahead.
+type Spared func(resource.Traits) bool
 
 // New returns a machine with nothing to do.
 func New(config Config) *Machine {
@@ -123,7 +141,8 @@ func (m *Machine) Advance(now time.Time) {
 // Dispatch starts whatever can start, and returns the effects since the last call.
 func (m *Machine) Dispatch() Effects {
 	// Starting or skipping one thing can free another.
-	for again := m.hold == "" && !m.stopping; again; {
+	for again := !m.stopping; again; {
+		m.startRound()
 		m.startRepairs()
 		m.advanceCursor()
 		m.advanceSweep()
@@ -204,6 +223,7 @@ func (m *Machine) save(n *Node) {
 	record.Applied = n.applied
 	if m.config.Live {
 		record.Owed, record.Ran, record.RefreshFailure = n.refresh.owed || n.refresh.intents > 0, n.ran, n.refresh.failure
+		record.Cut = n.cut.Cut
 	}
 	if record != n.saved && !n.removed {
 		n.saved = record

@@ -21,7 +21,7 @@ type Node struct {
 	scope   resource.Scope
 	noticed time.Time // when it became dirty
 	cause   Cause
-	// upstreamChecked is set once the passive resources upstream have been looked at for this repair.
+	// upstreamChecked is set once what is upstream has been looked at for this repair.
 	upstreamChecked bool
 	// drift is what the last Check found and no Apply has made.
 	drift []resource.Change
@@ -32,6 +32,13 @@ type Node struct {
 	fight   *fight   // nil unless repaired lately
 	noise   noise
 	late    lateValues
+	delay   delay
+	footing footing
+	rounds  rounds
+	undoing undoing
+	cut     cutState
+	// overtaken counts the applies in a row that found something else than their Check had.
+	overtaken int
 
 	paused  string
 	closed  bool      // outside its schedule
@@ -95,6 +102,7 @@ func (n *Node) signals() signals {
 	if (n.work != nil || n.wantsRepair()) && !n.failed() {
 		s |= active
 	}
+	s |= n.footingSignals()
 	switch {
 	case n.dormant() && n.work == nil:
 		return s
@@ -102,21 +110,24 @@ func (n *Node) signals() signals {
 		return s | unsettled | stuck
 	case n.step.Withheld != "" || n.cannotProceed() && (n.routineRetry() || n.work == nil && !n.dirty):
 		return s | unsettled | stuck
-	case n.work != nil || n.dirty || n.paused == "" && (n.fresh || n.late.due || n.wantsRefresh() || n.trouble != nil):
+	case n.work != nil || n.dirty || n.paused == "" && (n.fresh || n.late.due || n.wantsRefresh() || n.trouble != nil || n.delay.holdsUp):
 		return s | unsettled
 	}
 	return s
 }
 
 func (n *Node) cannotProceed() bool {
+	if n.staysUnsound() {
+		return true
+	}
 	if n.paused != "" {
 		return n.fresh && (len(n.drift) > 0 || n.late.missing)
 	}
-	return n.failed() || n.refresh.failure != "" && !n.refresh.owed && !n.step.Noop || n.losingFight()
+	return n.failed() || n.cut.fault != nil && !n.refresh.owed || n.refresh.failure != "" && !n.refresh.owed && !n.step.Noop || n.losingFight()
 }
 
 // losingFight reports whether n has drifted and its repair is backing off.
-func (n *Node) losingFight() bool { return n.fight.isOn() && len(n.drift) > 0 && n.enforced() }
+func (n *Node) losingFight() bool { return n.fight.isOn() && n.fight.holdsBack && n.enforced() }
 
 // touch must follow every change to a node's state.
 func (m *Machine) touch(n *Node) {
@@ -138,7 +149,7 @@ func (m *Machine) consider(n *Node) {
 	if n.wantsTurn() && n.work == nil {
 		m.cursor.comeBackTo(n)
 	}
-	if !n.isCandidate && (n.wantsRepair() || n.idle() && n.wantsRefresh()) {
+	if !n.isCandidate && (n.wantsRepair() || n.footing.parked || n.idle() && n.wantsRefresh()) {
 		n.isCandidate = true
 		m.candidates = append(m.candidates, n)
 	}
@@ -158,6 +169,7 @@ func (m *Machine) markDirty(n *Node, scope resource.Scope, cause Cause) {
 		}
 	}
 	n.scope = min(n.scope, scope)
+	n.delay.stirred = n.delay.stirred || cause.Kind == Drifted
 	m.applySchedule(n)
 	m.touch(n)
 }

@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/tautcm/taut/providers/resource"
@@ -8,26 +9,63 @@ import (
 
 func (m *Machine) checked(n *Node, result resource.Result, apply *Job) {
 	n.noise.countCheck(m.now)
-	switch {
-	case n.work.superseded:
+	if n.work.superseded {
 		m.end(n)
-	case result.Err != nil:
+		return
+	}
+	if result.Err != nil {
+		n.delay.forget()
 		m.fail(n, Check, result.Err)
-	case len(result.Changes) == 0:
-		m.succeed(n)
+		return
+	}
+	switch changes, isFault := m.checkedAfterCut(n, result.Changes); {
+	case isFault:
+		n.delay.forget()
+		m.refreshOrEnd(n)
+	case len(changes) == 0:
+		n.undoing.inSync()
+		n.undoing.cleared = n.work.began
+		m.leaveAsItIs(n)
 	case !n.enforced():
-		m.reportDrift(n, result.Changes)
-	case m.mustPutOff(n, result.Changes):
+		n.delay.forget()
+		m.reportDrift(n, changes)
+	default:
+		m.repair(n, m.unconceded(n, changes), apply)
+	}
+}
+
+// repair adds n to the job if any of its changes may be made now, and otherwise ends its work.
+func (m *Machine) repair(n *Node, changes []resource.Change, apply *Job) {
+	if len(changes) == 0 {
+		m.leaveAsItIs(n)
+		return
+	}
+	n.setDrift(changes)
+	switch due := m.dueChanges(n, changes); {
+	case len(due) == 0:
+		m.leaveWaiting(n)
+	case m.concedesToItself(n, changes):
+		m.leaveAsItIs(n)
+	case m.mustPutOff(n, due):
 		m.end(n)
 	default:
 		n.noise.checks = 0
-		m.enlist(apply, n, result.Changes)
+		n.work.noticed = earliest(n.work.noticed, n.delay.firstSeen(due))
+		m.enlist(apply, n, due)
 	}
+}
+
+// leaveAsItIs follows a Check that found nothing to repair.
+func (m *Machine) leaveAsItIs(n *Node) {
+	n.delay.forget()
+	n.overtaken = 0
+	m.succeed(n)
 }
 
 func (m *Machine) reportDrift(n *Node, changes []resource.Change) {
 	isNews := !slices.Equal(n.drift, changes)
-	n.drift, n.trouble = changes, nil
+	n.setDrift(changes)
+	n.trouble, n.upstreamChecked = nil, false
 	if isNews {
 		m.emit(n, Event{Kind: WouldChange, Changes: changes, Reason: n.paused})
 	}
@@ -44,23 +82,23 @@ func (m *Machine) reportDrift(n *Node, changes []resource.Change) {
 
 func refreshes(change resource.Change) bool { return change.Refreshes }
 
-// mustPutOff decides whether the changes that a Check found have to wait, and arranges for what follows.
+// mustPutOff decides whether changes that are due have to wait all the same, and arranges for what follows.
 func (m *Machine) mustPutOff(n *Node, changes []resource.Change) bool {
 	switch {
-	case n.backingOff() || n.fight.isOn() && !n.fresh && n.fight.repairAt.After(m.now):
-		n.drift = changes
-	case m.hold != "" || m.stopping || n.fresh && !n.work.ordered:
-		m.markDirty(n, resource.Everything, n.cause)
-	case n.traits().ChecksUpstream && !n.fresh && !n.upstreamChecked && m.checkUpstream(n):
-		n.upstreamChecked = true
+	case n.backingOff():
+	case n.fight.isOn() && !n.fresh && n.fight.repairAt.After(m.now):
+		n.fight.holdsBack = true
+	case m.holds(n) || n.fresh && !n.work.ordered:
 		m.markDirty(n, resource.Everything, n.cause)
 	default:
-		return false
+		return m.mustLookUpstream(n, changes)
 	}
 	return true
 }
 
 func (m *Machine) applied(n *Node, result resource.Result, interrupted bool) {
+	m.endAct(n, result)
+	m.endRun(n, result)
 	if len(result.Changes) > 0 {
 		m.emit(n, Event{Kind: Changed, Changes: result.Changes, Latency: m.now.Sub(n.work.noticed)})
 	}
@@ -69,16 +107,31 @@ func (m *Machine) applied(n *Node, result resource.Result, interrupted bool) {
 		m.end(n)
 		return
 	}
-	if !n.fresh && !isBusy(result.Err) && (result.Err != nil || len(result.Changes) > 0) {
+	if len(result.Changes) > 0 {
+		m.passTurnOn(n)
+	}
+	wasOvertaken := errors.Is(result.Err, resource.ErrOvertaken) && n.overtaken < mostOvertaken
+	if !isBusy(result.Err) {
+		n.delay.afterApply(n.work.planned, result.Changes, result.Err, wasOvertaken)
+	}
+	if !n.fresh && !isBusy(result.Err) && (result.Err != nil && !wasOvertaken || len(result.Changes) > 0) {
 		m.countRepair(n)
 	}
 	if slices.ContainsFunc(result.Changes, refreshes) {
 		m.payRefresh(n)
 	}
-	if result.Err != nil {
+	if wasOvertaken {
+		n.overtaken++
+		n.delay.wokenAt, n.upstreamChecked = m.now, false
+		m.markDirty(n, resource.Everything, Cause{Kind: Drifted})
+		m.end(n)
+		return
+	}
+	if n.overtaken = 0; result.Err != nil {
 		m.fail(n, Apply, result.Err)
 		return
 	}
+	m.noteApplied(n, result.Changes)
 	if n.traits().Once {
 		n.ran, n.ranAt = m.runKey(n), m.now
 		n.due, n.dueAtSweep, n.dirty = false, false, false
@@ -86,9 +139,10 @@ func (m *Machine) applied(n *Node, result resource.Result, interrupted bool) {
 	m.succeed(n)
 }
 
-// succeed follows a Check or Apply that left n in sync.
+// succeed follows a Check or Apply that left n in sync, but for what has to wait.
 func (m *Machine) succeed(n *Node) {
-	n.drift, n.upstreamChecked = nil, false
+	n.setDrift(n.delay.waiting)
+	n.upstreamChecked = false
 	if n.fight.isOn() && m.due(n.fight.endsAt()) {
 		n.fight = nil
 	}
@@ -122,7 +176,7 @@ func (m *Machine) fail(n *Node, phase Phase, err error) {
 }
 
 func (m *Machine) refreshOrEnd(n *Node) {
-	if m.hold != "" || m.stopping || !m.mayRefresh(n, n.work.ordered) {
+	if m.holds(n) || !m.mayRefresh(n, n.work.ordered) {
 		m.end(n)
 		return
 	}
@@ -144,9 +198,17 @@ func (m *Machine) refreshOrEnd(n *Node) {
 }
 
 func (m *Machine) refreshed(n *Node, result resource.Result, interrupted bool) {
+	m.endAct(n, result)
+	interrupted = m.endRun(n, result) || interrupted
+	isUnfinished := result.Err == nil && n.cut.Count > 0 && n.cut.Refresh
 	// As in Puppet, a refresh that had nothing to do still notifies.
-	m.resolveIntents(n, result.Err == nil || len(result.Changes) > 0 || interrupted)
+	m.resolveIntents(n, result.Err == nil && !isUnfinished || len(result.Changes) > 0 || interrupted)
+	if len(result.Changes) > 0 {
+		m.passTurnOn(n)
+	}
 	switch {
+	case isUnfinished:
+		m.failRefresh(n, errCutAndGuarded)
 	case result.Err == nil:
 		m.emit(n, Event{Kind: Refreshed, Changes: result.Changes})
 		m.payRefresh(n)
@@ -156,15 +218,20 @@ func (m *Machine) refreshed(n *Node, result resource.Result, interrupted bool) {
 	case n.work.superseded:
 		m.emit(n, Event{Kind: Failed, Err: result.Err})
 	case ranAndFailed(result.Err) && !interrupted && m.config.Live:
-		m.emit(n, Event{Kind: Failed, Err: result.Err})
-		m.payRefresh(n)
-		if n.trouble = nil; !n.refresh.owed {
-			n.refresh.failure = result.Err.Error()
-		}
+		m.failRefresh(n, result.Err)
 	default:
 		if m.stumble(n, Refresh, result.Err); !m.config.Live && n.failed() {
 			m.payRefresh(n) // a one-off apply tries nothing twice
 		}
 	}
 	m.end(n)
+}
+
+// failRefresh makes a fault of a refresh that is not to be repeated unasked.
+func (m *Machine) failRefresh(n *Node, err error) {
+	m.emit(n, Event{Kind: Failed, Err: err})
+	m.payRefresh(n)
+	if n.trouble = nil; !n.refresh.owed {
+		n.refresh.failure = err.Error()
+	}
 }

@@ -102,10 +102,12 @@ func (m *Machine) resolveIntents(n *Node, changed bool) {
 		if !n.removed {
 			r := m.reachOf(n.position)
 			subscribers = join(slices.Clip(intended), r.subscribers)
+			coverDependents(n, r.dependents)
 			m.disturb(r.dependents, cause)
 		}
 		for _, subscriber := range subscribers {
 			m.owe(subscriber, cause, ordered)
+			m.noteNotified(subscriber, n)
 		}
 	}
 	for _, subscriber := range intended {
@@ -134,6 +136,9 @@ func (m *Machine) disturb(dependents []*Node, cause Cause) {
 
 func (m *Machine) owe(n *Node, cause Cause, ordered bool) {
 	if !n.removed && n.isRefresher() {
+		if !ordered && !n.refresh.owed && !n.step.Noop {
+			m.checkUpstream(n, false) // a refresh runs something too
+		}
 		m.oweQuietly(n, cause, ordered)
 		m.applySchedule(n)
 		m.touch(n)
@@ -178,25 +183,4 @@ func (m *Machine) payRefresh(n *Node) {
 	} else {
 		r.first = r.latest
 	}
-}
-
-// checkUpstream has every passive resource upstream of n checked, and reports whether there are any.
-func (m *Machine) checkUpstream(n *Node) bool {
-	found := false
-	cause := Cause{Kind: Drifted}
-	seen := map[int32]bool{}
-	for pending := []int32{n.position}; len(pending) > 0; pending = pending[1:] {
-		for _, edge := range m.plan.DAG.Vertices[pending[0]].In {
-			if seen[edge.Vertex] {
-				continue
-			}
-			seen[edge.Vertex] = true
-			pending = append(pending, edge.Vertex)
-			if up := m.vertices[edge.Vertex].node; up != nil && up.traits().Passive && !up.fresh && !up.dormant() {
-				m.markDirty(up, resource.Everything, cause)
-				found = true
-			}
-		}
-	}
-	return found
 }

@@ -21,13 +21,14 @@ func (m *Machine) startRepairs() {
 }
 
 func (m *Machine) startRepair(n *Node) {
-	if !m.mayRepair(n) && (!n.idle() || n.dirty || n.fresh || !m.mayRefresh(n, false)) {
+	m.unpark(n)
+	if m.holds(n) || !m.mayRepair(n) && (!n.idle() || n.dirty || n.fresh || !m.mayRefresh(n, false)) {
 		return
 	}
 	switch {
 	case n.isBatcher() && n.dirty && n.enforced():
 		batch := slices.DeleteFunc(slices.Clone(m.batches[n.traits().Group]), func(peer *Node) bool {
-			return !peer.enforced() || !m.mayRepair(peer)
+			return !peer.enforced() || m.holds(peer) || !m.mayRepair(peer)
 		})
 		m.begin(batch, false)
 	case !n.traits().Passive || m.runningPassive < passiveLimit:
@@ -60,7 +61,7 @@ func (m *Machine) mayRefresh(n *Node, inTurn bool) bool {
 	if inTurn || n.refresh.ordered {
 		return inTurn
 	}
-	if due := n.refresh.dueAt(); due.After(m.now) {
+	if due := latest(n.refresh.dueAt(), n.trialEndsAt()); due.After(m.now) {
 		m.alarms.set(n, due)
 		return false
 	}

@@ -2,13 +2,17 @@ package sched
 
 // signals travel along every edge, so a node knows at once whether anything upstream of it, at any
 // distance, is in one of these conditions.
-type signals uint8
+type signals uint16
 
 const (
-	unsettled signals = 1 << iota // has work to do, or has failed
-	stuck                         // will stay unsettled until something changes or a back-off ends
-	active                        // is at work, or about to be
-	lengthy                       // is at work that repairs wait out
+	unsettled  signals = 1 << iota // has work to do, or has failed
+	stuck                          // will stay unsettled until something changes or a back-off ends
+	active                         // is at work, or about to be
+	lengthy                        // is at work that repairs wait out
+	unsound                        // is a mount or a directory that may not be there
+	lacking                        // is missing, and will be made when its grace ends
+	commanding                     // is a command at work
+	commandDue                     // is a command that has a turn or a refresh to come
 
 	signalCount = iota
 
@@ -24,6 +28,8 @@ type vertex struct {
 	carried signals
 	// reach remembers what a container's vertex leads to.
 	reach *reach
+	// walked is the number of the last walk that came here.
+	walked int
 }
 
 func (v *vertex) received() signals {
@@ -64,7 +70,7 @@ func (m *Machine) carry(at int32, changed []int32) []int32 {
 		if v.node.own&untouched != 0 {
 			// Nothing downstream has been applied either, so no repair there needs to know. Telling them
 			// all at each step would make the first apply of a long chain quadratic.
-			carried &^= active
+			carried &^= active | commanding
 		}
 		carried |= v.node.own &^ untouched
 	}
@@ -81,7 +87,7 @@ func (m *Machine) carry(at int32, changed []int32) []int32 {
 		}
 		if after := next.received(); after != before {
 			changed = append(changed, edge.Vertex)
-			if next.node != nil && before&^after != 0 {
+			if next.node != nil && (before&^after != 0 || next.node.footing.parked) {
 				m.consider(next.node)
 			}
 		}

@@ -17,7 +17,7 @@ type State string
 const (
 	StateInSync     State = "in_sync"
 	StateConverging State = "converging"
-	StateDrifted    State = "drifted" // under noop
+	StateDrifted    State = "drifted" // under noop, or during a long wait
 	StateWaiting    State = "waiting" // for someone else's work
 	StateBlocked    State = "blocked"
 	StateFailed     State = "failed"
@@ -70,12 +70,21 @@ func (m *Machine) describe(n *Node, awaited map[int32]*Node) (state State, reaso
 		return StateFailed, n.trouble.err.Error(), n.trouble.retryAt
 	case n.refresh.failure != "" && !n.step.Noop:
 		return StateFailed, "its refresh failed: " + n.refresh.failure, retryAt
+	case n.cut.fault != nil:
+		return StateFailed, n.cut.fault.Error(), retryAt
 	case n.trouble != nil && n.trouble.busy != "":
 		return StateWaiting, n.trouble.busy, n.trouble.retryAt
 	case n.fight.isOn():
 		return StateFighting, "something else keeps changing it", n.fight.repairAt
-	case pending && n.work == nil && m.hold != "":
+	case n.footing.parked && m.awaited(n) != 0:
+		state, reason = m.describeParked(n)
+		return state, reason, retryAt
+	case pending && n.work == nil && m.hold != "" && m.holds(n):
 		return StateWaiting, m.hold, retryAt
+	case len(n.delay.waiting) > 0 && n.delay.holdsUp:
+		return StateConverging, n.delay.reason, n.delay.checkAt
+	case len(n.delay.waiting) > 0 && (n.work == nil || n.work.phase == Check) && !n.wantsRefresh():
+		return StateDrifted, n.delay.reason, n.delay.checkAt
 	case pending && n.idle() && !n.wantsRepair() && m.upstream(n, stuck):
 		return StateBlocked, m.blockedBy(n), retryAt
 	case pending && n.work == nil && m.upstream(n, unsettled):
@@ -85,7 +94,19 @@ func (m *Machine) describe(n *Node, awaited map[int32]*Node) (state State, reaso
 	case len(n.drift) > 0:
 		return StateDrifted, "noop", retryAt
 	}
-	return StateInSync, "", retryAt
+	return StateInSync, n.undoing.concession, retryAt
+}
+
+func (m *Machine) describeParked(n *Node) (State, string) {
+	awaited := m.source(n, m.awaited(n), map[int32]*Node{})
+	reason := "waits for " + awaited.step.Unit.Declaration.Ref.String()
+	switch {
+	case awaited.own&stuck != 0 && !awaited.staysUnsound() || awaited.fresh && m.upstream(awaited, stuck):
+		return StateBlocked, m.blockedBy(n)
+	case awaited.own&stuck != 0:
+		return StateDrifted, reason
+	}
+	return StateConverging, reason
 }
 
 func (m *Machine) blockedBy(n *Node) string {
@@ -98,6 +119,8 @@ func (m *Machine) blockedBy(n *Node) string {
 		condition = "is paused"
 	case !blocker.failed() && blocker.losingFight():
 		condition = "is being fought over"
+	case blocker.staysUnsound():
+		condition = "has drifted"
 	}
 	return "waits for " + blocker.step.Unit.Declaration.Ref.String() + ", which " + condition
 }

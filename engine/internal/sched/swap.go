@@ -13,14 +13,18 @@ func (m *Machine) Swap(plan *Plan) Difference {
 	}
 	previous, revised := m.vertices, plan.Revision != m.plan.Revision
 	m.plan, m.vertices = plan, make([]vertex, len(plan.Steps))
-	m.batches, m.blockers = map[string][]*Node{}, nil
+	m.batches, m.blockers, m.pausedPaths = map[string][]*Node{}, nil, nil
 	m.cursor.restart()
 	m.sweep.restart()
 
 	var difference Difference
 	for i := range plan.Steps {
 		if step := &plan.Steps[i]; step.Unit != nil {
+			before := difference
 			n := m.adopt(step, cause, &difference)
+			if revised && difference != before && cause.Kind == Reloaded {
+				m.noteRevised(n)
+			}
 			n.position, n.own, m.vertices[i].node = int32(i), 0, n
 			if revised {
 				n.askToCompute(cause)
@@ -41,6 +45,11 @@ func (m *Machine) Swap(plan *Plan) Difference {
 		m.applySchedule(n)
 		n.closed = n.closed && (n.dirty || n.fresh || n.late.due || n.wantsRefresh())
 		m.applyPause(n)
+		m.reviewRival(n, cause)
+	}
+	m.reviewWaits()
+	if cause.Kind == Started && m.config.Live {
+		m.resumeRound()
 	}
 	return difference
 }
@@ -72,7 +81,9 @@ func (m *Machine) adopt(step *Step, cause Cause, difference *Difference) *Node {
 // replace forgets what a node knew of the resource that it had.
 func (m *Machine) replace(n *Node, cause Cause) {
 	n.generation++
-	n.trouble, n.fight, n.drift = nil, nil, nil
+	n.trouble, n.fight, n.cut.fault = nil, nil, nil
+	n.delay, n.footing, n.undoing = delay{}, footing{}, undoing{}
+	n.setDrift(nil)
 	if n.work != nil {
 		n.work.superseded = true
 	}
@@ -95,6 +106,7 @@ func (m *Machine) newNode(step *Step) *Node {
 	n.applied = n.saved.Applied
 	if m.config.Live {
 		n.ran, n.refresh.owed, n.refresh.failure = n.saved.Ran, n.saved.Owed, n.saved.RefreshFailure
+		m.recallCut(n)
 	}
 	delete(m.config.Records, identity)
 	m.nodes[identity] = n

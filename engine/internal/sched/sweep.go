@@ -23,13 +23,14 @@ func (m *Machine) Sweep(since time.Time) {
 	m.sweep.active = true // one that is under way goes on, or a short interval would keep it from ending
 	for n := range m.each {
 		n.dueAtSweep = n.traits().Once && !n.ranAt.After(since)
+		n.undoing.dueAtSweep = !n.undoing.appliedAt.After(since)
 		n.late.dueAtSweep = n.step.Unit.Complete != nil
 	}
 }
 
 func (m *Machine) advanceSweep() {
 	s := &m.sweep
-	for s.active {
+	for s.active && m.hold == "" {
 		if n := s.current; n != nil && (n.work != nil || n.wantsRepair()) && !m.due(s.giveUpAt) {
 			return
 		}
@@ -49,6 +50,10 @@ func (m *Machine) visit(n *Node) {
 	cause := Cause{Kind: Periodic}
 	due := n.dueAtSweep
 	n.dueAtSweep = false
+	if n.undoing.dueAtSweep {
+		n.undoing.dueAtSweep = false
+		n.undoing.allowOnce()
+	}
 	if n.late.dueAtSweep {
 		n.askToCompute(cause)
 		m.touch(n)

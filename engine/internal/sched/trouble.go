@@ -17,10 +17,15 @@ const (
 	longestBusyWait = 5 * time.Second
 	busyPatience    = 10 * time.Minute
 
-	// A failed attempt often disturbs its own resource. What a watcher reports this soon after one is
-	// taken for that echo, and earns a check but no new attempt. The window doubles with each
-	// attempt that a watcher earns in vain, since two failing resources can wake each other for ever.
+	// A failed attempt often disturbs its own resource, so the attempt that a watcher's report earns is made
+	// no sooner than this after the last. The window doubles with each attempt that a watcher earns in
+	// vain, since two failing resources can wake each other for ever.
 	echoWindow = 500 * time.Millisecond
+	// Repeating a command may do harm, so a report this soon after it failed is taken for its own doing.
+	commandEcho = 100 * time.Millisecond
+
+	// mostOvertaken is how often in a row an Apply may find that things have changed since its Check.
+	mostOvertaken = 10
 )
 
 // trouble is a run of attempts that failed, or found someone else at work.
@@ -30,8 +35,10 @@ type trouble struct {
 	since   time.Time
 	lastAt  time.Time
 	backoff time.Duration
-	echo    time.Duration // how long after lastAt a watcher's report earns no attempt
-	retryAt time.Time     // zero if the next attempt may be made, or none ever will
+	echo    time.Duration // how long after lastAt a watcher's report earns no attempt at once
+	// earned is set once a report within that time has brought retryAt forward.
+	earned  bool
+	retryAt time.Time // zero if the next attempt may be made, or none ever will
 	// routine is set while the next attempt is due to the back-off alone, with no reason to hope for better.
 	routine bool
 	// gaveUp is set if the error is that someone else's work went on too long. No new wait begins then.
@@ -39,6 +46,23 @@ type trouble struct {
 	// phase is the one that stumbled. A clean Check does not cure a Refresh.
 	phase Phase
 }
+
+// earnsAttempt hears of a watcher's report, and says whether it earns an attempt now. One that comes too
+// soon for that earns it for when the window ends.
+func (t *trouble) earnsAttempt(now time.Time) bool {
+	age := now.Sub(t.lastAt)
+	isLate := age > t.echo
+	if !isLate {
+		if t.earned || t.err == nil || ranAndFailed(t.err) && age < commandEcho {
+			return false
+		}
+		t.earned, t.retryAt = true, earliest(t.retryAt, latest(t.lastAt.Add(t.echo), now.Add(time.Millisecond)))
+	}
+	t.echo = min(2*t.echo, longestBackoff)
+	return isLate
+}
+
+func (t *trouble) allowAttempt(isRoutine bool) { t.retryAt, t.routine = time.Time{}, isRoutine }
 
 // backingOff reports whether n may be checked but must not be changed yet.
 func (n *Node) backingOff() bool {
@@ -82,7 +106,7 @@ func (m *Machine) stumble(n *Node, phase Phase, err error) {
 		n.trouble = &trouble{since: m.now, echo: echoWindow}
 	}
 	t := n.trouble
-	t.err, t.lastAt, t.phase, t.gaveUp = err, m.now, phase, foundBusy
+	t.err, t.lastAt, t.phase, t.gaveUp, t.earned = err, m.now, phase, foundBusy, false
 	n.refresh.ordered = n.refresh.ordered && phase != Refresh // it has had its turn
 	t.backoff = min(max(2*t.backoff, firstBackoff), longestBackoff)
 	if ranAndFailed(err) {
@@ -116,6 +140,10 @@ func (m *Machine) wait(n *Node, phase Phase, reason string) {
 
 // retry lets a node in trouble make its next attempt now.
 func (m *Machine) retry(n *Node, cause Cause) {
-	n.trouble.retryAt, n.trouble.routine = time.Time{}, cause.Kind == Retried
+	n.trouble.allowAttempt(cause.Kind == Retried)
+	m.askGuardsAgain(n, cause)
+	if n.failed() && (n.fresh || n.refresh.owed) && cause.Kind != UpstreamChanged {
+		m.checkMounts(n)
+	}
 	m.markDirty(n, resource.Everything, cause)
 }

@@ -26,6 +26,8 @@ type Job struct {
 	Scope   resource.Scope
 	// Journalled asks that the records emitted so far be on disk before the phase begins.
 	Journalled bool
+	// RunsCommand asks the same, but the phase goes ahead if they cannot be written.
+	RunsCommand bool
 	// Interrupted is set by the owner if the phase broke off and may have made changes that it did not report.
 	Interrupted bool
 }
@@ -38,6 +40,9 @@ type Member struct {
 	Resource   resource.Resource
 	// Planned is what an Apply is to make.
 	Planned []resource.Change
+	Traits  resource.Traits
+	// Rerun has a command run whatever its guards say.
+	Rerun bool
 	// Complete is what the phase of that name calls.
 	Complete func(context.Context) (resource.Unit, error)
 	// Result is filled in by the owner, and so is Completion if that phase succeeds.
@@ -58,6 +63,13 @@ type work struct {
 	noticed    time.Time
 	notices    int // the refresh's count when the phase began
 	intended   []*Node
+	// These say why the Check was asked for; see delay and footing.
+	stirred, excused, asked bool
+	planned                 []resource.Change
+	began                   tick
+	act                     *act
+	cutBefore               Cut
+	isPackageWork           bool
 }
 
 // begin starts work on a node, or on a batch of dirty ones.
@@ -66,7 +78,7 @@ func (m *Machine) begin(nodes []*Node, ordered bool) {
 	for _, n := range nodes {
 		n.work = &work{ordered: ordered, passive: n.traits().Passive, routine: n.routineRetry(), noticed: n.noticed}
 		n.work.revisionID, n.work.corrective = m.plan.RevisionID, !n.fresh
-		n.reportedBlocked = false
+		n.work.began, n.reportedBlocked = m.tick(), false
 		m.count(n.work, 1)
 		if !n.dirty {
 			n.fresh = false
@@ -74,6 +86,8 @@ func (m *Machine) begin(nodes []*Node, ordered bool) {
 			continue
 		}
 		n.dirty, job.Scope = false, min(job.Scope, n.scope)
+		n.work.stirred, n.work.excused, n.work.asked = n.delay.stirred, n.delay.excused, n.footing.asked
+		n.delay.stirred, n.delay.excused, n.footing.asked, n.footing.parked = false, false, false, false
 		job.Members = append(job.Members, Member{Node: n, Generation: n.generation, Resource: n.step.Unit.Resource})
 		m.touch(n)
 	}
@@ -101,10 +115,19 @@ func (m *Machine) issue(job *Job) {
 
 // enlist adds n to a job that changes the machine.
 func (m *Machine) enlist(job *Job, n *Node, planned []resource.Change) {
-	n.work.phase, n.work.notices = job.Phase, n.refresh.notices
+	n.work.phase, n.work.notices, n.work.planned = job.Phase, n.refresh.notices, planned
 	m.intend(n)
+	m.beginRun(n, job)
+	m.beginAct(n)
+	if n.traits().Lengthy && !n.work.isPackageWork {
+		n.work.isPackageWork = true
+		m.packageWork++
+	}
 	job.Journalled = job.Journalled || m.config.Live && len(n.work.intended) > 0
-	job.Members = append(job.Members, Member{Node: n, Generation: n.generation, Resource: n.step.Unit.Resource, Planned: planned})
+	job.Members = append(job.Members, Member{
+		Node: n, Generation: n.generation, Resource: n.step.Unit.Resource,
+		Planned: planned, Traits: n.traits(), Rerun: n.cut.forced && n.cut.Refresh == n.work.cutBefore.Refresh,
+	})
 }
 
 // Finish takes back a job whose results have been filled in.
@@ -127,11 +150,17 @@ func (m *Machine) Finish(job *Job) {
 
 func (m *Machine) end(n *Node) {
 	m.count(n.work, -1)
+	if n.work.isPackageWork {
+		if m.packageWork--; m.packageWork == 0 {
+			m.reviewWaits()
+		}
+	}
 	n.work = nil
 	if n.removed {
 		m.retire(n)
 		return
 	}
+	m.endTurn(n)
 	if n.dirty || n.wantsRefresh() {
 		m.applySchedule(n)
 	}

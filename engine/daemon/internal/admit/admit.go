@@ -2,8 +2,9 @@
 // clock and no I/O. Its owner tells it what happened and when, and carries out its Verdict.
 //
 // Two things stand in a change's way. A pause has resources report their drift instead of repairing it,
-// until it expires or its source ends it. Another program's lock holds back all work, but only for so
-// long, since a lock can be left behind.
+// until it expires or its source ends it. Another program's lock holds back work, but only for so
+// long, since a lock can be left behind. A run of Puppet holds back everything, and a package operation
+// only what packages touch.
 package admit
 
 import (
@@ -22,8 +23,9 @@ type Machine struct {
 	// pauses has at most one for each source and target.
 	pauses []api.Pause
 	// lock names the other program that is at work, if one is.
-	lock      string
-	lockSince time.Time
+	lock          string
+	isPackageWork bool
+	lockSince     time.Time
 }
 
 // Advance tells the time, and so ends the pauses that have expired.
@@ -62,9 +64,12 @@ func (m *Machine) Mirror(pause api.Pause, inForce bool) {
 }
 
 // Lock says that another program is at work. The wait counts from the first of an unbroken run of locks.
-func (m *Machine) Lock(reason string) {
+func (m *Machine) Lock(reason string, isPackageWork bool) {
 	if m.lock == "" {
-		m.lock, m.lockSince = reason, m.now
+		m.lockSince = m.now
+	}
+	if m.lock == "" || isPackageWork != m.isPackageWork {
+		m.lock, m.isPackageWork = reason, isPackageWork
 	}
 }
 
@@ -91,7 +96,7 @@ func (m *Machine) isOverdue() bool { return m.lock != "" && m.now.Sub(m.lockSinc
 func (m *Machine) Verdict() Verdict {
 	verdict := Verdict{Pauses: slices.Clone(m.pauses), Overdue: m.isOverdue()}
 	if !verdict.Overdue {
-		verdict.Hold = m.lock
+		verdict.Hold, verdict.IsPackageWork = m.lock, m.lock != "" && m.isPackageWork
 	}
 	return verdict
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tautcm/taut/engine/api"
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // site has a file inside a class inside a class, and a file outside both.
@@ -73,7 +74,7 @@ func TestRandomHistories(t *testing.T) {
 				delete(until, chosen)
 			case 3:
 				machine.Advance(now)
-				machine.Lock("dpkg")
+				machine.Lock("dpkg", true)
 				if lockedSince.IsZero() {
 					lockedSince = now
 				}
@@ -134,5 +135,22 @@ func TestMirroringTheSamePauseIsNoNews(t *testing.T) {
 	machine.Mirror(pause, true)
 	if started, ended := machine.Verdict().PausesSince(earlier); len(started)+len(ended) > 0 {
 		t.Errorf("started %v, ended %v", started, ended)
+	}
+}
+
+func TestOnlyAPackageOperationSparesAnything(t *testing.T) {
+	var machine Machine
+	machine.Lock("dpkg", true)
+	if verdict := machine.Verdict(); !verdict.IsPackageWork {
+		t.Errorf("under dpkg: %+v", verdict)
+	}
+	machine.Lock("Puppet", false)
+	if verdict := machine.Verdict(); verdict.IsPackageWork || verdict.Hold != "Puppet" {
+		t.Errorf("once Puppet runs too: %+v", verdict)
+	}
+	for path, want := range map[string]bool{"/srv/app": true, "/home/a/.profile": true, "/tmp/f": true, "/srvx/f": false, "/etc/f": false, "": false} {
+		if got := BeyondPackages(resource.Traits{Path: path}); got != want {
+			t.Errorf("%q is spared: %v", path, got)
+		}
 	}
 }

@@ -2,9 +2,11 @@ package admit
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tautcm/taut/engine/api"
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/providers/resource"
 )
 
 // A Verdict says what may be changed.
@@ -12,8 +14,25 @@ type Verdict struct {
 	Pauses []api.Pause
 	// Hold is why no work may start, if none may.
 	Hold string
+	// IsPackageWork says that the hold is for a package operation, and spares what is BeyondPackages.
+	IsPackageWork bool
 	// Overdue is set while another program's lock is no longer waited for.
 	Overdue bool
+}
+
+// BeyondPackages reports whether a resource lies where packages put nothing.
+func BeyondPackages(traits resource.Traits) bool {
+	return slices.ContainsFunc([]string{"/home/", "/srv/", "/tmp/"}, func(folder string) bool {
+		return strings.HasPrefix(traits.Path, folder)
+	})
+}
+
+// YieldsToAnyPackageWork reports whether changes could undo what a package operation is in the middle of:
+// it leaves files about, and stops services. A purge waits even for a lock that is overdue.
+func (v Verdict) YieldsToAnyPackageWork(changes []resource.Change) bool {
+	return slices.ContainsFunc(changes, func(change resource.Change) bool {
+		return change.Kind == resource.Extra || change.Kind == resource.Stopped && !v.Overdue
+	})
 }
 
 // WhyPaused says why a declaration may only report its drift, or is empty.

@@ -15,6 +15,7 @@ import (
 	"github.com/tautcm/taut/engine/daemon/internal/admit"
 	"github.com/tautcm/taut/engine/daemon/internal/report"
 	"github.com/tautcm/taut/providers"
+	"github.com/tautcm/taut/providers/resource"
 	"github.com/tautcm/taut/watchers"
 )
 
@@ -105,9 +106,15 @@ func (g *Gate) NodePaused() bool { return g.Verdict().NodePaused() }
 func (g *Gate) PausesChanged() <-chan struct{} { return g.pausesChanged }
 
 // WhyNot looks at the locks just before a change, since taking one makes no event.
-func (g *Gate) WhyNot() string {
+func (g *Gate) WhyNot(traits resource.Traits, changes []resource.Change) string {
 	if reason, held := g.others.Held(); held && !g.Verdict().Overdue {
-		return reason
+		if !providers.IsPackageWork(reason) || !admit.BeyondPackages(traits) {
+			return reason
+		}
+	}
+	// One of taut's own commands may have begun it.
+	if g.Verdict().YieldsToAnyPackageWork(changes) && g.others.PackageOperation() {
+		return "a package operation is under way"
 	}
 	reason, _ := g.others.Disabled() // its watcher may not have been heard yet
 	return reason
@@ -136,7 +143,7 @@ func (g *Gate) noteDisabled(reason string, disabled bool) {
 
 func (g *Gate) noteLock(reason string, held bool) {
 	if held {
-		g.notify(func(m *admit.Machine) { m.Lock(reason) })
+		g.notify(func(m *admit.Machine) { m.Lock(reason, providers.IsPackageWork(reason)) })
 	} else {
 		g.notify((*admit.Machine).Unlock)
 	}
@@ -190,9 +197,12 @@ func (g *Gate) publish() admit.Verdict {
 func (g *Gate) enforceHold(earlier, verdict admit.Verdict) {
 	switch {
 	case verdict.Hold == earlier.Hold && verdict.Overdue == earlier.Overdue:
+	case verdict.IsPackageWork:
+		g.config.Log.Info("repairs wait: " + verdict.Hold)
+		g.engine.Hold(verdict.Hold, admit.BeyondPackages)
 	case verdict.Hold != "":
 		g.config.Log.Info("repairs wait: " + verdict.Hold)
-		g.engine.Hold(verdict.Hold)
+		g.engine.Hold(verdict.Hold, nil)
 	case verdict.Overdue:
 		g.config.Log.Warn("another program has held its lock for " + admit.LockPatience.String() + "; repairs go on")
 		g.engine.Release()

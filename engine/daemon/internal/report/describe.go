@@ -68,6 +68,10 @@ func describeEvent(event sched.Event, change resource.Change) string {
 		return cmp.Or(change.Message, "refreshed")
 	case sched.WouldChange:
 		return change.Describe("would change") + " (" + cmp.Or(event.Reason, "noop") + ")" // its Message is worded as done
+	case sched.DriftSeen:
+		return "drifted: " + change.Describe("would change") + " (" + event.Reason + ")"
+	case sched.LeftAlone:
+		return event.Reason
 	case sched.WouldRefresh:
 		return "would be refreshed (noop)"
 	case sched.Failed:
@@ -103,7 +107,7 @@ func eventLevel(event sched.Event) zapcore.Level {
 	switch event.Kind {
 	case sched.Failed:
 		return zapcore.ErrorLevel
-	case sched.Blocked, sched.Fighting:
+	case sched.Blocked, sched.Fighting, sched.LeftAlone:
 		return zapcore.WarnLevel
 	case sched.Recovered, sched.Waiting:
 		return zapcore.InfoLevel

@@ -28,7 +28,14 @@ func needsAttention(r engine.Status, nodePaused bool) bool {
 	if r.State == sched.StatePaused && nodePaused {
 		return len(r.Drift) > 0
 	}
-	return r.State != sched.StateInSync && r.State != sched.StateSkipped && r.State != sched.StateConverging
+	switch r.State {
+	case sched.StateInSync:
+		return r.Reason != ""
+	case sched.StateConverging:
+		return len(r.Drift) > 0 && r.Reason != ""
+	default:
+		return r.State != sched.StateSkipped
+	}
 }
 
 // Describe says how one resource stands.

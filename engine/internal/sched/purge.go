@@ -1,0 +1,63 @@
+package sched
+
+import (
+	"path"
+	"strings"
+
+	"github.com/tautcm/taut/providers/resource"
+)
+
+func isPurge(change resource.Change) bool { return change.Kind == resource.Extra }
+
+// whyNotPurge says what keeps n from removing something that nothing declares, if anything does. A package
+// operation leaves such things about, and so does the editor of someone who has paused a file.
+func (m *Machine) whyNotPurge(n *Node, change resource.Change) string {
+	if m.hold != "" || m.packageWork > 0 {
+		return "nothing is purged during a package operation"
+	}
+	if change.Path == "" {
+		return ""
+	}
+	for _, paused := range m.pausedWithPaths() {
+		own := paused.traits().Path
+		folder := path.Dir(own)
+		isBeside := folder == path.Dir(change.Path) || within(change.Path, folder) && within(folder, n.traits().Path)
+		if isBeside || overlap(own, change.Path) {
+			return "nothing is purged beside " + paused.step.Unit.Declaration.Ref.String() + ", which is paused"
+		}
+	}
+	return ""
+}
+
+func (m *Machine) pausedWithPaths() []*Node {
+	if m.pausedPaths == nil {
+		m.pausedPaths = []*Node{}
+		for n := range m.each {
+			if n.paused != "" && n.traits().Path != "" {
+				m.pausedPaths = append(m.pausedPaths, n)
+			}
+		}
+	}
+	return m.pausedPaths
+}
+
+// reviewWaits follows the end of something that a purge, or the start of a stopped service, may have waited for.
+func (m *Machine) reviewWaits() {
+	if !m.someWaitForOthers {
+		return
+	}
+	m.someWaitForOthers = false
+	for n := range m.each {
+		if n.delay.forOthers {
+			m.markDirty(n, resource.Noticed, n.cause)
+		}
+	}
+}
+
+// within reports whether a path is the folder or lies in it. An empty path is nowhere.
+func within(inner, folder string) bool {
+	rest, hasPrefix := strings.CutPrefix(inner, folder)
+	return folder != "" && hasPrefix && (rest == "" || rest[0] == '/' || folder == "/")
+}
+
+func overlap(a, b string) bool { return within(a, b) || within(b, a) }
