@@ -38,9 +38,13 @@ func WriteCatalog(w io.Writer, c *Catalog) error {
 	})
 	// A bufio.Writer keeps its first error for Flush.
 	_, _ = out.Write(head[:len(head)-1])
-	writeList(out, "resources", c.Resources, AppendResource)
+	binary := writtenStrings{}
+	writeList(out, "resources", c.Resources, binary.appendResource)
 	writeList(out, "edges", c.Edges, appendContainment)
-	writeList(out, "exports", c.Exports, AppendResource)
+	writeList(out, "exports", c.Exports, binary.appendResource)
+	if len(binary) > 0 {
+		writeList(out, binaryStringsKey, binary.sorted(), appendString)
+	}
 	_, _ = out.WriteString("}\n")
 	return out.Flush()
 }
@@ -165,6 +169,9 @@ func catalogFromValue(v Value) (*Catalog, error) {
 	if c.Exports, err = resourcesFromValue(object.Get("exports")); err != nil {
 		return nil, err
 	}
+	binary := slices.Sorted(slices.Values(texts(object.Get(binaryStringsKey))))
+	restoreBinaryStrings(c.Resources, binary)
+	restoreBinaryStrings(c.Exports, binary)
 	for _, item := range Flatten(object.Get("edges")) {
 		edge, _ := item.(Hash)
 		container, containerErr := ParseRef(Text(edge.Get("source")))

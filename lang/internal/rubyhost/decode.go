@@ -99,6 +99,9 @@ func (s *Session) richFromWire(v graph.Rich) (value.Value, error) {
 	case "Bytes":
 		data, err := base64.StdEncoding.DecodeString(graph.Text(inner))
 		return value.String(data), err
+	case "Binary string":
+		data, err := base64.StdEncoding.DecodeString(graph.Text(inner))
+		return value.String(graph.BinaryString(string(data))), err
 	case "Symbol":
 		return datafile.Symbol(graph.Text(inner)), nil
 	case "Go":

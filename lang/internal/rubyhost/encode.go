@@ -63,6 +63,10 @@ func (s *Session) toWire(v value.Value) graph.Value {
 		if !utf8.ValidString(string(v)) {
 			return rich("Bytes", graph.String(base64.StdEncoding.EncodeToString([]byte(v))))
 		}
+		// Other text goes back as UTF-8, which Ruby can join with any.
+		if graph.IsBinaryString(string(v)) && utf8.RuneCountInString(string(v)) == len(v) {
+			return rich("Binary string", graph.String(v))
+		}
 		return graph.String(v)
 	case list:
 		return s.itemsToWire(v)

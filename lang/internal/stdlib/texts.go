@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/internal/rubyregexp"
 	"github.com/tautcm/taut/lang/internal/call"
 	"github.com/tautcm/taut/lang/internal/value"
@@ -170,14 +171,14 @@ func decodeBase64(data, method string) (value.Value, error) {
 	decoded, err := encoding.Strict().DecodeString(data)
 	isASCII := !slices.ContainsFunc(decoded, func(b byte) bool { return b > unicode.MaxASCII })
 	if err == nil && isASCII && (format == "%b" || !strings.ContainsAny(data, "\r\n")) {
-		return value.String(decoded), nil
+		return value.String(graph.BinaryString(string(decoded))), nil
 	}
 	lenient, err := value.New(value.BinaryType, value.Array{value.String(data), value.String(format)})
 	if err != nil {
 		return unsure(nil, errors.New("the text is not valid base64"))
 	}
 	content, _ := lenient.(value.Binary)
-	return unsure(value.String(content), nil)
+	return unsure(value.String(graph.BinaryString(string(content))), nil)
 }
 
 func hasAffix(has func(word, affix string) bool) call.Function {

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tautcm/taut/graph"
+
 	"github.com/tautcm/taut/internal/rubydata"
 )
 
@@ -56,6 +58,13 @@ func (d Deferred) fields() *Hash {
 
 // quote writes a string literal: single-quoted, unless it holds a control character.
 func quote(text string) string {
+	if graph.IsBinaryString(text) { // Puppet takes each of its bytes for a character
+		characters := make([]rune, len(text))
+		for i := range len(text) {
+			characters[i] = rune(text[i])
+		}
+		text = string(characters)
+	}
 	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' }) {
 		return doubleQuote(text)
 	}

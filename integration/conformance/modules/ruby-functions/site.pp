@@ -33,3 +33,9 @@ include user
 notify { 'symbol': message => parseyaml("level: :debug\n") }
 demo_grant { 'ann/orders': rights => 'read' }
 demo_grant { 'bob': table => 'orders' }
+# A result in ASCII-8BIT is a string to code, and a Binary in the catalog for as long as it is passed on whole.
+$hash = pw_hash('secret', 'sha-512', 'salt')
+$decoded = base64('decode', 'cm9vdA==')
+notify { 'binary strings':
+  message => [$hash, $hash =~ String, same($hash), "${hash}", "x${hash}", { 'in' => [$decoded] }, 'root', Sensitive($decoded)],
+}

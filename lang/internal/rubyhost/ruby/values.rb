@@ -100,6 +100,7 @@ module Taut
         when 'Symbol' then inner.to_sym
         when 'Float' then inner == 'NaN' ? Float::NAN : Float::INFINITY * (inner.start_with?('-') ? -1 : 1)
         when 'Bytes' then inner.unpack1('m').force_encoding(Encoding::UTF_8)
+        when 'Binary string' then inner.b
         when 'Ruby' then @lent.fetch(inner)
         when 'Go' then adopt(data).tap { |object| @numbers[object] = inner }
         end
@@ -141,9 +142,10 @@ module Taut
 
       #: (String) -> untyped
       def encode_string(text)
+        return rich('Binary string', [text].pack('m0')) if text.encoding == Encoding::BINARY && !text.empty?
         return text if text.ascii_only?
 
-        utf8 = text.encoding == Encoding::BINARY ? text.dup.force_encoding(Encoding::UTF_8) : text.encode(Encoding::UTF_8)
+        utf8 = text.encode(Encoding::UTF_8)
         utf8.valid_encoding? ? utf8 : rich('Bytes', [text].pack('m0'))
       end
 
@@ -171,7 +173,7 @@ module Taut
         when Resource then rich('Reference', object.title.to_s).merge('type' => object.type)
         else
           data = RichData.describe(object)
-          data ? rich('Data', data).merge('lent' => lend(object)) : rich('Ruby', lend(object)).merge('text' => encode_string(object.to_s))
+          data ? rich('Data', data).merge('lent' => lend(object)) : rich('Ruby', lend(object)).merge('text' => encode_string(object.to_s.dup.force_encoding(Encoding::UTF_8)))
         end
       end
 
