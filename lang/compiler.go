@@ -196,7 +196,7 @@ func (c *Compiler) compile(ctx context.Context, files *source.Reader, request Re
 	if err != nil {
 		return err
 	}
-	result.ReadsFacts = n.readsFacts
+	result.ReadsFacts = evaluated.ReadsFacts && c.options.FactsFile == ""
 	n.readDeferredFunctions(ctx, evaluated.Catalog)
 	// config_version would describe the deploy on disk. The version of a kept one is known to whoever kept it.
 	if !files.IsKept() {

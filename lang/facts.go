@@ -55,24 +55,8 @@ func (c *Compiler) findFacts(ctx context.Context, n *node, ruby *rubyhost.Sessio
 		return err
 	}
 	n.gathered, n.faults = gathered.Facts, c.gatherer.Faults()
-	n.config.Node.Facts = notedFacts{ruby.CustomFacts(gathered), &n.readsFacts}
+	n.config.Node.Facts = ruby.CustomFacts(gathered)
 	return nil
-}
-
-// notedFacts records whether any fact is asked for.
-type notedFacts struct {
-	facts eval.Facts
-	asked *bool
-}
-
-func (f notedFacts) All() (*value.Hash, error) {
-	*f.asked = true
-	return f.facts.All()
-}
-
-func (f notedFacts) Get(name string) (value.Value, bool, error) {
-	*f.asked = true
-	return f.facts.Get(name)
 }
 
 type fixedFacts struct{ facts *value.Hash }

@@ -34,8 +34,6 @@ type node struct {
 	ruby   *rubyhost.Session
 	// gathered are the facts without the custom ones.
 	gathered *value.Hash
-	// readsFacts is set once code or data has asked for one of the machine's facts.
-	readsFacts bool
 	// faults are those of fact programs.
 	faults []error
 	// classified is nil without a classifier.

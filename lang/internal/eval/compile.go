@@ -82,6 +82,8 @@ type Result struct {
 	Catalog *graph.Catalog
 	// Collects is set if the code asks about other nodes.
 	Collects bool
+	// ReadsFacts is set if it, or its data, reads a fact.
+	ReadsFacts bool
 
 	questions []question
 }
@@ -94,7 +96,7 @@ const maxPasses = 10
 func Compile(ctx context.Context, config *Config) (*Result, error) {
 	last, catalog, err := newJob(ctx, config).settle()
 	last.flushLog()
-	result := &Result{Collects: last.collects, questions: last.questions}
+	result := &Result{Collects: last.collects, ReadsFacts: last.readsFacts, questions: last.questions}
 	if err == nil {
 		result.Catalog = catalog
 	}
@@ -183,8 +185,9 @@ type pass struct {
 	amended    []*resource
 	unsettled  []*resource
 
-	collects  bool
-	questions []question
+	collects   bool
+	readsFacts bool
+	questions  []question
 	// foundRedundant is set if the pass has added to the job's redundant exports.
 	foundRedundant bool
 

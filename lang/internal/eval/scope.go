@@ -191,6 +191,7 @@ func (s *scope) local(name string, pos syntax.Pos) (value.Value, bool) {
 // nodeVariable reads what the top scope has without any code having assigned it.
 func (p *pass) nodeVariable(name string, pos syntax.Pos) (value.Value, bool) {
 	if name == "facts" {
+		p.readsFacts = true
 		all, err := p.Node.Facts.All()
 		p.check(pos, err)
 		return all, true
@@ -203,6 +204,7 @@ func (p *pass) nodeVariable(name string, pos syntax.Pos) (value.Value, bool) {
 
 func (p *pass) fact(name string, pos syntax.Pos) (value.Value, bool) {
 	p.reads++
+	p.readsFacts = true
 	v, found, err := p.Node.Facts.Get(name)
 	p.check(pos, err)
 	return v, found
@@ -263,7 +265,9 @@ func (s *scope) assign(name string, v value.Value, pos syntax.Pos) {
 		s.fail(pos, "$%s already has a value in this scope, and a variable cannot be assigned twice", name)
 	}
 	if s.frame == &s.top.own {
-		if _, isFact := s.fact(name, pos); isFact {
+		_, isFact, err := s.Node.Facts.Get(name)
+		s.check(pos, err)
+		if isFact {
 			s.fail(pos, "$%s is a fact, and cannot be assigned in the top scope; choose another name", name)
 		}
 	}
