@@ -76,6 +76,24 @@ func TestWhatChangesAfterTheCheckIsLeft(t *testing.T) {
 	}
 }
 
+func TestAFileIsNotTakenFromAWriterThatTheCheckDidNotReport(t *testing.T) {
+	s := newScratch(t, "echo theirs >f")
+	f := s.file("f", `{"content": "x"}`)
+	changes := s.check(f, resource.Everything)
+	writer, err := os.OpenFile(s.dir+"/f", os.O_WRONLY, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer writer.Close()
+	if _, err := f.Apply(t.Context(), changes); !errors.Is(err, resource.ErrOvertaken) {
+		t.Errorf("got %v", err)
+	}
+	s.want("ls -A; cat f", "f\ntheirs")
+	if changes = s.sync(f); len(changes) != 1 {
+		t.Errorf("once the writer is reported, the apply made %v", changes)
+	}
+}
+
 func TestWritesThatNeverStopDoNotPreventARepair(t *testing.T) {
 	s := newScratch(t, "touch f")
 	f := s.file("f", `{"content": "x", "validate_cmd": "echo more >>@/f # %"}`)

@@ -140,13 +140,12 @@ func TestAnApplyLooksAgainAtWhatChangedSinceTheCheck(t *testing.T) {
 }
 
 func TestDiffsAndDisplacedContent(t *testing.T) {
-	s := newScratch(t, "")
 	for attributes, shown := range map[string]bool{
 		`{"content": "secret\n"}`:                                       true,
 		`{"content": "secret\n", "show_diff": false}`:                   false,
 		`{"content": {"__ptype": "Sensitive", "__pvalue": "secret\n"}}`: false,
 	} {
-		s.sh("echo edit >f")
+		s := newScratch(t, "echo edit >f")
 		change := s.sync(s.file("f", attributes))[0]
 		if strings.Contains(change.Diff, "-edit\n+secret\n") != shown || change.Displaced.Private == shown || (change.Displaced.New != "") != shown {
 			t.Errorf("%s: got %+v, %+v", attributes, change, change.Displaced)

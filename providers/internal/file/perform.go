@@ -193,10 +193,14 @@ func (j *job) write(ctx context.Context) error {
 		// The link gives way to a file, which must be no more open than the one that it led to.
 		options.IfNew = &safefile.Access{UID: int(e.stat.Uid), GID: int(e.stat.Gid), Mode: int(e.stat.Mode & 0o777)}
 	}
-	if validates || e.kind == folder {
+	heedsWriters := j.provider.settings.Daemon && e.kind == regular && !j.open
+	if validates || heedsWriters || e.kind == folder {
 		options.Validate = func(draft string) (err error) {
 			if validates {
 				err = j.validate(ctx, draft)
+			}
+			if err == nil && heedsWriters && j.isBeingWritten(e) {
+				err = safefile.ErrChanged
 			}
 			if err == nil && e.kind == folder {
 				err = j.clear(ctx) // only now that its replacement is sure
