@@ -185,12 +185,12 @@ func TestCommandThatRestartsTheDaemonDoesNotRepeatForEver(t *testing.T) {
 	}
 }
 
-func TestOneshotIsRepeatedOnlyEachRunInterval(t *testing.T) {
+func TestUnitThatEndsByDesignIsStartedOnlyEachRunInterval(t *testing.T) {
 	if !inOwnHost(t) {
 		return
 	}
 	installService(t, "once", "Type=oneshot", "ExecStart=", "ExecStart=/bin/true")
-	daemon := enforceSite(t, `service { 'once': ensure => running }`)
+	daemon := enforceSite(t, `file { '/srv/once': ensure => directory } -> service { 'once': ensure => running }`)
 	daemon.Wait()
 	installSlowPackage(t)
 	outlastGrace()
@@ -200,10 +200,9 @@ func TestOneshotIsRepeatedOnlyEachRunInterval(t *testing.T) {
 	}
 	daemon.Stop()
 
-	daemon = enforceSite(t, harness.ContentOf("/srv/site.pp"), "--runinterval", "1s")
-	daemon.WaitForLog("is a oneshot service")
+	installService(t, "picky", "[Unit]", "ConditionPathExists=/srv/allowed")
+	daemon = enforceSite(t, `file { '/srv/once': ensure => directory } -> service { ['once', 'picky']: ensure => running }`, "--runinterval", "1s")
 	daemon.Wait()
-	if starts := timesStarted("once"); starts < 3 {
-		t.Errorf("it was started %d times, so a run interval passed it over", starts)
-	}
+	harness.WriteFile(t, "/srv/allowed", "")
+	testenv.Eventually(t, "the run interval to start both", func() bool { return timesStarted("once") >= 4 && timesStarted("picky") == 1 })
 }

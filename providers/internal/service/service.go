@@ -46,10 +46,11 @@ func (s *service) Check(ctx context.Context, scope resource.Scope) ([]resource.C
 	if err != nil {
 		return nil, err
 	}
-	if s.unit.ActiveState != "inactive" {
+	// A condition may have come to hold, which only a start can show.
+	if s.unit.ActiveState != "inactive" || s.spent == watchers.ConditionUnmet && scope == resource.Everything {
 		s.spent = watchers.StaysUp
 	}
-	if state == s.ensure || s.spent != watchers.StaysUp && scope == resource.Noticed {
+	if state == s.ensure || s.spent == watchers.ConditionUnmet {
 		s.busySince = time.Time{}
 		s.watch.muted.Store(false)
 		return s.checkEnable(ctx)
