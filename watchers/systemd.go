@@ -69,6 +69,7 @@ type UnitWatch struct {
 	notify func(activeState string)
 	// wentDownInJob is set from when the unit goes down with a job pending until it comes up again.
 	wentDownInJob bool
+	crashed       bool
 }
 
 // Watch calls notify, which must not block, whenever the unit should be read again. It passes the state
@@ -97,12 +98,13 @@ func (w *UnitWatch) Blind() error {
 	return w.systemd.fault
 }
 
-// WentDownInJob reports whether a job, such as that of `systemctl stop`, was under way when the unit last went
-// down. Nothing else tells that from a crash if the process answers SIGTERM with a bad status, as Java does.
-func (w *UnitWatch) WentDownInJob() bool {
+// Crashed reports whether systemd has announced that the unit failed with no job under way. Only the job tells
+// a `systemctl stop` from a crash if the process answers SIGTERM with a bad status, as Java does. A reading of
+// the unit can run ahead of the announcement, which then notifies as usual.
+func (w *UnitWatch) Crashed() bool {
 	w.systemd.mu.Lock()
 	defer w.systemd.mu.Unlock()
-	return w.wentDownInJob
+	return w.crashed
 }
 
 func unitPath(name string) dbus.ObjectPath {
@@ -208,11 +210,14 @@ func (s *Systemd) dispatch(signal *dbus.Signal) {
 // record follows the states that systemd announces. The caller holds mu.
 func (w *UnitWatch) record(state string, inJob bool) {
 	switch state {
+	case "":
+		return
 	case "activating", "active":
 		w.wentDownInJob = false
 	case "deactivating", "failed":
 		w.wentDownInJob = w.wentDownInJob || inJob
 	}
+	w.crashed = state == "failed" && !w.wentDownInJob
 }
 
 // connected waits for a live link other than stale.

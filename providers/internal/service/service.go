@@ -81,7 +81,7 @@ func (s *service) crashed() bool {
 		return s.unit.AboutToRestart()
 	}
 	live, ourAttemptFailed := s.watch.live.Load(), s.watch.muted.Load()
-	return live == nil || ourAttemptFailed || !live.unit.WentDownInJob()
+	return live == nil || ourAttemptFailed || live.unit.Crashed()
 }
 
 func (s *service) Apply(ctx context.Context, changes []resource.Change) ([]resource.Change, error) {
