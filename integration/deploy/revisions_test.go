@@ -217,3 +217,20 @@ func TestRevisionsAreNeverEnforcedUnderAnotherCertname(t *testing.T) {
 		t.Errorf("the clone has published:\n%s", exports)
 	}
 }
+
+func TestADeployWhileTheDaemonIsStoppedGivesCommandsUpstreamTheirTurn(t *testing.T) {
+	const code = `exec { "/bin/echo run >>${dir}/runs": } -> file { "${dir}/conf": content => '%s' } file { "${dir}/other": content => '%s' }`
+	s := newScratch(t, fmt.Sprintf(code, "1", "1"))
+	for _, step := range []struct{ conf, other, wantRuns string }{
+		{"1", "1", "run\n"},
+		{"1", "2", "run\n"},
+		{"2", "2", "run\nrun\n"},
+		{"2", "2", "run\nrun\n"},
+	} {
+		s.Edit(fmt.Sprintf(code, step.conf, step.other))
+		daemon := s.Run(s.Offline()...)
+		daemon.Wait()
+		daemon.Stop()
+		harness.WantContent(t, s.Path("runs"), step.wantRuns)
+	}
+}

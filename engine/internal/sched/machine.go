@@ -44,6 +44,8 @@ type Step struct {
 	Noop        bool
 	// Excluded by tags: never run, and no refresh passes through it.
 	Excluded bool
+	// Revised marks, in a daemon's first plan, what a revision added or changed while no daemon ran.
+	Revised bool
 	// Withheld is the reason, if any, to hold back the unit and its dependents.
 	Withheld string
 }

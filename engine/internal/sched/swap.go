@@ -22,7 +22,7 @@ func (m *Machine) Swap(plan *Plan) Difference {
 		if step := &plan.Steps[i]; step.Unit != nil {
 			before := difference
 			n := m.adopt(step, cause, &difference)
-			if revised && difference != before && cause.Kind == Reloaded {
+			if step.Revised || revised && difference != before && cause.Kind == Reloaded {
 				m.noteRevised(n)
 			}
 			n.position, n.own, m.vertices[i].node = int32(i), 0, n

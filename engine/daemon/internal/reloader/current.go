@@ -137,6 +137,9 @@ func (w *worker) enforceCurrent(ctx context.Context, task reload.Task, c *candid
 	if isReverted && !task.Forced && c.revision.ID == revert.From {
 		return w.passOver(ctx, revert)
 	}
+	if w.inForce == nil && s.newest != nil && s.newest.Serial != c.revision.Serial {
+		c.plan.MarkRevisedSince(s.newest.Catalog)
+	}
 	s.newest, w.revised = c.revision, false
 	c.endsRevert, c.storeErr = isReverted, storeErr
 	if task.Settled {
