@@ -157,8 +157,11 @@ func TestABusyFileBesideTheManifestsDelaysNoReload(t *testing.T) {
 	if err := writer.Start(); err != nil {
 		t.Fatal(err)
 	}
-	ended := make(chan error, 1)
-	go func() { ended <- writer.Wait() }()
+	ended := make(chan struct{}, 1)
+	go func() {
+		_ = writer.Wait()
+		ended <- struct{}{}
+	}()
 
 	s.edit("manifests/site.pp", "file { '"+s.path("out/new")+"': content => 'new' }")
 	harness.WaitForContent(t, s.path("out/new"), "new")
