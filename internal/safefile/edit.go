@@ -30,14 +30,9 @@ func (p *Place) Edit(old, next string) error {
 	}
 	defer file.Close()
 	if appends {
-		err = appendTo(file, next[len(old):])
-	} else {
-		err = overwrite(file, old, next)
+		return p.fail("write", appendTo(file, next[len(old):]))
 	}
-	if err == nil {
-		err = file.Sync()
-	}
-	return p.fail("write", err)
+	return p.fail("write", overwrite(file, old, next))
 }
 
 // openHolding opens the regular file at the place, if it has this text.
@@ -88,6 +83,9 @@ func (p *Place) confirm(file *os.File, examined *unix.Stat_t, text string) error
 
 func appendTo(file *os.File, text string) error {
 	written, err := file.WriteString(text)
+	if err == nil {
+		err = file.Sync()
+	}
 	if err == nil || written == 0 {
 		return err
 	}
@@ -118,10 +116,16 @@ func overwrite(file *os.File, old, next string) error {
 	if err == nil && len(next) < len(old) {
 		err = file.Truncate(int64(len(next)))
 	}
-	if err == nil || written == 0 {
+	if err != nil && written == 0 {
 		return err
 	}
-	_, undoErr := file.WriteAt([]byte(old[start:min(start+written, len(old))]), int64(start))
+	if err == nil {
+		err = file.Sync() // A network file system reports a full disk only now.
+	}
+	if err == nil {
+		return nil
+	}
+	_, undoErr := file.WriteAt([]byte(old[start:]), int64(start))
 	if errors.Join(undoErr, file.Truncate(int64(len(old))), file.Sync()) != nil {
 		return fmt.Errorf("%w: %s", ErrTorn, err.Error())
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -15,10 +16,10 @@ import (
 )
 
 // commit writes what was edited, unless there is an objection, and returns the errors by member.
-func (s *Session[D]) commit(ctx context.Context, results []resource.Result, objection func(*Opened[D]) error) map[int]error {
+func (s *Session[D]) commit(ctx context.Context, results []resource.Result, planned [][]resource.Change, waited time.Duration) map[int]error {
 	failures := map[int]error{}
 	for _, o := range s.edited {
-		err := objection(o)
+		err := o.objection(planned, waited)
 		if err == nil {
 			err = o.write(ctx)
 		}

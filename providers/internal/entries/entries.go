@@ -6,7 +6,6 @@ package entries
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -45,8 +44,6 @@ type Resource[D Document] struct {
 	entry Entry[D]
 	// secret is set for an entry with a Sensitive value, and marks its files.
 	secret *secrets.Marks
-	// creates says that the last check found the entry's file missing.
-	creates bool
 }
 
 // Resource returns the resource for an entry, which watches whichever paths are current at each check.
@@ -104,35 +101,16 @@ func (r *Resource[D]) CheckBatch(ctx context.Context, members []resource.Resourc
 	session.checking = true
 	results := make([]resource.Result, len(members))
 	for i, member := range members {
-		unwrap[D](member).creates = false
 		results[i] = session.run(ctx, i, unwrap[D](member))
 	}
-	if !r.kind.Settings.Daemon {
-		return results
-	}
-	session.remember()
-	for _, o := range session.edited {
-		isOpen := o.snapshot.isBeingWritten()
-		for _, i := range slices.Compact(o.editors) {
-			if o.Missing {
-				unwrap[D](members[i]).creates = true
-			}
-			for j := range results[i].Changes {
-				change := &results[i].Changes[j]
-				if change.Open = change.Open || isOpen; o.Missing {
-					change.Kind = resource.Missing
-				}
-			}
-		}
+	if r.kind.Settings.Daemon {
+		session.remember()
+		session.label(results)
 	}
 	return results
 }
 
-const (
-	// patience is how long an apply gives a program that is writing the file just now.
-	patience   = 2 * time.Second
-	retryPause = 20 * time.Millisecond
-)
+const retryPause = 20 * time.Millisecond
 
 // ApplyBatch implements resource.Batcher. It works from the files as they are now, since other entries may
 // have edited them after the check.
@@ -149,38 +127,19 @@ func (r *Resource[D]) ApplyBatch(ctx context.Context, members []resource.Resourc
 	return results
 }
 
-// errUnforeseen is for what the daemon would have waited for, had the check seen it.
-var errUnforeseen = fmt.Errorf("%w", resource.ErrOvertaken)
-
 func (r *Resource[D]) apply(ctx context.Context, members []resource.Resource, planned [][]resource.Change) []resource.Result {
 	results := make([]resource.Result, len(members))
 	pending := make([]int, len(members))
 	for i := range pending {
 		pending[i] = i
 	}
-	start := time.Now()
-	objection := func(o *Opened[D]) error {
-		first := o.editors[0]
-		wasChecked := r.kind.Settings.Daemon && len(planned[first]) > 0
-		switch {
-		case o.Missing && wasChecked && !unwrap[D](members[first]).creates:
-			return fmt.Errorf("%s: %w", o.store, errUnforeseen)
-		case !o.snapshot.isBeingWritten():
-			return nil
-		case wasChecked && !planned[first][0].Open:
-			return fmt.Errorf("%s: %w", o.store, errUnforeseen)
-		case max(time.Since(start), o.snapshot.age()) < patience:
-			return fmt.Errorf("%s: %w", o.store, resource.ErrOvertaken)
-		}
-		return nil
-	}
-	for ; ; time.Sleep(retryPause) {
+	for start := time.Now(); ; time.Sleep(retryPause) {
 		r.kind.applying.Lock()
 		session := newSession(r.kind)
 		for _, i := range pending {
 			results[i] = session.run(ctx, i, unwrap[D](members[i]))
 		}
-		failures := session.commit(ctx, results, objection)
+		failures := session.commit(ctx, results, planned, time.Since(start))
 		r.kind.applying.Unlock()
 		pending = slices.DeleteFunc(pending, func(i int) bool {
 			isOvertaken := errors.Is(failures[i], resource.ErrOvertaken)

@@ -159,6 +159,24 @@ func TestAValueThatWasSensitiveStaysHidden(t *testing.T) {
 	}
 }
 
+func TestALineWhoseFileHasGoneGetsTheGraceBeforeItFails(t *testing.T) {
+	path, settings := t.TempDir()+"/file", Settings(t)
+	settings.Daemon = true
+	Write(t, path, "a\n")
+	declaration := Declare(t, "file_line", "a", fmt.Sprintf(`{"path": %q, "line": "a"}`, path))
+	line := fileline.New(settings).Prepare(t.Context(), Site(t, declaration), []*graph.Resource{declaration})[0].Unit.Resource
+	if _, err := Sync(t, line); err != nil || os.Remove(path) != nil {
+		t.Fatal(err)
+	}
+	changes, err := line.Check(t.Context(), resource.Noticed)
+	if err != nil || len(changes) != 1 || changes[0].Kind != resource.Missing {
+		t.Fatal(changes, err)
+	}
+	if _, err := line.Apply(t.Context(), changes); err == nil || !strings.Contains(err.Error(), "does not exist") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestOnTheMachine(t *testing.T) {
 	testenv.Programs(t, "crontab")
 	if !testenv.InHost(t) {

@@ -124,7 +124,9 @@ func (f *file) Apply(ctx context.Context, due []resource.Change) ([]resource.Cha
 			steps = steps[countDependent(last, steps):]
 		}
 	}
-	if f.overtaken++; gaveWay == nil {
+	if gaveWay != nil {
+		f.overtaken++
+	} else {
 		f.overtaken = 0
 	}
 	if f.settled = f.failures.count == 0; !f.settled {
