@@ -32,6 +32,7 @@ func (f *file) driftKind(s *step, e *entry) resource.Kind {
 func (f *file) survey(ctx context.Context, s *step, e *entry) error {
 	switch {
 	case !f.provider.settings.Daemon || s.action == keep:
+	case s.action == rewrite && f.isLikelyClosing(s, e):
 	case e.kind == regular:
 		s.open = f.isBeingWritten(e)
 	case e.kind == folder && e.real == e.at && f.force && (s.action == remove || s.action == create):
@@ -39,6 +40,22 @@ func (f *file) survey(ctx context.Context, s *step, e *entry) error {
 		return f.surveyFolder(ctx, s, e.at, s.goal.path)
 	}
 	return nil
+}
+
+// isLikelyClosing picks out a file that has only just been overwritten, and is cheap to draft anew. Its writer
+// can close it while the draft is synced, so the look for writers is left to the one before the rename.
+func (f *file) isLikelyClosing(s *step, e *entry) bool {
+	if f.overtaken > 0 || f.validateCommand != "" || f.backup != (backup{}) {
+		return false
+	}
+	isFresh := e.stat.Size > 0 && time.Since(time.Unix(e.stat.Ctim.Unix())).Abs() < closingTime
+	switch c := s.goal.content.(type) {
+	case text:
+		return isFresh && len(c) <= maxDescribed
+	case *copied:
+		return isFresh && c.source.Stat.Size <= maxDescribed
+	}
+	return false
 }
 
 func (f *file) surveyFolder(ctx context.Context, s *step, at *safefile.Place, path string) error {

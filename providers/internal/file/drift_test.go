@@ -89,9 +89,14 @@ func TestAFileIsNotTakenFromAWriterThatTheCheckDidNotReport(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	s.want("ls -A; cat f", "f\ntheirs")
-	if changes = s.sync(f); len(changes) != 1 {
-		t.Errorf("once the writer is reported, the apply made %v", changes)
+	s.sh("echo more >>f")
+	if changes = s.check(f, resource.Noticed); !changes[0].Open {
+		t.Errorf("the next check finds %+v", changes)
 	}
+	if _, err := f.Apply(t.Context(), changes); err != nil {
+		t.Error(err)
+	}
+	s.want("cat f", "x")
 }
 
 func TestWritesThatNeverStopDoNotPreventARepair(t *testing.T) {
