@@ -102,8 +102,8 @@ func (c *Compiler) open(ctx context.Context, files *source.Reader, environmentNa
 		return nil, err
 	}
 	config.Node.Name = facts.Certname(o.Certname, n.gathered)
-	settings := c.nodeSettings(n)
-	config.Settings = settingValues(o.PuppetVersion, settings)
+	settings, values := c.settingsOf(n)
+	config.Settings = values
 	ruby.Settings = config.Settings
 	config.DefaultFunction = c.answers.Supply(files.Machine(), config.Settings)
 	if err := n.nameByFact(settings["node_name_fact"]); err != nil {
@@ -128,7 +128,8 @@ func (n *node) nameByFact(fact string) error {
 	if name, _ := v.(value.String); name == "" {
 		return fmt.Errorf("node_name_fact names the fact '%s', which is %s and so cannot name the node", fact, value.Describe(v))
 	}
-	n.config.Settings.Set(value.String("node_name_value"), v)
+	n.config.Settings = n.config.Settings.Merge(value.HashFrom(value.String("node_name_value"), v))
+	n.ruby.Settings = n.config.Settings
 	return nil
 }
 

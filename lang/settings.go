@@ -1,11 +1,13 @@
 package lang
 
 import (
+	"fmt"
 	"maps"
 	"strconv"
 	"strings"
 
 	"github.com/tautcm/taut/internal/puppetconf"
+	"github.com/tautcm/taut/lang/internal/source"
 	"github.com/tautcm/taut/lang/internal/value"
 )
 
@@ -45,6 +47,21 @@ func (c *Compiler) nodeSettings(n *node) map[string]string {
 		texts["srv_domain"] = string(domain)
 	}
 	return texts
+}
+
+// settingsOf gives a node's settings as texts and as values. They are many, and do not change between
+// the compiles of one deploy.
+func (c *Compiler) settingsOf(n *node) (map[string]string, *value.Hash) {
+	type both struct {
+		texts  map[string]string
+		values *value.Hash
+	}
+	key := fmt.Sprintf("settings of %q in %q", n.config.Node.Name, n.config.Environment.Name)
+	settings, _ := source.Derive(n.config.Files, key, func() (both, error) {
+		texts := c.nodeSettings(n)
+		return both{texts, settingValues(c.options.PuppetVersion, texts)}, nil
+	})
+	return settings.texts, settings.values
 }
 
 // settingValues gives the values of $settings::name.

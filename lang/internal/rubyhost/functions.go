@@ -2,11 +2,13 @@ package rubyhost
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tautcm/taut/lang/internal/call"
+	"github.com/tautcm/taut/lang/internal/source"
 	"github.com/tautcm/taut/lang/internal/value"
 )
 
@@ -80,6 +82,11 @@ func (s *Session) indexFunctions() (err error) {
 
 // index maps the names of the Ruby files in these folders of each lib to the first such file.
 func (s *Session) index(folders ...string) (map[string]string, error) {
+	key := fmt.Sprintf("Ruby files in %q of %q and %q", folders, s.env.Dir, s.env.ModulePath)
+	return source.Derive(s.files, key, func() (map[string]string, error) { return s.listRubyFiles(folders) })
+}
+
+func (s *Session) listRubyFiles(folders []string) (map[string]string, error) {
 	libs, err := s.libs()
 	if err != nil {
 		return nil, err

@@ -36,6 +36,7 @@ type Reader struct {
 	// kept is set if the answers are a Snapshot's. Unless readsOn is too, no others are given.
 	kept    *answers
 	readsOn bool
+	derived sync.Map
 
 	mu sync.Mutex
 	// ctx and lack are those of the compile under way.

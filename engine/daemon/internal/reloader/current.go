@@ -21,7 +21,7 @@ func (w *worker) compileCurrent(ctx context.Context, task reload.Task) reload.Ou
 	storeErr := w.openStore(ctx)
 	c := &candidate{
 		source:      w.source,
-		draft:       w.source.origin.Current(task.GatherFacts),
+		draft:       w.draftFor(task),
 		files:       w.files.NewSet(),
 		newRevision: w.revised || task.Asked,
 		announce:    task.Asked,
@@ -53,6 +53,17 @@ func (w *worker) compileCurrent(ctx context.Context, task reload.Task) reload.Ou
 		return failed(err)
 	}
 	return w.enforceCurrent(ctx, task, c, read, storeErr)
+}
+
+// draftFor serves a compile that only other nodes' exports ask for with the draft of the plan in force. That has
+// the files in memory, and so is quick and cannot read half a deploy. Anything else looks at the disk afresh.
+func (w *worker) draftFor(task reload.Task) origin.Draft {
+	draft := w.draftInForce
+	w.draftInForce = nil // until this compile has gone well too
+	if draft == nil || task.Settled || task.GatherFacts || !w.atRest {
+		return w.source.origin.Current(task.GatherFacts)
+	}
+	return draft
 }
 
 // beforeCompiling spares a compile that is needless, or that would read half a deploy.
@@ -139,6 +150,9 @@ func (w *worker) enforceCurrent(ctx context.Context, task reload.Task, c *candid
 	}
 	if w.inForce == nil && s.newest != nil && s.newest.Serial != c.revision.Serial {
 		c.plan.MarkRevisedSince(s.newest.Catalog)
+	}
+	if c.plan.Compiled.Collects && w.config.Member.HasBus() {
+		w.draftInForce = c.draft
 	}
 	s.newest, w.revised = c.revision, false
 	c.endsRevert, c.storeErr = isReverted, storeErr

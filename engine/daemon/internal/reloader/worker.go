@@ -44,6 +44,8 @@ type worker struct {
 	inputs origin.Inputs
 	// atRest says that they were then found unchanged, with no deploy under way.
 	atRest bool
+	// draftInForce is that compile's, if it went well and exports may ask for another.
+	draftInForce origin.Draft
 	// lastView is what that compile asked of the bus.
 	lastView *bus.Snapshot
 	// revised is set from when the inputs are seen to change until a plan of them is in force.
