@@ -58,11 +58,16 @@ func (e *Engine) lend(t task) {
 	}
 }
 
+// serve does one task, and leaves the wait for the next to a new goroutine. Work grows a stack, and Go
+// never shrinks one back to the size that it starts with.
 func (w *worker) serve() {
-	for task := range w.tasks {
-		w.engine.perform(task)
+	task, isLive := <-w.tasks
+	if !isLive {
+		_ = guard(w.unwatch)
+		return
 	}
-	_ = guard(w.unwatch)
+	w.engine.perform(task)
+	w.engine.goroutines.Go(w.serve)
 }
 
 func (w *worker) retire() { close(w.tasks) }

@@ -174,14 +174,16 @@ func (w *worker) afterApplying(swap int, causedBy origin.Inputs) {
 	if causedBy != nil && !hasChanged(causedBy) {
 		signal(w.appliedQuietly)
 	}
+	if swap == 1 {
+		// An idle process would keep what the first apply needed for minutes. The wait is for the
+		// revision and the history to be written.
+		time.AfterFunc(time.Second, debug.FreeOSMemory)
+	}
 	if w.config.Engine.Settle(w.lifetime) != nil || w.state().Swaps != swap {
 		return
 	}
 	blindness := w.config.Engine.Snapshot().Blindness()
 	if wasBlind := w.wasBlind.Swap(blindness != ""); blindness != "" && !wasBlind {
 		w.config.Log.Error(blindness)
-	}
-	if swap == 1 {
-		debug.FreeOSMemory() // an idle process would keep what the first apply needed for minutes
 	}
 }
