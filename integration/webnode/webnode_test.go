@@ -148,7 +148,7 @@ func TestWebNodeBuiltByTaut(t *testing.T) {
 	wantNothingToChange(t, harness.Taut)
 }
 
-var serviceAction = regexp.MustCompile(`(?m)^.*Service\[.*(restarted|running|failed).*$`)
+var serviceAction = regexp.MustCompile(`(?m)^.*Service\[.*\]: (restarted|ensure changed|failed).*$`)
 
 func TestWebNodeBuiltByPuppet(t *testing.T) {
 	if !inWebHost(t) {

@@ -112,6 +112,7 @@ func TestOnlyACommitChangesTheCodeAndTheCatalog(t *testing.T) {
 
 	_ = syscall.Kill(pid, syscall.SIGKILL)
 	d.awaitEnd(pid)
+	_, _ = inForce.Resource.Check(t.Context(), resource.Everything) // this one may still meet the death, and fail
 	pid = d.wantProbe(inForce, "one old")
 
 	next := d.deploy(d.probe("one"))[0]
