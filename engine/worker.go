@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"runtime"
 	"sync/atomic"
+	"time"
 
 	"github.com/tautcm/taut/engine/internal/sched"
 	"github.com/tautcm/taut/providers/resource"
@@ -58,16 +60,41 @@ func (e *Engine) lend(t task) {
 	}
 }
 
-// serve does one task, and leaves the wait for the next to a new goroutine. Work grows a stack, and Go
-// never shrinks one back to the size that it starts with.
+// restAfter is how long a goroutine stays for the next phase of the same work.
+const restAfter = 20 * time.Millisecond
+
+// serve does a spell of work, and leaves the wait for the next to a new goroutine. Work grows a stack, and
+// Go never shrinks one back to the size that it starts with.
 func (w *worker) serve() {
 	task, isLive := <-w.tasks
-	if !isLive {
-		_ = guard(w.unwatch)
+	if isLive && w.work(task) {
+		w.engine.goroutines.Go(w.serve)
 		return
 	}
-	w.engine.perform(task)
-	w.engine.goroutines.Go(w.serve)
+	_ = guard(w.unwatch)
+}
+
+// work performs tasks until they stop coming, and reports whether the worker is still needed.
+func (w *worker) work(next task) (isLive bool) {
+	growStack()
+	for isLive = true; isLive; {
+		w.engine.perform(next)
+		select {
+		case next, isLive = <-w.tasks:
+		case <-time.After(restAfter):
+			return true
+		}
+	}
+	return false
+}
+
+// growStack takes at once the room that a repair needs. Growing step by step would copy an ever deeper
+// stack three times, while the drift waits.
+//
+//go:noinline
+func growStack() {
+	var room [12 << 10]byte
+	runtime.KeepAlive(&room)
 }
 
 func (w *worker) retire() { close(w.tasks) }

@@ -109,7 +109,8 @@ type Machine struct {
 	walks         int     // numbers the walks of the graph
 	round         int     // the latest
 	awaitingRound []*Node // revised, and the commands upstream have not been given their turn yet
-	acts          []*act  // the most recent, oldest first
+	// openActs are under way. endedActs are the latest that changed something, in the order of their ends.
+	openActs, endedActs []*act
 
 	packageWork       int     // Lengthy resources that are being applied
 	someWaitForOthers bool    // for that, a hold or a pause to end

@@ -84,12 +84,9 @@ func (m *Machine) beginAct(n *Node) {
 	if !m.config.Live {
 		return
 	}
-	if len(m.acts) == 2*mostActs {
-		m.acts = slices.Delete(m.acts, 0, mostActs)
-	}
 	n.work.act = &act{node: n, beganAt: m.now, began: m.tick()}
 	n.undoing.acted = n.work.act.began
-	m.acts = append(m.acts, n.work.act)
+	m.openActs = append(m.openActs, n.work.act)
 }
 
 // endAct has whatever n may have undone checked at once, which clears n if it has not.
@@ -97,10 +94,15 @@ func (m *Machine) endAct(n *Node, result resource.Result) {
 	if n.work.act == nil {
 		return
 	}
+	m.openActs = slices.DeleteFunc(m.openActs, func(a *act) bool { return a == n.work.act })
 	if n.work.act.endedAt = m.now; len(result.Changes) == 0 {
 		return
 	}
 	n.work.act.ended = m.tick()
+	if len(m.endedActs) == 2*mostActs {
+		m.endedActs = slices.Delete(m.endedActs, 0, mostActs)
+	}
+	m.endedActs = append(m.endedActs, n.work.act)
 	var witnesses []*Node
 	for other := range n.undoing.suspects {
 		if other.position < n.position && (other.undoing.suspects[n] > 0 || n.traits().Command && other.traits().Passive) {
@@ -198,8 +200,17 @@ func (m *Machine) examine(n *Node, changes []resource.Change) {
 	if n.traits().Path == "" && hasKind(changes, resource.Wrong) {
 		return // it has crashed
 	}
-	for _, a := range m.acts {
-		if a.node != n && a.mayExplain(n) {
+	lag := unitLag
+	if n.traits().Passive {
+		lag = fileLag
+	}
+	since, endedAfter := max(u.acted, u.cleared), n.work.noticed.Add(-lag)
+	recent := len(m.endedActs)
+	for recent > 0 && m.endedActs[recent-1].ended > since && !m.endedActs[recent-1].endedAt.Before(endedAfter) {
+		recent--
+	}
+	for _, a := range slices.Concat(m.endedActs[recent:], m.openActs) {
+		if a.mayTouch(n) {
 			u.culprits = append(u.culprits, a)
 			m.suspect(n, a.node, earlier[a.node]+1)
 		}
@@ -214,19 +225,9 @@ func (m *Machine) suspect(n, other *Node, count int) {
 	u.suspects[other], u.suspected = count, m.tick()
 }
 
-func (a *act) mayExplain(n *Node) bool {
+func (a *act) mayTouch(n *Node) bool {
 	own, other := n.traits().Path, a.node.traits().Path
-	if a.node.removed || own != "" && other != "" && !overlap(own, other) {
-		return false
-	}
-	lag := unitLag
-	if n.traits().Passive {
-		lag = fileLag
-	}
-	if a.endedAt.IsZero() {
-		return true
-	}
-	return a.ended > max(n.undoing.acted, n.undoing.cleared) && !n.work.noticed.After(a.endedAt.Add(lag))
+	return a.node != n && !a.node.removed && (own == "" || other == "" || overlap(own, other))
 }
 
 func (m *Machine) provesRival(n *Node, culprit *act) bool {

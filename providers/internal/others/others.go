@@ -52,10 +52,10 @@ func Start(options Options) *Watch {
 		w.runLocks = append(w.runLocks, filepath.Join(folder, "agent_catalog_run.lock"))
 		w.disableLocks = append(w.disableLocks, filepath.Join(folder, "agent_disabled.lock"))
 	}
-	if options.RunLock != "" {
+	if options.RunLock != "" && !slices.Contains(w.runLocks, options.RunLock) {
 		w.runLocks = append(w.runLocks, options.RunLock)
 	}
-	if options.DisableLock != "" {
+	if options.DisableLock != "" && !slices.Contains(w.disableLocks, options.DisableLock) {
 		w.disableLocks = append(w.disableLocks, options.DisableLock)
 	}
 	for _, path := range append(w.runLocks[:len(w.runLocks):len(w.runLocks)], w.disableLocks...) {
