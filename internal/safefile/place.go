@@ -100,6 +100,24 @@ func (p *Place) Holds(content string) (bool, error) {
 	}
 }
 
+// ReadStart returns what one read gives of the file at the place, and at most so many bytes.
+func (p *Place) ReadStart(most int) ([]byte, error) {
+	fd, err := openAt(p.folder, p.name, readFlags, 0)
+	if err != nil {
+		return nil, p.fail("open", err)
+	}
+	defer unix.Close(fd)
+	buffer, n := make([]byte, most), 0
+	err = retry(func() (err error) {
+		n, err = unix.Read(fd, buffer)
+		return err
+	})
+	if err != nil {
+		return nil, p.fail("read", err)
+	}
+	return buffer[:n], nil
+}
+
 // Born returns when the entry at the place was made, or zero if that is not known.
 func (p *Place) Born() time.Time {
 	var stat unix.Statx_t

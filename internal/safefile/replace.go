@@ -143,7 +143,7 @@ func (d *draft) inherit(old *unix.Stat_t, options Options) error {
 		}
 	}
 	access = options.Access.over(access)
-	if access.UID != Keep || access.GID != Keep {
+	if !d.isOwnedAs(access) {
 		if err := d.file.Chown(access.UID, access.GID); err != nil {
 			return d.target.fail("set the owner of", err)
 		}
@@ -155,6 +155,15 @@ func (d *draft) inherit(old *unix.Stat_t, options Options) error {
 		}
 	}
 	return d.target.fail("set the mode of", unix.Fchmod(d.fd, uint32(access.Mode)))
+}
+
+// isOwnedAs spares most drafts a chown, which wakes everyone who watches the folder.
+func (d *draft) isOwnedAs(access Access) bool {
+	if access.UID == Keep && access.GID == Keep {
+		return true
+	}
+	var stat unix.Stat_t
+	return unix.Fstat(d.fd, &stat) == nil && int(stat.Uid) == access.UID && int(stat.Gid) == access.GID
 }
 
 func (p *Place) syncFolder() error {

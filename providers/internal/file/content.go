@@ -46,6 +46,12 @@ func (t text) matches(_ context.Context, e *entry) (bool, error) {
 	if e.stat.Size != int64(len(t)) && e.stat.Blocks != 0 {
 		return false, nil
 	}
+	if e.stat.Size <= maxKeptInEntry && e.stat.Blocks != 0 {
+		if start, err := e.real.ReadStart(len(t) + 1); err == nil && len(start) == len(t) {
+			e.whole = start
+			return string(start) == string(t), nil
+		}
+	}
 	return e.real.Holds(string(t))
 }
 

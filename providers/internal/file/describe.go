@@ -31,9 +31,11 @@ func (f *file) describeContent(ctx context.Context, change *resource.Change, g *
 	if !known || e.stat.Size > maxDescribed {
 		return
 	}
-	current, known := readSmall(e.real.Open())
-	if !known {
-		return
+	current := e.whole
+	if current == nil {
+		if current, known = readSmall(e.real.Open()); !known {
+			return
+		}
 	}
 	change.From, change.To = shortSum(current), shortSum(next)
 	switch {

@@ -19,7 +19,11 @@ type entry struct {
 	stat unix.Stat_t
 	// link is the version of a link at the path that is followed.
 	link safefile.Version
+	// whole is a small file's content, if it was read to compare it. That spares reading it to describe it.
+	whole []byte
 }
+
+const maxKeptInEntry = 4 << 10
 
 // version tells whether the entry has changed between a check and the apply. A folder is the same
 // whatever comes and goes in it.
