@@ -159,7 +159,7 @@ func TestEachEntryOfATreeWaitsByItself(t *testing.T) {
 		w.litter("d", "/d/open", true)
 		w.litter("d", "/d/closed", false)
 		w.driftAs(resource.Wrong, "d")
-		left := func() int { return len(w.things["d"].parts) }
+		left := func() int { return len(w.thing("d").parts) }
 		if w.want(w.after(0), "apply d"); left() != 2 {
 			t.Fatal("a file was purged with no grace")
 		}
@@ -206,9 +206,9 @@ func TestClosingAFileStartsItsGraceAgain(t *testing.T) {
 	withGrace(t, []spec{directory("d", "/d")}, func(w *world) {
 		w.litter("d", "/d/upload", true)
 		w.want(w.after(time.Minute))
-		checks := w.things["d"].checks
+		checks := w.thing("d").checks
 		w.with("d", func(t *thing) { t.parts[0].Open = false })
-		for w.things["d"].checks == checks {
+		for w.thing("d").checks == checks {
 			w.want(w.after(100 * time.Millisecond))
 		}
 		w.want(w.after(1800 * time.Millisecond))
@@ -247,7 +247,7 @@ func TestNothingIsPurgedBesideWhatIsPaused(t *testing.T) {
 		w.litter("d", "/d/sub/.f.swp", false)
 		w.litter("d", "/d/elsewhere", false)
 		w.want(w.after(time.Hour), "apply d")
-		if left := w.things["d"].parts; len(left) != 1 || left[0].Path != "/d/sub/.f.swp" {
+		if left := w.thing("d").parts; len(left) != 1 || left[0].Path != "/d/sub/.f.swp" {
 			t.Fatalf("left: %v", left)
 		}
 		w.engine.Pause(nil)

@@ -334,17 +334,17 @@ func TestSomeoneElsesWorkIsWaitedFor(t *testing.T) {
 func TestAReloadTouchesOnlyWhatDiffers(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.converge(file("same"), file("changed"), file("dropped"))
-		checks := w.things["same"].checks
+		checks := w.thing("same").checks
 		w.slow("changed", time.Second)
 		w.drift("changed")
 		w.after(0)
 		w.want(w.converge(file("same"), file("changed").wanting("new")), "apply changed")
 		w.drift("dropped")
 		w.want(w.settle())
-		if same := w.things["same"]; same.checks != checks || same.watches != 1 || w.things["dropped"].watches != 0 {
-			t.Fatalf("same: %+v, dropped: %+v", same, w.things["dropped"])
+		if same := w.thing("same"); same.checks != checks || same.watches != 1 || w.thing("dropped").watches != 0 {
+			t.Fatalf("same: %+v, dropped: %+v", same, w.thing("dropped"))
 		}
-		if got := w.things["changed"].value; got != "new" {
+		if got := w.thing("changed").value; got != "new" {
 			t.Fatalf("the replaced resource holds %q", got)
 		}
 	})

@@ -84,7 +84,7 @@ func TestANoisyWatcherOfUnrepairedDriftCostsFewChecks(t *testing.T) {
 			w.wake("log")
 			w.after(time.Millisecond)
 		}
-		if checks := w.things["log"].checks; checks > 50 {
+		if checks := w.thing("log").checks; checks > 50 {
 			t.Fatalf("%d checks in a second", checks)
 		}
 	})

@@ -45,8 +45,8 @@ func TestOfTwoThatUndoEachOtherTheLaterWins(t *testing.T) {
 			wantRest := func(mostCalls int) {
 				t.Helper()
 				calls := w.after(29 * time.Minute)
-				if len(calls) == 0 || len(calls) > mostCalls || w.things["a"].value != "undone by b" {
-					t.Fatalf("calls were %q, and a holds %q", calls, w.things["a"].value)
+				if len(calls) == 0 || len(calls) > mostCalls || w.thing("a").value != "undone by b" {
+					t.Fatalf("calls were %q, and a holds %q", calls, w.thing("a").value)
 				}
 				w.wantState("a", sched.StateInSync)
 				w.wantState("b", sched.StateInSync)
@@ -81,7 +81,7 @@ func TestAnOutsiderIsNeverConcededTo(t *testing.T) {
 					w.drift("b")
 				}
 				w.settle()
-				if got := w.things["a"].value; got != specs[0].want {
+				if got := w.thing("a").value; got != specs[0].want {
 					t.Fatalf("a holds %q", got)
 				}
 			}

@@ -197,6 +197,12 @@ func (w *world) with(name string, change func(*thing)) {
 	change(w.things[name])
 }
 
+// thing returns a copy, which is safe to read while the engine's timers go on.
+func (w *world) thing(name string) (now thing) {
+	w.with(name, func(t *thing) { now = *t })
+	return now
+}
+
 // drift damages things, and wakes their watchers.
 func (w *world) drift(names ...string) {
 	for _, name := range names {
