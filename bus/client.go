@@ -235,18 +235,3 @@ func (c *Client) deniedFault() error {
 	return fmt.Errorf("the broker's policy does not let %s read %s; list those that it may read in --collect-from",
 		c.options.Certname, strings.Join(sortedKeys(denied), ", "))
 }
-
-// Pause returns the pause that is in force for an environment: of several, the one that ends last.
-// Nothing is signalled when it expires.
-func (c *Client) Pause(environment string) (found Pause, paused bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, pause := range c.ledger.Pauses() {
-		applies := pause.Environment == "" || strings.EqualFold(pause.Environment, environment)
-		outlasts := !paused || !found.Until.IsZero() && pause.InForce(found.Until)
-		if applies && outlasts && pause.InForce(time.Now()) {
-			found, paused = Pause(pause), true
-		}
-	}
-	return found, paused
-}

@@ -3,6 +3,7 @@ package bus
 import (
 	"context"
 	"math/rand/v2"
+	"strings"
 	"time"
 )
 
@@ -45,4 +46,19 @@ func (s *session) readPauses(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// Pause returns the pause that is in force for an environment: of several, the one that ends last.
+// Nothing is signalled when it expires.
+func (c *Client) Pause(environment string) (found Pause, paused bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, pause := range c.ledger.Pauses() {
+		applies := pause.Environment == "" || strings.EqualFold(pause.Environment, environment)
+		outlasts := !paused || !found.Until.IsZero() && pause.InForce(found.Until)
+		if applies && outlasts && pause.InForce(time.Now()) {
+			found, paused = Pause(pause), true
+		}
+	}
+	return found, paused
 }

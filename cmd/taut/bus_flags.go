@@ -36,23 +36,6 @@ func (a *app) identity(cmd *cobra.Command, addresses []string) (certname, ssldir
 	return certname, ssldir, err
 }
 
-// brokerFlags are those of `bus serve`, and with a prefix those of a broker inside `run`.
-type brokerFlags struct{ options bus.BrokerOptions }
-
-func addBrokerFlags(flags *pflag.FlagSet, prefix, listen string) *brokerFlags {
-	f := &brokerFlags{}
-	flags.StringVar(&f.options.Listen, prefix+"listen", listen, "run a broker on this `address`, HOST:PORT")
-	flags.StringVar(&f.options.PeerListen, prefix+"peer-listen", "", "the `address` on which the broker meets the others of its cluster")
-	listFlag(flags, &f.options.Peers, prefix+"peers", "the `addresses` on which those others do")
-	flags.StringVar(&f.options.PolicyFile, prefix+"policy", "", "the `file` that says what the broker lets each node do")
-	return f
-}
-
-// addresses lists where the broker listens. With no host, that is everywhere.
-func (f *brokerFlags) addresses() []string {
-	return slices.DeleteFunc([]string{f.options.Listen, f.options.PeerListen}, func(address string) bool { return address == "" })
-}
-
 // clusterFlags are the flags with which run, apply and compile use the bus.
 type clusterFlags struct {
 	cmd         *cobra.Command
@@ -101,34 +84,4 @@ func (f *clusterFlags) config(a *app, code *lang.Options) (config daemon.Cluster
 		config.Broker.Certname, config.Broker.SSLDir = config.Bus.Certname, config.Bus.SSLDir
 	}
 	return config, err
-}
-
-// adminFlags are the flags of a command that looks at the bus or manages it.
-type adminFlags struct {
-	cmd  *cobra.Command
-	urls []string
-}
-
-func addAdminFlags(cmd *cobra.Command) *adminFlags {
-	f := &adminFlags{cmd: cmd}
-	listFlag(cmd.Flags(), &f.urls, "bus", "the `URLs` of the brokers")
-	addIdentityFlags(cmd.Flags())
-	return f
-}
-
-// use calls do with a connection to the bus.
-func (f *adminFlags) use(a *app, do func(*bus.Admin) error) error {
-	if slices.Contains(f.urls, "none") {
-		return errors.New("this command needs a broker: give --bus URL")
-	}
-	certname, ssldir, err := a.identity(f.cmd, f.urls)
-	if err != nil {
-		return err
-	}
-	admin, err := bus.Connect(f.cmd.Context(), bus.Access{URLs: f.urls, Certname: certname, SSLDir: ssldir})
-	if err != nil {
-		return err
-	}
-	defer admin.Close()
-	return do(admin)
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/tautcm/taut/graph"
 )
@@ -66,51 +65,6 @@ func (h Home) UnpublishedKeys(node Token) (keys []Key) {
 type Imports struct {
 	Records []Key `json:"records"`
 }
-
-// Status is what a node says about itself, on each change and as its heartbeat.
-type Status struct {
-	Environment    string   `json:"environment"`
-	Classes        []string `json:"classes,omitempty"`
-	CatalogVersion string   `json:"catalog_version,omitempty"`
-	State          string   `json:"state"`
-	Faults         []string `json:"faults,omitempty"`
-	// Connected is how long the node had been in touch with the broker without a break. It is the
-	// evidence that the broker was up to see another node's silence.
-	Connected time.Duration `json:"connected_ns"`
-	// OneShot marks a run that sends no heartbeats. Its state alone cannot tell, since a daemon may be "failed" too.
-	OneShot bool `json:"one_shot,omitempty"`
-}
-
-// DecodeStatus reads a Status, and checks it against the subject that it came on.
-func DecodeStatus(key Key, payload []byte) (Status, error) {
-	status, err := Decode[Status](payload)
-	if err != nil {
-		return status, err
-	}
-	return status, checkEnvironment(key, status.Environment)
-}
-
-// A Pause asks the nodes of one environment, or all nodes, to change nothing.
-type Pause struct {
-	// Environment is empty for the whole fleet.
-	Environment string    `json:"environment,omitempty"`
-	Reason      string    `json:"reason,omitempty"`
-	By          string    `json:"by,omitempty"`
-	Since       time.Time `json:"since"`
-	// Until is zero for a pause that lasts until it is cleared.
-	Until time.Time `json:"until,omitzero"`
-}
-
-// PauseKey is where the pause of an environment is kept, or that of the fleet if it is empty.
-func PauseKey(environment string) Key {
-	if environment == "" {
-		return Key{ByAdmin, Public, PauseType, Fleet}
-	}
-	return Key{ByAdmin, Public, PauseType, Environment(environment)}
-}
-
-// InForce reports whether the pause has yet to expire.
-func (p Pause) InForce(now time.Time) bool { return p.Until.IsZero() || now.Before(p.Until) }
 
 type exportSet struct {
 	Environment string            `json:"environment,omitempty"`
