@@ -157,6 +157,8 @@ type Traits struct {
 	Lengthy bool
 	// Command marks a command of the catalog's own, guarded or not.
 	Command bool
+	// RefreshOnly marks what has no state to check, and acts only when it is notified.
+	RefreshOnly bool
 	// Mount and Directory mark what others lie in. They are checked before a repair downstream creates or
 	// runs anything, and a Mount that cannot be put right blocks that repair.
 	Mount, Directory bool

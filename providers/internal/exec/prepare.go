@@ -32,8 +32,12 @@ func New(settings kit.Settings) kit.Provider {
 		unit := resource.Unit{
 			Resource: e,
 			// Many resources may run one command line.
-			Identity:  declaration.Ref.String(),
-			Traits:    resource.Traits{Command: true, Once: !e.refreshOnly && len(e.creates)+len(e.unless)+len(e.onlyIf) == 0},
+			Identity: declaration.Ref.String(),
+			Traits: resource.Traits{
+				Command:     true,
+				RefreshOnly: e.refreshOnly,
+				Once:        !e.refreshOnly && len(e.creates)+len(e.unless)+len(e.onlyIf) == 0,
+			},
 			Automatic: append(site.Requires(declaration, "File", e.files()...), site.Requires(declaration, "User", e.base.User)...),
 		}
 		if len(e.creates) > 0 && !e.refreshOnly {

@@ -17,7 +17,7 @@ func traits(declaration *graph.Resource, paths []string) resource.Traits {
 	case "Exec":
 		refreshOnly, _ := params.Bool("refreshonly", false) // Puppet refuses a bad value.
 		guarded := refreshOnly || params.Has("creates") || params.Has("onlyif") || params.Has("unless")
-		traits.Command, traits.Once = true, !guarded
+		traits.Command, traits.RefreshOnly, traits.Once = true, refreshOnly, !guarded
 	case "Package":
 		traits.Lengthy = true
 	case "Service":
