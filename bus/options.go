@@ -28,6 +28,8 @@ type Access struct {
 	Certname string
 	// SSLDir is laid out as Puppet's. With one, every connection uses TLS.
 	SSLDir string
+	// Insecure allows plain text with any server, where it is otherwise for this user's own broker.
+	Insecure bool
 }
 
 // NeedsTLS reports whether plain text is ruled out for any of the URLs or listening addresses.

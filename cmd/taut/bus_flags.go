@@ -21,6 +21,13 @@ func addIdentityFlags(flags *pflag.FlagSet) {
 	if flags.Lookup("ssldir") == nil {
 		flags.String("ssldir", "", "the `folder` of this node's certificate, laid out as Puppet's; the bus then uses TLS")
 	}
+	flags.Bool("bus-insecure", false, "allow plain text with other users, machines and servers, any of whom can then act as root on a collector")
+}
+
+// busInsecure reads --bus-insecure, which addIdentityFlags adds.
+func busInsecure(cmd *cobra.Command) bool {
+	insecure, _ := cmd.Flags().GetBool("bus-insecure") // false for a command that has no such flag
+	return insecure
 }
 
 // identity gives the node's name, and its ssldir if TLS was asked for or is needed. Puppet's own
@@ -77,7 +84,7 @@ func (f *clusterFlags) config(a *app, code *lang.Options) (config daemon.Cluster
 	case config.Alone || len(addresses) == 0:
 		return config, nil
 	}
-	config.Bus = &bus.Options{Access: bus.Access{URLs: f.urls}, CollectFrom: f.collectFrom, ExpireAfter: f.expireAfter}
+	config.Bus = &bus.Options{Access: bus.Access{URLs: f.urls, Insecure: busInsecure(f.cmd)}, CollectFrom: f.collectFrom, ExpireAfter: f.expireAfter}
 	config.Bus.Certname, config.Bus.SSLDir, err = a.identity(f.cmd, addresses)
 	code.Certname = config.Bus.Certname
 	if config.Broker != nil {

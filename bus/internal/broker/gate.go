@@ -26,6 +26,9 @@ type gate struct {
 	rules  atomic.Pointer[rules]
 	// ready is closed once the stream exists.
 	ready chan struct{}
+	// checksUsers and relays are for plain text.
+	checksUsers bool
+	relays      []*relay
 
 	mu       sync.Mutex
 	admitted map[uint64]admission
@@ -75,7 +78,11 @@ func (g *gate) Check(client server.ClientAuthentication) bool {
 	switch state := client.GetTLSConnectionState(); {
 	case inProcess && client.GetOpts().Name == setupClient:
 		user.Permissions, account = nil, storeAccount
-	case inProcess || !g.config.secure():
+	case inProcess:
+	case !g.config.secure():
+		if g.checksUsers && !g.isOwnUser(g.server.Addr(), client.RemoteAddress()) {
+			return false
+		}
 	case state == nil:
 		return false
 	default:
@@ -195,4 +202,13 @@ func (g *gate) review() {
 		}
 		delete(g.admitted, id)
 	}
+}
+
+// expiry tells of the certificates and lists in force. It reports false for plain text.
+func (g *gate) expiry() (pki.Expiry, bool) {
+	applied := g.rules.Load()
+	if applied == nil {
+		return pki.Expiry{}, false
+	}
+	return applied.credentials.Expiry, true
 }

@@ -22,6 +22,8 @@ const policyVersion = 1
 type policy struct {
 	Version int      `yaml:"version"`
 	Admins  []string `yaml:"admins"`
+	// MaxSize is for the nodes whose entry gives none.
+	MaxSize size `yaml:"max_size"`
 	// Nodes are tried in order, and the first that matches counts.
 	Nodes []rule `yaml:"nodes"`
 }
@@ -30,6 +32,8 @@ type rule struct {
 	Names   []string `yaml:"names"`
 	Publish []string `yaml:"publish"`
 	Read    []string `yaml:"read"`
+	// MaxSize bounds all of one node's records together.
+	MaxSize size `yaml:"max_size"`
 }
 
 var everyEnvironment = []string{"*"}
@@ -95,12 +99,19 @@ func (p *policy) permissions(name string) *server.Permissions {
 	if matchesAny(p.Admins, name) {
 		return adminPermissions()
 	}
-	for _, r := range p.Nodes {
-		if matchesAny(r.Names, name) {
-			return r.permissions(record.Name(name))
-		}
+	if r, listed := p.entry(name); listed {
+		return r.permissions(record.Name(name))
 	}
 	return nil
+}
+
+func (p *policy) entry(name string) (rule, bool) {
+	for _, r := range p.Nodes {
+		if matchesAny(r.Names, name) {
+			return r, true
+		}
+	}
+	return rule{}, false
 }
 
 func readSubject(filter record.Key) string {

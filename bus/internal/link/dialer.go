@@ -9,6 +9,7 @@ import (
 // A dialer lets a context interrupt the handshake with a frozen server, and counts what arrives.
 type dialer struct {
 	ctx      context.Context
+	target   Target
 	received *atomic.Int64
 	stop     func() bool
 	conn     net.Conn

@@ -30,6 +30,7 @@ func (i Identity) Files() []string {
 // Credentials are what one party shows, and what it checks others against.
 type Credentials struct {
 	Certificate tls.Certificate
+	Expiry      Expiry
 	authorities *x509.CertPool
 	// revocations are by the raw subject of the authority that signed them.
 	revocations map[string]revocations
@@ -77,6 +78,7 @@ func (i Identity) load() (*Credentials, error) {
 	if _, covered := c.revocations[string(own.Leaf.RawIssuer)]; !covered {
 		return nil, fmt.Errorf("%s has no revocation list signed by %s", i.revocationFile(), own.Leaf.Issuer)
 	}
+	c.Expiry = c.expiry(authorities)
 	return c, nil
 }
 
