@@ -6,8 +6,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-
-	"github.com/tautcm/taut/engine/api"
 )
 
 // ServePage serves metrics, health and the page. hosts are further names by which the address may be reached.
@@ -30,13 +28,4 @@ func (s *Server) ServePage(ctx context.Context, address string, hosts []string) 
 	names := append([]string{listenHost, hostname, s.Certname}, hosts...)
 	s.Log.Info("serving http://" + listener.Addr().String())
 	return s.serve(ctx, listener, guard(names, routes)), nil
-}
-
-// handleHealth is healthy unless something is wrong that will not pass by itself.
-func (s *Server) handleHealth(w http.ResponseWriter, _ *http.Request) {
-	state := s.Now().State
-	if state == api.Stale || state == api.Failed {
-		w.WriteHeader(http.StatusServiceUnavailable)
-	}
-	fmt.Fprintln(w, state)
 }
