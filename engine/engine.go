@@ -5,10 +5,12 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/tautcm/taut/engine/internal/sched"
+	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/resource"
 )
 
@@ -40,7 +42,7 @@ type Grace = sched.Grace
 // An Engine runs one plan after another. Its methods may be called from any goroutine.
 type Engine struct {
 	config Config
-	// jobContext is given to every call to a resource.
+	// jobContext is the parent of every job's own.
 	jobContext context.Context
 	cancelJobs context.CancelFunc
 	inbox      inbox
@@ -53,6 +55,7 @@ type Engine struct {
 	// Only the scheduler's goroutine touches these.
 	machine *sched.Machine
 	workers map[*sched.Node]*worker
+	cancels map[*sched.Job]context.CancelFunc
 	waiters []*waiter
 }
 
@@ -66,6 +69,7 @@ func Start(config Config) *Engine {
 		done:    make(chan struct{}),
 		machine: sched.New(sched.Config{Live: config.Live, Boot: bootID(), Records: config.Journal.snapshot(), Grace: config.Grace}),
 		workers: map[*sched.Node]*worker{},
+		cancels: map[*sched.Job]context.CancelFunc{},
 	}
 	e.jobContext, e.cancelJobs = context.WithCancel(context.Background())
 	go e.schedule()
@@ -118,6 +122,30 @@ func (e *Engine) Retry(chosen sched.Selector) int {
 	troubled := 0
 	e.call(func() { troubled = e.machine.Retry(chosen) })
 	return troubled
+}
+
+// Check has the chosen resources checked and repaired now, with no grace, and waits until that has ended.
+// It returns them with their subscribers.
+func (e *Engine) Check(ctx context.Context, chosen sched.Selector) (affected []graph.Ref, err error) {
+	var atRest func() bool
+	e.call(func() { affected, atRest = e.machine.Check(chosen) })
+	return affected, e.await(ctx, atRest)
+}
+
+// Cancel ends the work that is under way on the chosen resources, as a failure. It returns that work, which
+// includes the rest of a batch, and waits until it has ended.
+func (e *Engine) Cancel(ctx context.Context, chosen sched.Selector) (cancelled []sched.Work, err error) {
+	var jobs []*sched.Job
+	e.call(func() {
+		jobs, cancelled = e.machine.Cancel(chosen)
+		for _, job := range jobs {
+			if cancel := e.cancels[job]; cancel != nil {
+				cancel()
+			}
+		}
+	})
+	isUnderWay := func(job *sched.Job) bool { return e.cancels[job] != nil }
+	return cancelled, e.await(ctx, func() bool { return !slices.ContainsFunc(jobs, isUnderWay) })
 }
 
 // Stop ends the engine within four seconds, abandoning any resource that ignores its context.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -27,6 +28,7 @@ type Journal struct {
 
 	mu      sync.Mutex
 	records map[string]sched.Record
+	damage  string
 	// Each update raises latest. written is the latest on disk, and urgent the last to owe a new refresh
 	// or begin a command.
 	latest, written, urgent int
@@ -34,23 +36,23 @@ type Journal struct {
 }
 
 // OpenJournal reads the journal in a vardir, which the caller must have locked unless it is read-only.
-// A damaged journal gives what can be read of it, and a *statefile.DamagedError as well.
+// A damaged journal gives what can be read of it; see Damage.
 func OpenJournal(vardir string, readOnly bool) (*Journal, error) {
 	path := filepath.Join(vardir, "journal.jsonl")
-	records, err := readJournal(path, readOnly)
-	if records == nil {
+	content, isNewDamage, err := readJournal(path, readOnly)
+	if err != nil {
 		return nil, err
 	}
 	j := &Journal{
-		path: path, readOnly: readOnly, records: records,
+		path: path, readOnly: readOnly, records: content.records, damage: content.damage,
 		changed: make(chan struct{}, 1), closing: make(chan struct{}), closed: make(chan struct{}),
 	}
-	if err != nil {
+	if isNewDamage {
 		j.latest++
 		j.changed <- struct{}{}
 	}
 	go j.keepWritten()
-	return j, err
+	return j, nil
 }
 
 // Close writes what is still unwritten. Call it after the engine has stopped.
@@ -65,6 +67,33 @@ func (j *Journal) Fault() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.fault
+}
+
+// Damage says that records may have been lost. Nothing can tell which, so it lasts through restarts until
+// AcceptDamage is called.
+func (j *Journal) Damage() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.damage == "" {
+		return nil
+	}
+	return errors.New(j.damage + "; see that each service runs on its current configuration, then run `taut retry`")
+}
+
+// AcceptDamage ends that fault, and reports whether there was one.
+func (j *Journal) AcceptDamage() (wasDamaged bool, err error) {
+	j.mu.Lock()
+	wasDamaged = j.damage != ""
+	if wasDamaged {
+		j.damage = ""
+		j.latest++
+	}
+	j.mu.Unlock()
+	if !wasDamaged {
+		return false, nil
+	}
+	j.wakeWriter() // which keeps trying if this write fails
+	return true, j.write(&j.latest)
 }
 
 func (j *Journal) snapshot() map[string]sched.Record {
@@ -88,6 +117,10 @@ func (j *Journal) update(records map[string]sched.Record) {
 		}
 	}
 	j.mu.Unlock()
+	j.wakeWriter()
+}
+
+func (j *Journal) wakeWriter() {
 	select {
 	case j.changed <- struct{}{}:
 	default:
@@ -128,10 +161,10 @@ func (j *Journal) write(upTo *int) error {
 		j.mu.Unlock()
 		return nil
 	}
-	records, latest := maps.Clone(j.records), j.latest
+	content, latest := journalContent{maps.Clone(j.records), j.damage}, j.latest
 	j.mu.Unlock()
 
-	err := writeJournal(j.path, records)
+	err := writeJournal(j.path, content)
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.fault = err; err == nil {

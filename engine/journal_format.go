@@ -19,6 +19,8 @@ const journalVersion = 1
 type journalHeader struct {
 	Version int `json:"version"`
 	Records int `json:"records"`
+	// Damage is kept from when damage is found until an operator has dealt with it.
+	Damage string `json:"damage,omitempty"`
 }
 
 type journalLine struct {
@@ -26,42 +28,50 @@ type journalLine struct {
 	sched.Record
 }
 
+// journalContent is what a journal holds.
+type journalContent struct {
+	records map[string]sched.Record
+	damage  string
+}
+
 var errLostRecords = errors.New("a refresh that was owed when taut last stopped may be missing from it")
 
-func writeJournal(path string, records map[string]sched.Record) error {
+func writeJournal(path string, content journalContent) error {
 	var lines bytes.Buffer
 	encoder := json.NewEncoder(&lines)
-	for _, identity := range slices.Sorted(maps.Keys(records)) {
-		if err := encoder.Encode(journalLine{identity, records[identity]}); err != nil {
+	for _, identity := range slices.Sorted(maps.Keys(content.records)) {
+		if err := encoder.Encode(journalLine{identity, content.records[identity]}); err != nil {
 			return err
 		}
 	}
-	return statefile.Write(path, journalHeader{journalVersion, len(records)}, lines.Bytes())
+	return statefile.Write(path, journalHeader{journalVersion, len(content.records), content.damage}, lines.Bytes())
 }
 
-// readJournal returns no records only if the journal must not be used at all.
-func readJournal(path string, readOnly bool) (map[string]sched.Record, error) {
-	records := map[string]sched.Record{}
+// readJournal gives what can be read of a damaged journal, and says whether that damage is news.
+func readJournal(path string, readOnly bool) (content journalContent, isNewDamage bool, err error) {
+	content.records = map[string]sched.Record{}
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) || err != nil && readOnly {
-		return records, nil
+		return content, false, nil
 	}
 	if err != nil {
-		return nil, err
+		return content, false, err
 	}
 	var header journalHeader
 	lines, err := statefile.Decode(path, data, journalVersion, &header)
 	if _, newer := errors.AsType[*statefile.NewerError](err); newer {
-		return nil, err
+		return content, false, err
 	}
 	for text := range bytes.Lines(lines) {
 		var line journalLine
 		if json.Unmarshal(text, &line) == nil && line.Identity != "" {
-			records[line.Identity] = line.Record
+			content.records[line.Identity] = line.Record
 		}
 	}
-	if err == nil && len(records) == header.Records || readOnly {
-		return records, nil
+	if isWhole := err == nil && len(content.records) == header.Records; isWhole || readOnly {
+		content.damage = header.Damage
+		return content, false, nil
 	}
-	return records, statefile.KeepCopy(path, data, errLostRecords)
+	content.damage = statefile.KeepCopy(path, data, errLostRecords).Error()
+	return content, true, nil
 }

@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/tautcm/taut/internal/statefile"
 )
 
 // journalFormat1 is what every later release must go on reading.
@@ -35,7 +33,7 @@ func TestJournalFormat(t *testing.T) {
 		t.Fatal(err)
 	}
 	again := filepath.Join(t.TempDir(), "again")
-	if err := writeJournal(again, journal.snapshot()); err != nil {
+	if err := writeJournal(again, journalContent{records: journal.snapshot()}); err != nil {
 		t.Fatal(err)
 	}
 	if written, err := os.ReadFile(again); err != nil || string(written) != journalFormat1 {
@@ -43,17 +41,36 @@ func TestJournalFormat(t *testing.T) {
 	}
 }
 
-func TestADamagedJournalGivesWhatItCan(t *testing.T) {
-	damaged := strings.Replace(journalFormat1, `"ran"`, "\x00\x00", 1)
-	journal, path, err := openWith(t, damaged)
-	if _, ok := errors.AsType[*statefile.DamagedError](err); !ok || !journal.snapshot()["Service[web]"].Owed {
-		t.Fatalf("got %v", err)
-	}
-	if kept, _ := os.ReadFile(path + ".damaged"); string(kept) != damaged {
-		t.Fatalf("kept %q", kept)
-	}
-	if records, err := readJournal(path, false); err != nil || len(records) != 1 {
-		t.Fatalf("afterwards it holds %v, %v", records, err)
+func TestADamagedJournalGivesWhatItCanAndStaysAFault(t *testing.T) {
+	for name, damaged := range map[string]string{
+		"a line":     strings.Replace(journalFormat1, `"ran"`, "\x00\x00", 1),
+		"the header": strings.Replace(journalFormat1, `"version"`, "\x00\x00", 1),
+		"the tail":   strings.Replace(journalFormat1, `"records":2`, `"records":3`, 1) + `{"identity":"Ser`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, path, err := openWith(t, damaged)
+			if kept, _ := os.ReadFile(path + ".damaged"); err != nil || string(kept) != damaged {
+				t.Fatalf("kept %q, %v", kept, err)
+			}
+			reopen := func() *Journal {
+				journal, err := OpenJournal(filepath.Dir(path), false)
+				if err != nil {
+					t.Fatal(err)
+				}
+				t.Cleanup(func() { _ = journal.Close() })
+				return journal
+			}
+			journal := reopen()
+			if journal.Damage() == nil || !journal.snapshot()["Service[web]"].Owed {
+				t.Fatalf("after a restart the damage is %v, and the records are %v", journal.Damage(), journal.snapshot())
+			}
+			if wasDamaged, err := journal.AcceptDamage(); !wasDamaged || err != nil {
+				t.Fatalf("got %v, %v", wasDamaged, err)
+			}
+			if journal = reopen(); journal.Damage() != nil || !journal.snapshot()["Service[web]"].Owed {
+				t.Fatalf("once accepted the damage is %v, and the records are %v", journal.Damage(), journal.snapshot())
+			}
+		})
 	}
 }
 

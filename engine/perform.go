@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"fmt"
 	"runtime/debug"
 
@@ -33,22 +34,30 @@ func (e *Engine) perform(t task) {
 	if err == nil {
 		err = guard(func() {
 			if job.Phase == sched.Complete {
-				e.complete(&job.Members[0])
+				complete(t.ctx, &job.Members[0])
 				return
 			}
 			for i, w := range t.workers {
 				w.watch(job.Members[i])
 			}
-			e.callResources(job)
+			callResources(t.ctx, job)
 		})
-		job.Interrupted = err != nil || e.jobContext.Err() != nil
+		job.Interrupted = err != nil || t.ctx.Err() != nil
 	}
 	if err != nil {
 		for i := range job.Members {
 			job.Members[i].Result = resource.Result{Err: err}
 		}
 	}
-	e.inbox.post(func() { e.machine.Finish(job) })
+	e.inbox.post(func() { e.finish(job) })
+}
+
+func (e *Engine) finish(job *sched.Job) {
+	if cancel := e.cancels[job]; cancel != nil {
+		cancel()
+		delete(e.cancels, job)
+	}
+	e.machine.Finish(job)
 }
 
 // mayProceed holds back a change while another program is at work, or until its refreshes are on disk.
@@ -81,8 +90,8 @@ func (e *Engine) askGate(job *sched.Job) string {
 	return ""
 }
 
-func (e *Engine) complete(member *sched.Member) {
-	unit, err := member.Complete(e.jobContext)
+func complete(ctx context.Context, member *sched.Member) {
+	unit, err := member.Complete(ctx)
 	if err != nil {
 		member.Result.Err = err
 		return
@@ -90,12 +99,12 @@ func (e *Engine) complete(member *sched.Member) {
 	member.Completion = &sched.Completion{Unit: unit, Fingerprint: fingerprint(appendEssence(nil, &unit))}
 }
 
-func (e *Engine) callResources(job *sched.Job) {
-	ctx, first := e.jobContext, &job.Members[0]
+func callResources(ctx context.Context, job *sched.Job) {
+	first := &job.Members[0]
 	rerunner, canRerun := first.Resource.(resource.Rerunner)
 	switch {
 	case len(job.Members) > 1:
-		e.callBatch(job)
+		callBatch(ctx, job)
 	case first.Rerun && canRerun:
 		first.Result.Changes, first.Result.Err = rerunner.Rerun(ctx, job.Phase == sched.Refresh)
 	case job.Phase == sched.Check:
@@ -107,7 +116,7 @@ func (e *Engine) callResources(job *sched.Job) {
 	}
 }
 
-func (e *Engine) callBatch(job *sched.Job) {
+func callBatch(ctx context.Context, job *sched.Job) {
 	members, planned := make([]resource.Resource, len(job.Members)), make([][]resource.Change, len(job.Members))
 	for i, member := range job.Members {
 		members[i], planned[i] = member.Resource, member.Planned
@@ -115,9 +124,9 @@ func (e *Engine) callBatch(job *sched.Job) {
 	batcher := members[0].(resource.Batcher)
 	var results []resource.Result
 	if job.Phase == sched.Check {
-		results = batcher.CheckBatch(e.jobContext, members, job.Scope)
+		results = batcher.CheckBatch(ctx, members, job.Scope)
 	} else {
-		results = batcher.ApplyBatch(e.jobContext, members, planned)
+		results = batcher.ApplyBatch(ctx, members, planned)
 	}
 	for i := range job.Members {
 		job.Members[i].Result = results[i]

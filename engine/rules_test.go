@@ -194,8 +194,8 @@ func TestTheIntentIsOnDiskBeforeTheChange(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.converge(file("conf"), service("web", "conf"))
 		owedOnDisk := func() bool {
-			records, err := readJournal(w.journal.path, true)
-			return err == nil && records["web"].Owed
+			content, _, err := readJournal(w.journal.path, true)
+			return err == nil && content.records["web"].Owed
 		}
 		owedAtApply := false
 		w.onCall = func(string, string, bool) { owedAtApply = owedOnDisk() }

@@ -16,6 +16,8 @@ type Snapshot struct {
 	Settled bool
 	// Hold is why no work is being started, if that is so.
 	Hold string
+	// Work is what is under way, even for a resource that has left the catalog.
+	Work []sched.Work
 }
 
 // Status describes one resource.
@@ -31,6 +33,16 @@ func (s Status) Watching() (what string, blind error) {
 		return "", nil
 	}
 	return s.watcher.Watching()
+}
+
+// IsPolled reports whether drift would go unnoticed until the periodic check.
+func (s Status) IsPolled() bool {
+	if s.watcher == nil {
+		// One that has not had its turn yet starts to watch when it does.
+		return s.NeedsWatch && !s.Watchable
+	}
+	what, blind := s.Watching()
+	return s.NeedsWatch && (what == "" || blind != nil)
 }
 
 // Blindness says in one line which watchers cannot see, or is empty.
@@ -53,7 +65,7 @@ func (s Snapshot) Blindness() string {
 func (e *Engine) Snapshot() Snapshot {
 	snapshot := Snapshot{DAG: &graph.DAG{}}
 	e.call(func() {
-		snapshot = Snapshot{DAG: e.machine.Plan().DAG, Settled: e.machine.Settled(), Hold: e.machine.Held()}
+		snapshot = Snapshot{DAG: e.machine.Plan().DAG, Settled: e.machine.Settled(), Hold: e.machine.Held(), Work: e.machine.Work()}
 		for node, standing := range e.machine.Standings {
 			status := Status{Standing: standing}
 			if w := e.workers[node]; w != nil {

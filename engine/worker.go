@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"runtime"
 	"sync/atomic"
 	"time"
@@ -25,6 +26,7 @@ type worker struct {
 
 // A task is a job and, under the daemon, the worker of each of its members.
 type task struct {
+	ctx     context.Context
 	job     *sched.Job
 	workers []*worker
 }
@@ -32,8 +34,13 @@ type task struct {
 // assign gives a job to the goroutine of its first member.
 func (e *Engine) assign(job *sched.Job) {
 	if !e.config.Live {
-		e.lend(task{job: job})
+		e.lend(task{ctx: e.jobContext, job: job})
 		return
+	}
+	ctx, cancel := context.WithCancel(e.jobContext)
+	e.cancels[job] = cancel
+	if job.IsCancelled() {
+		cancel()
 	}
 	workers := make([]*worker, len(job.Members))
 	for i, member := range job.Members {
@@ -43,7 +50,7 @@ func (e *Engine) assign(job *sched.Job) {
 			e.goroutines.Go(workers[i].serve)
 		}
 	}
-	workers[0].tasks <- task{job, workers}
+	workers[0].tasks <- task{ctx, job, workers}
 }
 
 // lend serves a one-off apply. With nothing to watch, a resource needs a goroutine only while it is at

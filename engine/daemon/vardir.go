@@ -1,13 +1,10 @@
 package daemon
 
 import (
-	"errors"
-
 	"go.uber.org/zap"
 
 	"github.com/tautcm/taut/engine"
 	"github.com/tautcm/taut/internal/safefile"
-	"github.com/tautcm/taut/internal/statefile"
 )
 
 // openVardir locks the vardir, clears up after a process that was killed, and opens the journal. A run
@@ -23,11 +20,12 @@ func openVardir(config Config, changesThings bool) (journal *engine.Journal, clo
 		}
 	}
 	journal, err = engine.OpenJournal(config.Vardir, !changesThings)
-	if _, damaged := errors.AsType[*statefile.DamagedError](err); damaged {
-		config.Log.Error(err.Error())
-	} else if err != nil {
+	if err != nil {
 		unlock()
 		return nil, nil, err
+	}
+	if damage := journal.Damage(); damage != nil {
+		config.Log.Error(damage.Error())
 	}
 	return journal, func() error {
 		defer unlock()

@@ -54,20 +54,20 @@ func (a *alarms) popDue(now time.Time) *Node {
 }
 
 // deadlines lists the times at which n's state changes by itself. Zero means none.
-func (n *Node) deadlines() [7]time.Time {
-	deadlines := [7]time.Time{n.opensAt, n.noise.wakeAt, 4: n.late.retryAt, n.delay.checkAt}
+func (n *Node) deadlines() [8]time.Time {
+	var patienceEnds, retryAt, fightChanges time.Time
 	if n.footing.parked {
-		deadlines[6] = n.footing.patientUntil
+		patienceEnds = n.footing.patientUntil
 	}
 	if n.trouble != nil {
-		deadlines[2] = n.trouble.retryAt
+		retryAt = n.trouble.retryAt
 	}
 	if n.losingFight() {
-		deadlines[3] = n.fight.repairAt
+		fightChanges = n.fight.repairAt
 	} else if n.fight.isOn() {
-		deadlines[3] = n.fight.endsAt()
+		fightChanges = n.fight.endsAt()
 	}
-	return deadlines
+	return [...]time.Time{n.opensAt, n.noise.wakeAt, n.late.retryAt, n.delay.checkAt, n.slowAt(), patienceEnds, retryAt, fightChanges}
 }
 
 func (m *Machine) due(deadline time.Time) bool { return !deadline.IsZero() && !deadline.After(m.now) }
@@ -86,6 +86,9 @@ func (m *Machine) ring(n *Node) {
 	}
 	if m.due(n.delay.checkAt) {
 		m.endDelay(n)
+	}
+	if m.due(n.slowAt()) {
+		m.reportSlow(n)
 	}
 	if m.due(n.late.retryAt) {
 		n.askToCompute(Cause{Kind: Retried})

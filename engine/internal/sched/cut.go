@@ -10,7 +10,7 @@ import (
 const mostCuts = 2
 
 var (
-	errCutAndGuarded = errors.New("it was cut short when taut stopped, so its guard is not believed; taut retry runs it again")
+	errCutAndGuarded = errors.New("it was cut short, so its guard is not believed; taut retry runs it again")
 	errCutTwice      = errors.New("it was cut short twice when taut stopped; taut retry runs it again")
 )
 
@@ -20,6 +20,8 @@ type Cut struct {
 	Count int `json:"count"`
 	// Refresh says that the last of them was a refresh.
 	Refresh bool `json:"refresh,omitempty"`
+	// Cancelled says that an operator ended it.
+	Cancelled bool `json:"cancelled,omitempty"`
 }
 
 // cutState is what a node knows of its runs that were cut short.
@@ -55,12 +57,17 @@ func (m *Machine) checkedAfterCut(n *Node, changes []resource.Change) (_ []resou
 		return changes, false
 	case c.forced && len(changes) == 0:
 		return []resource.Change{{Property: "returns", From: "cut short"}}, false
-	case c.forced || len(changes) > 0 && c.Count < mostCuts:
+	case c.forced || len(changes) > 0 && c.Count < mostCuts && !c.Cancelled:
 		return changes, false
 	}
 	isNews := c.fault == nil
-	if c.fault = errCutAndGuarded; c.Count >= mostCuts {
+	switch {
+	case c.Cancelled:
+		c.fault = errCommandCancelled
+	case c.Count >= mostCuts:
 		c.fault = errCutTwice
+	default:
+		c.fault = errCutAndGuarded
 	}
 	if isNews {
 		m.emit(n, Event{Kind: Failed, Err: c.fault})
@@ -83,15 +90,17 @@ func (m *Machine) beginRun(n *Node, job *Job) {
 	m.save(n)
 }
 
-// endRun settles that count, and reports whether the stop that is under way cut the run short.
+// endRun settles that count, and reports whether a stop or a cancel cut the run short.
 func (m *Machine) endRun(n *Node, result resource.Result) (wasCut bool) {
 	if !m.config.Live {
 		return false
 	}
 	// A supervisor may kill the command before taut does, so any failure during a stop counts.
-	wasCut = m.stopping && result.Err != nil && !isBusy(result.Err)
+	isCommand := n.traits().Command
+	wasEnded := m.stopping || isCommand && n.work.job.cancelled
+	wasCut = wasEnded && result.Err != nil && !isBusy(result.Err)
 	didRun := len(result.Changes) > 0 || ranAndFailed(result.Err)
-	switch isCommand := n.traits().Command; {
+	switch {
 	case wasCut && !isCommand && n.work.phase == Refresh:
 		n.cut.Cut = Cut{Count: n.cut.Count + 1, Refresh: true}
 	case wasCut:

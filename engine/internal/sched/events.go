@@ -44,6 +44,8 @@ const (
 	DriftSeen EventKind = "drifted"
 	// LeftAlone is a warning that something will not be repeated, since that would never end.
 	LeftAlone EventKind = "left_alone"
+	// Slow is work that has been under way for long.
+	Slow EventKind = "slow"
 )
 
 // A Cause is why a resource was looked at.
@@ -67,6 +69,7 @@ const (
 	Periodic        CauseKind = "full check"
 	Retried         CauseKind = "retry"
 	RetriedByHand   CauseKind = "retry by hand"
+	CheckedByHand   CauseKind = "check by hand"
 	Resumed         CauseKind = "resume"
 )
 

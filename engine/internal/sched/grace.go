@@ -58,6 +58,8 @@ type delay struct {
 	stirred bool
 	// excused is set if taut has just made what the node lies in, after a grace that covers the node too.
 	excused bool
+	// hurried is set if an operator has asked for the next Check, and so wants no grace.
+	hurried bool
 
 	subjects map[string]*subject
 	waiting  []resource.Change
@@ -84,7 +86,9 @@ type subject struct {
 }
 
 // forget follows a Check that leaves nothing to wait for.
-func (d *delay) forget() { *d = delay{wokenAt: d.wokenAt, stirred: d.stirred, excused: d.excused} }
+func (d *delay) forget() {
+	*d = delay{wokenAt: d.wokenAt, stirred: d.stirred, excused: d.excused, hurried: d.hurried}
+}
 
 // A postponement is why one subject is not repaired yet. With no reason it is due.
 type postponement struct {
@@ -167,7 +171,7 @@ func (m *Machine) follow(n *Node, s *subject, part []resource.Change) *subject {
 	}
 	s.isOpen = isOpen
 	isCovered := n.work.excused && !isOwn && !hasKind(part, resource.Extra) && !hasKind(part, resource.Stopped)
-	s.waived = s.waived || isCovered || n.fresh || n.undoing.due && !isOwn && !n.work.stirred
+	s.waived = s.waived || isCovered || n.fresh || n.work.hurried || n.undoing.due && !isOwn && !n.work.stirred
 	return s
 }
 

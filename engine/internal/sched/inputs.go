@@ -32,36 +32,6 @@ func (m *Machine) notice(n *Node) {
 	m.markDirty(n, resource.Noticed, cause)
 }
 
-// Retry ends the back-off of the nodes that are chosen, owes again any refresh of theirs that failed,
-// and has them checked. It returns how many were in trouble.
-func (m *Machine) Retry(chosen Selector) int {
-	troubled := 0
-	cause := Cause{Kind: RetriedByHand}
-	for n := range m.each {
-		if !chosen(m.plan.DAG.Index, n.step.Unit.Declaration) {
-			continue
-		}
-		if n.trouble != nil || n.refresh.failure != "" || n.fight.isOn() || n.late.failure != nil || n.cut.fault != nil {
-			troubled++
-		}
-		if n.late.failure != nil {
-			n.askToCompute(cause)
-		}
-		n.fight = nil
-		n.undoing.allowOnce()
-		m.retryCut(n)
-		if n.refresh.failure != "" {
-			m.owe(n, cause, false)
-		}
-		if n.trouble != nil {
-			m.retry(n, cause)
-		} else {
-			m.markDirty(n, resource.Everything, cause)
-		}
-	}
-	return troubled
-}
-
 // Hold stops new work while another program is at work on the host, but for that of the resources which
 // are spared. Spared may be nil.
 func (m *Machine) Hold(reason string, spared Spared) {

@@ -175,22 +175,25 @@ func earliest(a, b time.Time) time.Time {
 	return a
 }
 
-// Running counts the resources that are at work.
-func (m *Machine) Running() int { return m.running }
-
 // Settled reports whether all that can be done for now has been done.
 func (m *Machine) Settled() bool {
 	if m.running > m.runningRoutine || m.sweep.active {
 		return false
 	}
-	for i := range m.vertices {
-		if n := m.vertices[i].node; n != nil && n.own&unsettled != 0 && n.own&stuck == 0 {
-			if !m.upstream(n, stuck) || n.wantsRepair() || n.work != nil {
-				return false
-			}
+	for n := range m.each {
+		if !m.isAtRest(n) {
+			return false
 		}
 	}
 	return true
+}
+
+// isAtRest reports whether n has nothing to do, or cannot do it for now.
+func (m *Machine) isAtRest(n *Node) bool {
+	if n.own&unsettled == 0 || n.own&stuck != 0 {
+		return true
+	}
+	return m.upstream(n, stuck) && !n.wantsRepair() && n.work == nil
 }
 
 // Applied reports whether every resource has had its first apply, and the refreshes that followed, or

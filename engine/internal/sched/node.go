@@ -69,6 +69,18 @@ func (n *Node) isRefresher() bool {
 	return ok
 }
 
+func (n *Node) isWatcher() bool {
+	_, ok := n.step.Unit.Resource.(resource.Watcher)
+	return ok
+}
+
+// needsWatch reports whether n has a state that can drift. What is passive and has no watcher only orders others.
+func (n *Node) needsWatch() bool {
+	traits := n.traits()
+	hasNoState := traits.Once || traits.RefreshOnly || traits.Passive && !n.isWatcher()
+	return !hasNoState && !n.step.Excluded && !n.late.missing
+}
+
 // dormant nodes do nothing and hold nothing back.
 func (n *Node) dormant() bool { return n.removed || n.step.Excluded || n.closed }
 

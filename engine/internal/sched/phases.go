@@ -107,6 +107,10 @@ func (m *Machine) applied(n *Node, result resource.Result, interrupted bool) {
 		m.end(n)
 		return
 	}
+	if n.traits().Command && errors.Is(result.Err, errCancelled) {
+		m.failCancelledCommand(n)
+		return
+	}
 	if len(result.Changes) > 0 {
 		m.passTurnOn(n)
 	}
@@ -217,6 +221,8 @@ func (m *Machine) refreshed(n *Node, result resource.Result, interrupted bool) {
 		}
 	case n.work.superseded:
 		m.emit(n, Event{Kind: Failed, Err: result.Err})
+	case errors.Is(result.Err, errCancelled):
+		m.failRefresh(n, errCommandCancelled)
 	case ranAndFailed(result.Err) && !interrupted && m.config.Live:
 		m.failRefresh(n, result.Err)
 	default:

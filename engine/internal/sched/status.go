@@ -36,17 +36,21 @@ type Standing struct {
 	// Drift is what differs and has not been repaired.
 	Drift       []resource.Change
 	RefreshOwed bool
+	AtWork      bool
 	// Fault is set if the resource is not as declared and will not be without a change or a back-off.
 	Fault bool
+	// NeedsWatch is set if the resource has a state that can drift, and Watchable if it can watch anything.
+	NeedsWatch, Watchable bool
 }
 
 // Standings yields every resource, in the order of application.
 func (m *Machine) Standings(yield func(*Node, Standing) bool) {
 	awaited := map[int32]*Node{}
 	for n := range m.each {
-		standing := Standing{Declaration: n.step.Unit.Declaration, Drift: n.drift, RefreshOwed: n.refresh.owed}
+		standing := Standing{Declaration: n.step.Unit.Declaration, Drift: n.drift, RefreshOwed: n.refresh.owed, AtWork: n.work != nil}
 		standing.State, standing.Reason, standing.RetryAt = m.describe(n, awaited)
 		standing.Fault = standing.State == StateFailed || standing.State == StateBlocked || n.losingFight()
+		standing.NeedsWatch, standing.Watchable = n.needsWatch(), n.isWatcher()
 		if !yield(n, standing) {
 			return
 		}
@@ -90,7 +94,7 @@ func (m *Machine) describe(n *Node, awaited map[int32]*Node) (state State, reaso
 	case pending && n.work == nil && m.upstream(n, unsettled):
 		return StateConverging, "waits for " + m.source(n, unsettled, awaited).step.Unit.Declaration.Ref.String(), retryAt
 	case pending:
-		return StateConverging, "", retryAt
+		return StateConverging, m.describeWork(n), retryAt
 	case len(n.drift) > 0:
 		return StateDrifted, "noop", retryAt
 	}

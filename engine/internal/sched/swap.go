@@ -82,6 +82,7 @@ func (m *Machine) adopt(step *Step, cause Cause, difference *Difference) *Node {
 func (m *Machine) replace(n *Node, cause Cause) {
 	n.generation++
 	n.trouble, n.fight, n.cut.fault = nil, nil, nil
+	n.cut.Cancelled = false // the new declaration may be the cure
 	n.delay, n.footing, n.undoing = delay{}, footing{}, undoing{}
 	n.setDrift(nil)
 	if n.work != nil {

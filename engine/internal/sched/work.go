@@ -30,7 +30,13 @@ type Job struct {
 	RunsCommand bool
 	// Interrupted is set by the owner if the phase broke off and may have made changes that it did not report.
 	Interrupted bool
+
+	issuedAt  time.Time
+	cancelled bool
 }
+
+// IsCancelled reports whether an operator has cancelled the job. Only the machine's owner may ask.
+func (j *Job) IsCancelled() bool { return j.cancelled }
 
 // A Member is one node's part in a job.
 type Member struct {
@@ -52,6 +58,7 @@ type Member struct {
 
 // work is a node's state from its first phase to its last.
 type work struct {
+	job     *Job // of the phase under way
 	phase   Phase
 	ordered bool // in its turn, given by the cursor
 	passive bool
@@ -64,12 +71,14 @@ type work struct {
 	notices    int // the refresh's count when the phase began
 	intended   []*Node
 	// These say why the Check was asked for; see delay and footing.
-	stirred, excused, asked bool
-	planned                 []resource.Change
-	began                   tick
-	act                     *act
-	cutBefore               Cut
-	isPackageWork           bool
+	stirred, excused, hurried, asked bool
+
+	planned       []resource.Change
+	began         tick
+	act           *act
+	cutBefore     Cut
+	isPackageWork bool
+	reportedSlow  bool
 }
 
 // begin starts work on a node, or on a batch of dirty ones.
@@ -86,8 +95,10 @@ func (m *Machine) begin(nodes []*Node, ordered bool) {
 			continue
 		}
 		n.dirty, job.Scope = false, min(job.Scope, n.scope)
-		n.work.stirred, n.work.excused, n.work.asked = n.delay.stirred, n.delay.excused, n.footing.asked
-		n.delay.stirred, n.delay.excused, n.footing.asked, n.footing.parked = false, false, false, false
+		n.work.stirred, n.work.excused, n.work.hurried = n.delay.stirred, n.delay.excused, n.delay.hurried
+		n.delay.stirred, n.delay.excused, n.delay.hurried = false, false, false
+		n.work.asked = n.footing.asked
+		n.footing.asked, n.footing.parked = false, false
 		job.Members = append(job.Members, Member{Node: n, Generation: n.generation, Resource: n.step.Unit.Resource})
 		m.touch(n)
 	}
@@ -108,9 +119,18 @@ func (m *Machine) count(w *work, delta int) {
 }
 
 func (m *Machine) issue(job *Job) {
-	if len(job.Members) > 0 {
-		m.effects.Jobs = append(m.effects.Jobs, job)
+	if len(job.Members) == 0 {
+		return
 	}
+	job.issuedAt = m.now
+	for _, member := range job.Members {
+		n := member.Node
+		n.work.job = job
+		if at := n.slowAt(); !at.IsZero() {
+			m.alarms.set(n, at)
+		}
+	}
+	m.effects.Jobs = append(m.effects.Jobs, job)
 }
 
 // enlist adds n to a job that changes the machine.
@@ -134,6 +154,9 @@ func (m *Machine) enlist(job *Job, n *Node, planned []resource.Change) {
 func (m *Machine) Finish(job *Job) {
 	apply := &Job{Phase: Apply}
 	for _, member := range job.Members {
+		if job.cancelled {
+			member.Result = resultOfCancel(job.Phase, member.Result)
+		}
 		switch n := member.Node; job.Phase {
 		case Check:
 			m.checked(n, member.Result, apply)
