@@ -14,7 +14,8 @@ func newRetryCommand(a *app) *cobra.Command {
 		Use:   "retry [REF]",
 		Short: "Try again now whatever is failing or backing off",
 		Long: `End the back-off of a resource, of all that a class holds or, with no REF, of every
-resource, and check them now. A refresh command that failed is run again.`,
+resource, and check them now. A refresh command that failed is run again. With no REF,
+it also ends the fault of a damaged journal.`,
 		Example: "  taut retry 'Exec[migrate]' && taut wait",
 		Args:    optionalRef,
 	}
@@ -24,7 +25,11 @@ resource, and check them now. A refresh command that failed is run again.`,
 		if err != nil {
 			return err
 		}
-		return show(retried, "retrying "+plural.Count(retried.Troubled, "resource")+"\n")
+		text := "retrying " + plural.Count(retried.Troubled, "resource") + "\n"
+		if retried.JournalAccepted {
+			text += "the damaged journal is no longer a fault\n"
+		}
+		return show(retried, text)
 	}
 	return cmd
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tautcm/taut/engine/api"
+	"github.com/tautcm/taut/internal/plural"
 )
 
 // The exit statuses of a monitoring plugin.
@@ -27,7 +28,8 @@ func newStatusCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show how the daemon stands",
-		Long: `Show the daemon's state, its catalog, and each resource that needs attention.
+		Long: `Show the daemon's state, its catalog, work that has run for over 5 s, and each
+resource that needs attention.
 
 The exit status is that of a monitoring plugin:
   0  converged
@@ -82,6 +84,12 @@ func describeStatus(status api.Status) string {
 	if status.Bus != nil {
 		p.line(0, "bus", fmt.Sprintf("%s; exports %d, collects %d", status.Bus.State, status.Bus.Exports, status.Bus.Collected))
 	}
+	if status.Polled > 0 {
+		p.line(0, "polled", plural.Count(status.Polled, "resource")+", checked only each run interval")
+	}
+	for _, work := range status.Running {
+		p.line(0, "running", describeWork(work))
+	}
 	if !slices.Contains(status.Faults, status.DeferredReload) {
 		p.line(0, "reload waits", status.DeferredReload)
 	}
@@ -98,6 +106,14 @@ func describeStatus(status api.Status) string {
 		p.standing(r)
 	}
 	return p.String()
+}
+
+func describeWork(work api.Work) string {
+	doing := fmt.Sprintf("%s for %v", work.Doing, max(time.Since(work.Since), 0).Truncate(time.Second))
+	if work.Ref == "" {
+		return doing
+	}
+	return work.Ref + ", " + doing
 }
 
 // standing adds how a resource stands.

@@ -15,7 +15,8 @@ const (
 	Failed     NodeState = "failed"
 	Paused     NodeState = "paused"
 	Converging NodeState = "converging"
-	// Drifted is a node on which noop, a long grace or a purge that has to wait leaves something different.
+	// Drifted is a node on which noop, a long grace or a purge that has to wait leaves something different, or a
+	// refresh owed.
 	Drifted   NodeState = "drifted"
 	Converged NodeState = "converged"
 )
@@ -36,10 +37,23 @@ type Status struct {
 	Pauses         []Pause `json:"pauses"`
 	// Faults are those of the node as a whole.
 	Faults []string `json:"faults"`
+	// Running lists the work that has been under way for over 5 s.
+	Running []Work `json:"running"`
+	// Polled counts the resources whose drift is found only by the check of each run interval.
+	Polled int `json:"polled"`
 	// Counts gives the number of resources in each state.
 	Counts map[string]int `json:"counts"`
 	// Resources lists those that need attention.
 	Resources []ResourceStatus `json:"resources"`
+}
+
+// Work is something that the daemon is doing.
+type Work struct {
+	// Ref is empty for a compile.
+	Ref string `json:"ref,omitempty"`
+	// Doing is "compiling", "computing its values", "checking", "applying" or "refreshing".
+	Doing string    `json:"doing"`
+	Since time.Time `json:"since"`
 }
 
 // CatalogStatus describes the catalog in force.
@@ -82,10 +96,4 @@ type Outcome struct {
 	Faults  []string `json:"faults,omitempty"`
 	// Undone lists the resources that a pause, noop or a long wait keeps out of sync.
 	Undone []string `json:"undone,omitempty"`
-}
-
-// Retried is what a retry did.
-type Retried struct {
-	// Troubled counts the resources that were failing, waiting or fighting.
-	Troubled int `json:"troubled"`
 }

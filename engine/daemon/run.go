@@ -9,6 +9,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/tautcm/taut/engine"
+	"github.com/tautcm/taut/engine/api"
 	"github.com/tautcm/taut/engine/daemon/internal/cluster"
 	"github.com/tautcm/taut/engine/daemon/internal/gate"
 	"github.com/tautcm/taut/engine/daemon/internal/reloader"
@@ -161,10 +162,12 @@ func (n *node) attend(ctx context.Context, config Config, supervisor supervisor,
 func (n *node) reportToBus(ctx context.Context) {
 	var faults []string
 	n.Reporter.TellBus(ctx, func() bool {
-		snapshot := n.Engine.Snapshot()
-		faults = n.KindsOfFault(snapshot)
-		n.Member.Report(string(n.Of(snapshot).State), faults)
-		return snapshot.Settled
+		reading := n.Read()
+		reading.BusIsBusy = false // the broker gets the record only after what it is busy with
+		state := reading.State()
+		faults = reading.KindsOfFault()
+		n.Member.Report(string(state), faults)
+		return reading.Snapshot.Settled && state != api.Converging
 	})
 	n.Member.SignOff(context.WithoutCancel(ctx), signOffPatience, "stopped", faults)
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -39,6 +40,8 @@ func (c stateCollector) Collect(out chan<- prometheus.Metric) {
 	}
 	unwatched := slices.DeleteFunc(node.Resources, func(r api.ResourceStatus) bool { return r.Unwatched == "" })
 	gauge("taut_resources_unwatched", "Resources whose watcher is blind.", float64(len(unwatched)), nil)
+	gauge("taut_resources_polled", "Resources that are only checked each run interval.", float64(node.Polled), nil)
+	gauge("taut_longest_work_seconds", "The age of the oldest work that has run for over 5 s, or 0.", longestAge(node.Running).Seconds(), nil)
 	gauge("taut_faults", "Faults of the node as a whole.", float64(len(node.Faults)), nil)
 	if node.Catalog != nil {
 		gauge("taut_catalog_compiled_timestamp_seconds", "When the catalog in force was compiled.", float64(node.Catalog.CompiledAt.Unix()), nil)
@@ -48,4 +51,11 @@ func (c stateCollector) Collect(out chan<- prometheus.Metric) {
 		gauge("taut_bus_exports", "Resources that this node exports.", float64(node.Bus.Exports), nil)
 		gauge("taut_bus_collected", "Resources that this node collects from others.", float64(node.Bus.Collected), nil)
 	}
+}
+
+func longestAge(running []api.Work) (longest time.Duration) {
+	for _, work := range running {
+		longest = max(longest, time.Since(work.Since))
+	}
+	return longest
 }

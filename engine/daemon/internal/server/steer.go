@@ -51,20 +51,6 @@ func (s *Server) handleResume(r *http.Request) (api.Resumed, error) {
 	return api.Resumed{Ended: orEmpty(ended), Remaining: orEmpty(s.Gate.Verdict().Pauses)}, err
 }
 
-func (s *Server) handleRetry(r *http.Request) (api.Retried, error) {
-	chosen := func(*graph.Index, *graph.Resource) bool { return true }
-	if ref := r.FormValue("ref"); ref != "" {
-		target, err := find(s.Engine.DAG().Index, ref)
-		if err != nil {
-			return api.Retried{}, err
-		}
-		chosen = func(index *graph.Index, declaration *graph.Resource) bool {
-			return index.Within(declaration, index.Find(target.Ref))
-		}
-	}
-	return api.Retried{Troubled: s.Engine.Retry(chosen)}, nil
-}
-
 func (s *Server) handleReload(r *http.Request) (api.Reloaded, error) {
 	err := s.Reloader.Reload(r.Context(), r.FormValue("now") == "true")
 	switch {

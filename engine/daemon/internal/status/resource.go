@@ -21,12 +21,26 @@ var Urgency = []string{
 	string(sched.StateSkipped),
 }
 
+func isFault(r engine.Status) bool  { return r.Fault }
+func isPaused(r engine.Status) bool { return r.State == sched.StatePaused }
+
+// isPending reports whether the daemon has something to do for a resource, and will do it soon.
+func isPending(r engine.Status) bool {
+	return r.State == sched.StateConverging || r.State == sched.StateWaiting
+}
+
+// isUndone reports whether noop, a pause, a schedule or a long wait leaves something to be done.
+func isUndone(r engine.Status) bool {
+	isOwed := r.RefreshOwed && !isPending(r)
+	return r.State == sched.StateDrifted || isPaused(r) && len(r.Drift) > 0 || isOwed
+}
+
 func needsAttention(r engine.Status, nodePaused bool) bool {
-	if _, blind := r.Watching(); blind != nil {
+	if _, blind := r.Watching(); blind != nil || isUndone(r) {
 		return true
 	}
-	if r.State == sched.StatePaused && nodePaused {
-		return len(r.Drift) > 0
+	if isPaused(r) && nodePaused {
+		return false
 	}
 	switch r.State {
 	case sched.StateInSync:
@@ -59,6 +73,11 @@ func Describe(r engine.Status) api.ResourceStatus {
 		described.Unwatched = blind.Error()
 	}
 	return described
+}
+
+// DescribeWork says what is being done to a resource.
+func DescribeWork(work sched.Work) api.Work {
+	return api.Work{Ref: work.Declaration.Ref.String(), Doing: work.Phase.Doing(), Since: work.Since}
 }
 
 func describeDrift(change resource.Change) string {

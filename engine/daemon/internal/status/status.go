@@ -1,145 +1,106 @@
-// Package status puts together how the node stands, from the parts that each know a piece of it. It keeps
-// no state, and waits for no compile and no resource.
 package status
 
 import (
+	"errors"
 	"os"
 	"slices"
 
 	"github.com/tautcm/taut/engine"
 	"github.com/tautcm/taut/engine/api"
-	"github.com/tautcm/taut/engine/daemon/internal/cluster"
-	"github.com/tautcm/taut/engine/daemon/internal/gate"
-	"github.com/tautcm/taut/engine/daemon/internal/reloader"
-	"github.com/tautcm/taut/engine/daemon/internal/report"
 	"github.com/tautcm/taut/engine/internal/sched"
+	"github.com/tautcm/taut/engine/plan"
 )
 
-// Parts are where the status comes from.
-type Parts struct {
-	Engine    *engine.Engine
-	Journal   *engine.Journal
-	Reloader  *reloader.Reloader
-	Gate      *gate.Gate
-	Member    *cluster.Member
-	Publisher *cluster.Publisher
-	Reporter  *report.Reporter
-}
-
-// Now is how the node stands at this moment.
-func (p Parts) Now() api.Status { return p.Of(p.Engine.Snapshot()) }
-
-// Of is how the node stands, with its resources as in the snapshot.
-func (p Parts) Of(snapshot engine.Snapshot) api.Status {
-	revision, verdict := p.Reloader.State(), p.Gate.Verdict()
+// Status is all that `taut status` shows.
+func (r Reading) Status() api.Status {
 	status := api.Status{
+		State:     r.State(),
 		PID:       os.Getpid(),
-		Noop:      revision.Noop,
-		Hold:      snapshot.Hold,
-		Bus:       p.busStatus(revision),
-		Pauses:    append([]api.Pause{}, verdict.Pauses...),
-		Faults:    p.nodeFaults(revision, snapshot),
+		Noop:      r.Revision.Noop,
+		Hold:      r.Snapshot.Hold,
+		Bus:       r.busStatus(),
+		Pauses:    append([]api.Pause{}, r.Pauses...),
+		Faults:    r.nodeFaults(),
+		Running:   r.longWork(),
 		Counts:    map[string]int{},
 		Resources: []api.ResourceStatus{},
 	}
-	if revision.Catalog != nil {
-		status.Catalog = new(*revision.Catalog)
-		status.Catalog.Resources = len(snapshot.Resources)
+	if r.Revision.Catalog != nil {
+		status.Catalog = new(*r.Revision.Catalog)
+		status.Catalog.Resources = len(r.Snapshot.Resources)
 	}
-	if revision.Deferred != nil {
-		status.DeferredReload = revision.Deferred.Error()
+	if r.Revision.Deferred != nil {
+		status.DeferredReload = r.Revision.Deferred.Error()
 	}
-	failed, nodePaused := len(status.Faults) > 0, verdict.NodePaused()
-	for _, r := range snapshot.Resources {
-		status.Counts[string(r.State)]++
-		failed = failed || r.Fault
-		if needsAttention(r, nodePaused) {
-			status.Resources = append(status.Resources, Describe(r))
+	for _, resource := range r.Snapshot.Resources {
+		status.Counts[string(resource.State)]++
+		if resource.IsPolled() {
+			status.Polled++
 		}
-	}
-	has := func(state sched.State) bool { return status.Counts[string(state)] > 0 }
-	switch {
-	case len(revision.Stale) > 0:
-		status.State = api.Stale
-	case failed:
-		status.State = api.Failed
-	case len(status.Pauses) > 0:
-		status.State = api.Paused
-	case revision.Reloading || has(sched.StateConverging) || has(sched.StateWaiting):
-		status.State = api.Converging
-	case has(sched.StateDrifted):
-		status.State = api.Drifted
-	default:
-		status.State = api.Converged
+		if needsAttention(resource, r.NodePaused) {
+			status.Resources = append(status.Resources, Describe(resource))
+		}
 	}
 	return status
 }
 
-// Faults lists everything that keeps the machine from being as the current inputs declare.
-func (p Parts) Faults(snapshot engine.Snapshot) []string {
-	faults := p.nodeFaults(p.Reloader.State(), snapshot)
-	for _, r := range snapshot.Resources {
-		if r.Fault {
-			faults = append(faults, r.Declaration.Ref.String()+": "+string(r.State)+": "+r.Reason)
+// State sums up the node.
+func (r Reading) State() api.NodeState {
+	switch {
+	case len(r.Revision.Stale) > 0:
+		return api.Stale
+	case len(r.nodeFaults()) > 0 || r.anyResource(isFault):
+		return api.Failed
+	case len(r.Pauses) > 0 || r.anyResource(isPaused):
+		return api.Paused
+	case r.isUnfinished():
+		return api.Converging
+	case r.anyResource(isUndone):
+		return api.Drifted
+	}
+	return api.Converged
+}
+
+// OwnState is State without what is wrong elsewhere. A lost broker or one node's bad export touches many
+// nodes at once, and must not have them all taken out of service.
+func (r Reading) OwnState() api.NodeState {
+	r.BusFaults, r.BusIsBusy = nil, false
+	r.Revision.Faults = slices.DeleteFunc(slices.Clone(r.Revision.Faults), func(fault error) bool {
+		_, isAnothers := errors.AsType[*plan.ExportFault](fault)
+		return isAnothers
+	})
+	return r.State()
+}
+
+func (r Reading) isUnfinished() bool {
+	awaitsRevision := r.Revision.Catalog == nil || r.Revision.Reloading || r.Revision.Deferred != nil
+	isAtWork := !r.Snapshot.Settled || len(r.Snapshot.Work) > 0 || r.anyResource(isPending)
+	return awaitsRevision || isAtWork || r.BusIsBusy
+}
+
+func (r Reading) anyResource(matches func(engine.Status) bool) bool {
+	return slices.ContainsFunc(r.Snapshot.Resources, matches)
+}
+
+// longWork lists what has been under way for long enough to be worth naming.
+func (r Reading) longWork() []api.Work {
+	list := []api.Work{}
+	for _, work := range r.Snapshot.Work {
+		if r.At.Sub(work.Since) > sched.LongWork {
+			list = append(list, DescribeWork(work))
 		}
 	}
-	return faults
+	return list
 }
 
-// KindsOfFault is Faults for the bus: each resource and the kind of its fault, but no text of an error.
-func (p Parts) KindsOfFault(snapshot engine.Snapshot) []string {
-	var kinds []string
-	revision := p.Reloader.State()
-	for _, reason := range revision.Stale {
-		kinds = append(kinds, cluster.KindOfStaleness(reason))
-	}
-	for _, fault := range revision.Faults {
-		kinds = append(kinds, cluster.KindOfFault(fault))
-	}
-	kinds = append(kinds, p.ownFaults(snapshot)...)
-	for _, r := range snapshot.Resources {
-		if r.Fault {
-			kinds = append(kinds, r.Declaration.Ref.String()+": "+string(r.State))
-		}
-	}
-	return slices.Compact(kinds)
-}
-
-// nodeFaults are those that are not one resource's.
-func (p Parts) nodeFaults(revision reloader.State, snapshot engine.Snapshot) []string {
-	faults := []string{}
-	for _, err := range slices.Concat(revision.Stale, revision.Faults) {
-		faults = append(faults, err.Error())
-	}
-	return append(faults, p.ownFaults(snapshot)...)
-}
-
-// ownFaults are those of the daemon's own workings, and so quote nothing of the site's.
-func (p Parts) ownFaults(snapshot engine.Snapshot) []string {
-	var faults []string
-	for _, err := range p.Member.Health().Faults {
-		faults = append(faults, err.Error())
-	}
-	if err := p.Journal.Fault(); err != nil {
-		faults = append(faults, "cannot write the journal: "+err.Error())
-	}
-	if err := p.Reporter.Fault(); err != nil {
-		faults = append(faults, "cannot write the history: "+err.Error())
-	}
-	if blindness := snapshot.Blindness(); blindness != "" {
-		faults = append(faults, blindness)
-	}
-	return faults
-}
-
-func (p Parts) busStatus(revision reloader.State) *api.BusStatus {
-	if !p.Member.HasBus() {
+func (r Reading) busStatus() *api.BusStatus {
+	if !r.HasBus {
 		return nil
 	}
-	status := &api.BusStatus{State: "ok", Exports: revision.Exports, Collected: revision.Collected}
-	if health := p.Member.Health(); len(health.Faults) > 0 {
+	status := &api.BusStatus{State: "ok", Exports: r.Revision.Exports, Collected: r.Revision.Collected}
+	if len(r.BusFaults) > 0 {
 		status.State = "fault"
-	} else if health.Busy || p.Publisher.Busy() {
+	} else if r.BusIsBusy {
 		status.State = "syncing"
 	}
 	return status

@@ -1,21 +1,23 @@
 package status
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/tautcm/taut/engine"
 	"github.com/tautcm/taut/engine/api"
-	"github.com/tautcm/taut/engine/internal/sched"
 )
 
 // Wait returns how things stand once the node has done all that it can, or the context has ended.
 func (p Parts) Wait(ctx context.Context) api.Outcome {
-	outcome := api.Outcome{Settled: p.settle(ctx) == nil}
-	snapshot := p.Engine.Snapshot()
-	outcome.Faults, outcome.Undone = p.Faults(snapshot), undone(snapshot)
-	if !outcome.Settled {
-		outcome.Pending = p.pending(snapshot)
+	isSettled := p.settle(ctx) == nil
+	reading := p.Read()
+	outcome := OutcomeOf(reading.Snapshot.Resources, isSettled)
+	outcome.Faults = slices.Concat(reading.nodeFaults(), outcome.Faults)
+	if !isSettled {
+		outcome.Pending = slices.Concat(reading.nodePending(), outcome.Pending)
 	}
 	return outcome
 }
@@ -39,11 +41,6 @@ func (p Parts) settle(ctx context.Context) error {
 	}
 }
 
-// busIsBusy reports whether the bus is about to bring something, or has yet to take something.
-func (p Parts) busIsBusy() bool {
-	return p.Member.HasBus() && (p.Publisher.Busy() || p.Member.Health().Busy)
-}
-
 func (p Parts) awaitBus(ctx context.Context) error {
 	const poll = 2 * time.Millisecond
 	for p.busIsBusy() && ctx.Err() == nil {
@@ -52,35 +49,50 @@ func (p Parts) awaitBus(ctx context.Context) error {
 	return ctx.Err()
 }
 
-func (p Parts) pending(snapshot engine.Snapshot) []string {
+// nodePending lists what is still to be done, other than for the resources of the catalog.
+func (r Reading) nodePending() []string {
 	var pending []string
-	if state := p.Reloader.State(); state.Deferred != nil && len(state.Stale) == 0 {
-		pending = append(pending, state.Deferred.Error())
-	} else if state.Reloading {
+	if r.Revision.Deferred != nil && len(r.Revision.Stale) == 0 {
+		pending = append(pending, r.Revision.Deferred.Error())
+	} else if r.Revision.Reloading {
 		pending = append(pending, "a compile")
 	}
-	if p.busIsBusy() {
+	if r.BusIsBusy {
 		pending = append(pending, "the bus")
 	}
-	for _, r := range snapshot.Resources {
-		if r.State != sched.StateConverging && r.State != sched.StateWaiting {
-			continue
+	for _, work := range r.Snapshot.Work {
+		if ref := work.Declaration.Ref; r.Snapshot.DAG.Index.Find(ref) == nil {
+			pending = append(pending, ref.String()+", which has left the catalog")
 		}
-		line := r.Declaration.Ref.String()
-		if r.Reason != "" {
-			line += ": " + r.Reason
-		}
-		pending = append(pending, line)
 	}
 	return pending
 }
 
-func undone(snapshot engine.Snapshot) []string {
-	var lines []string
-	for _, r := range snapshot.Resources {
-		if r.State == sched.StateDrifted || r.State == sched.StatePaused && (len(r.Drift) > 0 || r.RefreshOwed) {
-			lines = append(lines, r.Declaration.Ref.String()+": "+r.Reason)
+// OutcomeOf is how some resources stand when a wait for them ends.
+func OutcomeOf(resources []engine.Status, isSettled bool) api.Outcome {
+	outcome := api.Outcome{Settled: isSettled}
+	var behind []string
+	for _, r := range resources {
+		switch {
+		case r.Fault:
+			outcome.Faults = append(outcome.Faults, r.Declaration.Ref.String()+": "+string(r.State)+": "+r.Reason)
+		case isUndone(r):
+			outcome.Undone = append(outcome.Undone, line(r, cmp.Or(r.Reason, "a refresh is owed")))
+		case isSettled || !isPending(r):
+		case r.AtWork:
+			outcome.Pending = append(outcome.Pending, line(r, r.Reason))
+		default:
+			behind = append(behind, line(r, r.Reason))
 		}
 	}
-	return lines
+	// What is at work comes first, since a long list is cut short.
+	outcome.Pending = append(outcome.Pending, behind...)
+	return outcome
+}
+
+func line(r engine.Status, reason string) string {
+	if reason == "" {
+		return r.Declaration.Ref.String()
+	}
+	return r.Declaration.Ref.String() + ": " + reason
 }
