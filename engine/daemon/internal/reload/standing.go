@@ -45,6 +45,8 @@ type Standing struct {
 	Reloading bool
 	// Busy says that there is still something to wait for.
 	Busy bool
+	// CompilingSince is when the compile began that is running, or zero if none is.
+	CompilingSince time.Time
 }
 
 // Standing describes the machine as it is after Dispatch.
@@ -84,5 +86,8 @@ func (m *Machine) Standing() Standing {
 		m.current != currentDue{} && !isParked ||
 		m.exportsDue && m.inForce || m.mendDue
 	standing.Busy = standing.Reloading || m.running != nil || m.lookDue
+	if m.isCompiling() || m.running != nil && m.running.Kind == Revert {
+		standing.CompilingSince = m.startedAt
+	}
 	return standing
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/tautcm/taut/engine/api"
 	"github.com/tautcm/taut/engine/origin"
@@ -25,6 +26,8 @@ type State struct {
 	Deferred error
 	// Reloading says that a new plan is due or is being made.
 	Reloading bool
+	// CompilingSince is when the compile began that is running, or zero if none is.
+	CompilingSince time.Time
 }
 
 // State never waits for a task.
@@ -36,6 +39,7 @@ func (r *Reloader) State() State {
 	state.Stale = slices.Concat(standing.Stale, state.Stale)
 	state.Faults = slices.Concat(state.Faults, standing.Faults, r.worker.keeper.faults())
 	state.Deferred, state.Reloading = standing.Deferred, standing.Reloading || awaitsFacts
+	state.CompilingSince = standing.CompilingSince
 	return state
 }
 
