@@ -28,6 +28,8 @@ func (s *Server) ServeControl(ctx context.Context, vardir string) (stop func(), 
 	routes.Handle("GET /v1/graph", jsonRoute(s.handleGraph))
 	routes.HandleFunc("GET /v1/events", s.handleEvents)
 	routes.Handle("GET /v1/revisions", jsonRoute(s.handleRevisions))
+	routes.Handle("GET /v1/bus", jsonRoute(s.handleBusAccess))
+	routes.HandleFunc("GET /v1/bus/broker", s.handleBroker)
 	routes.Handle("POST /v1/pause", jsonRoute(s.handlePause))
 	routes.Handle("POST /v1/resume", jsonRoute(s.handleResume))
 	routes.Handle("POST /v1/retry", jsonRoute(s.handleRetry))
