@@ -7,9 +7,9 @@ import (
 	"github.com/tautcm/taut/engine/api"
 )
 
-// handleHealth is healthy unless something is wrong that will not pass by itself.
+// handleHealth is healthy unless something is wrong with this node that will not pass by itself.
 func (s *Server) handleHealth(w http.ResponseWriter, _ *http.Request) {
-	state := s.Now().State
+	state := s.Read().OwnState()
 	if state == api.Stale || state == api.Failed {
 		w.WriteHeader(http.StatusServiceUnavailable)
 	}
