@@ -64,6 +64,8 @@ func newRootCommand() *cobra.Command {
 		newPauseCommand(a),
 		newResumeCommand(a),
 		newRetryCommand(a),
+		newCheckCommand(a),
+		newCancelCommand(a),
 		newDeployCommand(a),
 		newReloadCommand(a),
 		newRevisionsCommand(a),

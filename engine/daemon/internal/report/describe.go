@@ -70,7 +70,7 @@ func describeEvent(event sched.Event, change resource.Change) string {
 		return change.Describe("would change") + " (" + cmp.Or(event.Reason, "noop") + ")" // its Message is worded as done
 	case sched.DriftSeen:
 		return "drifted: " + change.Describe("would change") + " (" + event.Reason + ")"
-	case sched.LeftAlone:
+	case sched.LeftAlone, sched.Slow:
 		return event.Reason
 	case sched.WouldRefresh:
 		return "would be refreshed (noop)"
@@ -109,7 +109,7 @@ func eventLevel(event sched.Event) zapcore.Level {
 		return zapcore.ErrorLevel
 	case sched.Blocked, sched.Fighting, sched.LeftAlone:
 		return zapcore.WarnLevel
-	case sched.Recovered, sched.Waiting:
+	case sched.Recovered, sched.Waiting, sched.Slow:
 		return zapcore.InfoLevel
 	default:
 	}

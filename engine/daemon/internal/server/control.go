@@ -33,6 +33,8 @@ func (s *Server) ServeControl(ctx context.Context, vardir string) (stop func(), 
 	routes.Handle("POST /v1/pause", jsonRoute(s.handlePause))
 	routes.Handle("POST /v1/resume", jsonRoute(s.handleResume))
 	routes.Handle("POST /v1/retry", jsonRoute(s.handleRetry))
+	routes.Handle("POST /v1/check", jsonRoute(s.handleCheck))
+	routes.Handle("POST /v1/cancel", jsonRoute(s.handleCancel))
 	routes.Handle("POST /v1/reload", jsonRoute(s.handleReload))
 	routes.Handle("POST /v1/revert", jsonRoute(s.handleRevert))
 	stopServer := s.serve(ctx, listener, routes)

@@ -85,6 +85,9 @@ func (r Reading) anyResource(matches func(engine.Status) bool) bool {
 // longWork lists what has been under way for long enough to be worth naming.
 func (r Reading) longWork() []api.Work {
 	list := []api.Work{}
+	if since := r.Revision.CompilingSince; !since.IsZero() && r.At.Sub(since) > sched.LongWork {
+		list = append(list, api.Work{Doing: "compiling", Since: since})
+	}
 	for _, work := range r.Snapshot.Work {
 		if r.At.Sub(work.Since) > sched.LongWork {
 			list = append(list, DescribeWork(work))
