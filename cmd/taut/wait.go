@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tautcm/taut/engine/api"
-	"github.com/tautcm/taut/internal/plural"
 )
 
 func newWaitCommand(a *app) *cobra.Command {
@@ -24,17 +23,10 @@ out. What a pause, noop or a long grace leaves undone is no fault, but gets a wa
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			outcome, err := api.NewClient(a.vardir).Wait(cmd.Context(), timeout)
-			switch {
-			case err != nil:
+			if err != nil {
 				return err
-			case !outcome.Settled:
-				return fmt.Errorf("not settled after %v:%s", timeout, listSome(append(outcome.Faults, outcome.Pending...)))
-			case len(outcome.Faults) > 0:
-				return fmt.Errorf("%s:%s", plural.Count(len(outcome.Faults), "fault"), listSome(outcome.Faults))
-			case len(outcome.Undone) > 0:
-				a.log.Warn(plural.Count(len(outcome.Undone), "resource") + " left out of sync:" + listSome(outcome.Undone))
 			}
-			return nil
+			return a.judge(outcome, timeout)
 		},
 	}
 	durationFlag(cmd.Flags(), &timeout, "timeout", time.Minute, "how long to wait")
