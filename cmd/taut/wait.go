@@ -16,6 +16,7 @@ func newWaitCommand(a *app) *cobra.Command {
 		Use:   "wait",
 		Short: "Wait for the daemon to appear and settle",
 		Long: `Wait for the daemon to appear, compile its current inputs and do all that it can.
+If the daemon is restarted meanwhile, the wait carries on, within the one timeout.
 
 The exit status is 0 if there is then no fault, and 1 if there is one or time runs
 out. What a pause, noop or a long grace leaves undone is no fault, but gets a warning.`,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -18,19 +19,30 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 	return ask[Status](ctx, c, http.MethodGet, "/v1/status", nil)
 }
 
-// Wait waits for the daemon to appear, compile its current inputs and do all that it can.
+// Wait waits for the daemon to appear, compile its current inputs and do all that it can. If the daemon stops
+// meanwhile, it waits for the next.
 func (c *Client) Wait(ctx context.Context, timeout time.Duration) (Outcome, error) {
 	const pollInterval, replyGrace = 10 * time.Millisecond, 2 * time.Second
 	deadline := time.Now().Add(timeout)
 	ctx, cancel := context.WithDeadline(ctx, deadline.Add(replyGrace))
 	defer cancel()
+	hasStopped := false
 	for {
 		query := url.Values{"timeout": {time.Until(deadline).String()}}
 		outcome, err := ask[Outcome](ctx, c, http.MethodGet, "/v1/wait", query)
-		if _, absent := errors.AsType[*NotRunningError](err); !absent || time.Now().After(deadline) {
+		_, isAbsent := errors.AsType[*NotRunningError](err)
+		wasCutOff := errors.Is(err, errNoAnswer) && ctx.Err() == nil
+		hasStopped = hasStopped || wasCutOff
+		switch {
+		case !isAbsent && !wasCutOff, ctx.Err() != nil:
+			return outcome, err
+		case time.Now().Before(deadline):
+			time.Sleep(pollInterval)
+		case hasStopped:
+			return outcome, fmt.Errorf("the daemon stopped before it had settled, and was not back within the %v allowed", timeout)
+		default:
 			return outcome, err
 		}
-		time.Sleep(pollInterval)
 	}
 }
 

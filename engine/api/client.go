@@ -27,6 +27,8 @@ func (e *NotRunningError) Error() string {
 	return "no daemon is running with the state folder " + e.Vardir + "; start `taut run`, or give its --vardir"
 }
 
+var errNoAnswer = errors.New("the daemon did not answer")
+
 // NewClient returns a client. It connects on each call.
 func NewClient(vardir string) *Client {
 	transport := &http.Transport{
@@ -50,7 +52,7 @@ func (c *Client) open(ctx context.Context, method, route string, query url.Value
 	case errors.Is(err, fs.ErrPermission):
 		return nil, fmt.Errorf("only the owner of %s may talk to its daemon", c.vardir)
 	case err != nil:
-		return nil, fmt.Errorf("the daemon did not answer: %w", errors.Unwrap(err))
+		return nil, fmt.Errorf("%w: %w", errNoAnswer, errors.Unwrap(err))
 	case response.StatusCode != http.StatusOK:
 		defer response.Body.Close()
 		text, _ := io.ReadAll(response.Body)
@@ -67,7 +69,7 @@ func ask[T any](ctx context.Context, c *Client, method, route string, query url.
 	}
 	defer body.Close()
 	if err := json.NewDecoder(body).Decode(&reply); err != nil {
-		return reply, fmt.Errorf("the daemon did not answer: %w", err)
+		return reply, fmt.Errorf("%w: %w", errNoAnswer, err)
 	}
 	return reply, nil
 }

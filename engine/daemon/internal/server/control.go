@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -60,7 +59,8 @@ func (s *Server) handleWait(r *http.Request) (api.Outcome, error) {
 	defer cancel()
 	outcome := s.Wait(ctx)
 	if r.Context().Err() != nil {
-		return api.Outcome{}, errors.New("the daemon stopped before it had settled")
+		// The daemon is stopping. With no answer, as after a kill, the caller waits for the next one.
+		panic(http.ErrAbortHandler)
 	}
 	_ = s.Log.Sync() // whoever has waited may read the log next
 	return outcome, nil
