@@ -40,31 +40,45 @@ func (s *Store) readRevert() {
 func (s *Store) Reverted() (Revert, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.reverted == nil {
+	if s.reverted == nil || s.revertHasEnded {
 		return Revert{}, false
 	}
 	return *s.reverted, true
 }
 
 // SetReverted is durable once it has returned. After an error nothing has changed.
-func (s *Store) SetReverted(revert Revert) error { return s.writeRevert(&revert) }
+func (s *Store) SetReverted(revert Revert) error {
+	s.disk.Lock()
+	defer s.disk.Unlock()
+	return s.writeRevert(&revert)
+}
 
-// ClearReverted ends the revert, if there is one. After an error nothing has changed.
-func (s *Store) ClearReverted() error {
-	if _, isReverted := s.Reverted(); !isReverted {
+// EndRevert ends the revert at once, if there is one. The next Keep that succeeds makes that durable, so that a
+// restart never finds the end without the revision that brought it.
+func (s *Store) EndRevert() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.revertHasEnded = s.reverted != nil
+}
+
+// keepEndOfRevert needs s.disk.
+func (s *Store) keepEndOfRevert() error {
+	s.mu.Lock()
+	hasEnded := s.revertHasEnded
+	s.mu.Unlock()
+	if !hasEnded {
 		return nil
 	}
 	return s.writeRevert(nil)
 }
 
+// writeRevert needs s.disk.
 func (s *Store) writeRevert(revert *Revert) error {
-	s.disk.Lock()
-	defer s.disk.Unlock()
 	if err := statefile.Write(s.revertPath(), revertFile{Version: formatVersion, owner: s.owner, Revert: revert}, nil); err != nil {
 		return err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.reverted = revert
+	s.reverted, s.revertHasEnded = revert, false
 	return nil
 }

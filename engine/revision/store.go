@@ -48,7 +48,9 @@ type Store struct {
 	// newer holds the serials of a later release's revisions, which are left alone.
 	newer      map[int]bool
 	lastSerial int
-	reverted   *Revert
+	// reverted is as on disk. If revertHasEnded, that has yet to be written.
+	reverted       *Revert
+	revertHasEnded bool
 }
 
 // An owner says whose a stored thing is.
@@ -195,7 +197,7 @@ func (s *Store) Keep(r *Revision) error {
 	if !wasListed || was.filesDigest != filesDigest || !s.isTidy {
 		s.evict(r.Serial)
 	}
-	return syncErr
+	return errors.Join(syncErr, s.keepEndOfRevert())
 }
 
 // evict removes the oldest revisions. A failure only wastes room, and the next revision tries again.

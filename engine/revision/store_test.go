@@ -141,7 +141,8 @@ func TestTheLastFiveAreKeptAndTheOneInForce(t *testing.T) {
 		t.Errorf("got %+v, %v", revert, isReverted)
 	}
 	must(t, n.store.Keep(n.wantWhole(1)))
-	must(t, n.store.ClearReverted())
+	n.store.EndRevert()
+	must(t, n.store.Keep(n.wantWhole(8)))
 	n.open("web", "input")
 	if _, isReverted := n.store.Reverted(); isReverted {
 		t.Error("the revert outlasted its end")

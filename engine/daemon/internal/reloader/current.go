@@ -155,7 +155,10 @@ func (w *worker) enforceCurrent(ctx context.Context, task reload.Task, c *candid
 		w.draftInForce = c.draft
 	}
 	s.newest, w.revised = c.revision, false
-	c.endsRevert, c.storeErr = isReverted, storeErr
+	if isReverted {
+		s.store.EndRevert()
+	}
+	c.storeErr = storeErr
 	if task.Settled {
 		c.causedBy = read
 	}

@@ -39,8 +39,7 @@ type candidate struct {
 	plan      *plan.Plan
 	revision  *revision.Revision
 	// causedBy is set if an edit brought the candidate, to the inputs that it was compiled from.
-	causedBy   origin.Inputs
-	endsRevert bool
+	causedBy origin.Inputs
 	// storeErr is why the source has no store, if it has none.
 	storeErr error
 }
@@ -87,11 +86,16 @@ func (w *worker) enforce(c *candidate) reload.Outcome {
 	w.noteInForce(c)
 	w.announceSwap(c, earlier, difference)
 	changes := difference != sched.Difference{}
-	if c.revision.Serial != earlier.Serial && c.plan.Compiled.ReadsFacts {
-		w.regatherings.Add(1)
-		go w.regatherIfChanged(changesBefore)
+	apply := firstApply{
+		swap:          earlier.Swaps + 1,
+		causedBy:      c.causedBy,
+		mayAlterFacts: c.revision.Serial != earlier.Serial && c.plan.Compiled.ReadsFacts,
+		changesBefore: changesBefore,
 	}
-	go w.afterApplying(earlier.Swaps+1, c.causedBy)
+	if apply.mayAlterFacts {
+		w.regatherings.Add(1)
+	}
+	go w.afterApplying(apply)
 	// A catalog that is only watched may lack other nodes' exports, and must never come to be enforced.
 	if !isNoop {
 		w.keep(c)
@@ -152,10 +156,45 @@ func (w *worker) announceSwap(c *candidate, earlier State, difference sched.Diff
 	}
 }
 
-// regatherIfChanged has facts gathered once more if a revision's first apply changes the machine. A module may
-// read the version of a package that it installs, and a new node should need no second run.
+// A firstApply is that of a plan which has just been put in force.
+type firstApply struct {
+	swap     int
+	causedBy origin.Inputs
+	// mayAlterFacts is set for a new revision that reads facts. It is counted in regatherings.
+	mayAlterFacts bool
+	// changesBefore is the reporter's count of intended changes at the swap.
+	changesBefore int64
+}
+
+// afterApplying follows a first apply, unless another swap overtakes it.
+func (w *worker) afterApplying(apply firstApply) {
+	if w.config.Engine.AwaitApplied(w.lifetime) != nil {
+		return
+	}
+	if apply.mayAlterFacts {
+		w.regatherIfChanged(apply.changesBefore)
+	}
+	if apply.causedBy != nil && !hasChanged(apply.causedBy) {
+		signal(w.appliedQuietly)
+	}
+	if apply.swap == 1 {
+		// An idle process would keep what the first apply needed for minutes. The wait is for the
+		// revision and the history to be written.
+		time.AfterFunc(time.Second, debug.FreeOSMemory)
+	}
+	if w.config.Engine.Settle(w.lifetime) != nil || w.state().Swaps != apply.swap {
+		return
+	}
+	blindness := w.config.Engine.Snapshot().Blindness()
+	if wasBlind := w.wasBlind.Swap(blindness != ""); blindness != "" && !wasBlind {
+		w.config.Log.Error(blindness)
+	}
+}
+
+// regatherIfChanged has facts gathered once more if a revision's first apply has changed the machine. A module
+// may read the version of a package that it installs, and a new node should need no second run.
 func (w *worker) regatherIfChanged(changesBefore int64) {
-	if w.config.Engine.AwaitApplied(w.lifetime) != nil || w.config.Reporter.IntendedChanges() == changesBefore {
+	if w.config.Reporter.IntendedChanges() == changesBefore {
 		w.regatherings.Add(-1)
 		w.config.Reporter.StateChanged()
 		return
@@ -163,27 +202,5 @@ func (w *worker) regatherIfChanged(changesBefore int64) {
 	select {
 	case w.factsMayDiffer <- struct{}{}:
 	case <-w.lifetime.Done():
-	}
-}
-
-// afterApplying follows the first apply of the given swap, unless another overtakes it.
-func (w *worker) afterApplying(swap int, causedBy origin.Inputs) {
-	if w.config.Engine.AwaitApplied(w.lifetime) != nil {
-		return
-	}
-	if causedBy != nil && !hasChanged(causedBy) {
-		signal(w.appliedQuietly)
-	}
-	if swap == 1 {
-		// An idle process would keep what the first apply needed for minutes. The wait is for the
-		// revision and the history to be written.
-		time.AfterFunc(time.Second, debug.FreeOSMemory)
-	}
-	if w.config.Engine.Settle(w.lifetime) != nil || w.state().Swaps != swap {
-		return
-	}
-	blindness := w.config.Engine.Snapshot().Blindness()
-	if wasBlind := w.wasBlind.Swap(blindness != ""); blindness != "" && !wasBlind {
-		w.config.Log.Error(blindness)
 	}
 }

@@ -25,15 +25,12 @@ func (w *worker) keep(c *candidate) {
 	if err := w.config.Planner.KeepAccepted(c.plan); err != nil {
 		w.config.Log.Warn("could not keep the collected resources on disk", zap.Error(err))
 	}
-	store, kept, endsRevert, storeErr := c.source.store, c.revision, c.endsRevert, c.storeErr
+	store, kept, storeErr := c.source.store, c.revision, c.storeErr
 	w.keeper.keep(func() error {
 		if store == nil {
 			return storeErr
 		}
-		if err := store.Keep(kept); err != nil || !endsRevert {
-			return err
-		}
-		return store.ClearReverted()
+		return store.Keep(kept)
 	})
 }
 
