@@ -18,10 +18,11 @@ type BrokerOptions struct {
 	Peers      []string
 	// StoreDir holds the records. It is locked.
 	StoreDir string
-	// Certname and SSLDir are the broker's identity. With no SSLDir it speaks plain text, on loopback only.
+	// Certname and SSLDir are the broker's identity. With no SSLDir it speaks plain text, to its own user.
 	Certname, SSLDir string
-	// PolicyFile says what each node may do. With none, nodes may use every environment, and only the
-	// broker's own certificate is an admin's.
+	// Insecure lets plain text reach other users and machines.
+	Insecure bool
+	// PolicyFile says what each node may do. A broker with TLS needs one.
 	PolicyFile string
 	Log        *zap.Logger
 }
@@ -34,7 +35,7 @@ func Serve(options BrokerOptions) (*Broker, error) {
 	started, err := broker.Start(broker.Config{
 		Listen: options.Listen, PeerListen: options.PeerListen, Peers: options.Peers, StoreDir: options.StoreDir,
 		Identity: pki.Identity{Dir: options.SSLDir, Name: options.Certname}, PolicyFile: options.PolicyFile,
-		Log: cmp.Or(options.Log, zap.NewNop()),
+		Insecure: options.Insecure, Log: cmp.Or(options.Log, zap.NewNop()),
 	})
 	if err != nil {
 		return nil, err

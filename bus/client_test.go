@@ -361,7 +361,7 @@ func TestPauses(t *testing.T) {
 }
 
 func TestBrokerInTheSameProcess(t *testing.T) {
-	s := newSecureSite(t, "")
+	s := newSecureSite(t, openPolicy)
 	host := must(Join(Options{Access: Access{Local: s.broker, Certname: "broker"}}))
 	defer host.Close()
 	publish(t, host, catalog("production", "Host[a]"))
@@ -379,6 +379,7 @@ func TestClusterOfThreeOverTLS(t *testing.T) {
 		s := &site{TB: t, certificates: certificates, options: BrokerOptions{
 			Listen: "127.0.0.1:0", PeerListen: route, Peers: []string{routes[(i+1)%3], routes[(i+2)%3]}, StoreDir: t.TempDir(),
 			Certname: name, SSLDir: must(IssueCertificate(certificates, name, []string{"127.0.0.1"})),
+			PolicyFile: policyFile(t, openPolicy),
 		}}
 		s.broker = must(Serve(s.options))
 		t.Cleanup(s.stop)

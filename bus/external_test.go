@@ -49,13 +49,16 @@ func runServer(t *testing.T, dir, config string) *server.Server {
 // newOpenExternalSite runs a nats-server with no accounts, and the default max_payload of 1 MB.
 func newOpenExternalSite(t *testing.T) *site {
 	t.Parallel()
-	s, dir := &site{TB: t, options: BrokerOptions{Listen: freeAddress()}}, t.TempDir()
+	s, dir := &site{TB: t, options: BrokerOptions{Listen: freeAddress(), Insecure: true}}, t.TempDir()
 	runServer(t, dir, fmt.Sprintf("listen: %q\njetstream { store_dir: %q }", s.options.Listen, dir))
 	return s
 }
 
-func TestAnOpenExternalServerNeedsNoSetUp(t *testing.T) {
+func TestAnOpenExternalServerNeedsOnlyLeaveToUseIt(t *testing.T) {
 	s := newOpenExternalSite(t)
+	wary := s.join("wary", func(o *Options) { o.Insecure = false })
+	wantFault(t, wary, "it does not check who connects")
+	wantFault(t, wary, "--bus-insecure")
 	web := s.exporter("web", "production", "Host[a]")
 	eventually(t, "a@web/production", hosts(t, s.join("lb")))
 	web.Publish(noisy("big", 2<<20))

@@ -82,10 +82,7 @@ func newSecureSite(t *testing.T, policy string) *site {
 		Listen: "127.0.0.1:0", StoreDir: t.TempDir(),
 		Certname: "broker", SSLDir: must(IssueCertificate(s.certificates, "broker", []string{"127.0.0.1"})),
 	}
-	if policy != "" {
-		s.options.PolicyFile = filepath.Join(t.TempDir(), "policy.yaml")
-		check(t, os.WriteFile(s.options.PolicyFile, []byte(policy), 0o600))
-	}
+	s.options.PolicyFile = policyFile(t, policy)
 	s.start()
 	t.Cleanup(s.stop)
 	return s
@@ -110,7 +107,7 @@ func (s *site) wipe() {
 }
 
 func (s *site) access(name string) Access {
-	access := Access{URLs: []string{s.options.Listen}, Certname: name}
+	access := Access{URLs: []string{s.options.Listen}, Certname: name, Insecure: s.options.Insecure}
 	if s.certificates != "" {
 		access.SSLDir = filepath.Join(s.certificates, name)
 		if _, err := os.Stat(access.SSLDir); err != nil {

@@ -33,15 +33,15 @@ type Access struct {
 }
 
 // NeedsTLS reports whether plain text is ruled out for any of the URLs or listening addresses.
-func NeedsTLS(urls []string) bool {
+func NeedsTLS(urls []string, insecure bool) bool {
 	return slices.ContainsFunc(urls, func(url string) bool {
 		address, err := link.ParseAddress(url)
-		return err == nil && address.NeedsTLS || strings.HasPrefix(url, ":")
+		return err == nil && address.NeedsTLS(insecure) || !insecure && strings.HasPrefix(url, ":")
 	})
 }
 
 func (a Access) target() (link.Target, error) {
-	target := link.Target{Client: a.Certname}
+	target := link.Target{Client: a.Certname, Insecure: a.Insecure}
 	switch {
 	case a.Certname == "":
 		return target, errors.New("the bus needs this node's name: give --certname")
@@ -56,12 +56,15 @@ func (a Access) target() (link.Target, error) {
 		if err != nil {
 			return target, err
 		}
-		if address.NeedsTLS && a.SSLDir == "" {
+		if address.NeedsTLS(a.Insecure) && a.SSLDir == "" {
 			return target, fmt.Errorf("the bus at %s needs TLS, since plain text is for loopback only: give --ssldir", address)
 		}
 		target.Addresses = append(target.Addresses, address)
 	}
 	if a.SSLDir != "" {
+		if err := pki.CheckCase(a.Certname); err != nil {
+			return target, err
+		}
 		target.TLS = pki.Identity{Dir: a.SSLDir, Name: a.Certname}.ClientConfig
 	}
 	return target, nil

@@ -29,6 +29,15 @@ nodes:
     read: ["*"]
 `
 
+// openPolicy lets every signed node use every environment.
+const openPolicy = `{version: 1, admins: [ops], nodes: [{names: ["*"], publish: ["*"], read: ["*"]}]}`
+
+func policyFile(t testing.TB, text string) string {
+	file := filepath.Join(t.TempDir(), "policy.yaml")
+	check(t, os.WriteFile(file, []byte(text), 0o600))
+	return file
+}
+
 // onBothBrokers runs a test against the embedded broker and an external one.
 func onBothBrokers(t *testing.T, test func(*testing.T, *site)) {
 	t.Parallel()
@@ -190,7 +199,7 @@ func TestANodeCanAskForTheNodesThatItMayRead(t *testing.T) {
 }
 
 func TestARevokedNodeIsPutOutAndRefused(t *testing.T) {
-	s := newSecureSite(t, "")
+	s := newSecureSite(t, openPolicy)
 	web, collector := s.exporter("web", "production", "Host[a]"), s.join("lb")
 	eventually(t, "a@web/production", hosts(t, collector))
 	must(RevokeCertificate(s.certificates, "web"))
@@ -225,7 +234,7 @@ func TestThePolicyIsFollowedLive(t *testing.T) {
 }
 
 func TestStrangersAreRefused(t *testing.T) {
-	s := newSecureSite(t, "")
+	s := newSecureSite(t, openPolicy)
 	wantFault(t, s.join("web", func(o *Options) { o.SSLDir = "" }), "it needs TLS; give --ssldir")
 	wantFault(t, s.join("web", func(o *Options) { o.SSLDir = t.TempDir() }), "taut bus cert web")
 	wantFault(t, s.join("web", func(o *Options) { o.URLs = []string{strings.Replace(o.URLs[0], "127.0.0.1", "localhost", 1)} }),
@@ -253,7 +262,7 @@ func TestBadPolicies(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                 "version: 1",
 		"version: 2":                       "version: 1",
-		"version: 1\nadmin: [a]":           "field admin not found",
+		"version: 1\nadmin: [a]":           `line 2: there is no setting "admin" here; did you mean 'admins'?`,
 		"version: 1\nadmins: ['[']":        "syntax error in pattern",
 		"version: 1\nnodes: [{read: [a]}]": "has no names",
 		"version: 1\nnodes: [{names: [a], read: ['prod*']}]": "neither one environment",

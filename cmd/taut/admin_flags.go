@@ -92,7 +92,7 @@ func (f *adminFlags) access(a *app, daemons api.BusAccess) (access bus.Access, e
 		access.Insecure = daemons.Insecure
 	}
 	// A certificate is safe to show to any broker, but would turn TLS on for one that needs none.
-	lendsIdentity := isDaemonsBus || daemons.SSLDir != "" && !access.Insecure && bus.NeedsTLS(access.URLs)
+	lendsIdentity := isDaemonsBus || daemons.SSLDir != "" && bus.NeedsTLS(access.URLs, access.Insecure)
 	if !lendsIdentity {
 		access.Certname, access.SSLDir, err = a.identity(f.cmd, access.URLs)
 		return access, err

@@ -2,6 +2,8 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -33,7 +35,7 @@ func busInsecure(cmd *cobra.Command) bool {
 // identity gives the node's name, and its ssldir if TLS was asked for or is needed. Puppet's own
 // ssldir is the default, but does not by itself turn TLS on.
 func (a *app) identity(cmd *cobra.Command, addresses []string) (certname, ssldir string, err error) {
-	if cmd.Flags().Changed("ssldir") || bus.NeedsTLS(addresses) {
+	if cmd.Flags().Changed("ssldir") || bus.NeedsTLS(addresses, busInsecure(cmd)) {
 		ssldir = a.setting("ssldir", &err)
 	}
 	if certname = a.setting("certname", &err); certname == "" && err == nil {
@@ -77,6 +79,8 @@ func (f *clusterFlags) config(a *app, code *lang.Options) (config daemon.Cluster
 	switch {
 	case f.cmd.Flags().Changed("collect-from") && len(f.collectFrom) == 0:
 		return config, bus.ErrNoEnvironments
+	case f.collectFrom == nil && isSetButEmpty("TAUT_COLLECT_FROM"):
+		return config, fmt.Errorf("TAUT_COLLECT_FROM is empty: %w", bus.ErrNoEnvironments)
 	case config.Alone && len(addresses) > 1:
 		return config, errors.New("--bus none cannot be given with a broker")
 	case (config.Alone || len(addresses) == 0) && (f.collectFrom != nil || f.expireAfter != 0):
@@ -89,6 +93,13 @@ func (f *clusterFlags) config(a *app, code *lang.Options) (config daemon.Cluster
 	code.Certname = config.Bus.Certname
 	if config.Broker != nil {
 		config.Broker.Certname, config.Broker.SSLDir = config.Bus.Certname, config.Bus.SSLDir
+		config.Broker.Insecure = config.Bus.Insecure
 	}
 	return config, err
+}
+
+// isSetButEmpty is for a variable that confines the node. Any other counts as not set when it is empty.
+func isSetButEmpty(variable string) bool {
+	value, set := os.LookupEnv(variable)
+	return set && value == ""
 }

@@ -228,7 +228,7 @@ func TestClusterPartition(t *testing.T) {
 		done`)
 	harness.Must(t, harness.Taut, "bus", "cert", "--dir", f.Path("certs"), "broker", "--alt-names", "10.9.0.1")
 	harness.Must(t, harness.Taut, "bus", "cert", "--dir", f.Path("certs"), "web1", "web2", "lb")
-	f.Broker("--certname", "broker", "--ssldir", f.Path("certs", "broker"))
+	f.Broker("--certname", "broker", "--ssldir", f.Path("certs", "broker"), "--policy", f.OpenPolicy())
 	nodes := map[string]*harness.Process{}
 	for name, code := range map[string]string{"web1": harness.Member("web1 v1"), "web2": harness.Member("web2"), "lb": harness.Pool(harness.OwnEnvironment)} {
 		f.Write(name, code)

@@ -44,7 +44,9 @@ type Config struct {
 	Peers      []string
 	StoreDir   string
 	// Identity has no Dir for a broker that speaks plain text.
-	Identity   pki.Identity
+	Identity pki.Identity
+	// Insecure lets plain text reach other users and machines.
+	Insecure   bool
 	PolicyFile string
 	Log        *zap.Logger
 }
@@ -135,13 +137,8 @@ func serverOptions(config Config, g *gate) (*server.Options, error) {
 	if options.Host, options.Port, err = splitAddress(config.Listen, config); err != nil {
 		return nil, err
 	}
-	if config.secure() {
-		if err := g.load(); err != nil {
-			return nil, err
-		}
-		options.TLSConfig = g.clientTLS()
-	} else if config.PolicyFile != "" {
-		return nil, errors.New("a policy needs --ssldir: nodes are known by their certificates")
+	if err := g.configure(options); err != nil {
+		return nil, err
 	}
 	if config.PeerListen != "" || len(config.Peers) > 0 {
 		err = addPeers(options, config, g)
@@ -181,7 +178,7 @@ func splitAddress(address string, config Config) (host string, port int, err err
 	switch {
 	case err != nil || portErr != nil:
 		return "", 0, fmt.Errorf("%q is not HOST:PORT", address)
-	case !config.secure() && !link.IsLoopback(host):
+	case !config.secure() && !config.Insecure && !link.IsLoopback(host):
 		return "", 0, fmt.Errorf("%s is not a loopback address, so the broker needs TLS: give --ssldir (`taut bus cert` makes one)", address)
 	case number == 0:
 		return host, server.RANDOM_PORT, nil

@@ -3,6 +3,8 @@ package broker
 import (
 	"crypto/tls"
 	"net"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -39,10 +41,14 @@ func TestAPortInUseIsAnError(t *testing.T) {
 
 func TestOnlyListedBrokersArePeers(t *testing.T) {
 	dir := t.TempDir()
+	policy := filepath.Join(dir, "policy.yaml")
+	if err := os.WriteFile(policy, []byte("version: 1"), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	gates := map[string]*gate{}
 	for _, name := range []string{"bus1", "bus2", "web"} {
 		identity, err := pki.Issue(dir, name, nil)
-		if gates[name] = (&gate{config: Config{Identity: identity}}); err != nil || gates[name].load() != nil {
+		if gates[name] = (&gate{config: Config{Identity: identity, PolicyFile: policy}}); err != nil || gates[name].load() != nil {
 			t.Fatal(name, err)
 		}
 	}

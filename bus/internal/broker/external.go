@@ -17,9 +17,9 @@ func ExternalConfig(policyFile string, names []string) (string, error) {
 	}
 	var users strings.Builder
 	for _, name := range names {
-		permissions := p.permissions(name)
-		if permissions == nil {
-			return "", fmt.Errorf("the policy %s does not list %q", policyFile, name)
+		permissions, err := p.permissions(name)
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", policyFile, err)
 		}
 		if matchesAny(p.Admins, name) {
 			permissions.Publish.Allow = append(permissions.Publish.Allow, record.API+"STREAM.CREATE."+record.Stream)

@@ -4,7 +4,9 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
+	"net"
 	"os"
 	"reflect"
 	"slices"
@@ -16,7 +18,12 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/tautcm/taut/bus/internal/pki"
+	"github.com/tautcm/taut/bus/internal/sameuser"
 )
+
+// OwnerClient is the name under which a command connects through the daemon's control socket. Its user
+// owns the store, and so is an admin whatever the policy says.
+const OwnerClient = "taut broker owner"
 
 // A gate decides who connects and what each may do. It follows changes to the certificates, the
 // revocation list and the policy, and puts out those whom they affect.
@@ -26,9 +33,6 @@ type gate struct {
 	rules  atomic.Pointer[rules]
 	// ready is closed once the stream exists.
 	ready chan struct{}
-	// checksUsers and relays are for plain text.
-	checksUsers bool
-	relays      []*relay
 
 	mu       sync.Mutex
 	admitted map[uint64]admission
@@ -39,9 +43,32 @@ type rules struct {
 	policy      *policy
 }
 
-type admission struct {
+// An applicant is a client of a broker that has TLS.
+type applicant struct {
+	name string
+	// certificates is nil for the daemon in which the broker runs.
 	certificates []*x509.Certificate
-	permissions  *server.Permissions
+}
+
+type admission struct {
+	applicant
+	permissions *server.Permissions
+}
+
+var errNoPolicy = errors.New("a broker with TLS needs a policy, which says what each node may publish and read: " +
+	"make one with `taut bus policy --vardir VARDIR >policy.yaml`, check it, and give it as --policy (to `taut run`, as --bus-policy)")
+
+// configure sets up how the server meets its clients.
+func (g *gate) configure(options *server.Options) error {
+	switch {
+	case g.config.secure():
+		options.TLSConfig = g.clientTLS()
+		return g.load()
+	case g.config.PolicyFile != "":
+		return errors.New("a policy needs --ssldir: nodes are known by their certificates")
+	}
+	options.ClientAdvertise = sameuser.Mark
+	return nil
 }
 
 func (g *gate) load() error {
@@ -49,49 +76,35 @@ func (g *gate) load() error {
 	if err != nil {
 		return err
 	}
-	p := defaultPolicy(g.config.Identity.Name)
-	if g.config.PolicyFile != "" {
-		if p, err = loadPolicy(g.config.PolicyFile); err != nil {
-			return err
-		}
+	if g.config.PolicyFile == "" {
+		return errNoPolicy
+	}
+	p, err := loadPolicy(g.config.PolicyFile)
+	if err != nil {
+		return err
 	}
 	g.rules.Store(&rules{credentials, p})
 	return nil
 }
 
-func (r *rules) admit(certificates []*x509.Certificate) (*server.Permissions, error) {
-	if err := r.credentials.Verify(certificates, x509.ExtKeyUsageClientAuth); err != nil {
+func (r *rules) admit(client applicant) (*server.Permissions, error) {
+	if client.certificates == nil {
+		return r.policy.hostPermissions(client.name), nil
+	}
+	if err := r.credentials.Verify(client.certificates, x509.ExtKeyUsageClientAuth); err != nil {
 		return nil, err
 	}
-	name := certificates[0].Subject.CommonName
-	permissions := r.policy.permissions(name)
-	if permissions == nil {
-		return nil, fmt.Errorf("the policy does not list %q", name)
-	}
-	return permissions, nil
+	return r.policy.permissions(client.name)
 }
 
 // Check implements server.Authentication.
 func (g *gate) Check(client server.ClientAuthentication) bool {
-	inProcess := client.RemoteAddress() != nil && client.RemoteAddress().Network() == "pipe"
-	user, account := &server.User{Permissions: adminPermissions()}, nodesAccount
-	switch state := client.GetTLSConnectionState(); {
-	case inProcess && client.GetOpts().Name == setupClient:
-		user.Permissions, account = nil, storeAccount
-	case inProcess:
-	case !g.config.secure():
-		if g.checksUsers && !g.isOwnUser(g.server.Addr(), client.RemoteAddress()) {
-			return false
-		}
-	case state == nil:
-		return false
-	default:
-		var err error
-		if user.Permissions, err = g.admit(client.GetID(), state.PeerCertificates); err != nil {
+	user, account, err := g.identify(client)
+	if err != nil {
+		if !errors.Is(err, sameuser.ErrClosed) {
 			g.config.Log.Warn("refused a client", zap.Stringer("from", client.RemoteAddress()), zap.Error(err))
-			return false
 		}
-		user.Username = state.PeerCertificates[0].Subject.CommonName
+		return false
 	}
 	if account == nodesAccount {
 		// Whoever finds the port open expects it to work.
@@ -100,7 +113,6 @@ func (g *gate) Check(client server.ClientAuthentication) bool {
 		case <-time.After(3 * time.Second):
 		}
 	}
-	var err error
 	if user.Account, err = g.server.LookupAccount(account); err != nil {
 		return false
 	}
@@ -108,15 +120,47 @@ func (g *gate) Check(client server.ClientAuthentication) bool {
 	return true
 }
 
-func (g *gate) admit(id uint64, certificates []*x509.Certificate) (*server.Permissions, error) {
+// identify gives a client's rights, and the account in which it has them.
+func (g *gate) identify(client server.ClientAuthentication) (user *server.User, account string, err error) {
+	remote, state := client.RemoteAddress(), client.GetTLSConnectionState()
+	inProcess := remote != nil && remote.Network() == "pipe"
+	var who applicant
+	switch {
+	case inProcess && client.GetOpts().Name == setupClient:
+		return &server.User{}, storeAccount, nil
+	case !g.config.secure():
+		if !inProcess && !g.config.Insecure {
+			err = checkUser(g.server.Addr(), remote)
+		}
+		return &server.User{Permissions: adminPermissions()}, nodesAccount, err
+	case inProcess:
+		return &server.User{Permissions: adminPermissions()}, nodesAccount, nil
+	case state == nil || len(state.PeerCertificates) == 0:
+		return nil, "", errors.New("no certificate was shown")
+	default:
+		who = applicant{state.PeerCertificates[0].Subject.CommonName, state.PeerCertificates}
+	}
+	permissions, err := g.admit(client.GetID(), who)
+	return &server.User{Username: who.name, Permissions: permissions}, nodesAccount, err
+}
+
+func checkUser(local, remote net.Addr) error {
+	err := sameuser.Check(local, remote)
+	if errors.Is(err, sameuser.ErrStranger) {
+		return fmt.Errorf("%w; %s", err, sameuser.Advice)
+	}
+	return err
+}
+
+func (g *gate) admit(id uint64, client applicant) (*server.Permissions, error) {
 	for {
 		applied := g.rules.Load()
-		permissions, err := applied.admit(certificates)
+		permissions, err := applied.admit(client)
 		if err != nil {
 			return nil, err
 		}
 		g.mu.Lock()
-		g.admitted[id] = admission{certificates, permissions}
+		g.admitted[id] = admission{client, permissions}
 		g.mu.Unlock()
 		// A review that ran meanwhile did not see this client.
 		if g.rules.Load() == applied {
@@ -194,10 +238,10 @@ func (g *gate) review() {
 	defer g.mu.Unlock()
 	for id, old := range g.admitted {
 		if g.server.GetClient(id) != nil {
-			if permissions, _ := g.rules.Load().admit(old.certificates); reflect.DeepEqual(permissions, old.permissions) {
+			if permissions, _ := g.rules.Load().admit(old.applicant); reflect.DeepEqual(permissions, old.permissions) {
 				continue
 			}
-			g.config.Log.Info("disconnecting a client whose rights have changed", zap.String("node", old.certificates[0].Subject.CommonName))
+			g.config.Log.Info("disconnecting a client whose rights have changed", zap.String("node", old.name))
 			_ = g.server.DisconnectClientByID(id) // it fails only if the client has left
 		}
 		delete(g.admitted, id)

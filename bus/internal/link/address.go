@@ -14,8 +14,13 @@ const DefaultPort = "4222"
 // An Address is one broker.
 type Address struct {
 	Host, Port string
-	// NeedsTLS is set by tls://, and for every host but loopback.
-	NeedsTLS bool
+	// asksForTLS is set by tls://.
+	asksForTLS bool
+}
+
+// NeedsTLS reports whether plain text is ruled out. Beyond loopback it is, unless the user allows it.
+func (a Address) NeedsTLS(insecure bool) bool {
+	return a.asksForTLS || !insecure && !IsLoopback(a.Host)
 }
 
 // ParseAddress reads nats://HOST:PORT, tls://HOST:PORT or HOST:PORT.
@@ -33,7 +38,7 @@ func ParseAddress(text string) (Address, error) {
 		strings.Trim(parsed.Path, "/") != "" || parsed.RawQuery != "" {
 		return Address{}, fmt.Errorf("%q is not a bus address such as tls://bus.example.com:4222", text)
 	}
-	address := Address{parsed.Hostname(), parsed.Port(), parsed.Scheme == "tls" || !IsLoopback(parsed.Hostname())}
+	address := Address{parsed.Hostname(), parsed.Port(), parsed.Scheme == "tls"}
 	if address.Port == "" {
 		address.Port = DefaultPort
 	}

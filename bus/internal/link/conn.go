@@ -40,6 +40,8 @@ type Target struct {
 	Client string
 	// TLS gives the settings for one host. Nil means plain text.
 	TLS func(host string) (*tls.Config, error)
+	// Insecure allows plain text with any server, where it is otherwise for this user's own broker.
+	Insecure bool
 	// Slack is added to every timeout in the connection's first minute.
 	Slack time.Duration
 }
@@ -122,7 +124,7 @@ func explain(err error, target Target) error {
 func connect(ctx context.Context, target Target, url string, options ...nats.Option) (*Conn, error) {
 	lost, lose := context.WithCancelCause(context.WithoutCancel(ctx))
 	c := &Conn{target: target, dialled: time.Now(), lost: lost, requests: map[*nats.Msg]context.CancelCauseFunc{}}
-	dialer := &dialer{ctx: ctx, received: &c.received}
+	dialer := &dialer{ctx: ctx, target: target, received: &c.received}
 	defer dialer.release()
 	c.socket = dialer
 	var err error

@@ -22,6 +22,12 @@ func (d *dialer) Dial(network, address string) (net.Conn, error) {
 	}
 	d.conn = conn
 	d.stop = context.AfterFunc(d.ctx, d.cut)
+	if d.target.TLS == nil && !d.target.Insecure {
+		if conn, err = checkOwnBroker(conn, dialTimeout+d.target.Slack); err != nil {
+			d.cut()
+			return nil, err
+		}
+	}
 	return countingConn{conn, d.received}, nil
 }
 

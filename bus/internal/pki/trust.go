@@ -27,6 +27,15 @@ func (i Identity) Files() []string {
 	return []string{i.certificateFile(), i.keyFile(), i.authorityFile(), i.revocationFile()}
 }
 
+// CheckCase refuses a certname with capitals, as Puppet does. Queries and imports ignore case, so Web1
+// could otherwise pass for web1.
+func CheckCase(name string) error {
+	if name != strings.ToLower(name) {
+		return fmt.Errorf("the certname %q has capitals, so it could pass for another node; use a certificate for %q", name, strings.ToLower(name))
+	}
+	return nil
+}
+
 // Credentials are what one party shows, and what it checks others against.
 type Credentials struct {
 	Certificate tls.Certificate

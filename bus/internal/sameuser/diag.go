@@ -36,6 +36,10 @@ type (
 // that is so before it is accepted, and after it is closed.
 func (s socketInfo) isHeld() bool { return s.State == unix.BPF_TCP_ESTABLISHED && s.Inode != 0 }
 
+func (s socketInfo) isUnaccepted() bool {
+	return s.State == unix.BPF_TCP_SYN_RECV || s.State == unix.BPF_TCP_ESTABLISHED && s.Inode == 0
+}
+
 // findSocket looks up the TCP socket at address that is connected to peer.
 func findSocket(address, peer netip.AddrPort) (socket socketInfo, found bool, err error) {
 	reply, err := ask(newRequest(address, peer))

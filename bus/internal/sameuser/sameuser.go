@@ -6,6 +6,7 @@
 package sameuser
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -20,15 +21,20 @@ import (
 // Mark is what a broker that checks its clients gives as its host when it greets them. It is never dialled.
 const Mark = "same-user.taut.invalid"
 
+// Advice says how to mend a refusal.
+const Advice = "run both ends as one user, or use TLS (--ssldir), or trust everyone by giving both --bus-insecure"
+
 var (
 	// ErrStranger means that the other end is not known to be this user's.
 	ErrStranger = errors.New("plain text is for one user's processes")
 	// ErrClosed means that the other end has gone, and the kernel no longer says whose it was.
 	ErrClosed = errors.New("the other end has closed the connection")
+
+	errUnaccepted = errors.New("the other end has not accepted the connection")
 )
 
-// Check returns nil if this user holds the remote end of a connection. The remote end must have been
-// accepted, if it is a server's.
+// Check returns nil if this user holds the remote end of a connection. If that is a server's, it must
+// have been accepted, as it has once the server has spoken.
 func Check(local, remote net.Addr) error {
 	near, _ := local.(*net.TCPAddr)
 	far, _ := remote.(*net.TCPAddr)
@@ -41,6 +47,8 @@ func Check(local, remote net.Addr) error {
 		return fmt.Errorf("%w, and the kernel does not say whose the other end is: %w", ErrStranger, err)
 	case !found:
 		return fmt.Errorf("%w, and the other end is not open in this network namespace", ErrStranger)
+	case socket.isUnaccepted():
+		return errUnaccepted
 	case !socket.isHeld():
 		return ErrClosed
 	case int(socket.UID) != os.Geteuid():
@@ -51,21 +59,19 @@ func Check(local, remote net.Addr) error {
 	return nil
 }
 
-// Greeting waits for the first bytes from a server that speaks first, and returns them if the server is
-// this user's. Until it has spoken it may not have accepted the connection, which then has no owner.
-func Greeting(conn net.Conn, timeout time.Duration) ([]byte, error) {
-	if err := conn.SetReadDeadline(time.Now().Add(timeout)); err != nil {
-		return nil, err
+// Await is Check for a connection to a server that has not spoken. It waits until that has accepted it.
+func Await(ctx context.Context, conn net.Conn) error {
+	for pause := time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
+		err := Check(conn.LocalAddr(), conn.RemoteAddr())
+		if !errors.Is(err, errUnaccepted) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(pause):
+		}
 	}
-	buffer := make([]byte, 4096)
-	n, err := conn.Read(buffer)
-	if err != nil {
-		return nil, err
-	}
-	if err := Check(conn.LocalAddr(), conn.RemoteAddr()); err != nil {
-		return nil, err
-	}
-	return buffer[:n], conn.SetReadDeadline(time.Time{})
 }
 
 func userName(uid int) string {

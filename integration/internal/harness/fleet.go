@@ -73,6 +73,13 @@ func (f *Fleet) Broker(args ...string) *Process {
 	return broker
 }
 
+// OpenPolicy writes a policy that lets every signed node use every environment, and returns its path. Its
+// admin is ops.
+func (f *Fleet) OpenPolicy() string {
+	WriteFile(f, f.Path("policy.yaml"), `{version: 1, admins: [ops], nodes: [{names: ["*"], publish: ["*"], read: ["*"]}]}`)
+	return f.Path("policy.yaml")
+}
+
 // Write sets a node's manifest. In it, $dir is the node's own folder.
 func (f *Fleet) Write(name, code string) {
 	WriteFile(f, f.Path(name, "code", "site.pp"), fmt.Sprintf("$dir = '%s'\n%s", f.Path(name), code))

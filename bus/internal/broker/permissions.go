@@ -1,0 +1,122 @@
+package broker
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/tautcm/taut/bus/internal/pki"
+	"github.com/tautcm/taut/bus/internal/record"
+)
+
+// permissions gives what the holder of a certificate may do, or why it may not connect.
+func (p *policy) permissions(name string) (*server.Permissions, error) {
+	if err := pki.CheckCase(name); err != nil {
+		return nil, err
+	}
+	e, listed := p.entry(name)
+	switch {
+	case name != "" && matchesAny(p.Admins, name):
+		return adminPermissions(), nil
+	case name != "" && listed:
+		return e.permissions(record.Name(name)), nil
+	}
+	return nil, fmt.Errorf("the policy does not list %q; add it to an entry's names", name)
+}
+
+// hostPermissions are for the daemon in which the broker runs. It is never an admin. With no entry it may
+// use every environment, since it holds the store in any case.
+func (p *policy) hostPermissions(name string) *server.Permissions {
+	e, listed := p.entry(name)
+	if !listed {
+		e = entry{Publish: []string{every}, Read: []string{every}}
+	}
+	return e.permissions(record.Name(name))
+}
+
+// readSubject is the right to make a consumer. The server holds the consumer's filter to the one in the subject.
+func readSubject(filter record.Key) string {
+	return record.API + "CONSUMER.CREATE." + record.Stream + ".*." + filter.String()
+}
+
+func getSubject(filter record.Key) string {
+	return record.API + "DIRECT.GET." + record.Stream + "." + filter.String()
+}
+
+// commonSubjects are those to which every client may publish.
+func commonSubjects() []string {
+	return []string{
+		record.API + "STREAM.INFO." + record.Stream,
+		record.Pull + record.Stream + ".*",
+		record.API + "CONSUMER.DELETE." + record.Stream + ".*",
+		// An admin's public records are pauses, reloads and the list of imports.
+		getSubject(record.Key{Writer: record.ByAdmin, Environment: record.Public, Type: record.Any, Node: record.Any}),
+		record.NudgeSubject(record.Any),
+	}
+}
+
+func adminPermissions() *server.Permissions {
+	everything := record.Key{Writer: record.Any, Environment: record.Any, Type: record.Any, Node: record.Any}
+	return &server.Permissions{
+		Publish: &server.SubjectPermission{Allow: append(commonSubjects(), record.NoticeSubject, everything.String(), readSubject(everything))},
+	}
+}
+
+func (e entry) permissions(node record.Token) *server.Permissions {
+	return &server.Permissions{
+		Publish:   &server.SubjectPermission{Allow: slices.Concat(commonSubjects(), e.writeSubjects(node), e.readSubjects(node))},
+		Subscribe: &server.SubjectPermission{Allow: []string{record.InboxPrefix(node) + ".>", record.NudgeSubject(node), record.NoticeSubject}},
+	}
+}
+
+func (e entry) writeSubjects(node record.Token) (subjects []string) {
+	if len(e.Publish) > 0 {
+		subjects = append(subjects, record.HomeKey(node).String())
+	}
+	for _, environment := range environmentTokens(e.Publish) {
+		for _, typeToken := range typeTokens(e.PublishTypes) {
+			subjects = append(subjects, record.Key{Writer: record.ByNode, Environment: environment, Type: typeToken, Node: node}.String())
+		}
+	}
+	return subjects
+}
+
+func (e entry) readSubjects(node record.Token) []string {
+	subjects := []string{
+		readSubject(record.OwnKeys(node)),
+		readSubject(record.Key{Writer: record.Any, Environment: record.Public, Type: record.Any, Node: record.Any}),
+	}
+	environments := environmentTokens(e.Read)
+	if slices.Contains(environments, record.Environment(record.UnknownName)) {
+		environments = append(environments, record.Unknown)
+	}
+	for _, environment := range environments {
+		for _, typeToken := range typeTokens(e.ReadTypes) {
+			subjects = append(subjects, readSubject(record.Key{Writer: record.Any, Environment: environment, Type: typeToken, Node: record.Any}))
+		}
+	}
+	return subjects
+}
+
+func environmentTokens(names []string) (tokens []record.Token) {
+	if slices.Contains(names, every) {
+		return []record.Token{record.Any}
+	}
+	for _, name := range names {
+		tokens = append(tokens, record.Environment(name))
+	}
+	return tokens
+}
+
+// typeTokens always includes the nodes' status, which heartbeats and taut::nodes need.
+func typeTokens(names []string) []record.Token {
+	if names == nil || slices.Contains(names, every) {
+		return []record.Token{record.Any}
+	}
+	tokens := []record.Token{record.StatusType}
+	for _, name := range names {
+		tokens = append(tokens, record.Type(name))
+	}
+	return tokens
+}
