@@ -2,6 +2,8 @@ package main
 
 import (
 	"errors"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 )
@@ -27,6 +29,28 @@ func (f *listingFlags) environments() []string {
 	}
 	return f.environmentList
 }
+
+// checkEnvironments returns an error for each listed environment that is not a known one.
+func (f *listingFlags) checkEnvironments(known []string) (misses []error) {
+	for _, environment := range f.environments() {
+		if environment = strings.TrimSpace(environment); environment != "*" {
+			misses = append(misses, checkKnown("node in environment", environment, known))
+		}
+	}
+	return misses
+}
+
+// warnOfMisses logs the filters that match nothing. It passes over nil.
+func warnOfMisses(a *app, misses []error) {
+	for _, miss := range misses {
+		if miss != nil {
+			a.log.Warn(miss.Error())
+		}
+	}
+}
+
+// describeAge words how long ago the broker stored a record.
+func describeAge(age time.Duration) string { return max(age, 0).Round(time.Second).String() + " ago" }
 
 // print writes the items as JSON or the rows as a table, and then fails if any record was unreadable.
 func (f *listingFlags) print(items any, rows [][]string, faults []error) error {

@@ -46,17 +46,30 @@ func newExportsCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			names, err := admin.Names(cmd.Context())
+			if err != nil {
+				return err
+			}
+			now, err := admin.Now(cmd.Context())
+			if err != nil {
+				return err
+			}
+			names = withNamesOf(exports, names)
+			warnOfMisses(a, append(flags.checkEnvironments(names.Environments),
+				checkKnown("export of type", strings.ToLower(strings.TrimPrefix(*typeName, "::")), names.Types),
+				checkKnown("node named", *node, names.Nodes),
+				checkTag(exports, *tag)))
 			shown, rows := []exportJSON{}, [][]string{{"RESOURCE", "NODE", "ENVIRONMENT", "PUBLISHED"}}
 			for _, export := range exports {
-				if *node != "" && !strings.EqualFold(export.Origin.Node, *node) || *tag != "" && !hasTag(export, *tag) {
+				if *node != "" && !strings.EqualFold(export.Origin.Node, *node) || *tag != "" && !containsFold(tagsOf(export), *tag) {
 					continue
 				}
-				published := ago(export.Published)
+				published := describeAge(now.Sub(export.Published))
 				if export.Imported {
 					published += ", imported"
 				}
 				shown = append(shown, toExportJSON(export))
-				rows = append(rows, []string{export.Ref.String(), export.Origin.Node, cmp.Or(export.Origin.Environment, "unknown"), published})
+				rows = append(rows, []string{export.Ref.String(), export.Origin.Node, cmp.Or(export.Origin.Environment, unknownEnvironment), published})
 			}
 			return flags.print(shown, rows, faults)
 		})
@@ -65,9 +78,33 @@ func newExportsCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func hasTag(export bus.Export, tag string) bool {
-	isWanted := func(own string) bool { return strings.EqualFold(own, tag) }
-	return slices.ContainsFunc(export.Tags, isWanted) || export.Origin.Environment != "" && isWanted("env_"+export.Origin.Environment)
+// withNamesOf adds the names of exports whose node has yet to write its home.
+func withNamesOf(exports []bus.Export, names bus.Names) bus.Names {
+	for _, export := range exports {
+		names.Nodes = append(names.Nodes, export.Origin.Node)
+		names.Environments = append(names.Environments, export.Origin.Environment)
+		names.Types = append(names.Types, strings.ToLower(export.Ref.Type))
+	}
+	return names
+}
+
+// tagsOf includes the tag that an export has by its environment.
+func tagsOf(export bus.Export) []string {
+	if export.Origin.Environment == "" {
+		return export.Tags
+	}
+	return append(slices.Clip(export.Tags), "env_"+export.Origin.Environment)
+}
+
+func checkTag(exports []bus.Export, tag string) error {
+	if len(exports) == 0 { // the other filters are the cause
+		return nil
+	}
+	var tags []string
+	for _, export := range exports {
+		tags = append(tags, tagsOf(export)...)
+	}
+	return checkKnown("such export with tag", tag, tags)
 }
 
 func toExportJSON(export bus.Export) exportJSON {

@@ -2,8 +2,10 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -11,39 +13,91 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tautcm/taut/bus"
+	"github.com/tautcm/taut/engine/api"
+	"github.com/tautcm/taut/internal/suggest"
 )
 
 func newNodesCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "nodes",
-		Short:   "List the nodes on the bus",
+		Use:   "nodes",
+		Short: "List the nodes on the bus",
+		Long: `List the nodes on the bus, each with the state that it last reported.
+A daemon that has missed three heartbeats, which takes three minutes, is silent,
+also if it was stopped. A node that runs apply never is.`,
 		Example: "  taut nodes --bus tls://bus.example.com --environment production --class role::web",
 		Args:    cobra.NoArgs,
 	}
 	flags := addListingFlags(cmd)
 	class := cmd.Flags().String("class", "", "show only nodes that have this `class`")
+	check := cmd.Flags().Bool("check", false, "exit 2 if any listed node is silent, stale or failed")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return flags.use(a, func(admin *bus.Admin) error {
 			nodes, faults, err := admin.Nodes(cmd.Context(), flags.environments())
 			if err != nil {
 				return err
 			}
-			shown, rows := []bus.Node{}, [][]string{{"NODE", "ENVIRONMENT", "STATE", "HEARD", "CATALOG", "FAULTS"}}
-			for _, node := range nodes {
-				if *class != "" && !slices.Contains(node.Classes, strings.ToLower(strings.TrimPrefix(*class, "::"))) {
-					continue
-				}
-				node.Classes, node.Faults = append([]string{}, node.Classes...), append([]string{}, node.Faults...)
-				shown = append(shown, node)
-				rows = append(rows, []string{
-					node.Name, cmp.Or(node.Environment, "unknown"), node.State, ago(node.Heard), cmp.Or(node.CatalogVersion, "-"), firstFault(node.Faults),
-				})
+			names, err := admin.Names(cmd.Context())
+			if err != nil {
+				return err
 			}
-			return flags.print(shown, rows, faults)
+			className := strings.ToLower(strings.TrimPrefix(*class, "::"))
+			shown, classes := []bus.Node{}, map[string]bool{}
+			for _, node := range nodes {
+				names.Environments = append(names.Environments, node.Environment)
+				for _, name := range node.Classes {
+					classes[name] = true
+				}
+				if className == "" || slices.Contains(node.Classes, className) {
+					node.Classes, node.Faults = append([]string{}, node.Classes...), append([]string{}, node.Faults...)
+					shown = append(shown, node)
+				}
+			}
+			misses := flags.checkEnvironments(names.Environments)
+			if len(nodes) > 0 || errors.Join(misses...) == nil {
+				misses = append(misses, checkKnown("node with class", className, slices.Collect(maps.Keys(classes))))
+			}
+			if *check {
+				// A misspelt filter must not pass for a healthy fleet.
+				faults = append(faults, misses...)
+			} else {
+				warnOfMisses(a, misses)
+			}
+			err = flags.print(shown, nodeRows(shown), faults)
+			if *check && slices.ContainsFunc(shown, isUnhealthy) {
+				if err != nil {
+					a.log.Error(err.Error())
+				}
+				return checkCritical
+			}
+			return err
 		})
 	}
 	cmd.AddCommand(newRetireCommand(a))
 	return cmd
+}
+
+func isUnhealthy(node bus.Node) bool {
+	return node.Silent || node.State == string(api.Stale) || node.State == string(api.Failed)
+}
+
+func nodeRows(nodes []bus.Node) [][]string {
+	rows := [][]string{{"NODE", "ENVIRONMENT", "STATE", "HEARD", "CATALOG", "FAULTS"}}
+	for _, node := range nodes {
+		state, heard := cmp.Or(node.State, "-"), "-"
+		if node.Silent {
+			state = "silent, was " + state
+		}
+		if node.Noop {
+			state += " (noop)"
+		}
+		if node.HeardSecondsAgo != nil {
+			heard = describeAge(time.Duration(*node.HeardSecondsAgo) * time.Second)
+		}
+		rows = append(rows, []string{
+			node.Name, cmp.Or(node.Environment, unknownEnvironment), state, heard, cmp.Or(node.CatalogVersion, "-"), firstFault(node.Faults),
+		})
+	}
+	return rows
 }
 
 func firstFault(faults []string) string {
@@ -74,7 +128,7 @@ The case of a name matters only where two nodes differ in nothing else.`,
 			for _, name := range names {
 				report, err := admin.Retire(cmd.Context(), name, *force)
 				if errors.Is(err, bus.ErrUnknownNode) {
-					return fmt.Errorf("%s: %w; see `taut nodes`, or give --force if collectors still hold it after a wipe", name, err)
+					return explainUnknownNode(cmd.Context(), admin, name)
 				}
 				if err != nil {
 					return err
@@ -92,4 +146,13 @@ The case of a name matters only where two nodes differ in nothing else.`,
 		})
 	}
 	return cmd
+}
+
+func explainUnknownNode(ctx context.Context, admin *bus.Admin, name string) error {
+	names, _ := admin.Names(ctx) // without them, there is only no hint
+	hint := suggest.Hint(name, names.Nodes)
+	if hint == "" {
+		hint = "; see `taut nodes`."
+	}
+	return fmt.Errorf("%s: %w%s If collectors still hold it after a wipe, give --force", printable(name), bus.ErrUnknownNode, printable(hint))
 }

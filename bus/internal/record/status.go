@@ -4,6 +4,13 @@ import (
 	"time"
 )
 
+// NoopType stands in the place of a resource type, for the Status of a daemon under noop. No home lists
+// that record, so it disturbs nothing that an enforcing daemon or an import has under the same name.
+const NoopType Token = "NOOP"
+
+// Stopped is the state with which a daemon signs off.
+const Stopped = "stopped"
+
 // Status is what a node says about itself, on each change and as its heartbeat.
 type Status struct {
 	Environment    string   `json:"environment"`
@@ -16,7 +23,14 @@ type Status struct {
 	Connected time.Duration `json:"connected_ns"`
 	// OneShot marks a run that sends no heartbeats. Its state alone cannot tell, since a daemon may be "failed" too.
 	OneShot bool `json:"one_shot,omitempty"`
+	// Heartbeat is the longest that the daemon waits between two statuses. Zero stands for a minute.
+	Heartbeat time.Duration `json:"heartbeat_ns,omitempty"`
+	// Seat is the same for daemons that follow each other in one vardir, on one boot of one machine.
+	Seat string `json:"seat,omitempty"`
 }
+
+// IsOneShot also knows the status of an apply from before OneShot was recorded.
+func (s Status) IsOneShot() bool { return s.OneShot || s.State == "applied" }
 
 // DecodeStatus reads a Status, and checks it against the subject that it came on.
 func DecodeStatus(key Key, payload []byte) (Status, error) {

@@ -1,0 +1,20 @@
+package record
+
+// ClaimType stands in the place of a resource type, for a Claim.
+const ClaimType Token = "CLAIM"
+
+// A Claim says which daemon holds a node's name. Each write names the one that it replaces, so of two
+// daemons that claim a name at once, the broker lets only one succeed.
+type Claim struct {
+	// Token is random, and is known to its writer as its own.
+	Token string `json:"token"`
+	// Seat is as in a Status.
+	Seat string `json:"seat,omitempty"`
+}
+
+// ClaimKey is where a daemon claims a node's name.
+func ClaimKey(node Token) Key { return Key{ByNode, Public, ClaimType, node} }
+
+// ProbeSubject is where the processes of one name talk to each other. It is outside the stream, and no
+// other name may write to it.
+func ProbeSubject(node Token) string { return "taut.probe." + string(node) }
