@@ -39,6 +39,8 @@ type Standing struct {
 	AtWork      bool
 	// Fault is set if the resource is not as declared and will not be without a change or a back-off.
 	Fault bool
+	// Stuck is set if what comes after the resource has to wait until something changes or a back-off ends.
+	Stuck bool
 	// NeedsWatch is set if the resource has a state that can drift, and Watchable if it can watch anything.
 	NeedsWatch, Watchable bool
 }
@@ -50,6 +52,7 @@ func (m *Machine) Standings(yield func(*Node, Standing) bool) {
 		standing := Standing{Declaration: n.step.Unit.Declaration, Drift: n.drift, RefreshOwed: n.refresh.owed, AtWork: n.work != nil}
 		standing.State, standing.Reason, standing.RetryAt = m.describe(n, awaited)
 		standing.Fault = standing.State == StateFailed || standing.State == StateBlocked || n.losingFight()
+		standing.Stuck = n.own&stuck != 0
 		standing.NeedsWatch, standing.Watchable = n.needsWatch(), n.isWatcher()
 		if !yield(n, standing) {
 			return
