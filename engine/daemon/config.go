@@ -11,6 +11,7 @@ import (
 
 	"github.com/tautcm/taut/bus"
 	"github.com/tautcm/taut/engine"
+	"github.com/tautcm/taut/engine/daemon/internal/reloader"
 	"github.com/tautcm/taut/engine/origin"
 	"github.com/tautcm/taut/engine/plan"
 )
@@ -59,12 +60,7 @@ type Config struct {
 type Grace = engine.Grace
 
 // Settings are the part of a Config that follows puppet.conf while the daemon runs.
-type Settings struct {
-	Input     origin.Input
-	Selection plan.Selection
-	// Unapplied, if set, names other settings that have changed, and need a restart.
-	Unapplied error
-}
+type Settings = reloader.Settings
 
 // ClusterConfig says how the node shares exported resources. With the zero value it does not.
 type ClusterConfig struct {

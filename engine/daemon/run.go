@@ -114,7 +114,7 @@ func (n *node) newReloader(config Config) (*reloader.Reloader, error) {
 		Reread: func() (reloader.Settings, error) {
 			settings, err := config.RereadSettings()
 			settings.Input.Code.Log = config.Log
-			return reloader.Settings(settings), err
+			return settings, err
 		},
 		Vardir:           config.Vardir,
 		FileserverConfig: config.FileserverConfig,
