@@ -19,3 +19,6 @@ const (
 	// CodeDiskFull means that the broker has no room.
 	CodeDiskFull = 20002
 )
+
+// ClockSubject asks the embedded broker for the clock that gives stamps. The answer is decimal nanoseconds.
+const ClockSubject = "TAUT.CLOCK.now"
