@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 
+	"github.com/tautcm/taut/bus/internal/broker"
 	"github.com/tautcm/taut/bus/internal/link"
 )
 
@@ -12,7 +13,7 @@ func (b *Broker) Dial() (net.Conn, error) { return b.broker.InProcessConn() }
 
 // ConnectThrough is Connect for a broker inside another process. dial must lead to that broker's Dial.
 func ConnectThrough(ctx context.Context, dial func() (net.Conn, error), certname string) (*Admin, error) {
-	conn, err := link.Dial(ctx, link.Target{Local: tunnel(dial), Client: certname})
+	conn, err := link.Dial(ctx, link.Target{Local: tunnel(dial), Client: broker.OwnerClient})
 	if err != nil {
 		return nil, err
 	}
