@@ -78,6 +78,8 @@ type Options struct {
 	CollectFrom []string
 	// ExpireAfter, if not zero, hides the exports of a node that the broker has not heard for so long.
 	ExpireAfter time.Duration
+	// Heartbeat, if not zero, shortens the time between the heartbeats of a node that has nothing new to say.
+	Heartbeat time.Duration
 	// ViewFile keeps the view over a restart. Empty means that nothing is read or written.
 	ViewFile string
 	// OneShot is for a run that compiles once: a snapshot waits for a complete view even when the

@@ -16,7 +16,7 @@ func newBusCommand(a *app) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newBusServeCommand(a), newBusCertCommand(), newBusRevokeCommand(), newBusConfigCommand(), newBusInitCommand(a))
+	cmd.AddCommand(newBusServeCommand(a), newBusPolicyCommand(a), newBusCertCommand(), newBusRevokeCommand(), newBusConfigCommand(), newBusInitCommand(a))
 	return cmd
 }
 
@@ -27,15 +27,22 @@ func newBusCertCommand() *cobra.Command {
 	var altNames []string
 	cmd := &cobra.Command{
 		Use:   "cert NAME...",
-		Short: "Make certificates, for a fleet that has no Puppet CA",
+		Short: "Make or renew certificates, for a fleet that has no Puppet CA",
 		Long: `Make an ssldir for each name, and print its path. The first use makes an
-authority in the folder's ca. Copy each ssldir to its node, and keep ca secret.`,
+authority in the folder's ca. Copy each ssldir to its node, and keep ca secret.
+
+A name that has a certificate gets a new one, with the same alternative names
+unless --alt-names is given. The old one stays valid until it expires, or the
+name is revoked.`,
 		Example: `  taut bus cert bus.example.com --alt-names 10.0.0.5
   taut bus cert web1.example.com web2.example.com`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, names []string) error {
 			if len(names) > 1 && altNames != nil {
 				return errors.New("--alt-names lets a certificate pass for a broker, so give it with one name at a time")
+			}
+			if cmd.Flags().Changed("alt-names") && altNames == nil {
+				altNames = []string{} // none, and not the last certificate's
 			}
 			for _, name := range names {
 				ssldir, err := bus.IssueCertificate(dir, name, altNames)
@@ -56,9 +63,10 @@ func newBusRevokeCommand() *cobra.Command {
 	var dir string
 	cmd := &cobra.Command{
 		Use:   "revoke NAME",
-		Short: "Revoke a certificate that `taut bus cert` made",
-		Long: `Revoke a certificate, and print the path of the new revocation list. Copy that
-to crl.pem in each broker's ssldir. The node's exports stay until it is retired.`,
+		Short: "Revoke the certificates that `taut bus cert` made for a name",
+		Long: `Revoke all of a name's certificates, and print the path of the new revocation
+list. Copy that to crl.pem in each broker's ssldir. The node's exports stay until
+it is retired.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, names []string) error {
 			list, err := bus.RevokeCertificate(dir, names[0])

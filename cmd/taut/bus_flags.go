@@ -51,8 +51,9 @@ type clusterFlags struct {
 	urls        []string
 	collectFrom []string
 	expireAfter time.Duration
-	// broker is nil but for run.
-	broker *brokerFlags
+	// heartbeat and broker are only for run.
+	heartbeat time.Duration
+	broker    *brokerFlags
 }
 
 func addClusterFlags(cmd *cobra.Command) *clusterFlags {
@@ -62,6 +63,8 @@ func addClusterFlags(cmd *cobra.Command) *clusterFlags {
 	durationFlag(flags, &f.expireAfter, "expire-after", 0, "stop collecting from a node that the broker has not heard for this long (default never)")
 	addIdentityFlags(flags)
 	if cmd.Name() == "run" {
+		durationFlag(flags, &f.heartbeat, "bus-heartbeat", time.Minute,
+			"tell the bus this often that the node is alive, from 1s to 1m; after three such times it counts as silent")
 		f.broker = addBrokerFlags(flags, "bus-", "")
 	}
 	return f
@@ -81,6 +84,8 @@ func (f *clusterFlags) config(a *app, code *lang.Options) (config daemon.Cluster
 		return config, bus.ErrNoEnvironments
 	case f.collectFrom == nil && isSetButEmpty("TAUT_COLLECT_FROM"):
 		return config, fmt.Errorf("TAUT_COLLECT_FROM is empty: %w", bus.ErrNoEnvironments)
+	case f.broker != nil && (f.heartbeat < time.Second || f.heartbeat > time.Minute):
+		return config, errors.New("--bus-heartbeat must be from 1s to 1m")
 	case config.Alone && len(addresses) > 1:
 		return config, errors.New("--bus none cannot be given with a broker")
 	case (config.Alone || len(addresses) == 0) && (f.collectFrom != nil || f.expireAfter != 0):
@@ -88,7 +93,10 @@ func (f *clusterFlags) config(a *app, code *lang.Options) (config daemon.Cluster
 	case config.Alone || len(addresses) == 0:
 		return config, nil
 	}
-	config.Bus = &bus.Options{Access: bus.Access{URLs: f.urls, Insecure: busInsecure(f.cmd)}, CollectFrom: f.collectFrom, ExpireAfter: f.expireAfter}
+	config.Bus = &bus.Options{
+		Access:      bus.Access{URLs: f.urls, Insecure: busInsecure(f.cmd)},
+		CollectFrom: f.collectFrom, ExpireAfter: f.expireAfter, Heartbeat: f.heartbeat,
+	}
 	config.Bus.Certname, config.Bus.SSLDir, err = a.identity(f.cmd, addresses)
 	code.Certname = config.Bus.Certname
 	if config.Broker != nil {

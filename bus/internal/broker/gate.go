@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -8,6 +9,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"sync"
@@ -18,6 +20,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/tautcm/taut/bus/internal/pki"
+	"github.com/tautcm/taut/bus/internal/record"
 	"github.com/tautcm/taut/bus/internal/sameuser"
 )
 
@@ -55,9 +58,6 @@ type admission struct {
 	permissions *server.Permissions
 }
 
-var errNoPolicy = errors.New("a broker with TLS needs a policy, which says what each node may publish and read: " +
-	"make one with `taut bus policy --vardir VARDIR >policy.yaml`, check it, and give it as --policy (to `taut run`, as --bus-policy)")
-
 // configure sets up how the server meets its clients.
 func (g *gate) configure(options *server.Options) error {
 	switch {
@@ -71,20 +71,29 @@ func (g *gate) configure(options *server.Options) error {
 	return nil
 }
 
+// load reads the certificates and the policy. If one is bad its last good state stays in force, and the
+// other still takes effect: a typo in the policy must not hold up a revocation.
 func (g *gate) load() error {
-	credentials, err := g.config.Identity.Load()
-	if err != nil {
-		return err
+	credentials, credentialsErr := g.config.Identity.Load()
+	p, policyErr := g.loadPolicy()
+	last := g.rules.Load()
+	if last == nil {
+		if err := cmp.Or(credentialsErr, policyErr); err != nil {
+			return err
+		}
+		last = &rules{}
 	}
+	g.rules.Store(&rules{cmp.Or(credentials, last.credentials), cmp.Or(p, last.policy)})
+	return errors.Join(credentialsErr, policyErr)
+}
+
+func (g *gate) loadPolicy() (*policy, error) {
 	if g.config.PolicyFile == "" {
-		return errNoPolicy
+		return nil, fmt.Errorf("a broker with TLS needs a policy, which says what each node may publish and read: make one with "+
+			"`taut bus policy --vardir %s --certname %s >policy.yaml`, check it, and give it as --policy (to `taut run`, as --bus-policy)",
+			filepath.Dir(g.config.StoreDir), g.config.Identity.Name)
 	}
-	p, err := loadPolicy(g.config.PolicyFile)
-	if err != nil {
-		return err
-	}
-	g.rules.Store(&rules{credentials, p})
-	return nil
+	return loadPolicy(g.config.PolicyFile)
 }
 
 func (r *rules) admit(client applicant) (*server.Permissions, error) {
@@ -132,9 +141,9 @@ func (g *gate) identify(client server.ClientAuthentication) (user *server.User, 
 		if !inProcess && !g.config.Insecure {
 			err = checkUser(g.server.Addr(), remote)
 		}
-		return &server.User{Permissions: adminPermissions()}, nodesAccount, err
+		return &server.User{Permissions: adminPermissions(record.Any)}, nodesAccount, err
 	case inProcess:
-		return &server.User{Permissions: adminPermissions()}, nodesAccount, nil
+		return &server.User{Permissions: adminPermissions(record.Any)}, nodesAccount, nil
 	case state == nil || len(state.PeerCertificates) == 0:
 		return nil, "", errors.New("no certificate was shown")
 	default:
@@ -224,10 +233,10 @@ func (g *gate) follow(ctx context.Context, loaded string) {
 			}
 			loaded = stamp
 			if err := g.load(); err != nil {
-				g.config.Log.Error("keeping the last good certificates and policy", zap.Error(err))
-				continue
+				g.config.Log.Error("keeping the last good state of what cannot be read", zap.Error(err))
+			} else {
+				g.config.Log.Info("reloaded the certificates and policy")
 			}
-			g.config.Log.Info("reloaded the certificates and policy")
 			g.review()
 		}
 	}

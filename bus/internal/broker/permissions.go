@@ -18,7 +18,7 @@ func (p *policy) permissions(name string) (*server.Permissions, error) {
 	e, listed := p.entry(name)
 	switch {
 	case name != "" && matchesAny(p.Admins, name):
-		return adminPermissions(), nil
+		return adminPermissions(record.Name(name)), nil
 	case name != "" && listed:
 		return e.permissions(record.Name(name)), nil
 	}
@@ -45,7 +45,7 @@ func getSubject(filter record.Key) string {
 }
 
 // commonSubjects are those to which every client may publish.
-func commonSubjects() []string {
+func commonSubjects(node record.Token) []string {
 	return []string{
 		record.API + "STREAM.INFO." + record.Stream,
 		record.Pull + record.Stream + ".*",
@@ -53,27 +53,30 @@ func commonSubjects() []string {
 		// An admin's public records are pauses, reloads and the list of imports.
 		getSubject(record.Key{Writer: record.ByAdmin, Environment: record.Public, Type: record.Any, Node: record.Any}),
 		record.NudgeSubject(record.Any),
+		record.ProbeSubject(node),
 	}
 }
 
-func adminPermissions() *server.Permissions {
+// adminPermissions takes the admin's own name, or Any where no certificate gives one.
+func adminPermissions(node record.Token) *server.Permissions {
 	everything := record.Key{Writer: record.Any, Environment: record.Any, Type: record.Any, Node: record.Any}
 	return &server.Permissions{
-		Publish: &server.SubjectPermission{Allow: append(commonSubjects(), record.NoticeSubject, everything.String(), readSubject(everything))},
+		Publish: &server.SubjectPermission{Allow: append(commonSubjects(node), record.NoticeSubject, everything.String(), readSubject(everything))},
 	}
 }
 
 func (e entry) permissions(node record.Token) *server.Permissions {
 	return &server.Permissions{
-		Publish:   &server.SubjectPermission{Allow: slices.Concat(commonSubjects(), e.writeSubjects(node), e.readSubjects(node))},
-		Subscribe: &server.SubjectPermission{Allow: []string{record.InboxPrefix(node) + ".>", record.NudgeSubject(node), record.NoticeSubject}},
+		Publish: &server.SubjectPermission{Allow: slices.Concat(commonSubjects(node), e.writeSubjects(node), e.readSubjects(node))},
+		Subscribe: &server.SubjectPermission{Allow: []string{
+			record.InboxPrefix(node) + ".>", record.NudgeSubject(node), record.ProbeSubject(node), record.NoticeSubject,
+		}},
 	}
 }
 
-func (e entry) writeSubjects(node record.Token) (subjects []string) {
-	if len(e.Publish) > 0 {
-		subjects = append(subjects, record.HomeKey(node).String())
-	}
+func (e entry) writeSubjects(node record.Token) []string {
+	// A node that may publish nowhere still needs its home, to leave the pools that it was in.
+	subjects := []string{record.HomeKey(node).String(), record.ClaimKey(node).String()}
 	for _, environment := range environmentTokens(e.Publish) {
 		for _, typeToken := range typeTokens(e.PublishTypes) {
 			subjects = append(subjects, record.Key{Writer: record.ByNode, Environment: environment, Type: typeToken, Node: node}.String())
@@ -114,7 +117,7 @@ func typeTokens(names []string) []record.Token {
 	if names == nil || slices.Contains(names, every) {
 		return []record.Token{record.Any}
 	}
-	tokens := []record.Token{record.StatusType}
+	tokens := []record.Token{record.StatusType, record.NoopType}
 	for _, name := range names {
 		tokens = append(tokens, record.Type(name))
 	}

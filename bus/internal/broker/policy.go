@@ -74,7 +74,10 @@ func parsePolicy(data []byte) (*policy, error) {
 			return nil, err
 		}
 	}
-	return &p, p.check()
+	if err := p.check(); err != nil {
+		return nil, err
+	}
+	return &p, nil
 }
 
 var typeName = regexp.MustCompile(`^(?i)(::)?[a-z][a-z0-9_]*(::[a-z0-9_]+)*$`)

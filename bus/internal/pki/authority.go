@@ -49,7 +49,8 @@ func checkName(name string) error {
 }
 
 // Issue makes DIR/NAME, an ssldir for one node, and the authority too if DIR has none.
-// altNames are further host names or addresses, by which a broker is reached.
+// altNames are further host names or addresses, by which a broker is reached. If the name has a certificate,
+// that stays valid, and nil stands for its altNames.
 func Issue(dir, name string, altNames []string) (Identity, error) {
 	identity := Identity{filepath.Join(dir, name), name}
 	if err := checkName(name); err != nil {
@@ -68,14 +69,26 @@ func Issue(dir, name string, altNames []string) (Identity, error) {
 		if err := a.load(); err != nil {
 			return err
 		}
-		if old, err := a.signed(name); err == nil && !a.isRevoked(old) {
-			return fmt.Errorf("%s already has a certificate; to replace it, first run `taut bus revoke %s`", name, name)
+		earlier, err := a.signed(name)
+		if err != nil && !errors.Is(err, os.ErrNotExist) {
+			return err // going on would forget certificates that may have to be revoked
 		}
-		return a.issue(identity, altNames)
+		if altNames == nil && len(earlier) > 0 && !a.isRevoked(earlier[0]) {
+			altNames = altNamesOf(earlier[0])
+		}
+		return a.issue(identity, altNames, earlier)
 	})
 }
 
-// Revoke adds a name's certificate to the revocation list, and updates the list in each ssldir in DIR.
+func altNamesOf(certificate *x509.Certificate) []string {
+	names := slices.Clone(certificate.DNSNames)
+	for _, ip := range certificate.IPAddresses {
+		names = append(names, ip.String())
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == certificate.Subject.CommonName })
+}
+
+// Revoke adds all of a name's certificates to the revocation list, and updates the list in each ssldir in DIR.
 // It returns the path of the authority's own copy.
 func Revoke(dir, name string) (string, error) {
 	a := &authority{dir: dir}
@@ -86,12 +99,12 @@ func Revoke(dir, name string) (string, error) {
 		if err := a.load(); err != nil {
 			return err
 		}
-		certificate, err := a.signed(name)
+		certificates, err := a.signed(name)
 		if err != nil {
 			return fmt.Errorf("the authority in %s has not signed %s: %w", dir, name, err)
 		}
 		entries := a.revoked.RevokedCertificateEntries
-		if !a.isRevoked(certificate) {
+		for _, certificate := range slices.DeleteFunc(certificates, a.isRevoked) {
 			entries = append(entries, x509.RevocationListEntry{SerialNumber: certificate.SerialNumber, RevocationTime: time.Now()})
 		}
 		return a.writeRevocations(entries, new(big.Int).Add(a.revoked.Number, big.NewInt(1)))
@@ -165,7 +178,7 @@ func (a *authority) sign(template *x509.Certificate) (*x509.Certificate, crypto.
 	return certificate, key, err
 }
 
-func (a *authority) issue(identity Identity, altNames []string) error {
+func (a *authority) issue(identity Identity, altNames []string, earlier []*x509.Certificate) error {
 	template := &x509.Certificate{
 		Subject:     pkix.Name{CommonName: identity.Name},
 		NotAfter:    time.Now().AddDate(certificateYears, 0, 0),
@@ -183,20 +196,24 @@ func (a *authority) issue(identity Identity, altNames []string) error {
 	if err != nil {
 		return err
 	}
+	all := [][]byte{certificate.Raw}
+	for _, old := range earlier {
+		all = append(all, old.Raw)
+	}
+	// A certificate that is not on file could never be revoked, so none is given out before that.
+	if err := writePEM(a.file("signed", identity.Name+".pem"), "CERTIFICATE", all...); err != nil {
+		return err
+	}
 	return errors.Join(
-		writePEM(a.file("signed", identity.Name+".pem"), "CERTIFICATE", certificate.Raw),
 		writeKey(identity.keyFile(), key),
 		writePEM(identity.certificateFile(), "CERTIFICATE", certificate.Raw),
 		writePEM(identity.authorityFile(), "CERTIFICATE", a.certificate.Raw),
 		writePEM(identity.revocationFile(), "X509 CRL", a.revoked.Raw))
 }
 
-func (a *authority) signed(name string) (*x509.Certificate, error) {
-	certificates, err := readPEM(a.file("signed", name+".pem"), "CERTIFICATE", x509.ParseCertificate)
-	if err != nil {
-		return nil, err
-	}
-	return certificates[0], nil
+// signed gives every certificate that a name has had, the newest first.
+func (a *authority) signed(name string) ([]*x509.Certificate, error) {
+	return readPEM(a.file("signed", name+".pem"), "CERTIFICATE", x509.ParseCertificate)
 }
 
 func (a *authority) isRevoked(certificate *x509.Certificate) bool {
@@ -231,6 +248,10 @@ func writeKey(path string, key crypto.Signer) error {
 	return writePEM(path, "PRIVATE KEY", der)
 }
 
-func writePEM(path, kind string, der []byte) error {
-	return safefile.WriteState(path, pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}))
+func writePEM(path, kind string, items ...[]byte) error {
+	var text []byte
+	for _, der := range items {
+		text = append(text, pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der})...)
+	}
+	return safefile.WriteState(path, text)
 }

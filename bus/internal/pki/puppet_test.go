@@ -66,12 +66,12 @@ func TestPuppetsCertificates(t *testing.T) {
 	}
 }
 
-func TestIssuingRefusesBadNamesAndSecondCertificates(t *testing.T) {
+func TestIssuingRefusesBadNames(t *testing.T) {
 	dir := t.TempDir()
 	if _, err := Issue(dir, "web", nil); err != nil {
 		t.Fatal(err)
 	}
-	for name, want := range map[string]string{"web": "already has", "../x": "cannot be", "ca": "cannot be", "Web": "lower-case"} {
+	for name, want := range map[string]string{"../x": "cannot be", "ca": "cannot be", "Web": "lower-case"} {
 		if _, err := Issue(dir, name, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", name, err, want)
 		}

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -60,7 +61,7 @@ func (i Identity) Load() (*Credentials, error) {
 }
 
 func (i Identity) load() (*Credentials, error) {
-	own, err := tls.LoadX509KeyPair(i.certificateFile(), i.keyFile())
+	own, err := i.keyPair()
 	if err != nil {
 		return nil, fmt.Errorf("the certificate of %s in %s: %w", i.Name, i.Dir, err)
 	}
@@ -71,7 +72,7 @@ func (i Identity) load() (*Credentials, error) {
 	if err != nil {
 		return nil, err
 	}
-	lists, err := readPEM(i.revocationFile(), "X509 CRL", x509.ParseRevocationList)
+	lists, err := readPEM(i.revocationFile(), "X509 CRL", parseRevocationList)
 	if err != nil {
 		return nil, err
 	}
@@ -84,11 +85,36 @@ func (i Identity) load() (*Credentials, error) {
 			}
 		}
 	}
+	// Above the signing authority a list is optional, so a forged or damaged one must not pass for none.
+	for _, list := range lists {
+		isIssuer := func(authority *x509.Certificate) bool { return bytes.Equal(list.RawIssuer, authority.RawSubject) }
+		if _, covered := c.revocations[string(list.RawIssuer)]; !covered && slices.ContainsFunc(authorities, isIssuer) {
+			return nil, fmt.Errorf("%s: the revocation list of %s does not bear that authority's signature", i.revocationFile(), list.Issuer)
+		}
+	}
 	if _, covered := c.revocations[string(own.Leaf.RawIssuer)]; !covered {
 		return nil, fmt.Errorf("%s has no revocation list signed by %s", i.revocationFile(), own.Leaf.Issuer)
 	}
 	c.Expiry = c.expiry(authorities)
 	return c, nil
+}
+
+func (i Identity) keyPair() (tls.Certificate, error) {
+	certificate, err := readText(i.certificateFile())
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	key, err := readText(i.keyFile())
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	return tls.X509KeyPair(certificate, key)
+}
+
+// readText drops a byte order mark, behind which a PEM block would be passed over.
+func readText(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	return bytes.TrimPrefix(data, []byte("\ufeff")), err
 }
 
 func (c *Credentials) addRevocations(list *x509.RevocationList) {
@@ -106,7 +132,7 @@ func (c *Credentials) addRevocations(list *x509.RevocationList) {
 }
 
 func readPEM[T any](path, kind string, parse func([]byte) (T, error)) ([]T, error) {
-	data, err := os.ReadFile(path)
+	data, err := readText(path)
 	if err != nil {
 		return nil, err
 	}
@@ -120,6 +146,10 @@ func readPEM[T any](path, kind string, parse func([]byte) (T, error)) ([]T, erro
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 		items = append(items, item)
+	}
+	// The decoder passes over what it cannot read.
+	if len(items) < bytes.Count(data, []byte("-----BEGIN "+kind+"-----")) {
+		return nil, fmt.Errorf("%s holds a PEM block of type %s that is damaged or cut short", path, kind)
 	}
 	if len(items) == 0 {
 		return nil, fmt.Errorf("%s holds no PEM block of type %s", path, kind)
@@ -167,6 +197,10 @@ func (i Identity) ClientConfig(host string) (*tls.Config, error) {
 	credentials, err := i.Load()
 	if err != nil {
 		return nil, err
+	}
+	// The broker would refuse it too, but cannot say why.
+	if end := credentials.Expiry.Certificate; time.Now().After(end) {
+		return nil, fmt.Errorf("the certificate of %s expired on %s; renew it", i.Name, end.Format(time.DateOnly))
 	}
 	return &tls.Config{
 		MinVersion:         tls.VersionTLS12,

@@ -1,0 +1,26 @@
+package bus
+
+import (
+	"context"
+
+	"github.com/tautcm/taut/bus/internal/broker"
+	"github.com/tautcm/taut/bus/internal/link"
+)
+
+// A Survey is what a broker's records say of the nodes, from which a policy can be drafted.
+type Survey = broker.Survey
+
+// ErrNoStore means that no broker has kept records in a folder.
+var ErrNoStore = broker.ErrNoStore
+
+// SurveyStore finds the nodes in a broker's store, which it does not change. The broker may be running.
+func SurveyStore(ctx context.Context, storeDir string) (survey Survey, err error) {
+	err = broker.ReadStore(ctx, storeDir, func(conn *link.Conn) error { return survey.Read(ctx, conn) })
+	return survey, err
+}
+
+// Survey finds the nodes on the bus. Any identity may.
+func (a *Admin) Survey(ctx context.Context) (survey Survey, err error) {
+	err = survey.Read(ctx, a.conn)
+	return survey, err
+}
