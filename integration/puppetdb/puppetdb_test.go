@@ -80,4 +80,6 @@ func TestRealPuppetDB(t *testing.T) {
 			t.Error(got)
 		}
 	})
+
+	t.Run("queries on exports give Puppet's result", compareExportQueries)
 }

@@ -139,10 +139,13 @@ func (q *query) matches(s subject) bool {
 		return false
 	}
 	actual := s.get(q.attribute)
-	if items, ok := actual.(value.Array); ok && equals {
-		return slices.ContainsFunc(items, func(item value.Value) bool { return s.equal(item, q.wanted) })
+	if s.remote != nil {
+		return equalInPuppetDB(actual, q.wanted) == equals
 	}
-	return s.equal(actual, q.wanted) == equals
+	if items, ok := actual.(value.Array); ok && equals {
+		return slices.ContainsFunc(items, func(item value.Value) bool { return value.Equal(item, q.wanted) })
+	}
+	return value.Equal(actual, q.wanted) == equals
 }
 
 // excludedByTag answers tag != for an export. On its own resources Puppet compares only the tag
@@ -154,12 +157,18 @@ func (s subject) excludedByTag(tag string) bool {
 	return s.remote != nil && carriesTag(s.remote, tag)
 }
 
-// equal allows for references having become strings on their way from another node.
-func (s subject) equal(actual, wanted value.Value) bool {
-	if ref, ok := value.AsRef(wanted); ok && s.remote != nil {
+// equalInPuppetDB compares another node's value as PuppetDB does, by its JSON. So case matters, an array
+// is not searched, 1 differs from 1.0, a reference is a string, and nothing equals undef.
+func equalInPuppetDB(actual, wanted value.Value) bool {
+	if ref, ok := value.AsRef(wanted); ok {
 		wanted = value.String(ref.String())
 	}
-	return value.Equal(actual, wanted)
+	return actual != nil && value.Same(actual, wanted)
+}
+
+// tests reports whether any part of the query looks at an attribute.
+func (q *query) tests(attribute string) bool {
+	return q != nil && (q.attribute == attribute || q.left.tests(attribute) || q.right.tests(attribute))
 }
 
 // onlyTitle returns the title that every match must have, if there is one.
