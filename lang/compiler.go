@@ -61,6 +61,8 @@ type Compiler struct {
 
 	// outdated is set when facts are to be gathered, even if the compile that asked never has its turn.
 	outdated atomic.Bool
+	// advice holds the warnings that are given only once.
+	advice sync.Map
 
 	mu       turn
 	cache    *source.Cache

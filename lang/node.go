@@ -150,6 +150,10 @@ func (c *Compiler) log(level call.Level, message string) {
 		c.options.Log.Info(message)
 	case call.Warning:
 		c.options.Log.Warn(message)
+	case call.Advice:
+		if _, isRepeated := c.advice.LoadOrStore(message, true); !isRepeated {
+			c.options.Log.Warn(message)
+		}
 	default:
 		c.options.Log.Error(message)
 	}

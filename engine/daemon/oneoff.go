@@ -59,6 +59,7 @@ func Compile(ctx context.Context, config Config) (_ *graph.Catalog, err error) {
 	if err != nil {
 		return nil, err
 	}
+	o.member.WarnWithoutBus(compiled)
 	busFaults := o.member.Health().Faults
 	if view := o.request.Snapshot; view != nil && view.Incomplete() != nil {
 		return nil, errors.Join(view.Incomplete(), errors.Join(busFaults...))
@@ -81,5 +82,6 @@ func Draw(ctx context.Context, config Config, byClass bool) (_ graph.Drawing, er
 	if err != nil {
 		return graph.Drawing{}, err
 	}
+	o.member.WarnWithoutBus(prepared.Compiled)
 	return graph.Draw(prepared.Schedule.DAG, graph.DrawOptions{ByClass: byClass}), nil
 }

@@ -57,6 +57,9 @@ const (
 	Warning Level = "warning"
 )
 
+// Advice is no level of Puppet's. It is a warning that is not given again when the code is compiled again.
+const Advice Level = "advice"
+
 // Context is the compile in progress, as seen from the scope that makes a call.
 type Context interface {
 	// Ctx ends when the compile is cancelled or out of time.

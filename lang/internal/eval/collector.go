@@ -1,9 +1,11 @@
 package eval
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/tautcm/taut/lang/internal/call"
 	"github.com/tautcm/taut/lang/internal/syntax"
 	"github.com/tautcm/taut/lang/internal/value"
 )
@@ -46,6 +48,10 @@ func (s *scope) collect(node *syntax.Collector) value.Value {
 	if node.Exported && !s.storesConfigs() {
 		s.warn(node.Pos, "this collects nothing, since storeconfigs is false")
 		return &collector{scope: s, pos: node.Pos}
+	}
+	if node.Exported && query.tests("environment") && !acceptsAttribute(t.schema, t.defined, "environment") {
+		s.log(call.Advice, fmt.Sprintf("%s: %s has no attribute 'environment', so no export has one; "+
+			"to test the exporter's environment, use '%s'", node.Pos, t.name, environmentTest))
 	}
 	c := s.newCollector(node.Pos)
 	c.resourceType, c.exported, c.query, c.params = t, node.Exported, query, params

@@ -142,10 +142,15 @@ func (r *resource) declarer() *resource {
 }
 
 func (r *resource) accepts(name string) bool {
-	if r.schema != nil {
-		return r.schema.Accepts(name)
+	return acceptsAttribute(r.schema, r.definition, name)
+}
+
+// acceptsAttribute takes the definition of a type that has no schema.
+func acceptsAttribute(schema *graph.Schema, defined *definition, name string) bool {
+	if schema != nil {
+		return schema.Accepts(name)
 	}
-	return name == "name" || r.definition.parameter(name) != nil || isMetaparameter(name)
+	return name == "name" || defined.parameter(name) != nil || isMetaparameter(name)
 }
 
 func (d *definition) parameter(name string) *syntax.Parameter {

@@ -12,7 +12,6 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/tautcm/taut/bus"
-	"github.com/tautcm/taut/engine/plan"
 )
 
 // Config says how to join.
@@ -34,6 +33,8 @@ type Member struct {
 	// client is nil with no bus.
 	client *bus.Client
 	broker *bus.Broker
+	// Each of these gives one warning about the lack of a bus.
+	warnOfCollecting, warnOfExporting sync.Once
 
 	mu          sync.Mutex
 	environment string
@@ -89,17 +90,6 @@ func (m *Member) Health() bus.Health {
 		return bus.Health{}
 	}
 	return m.client.Health()
-}
-
-var errNoBus = errors.New("this catalog collects from other nodes, and would lose what they export: " +
-	"give --bus URL, or --bus none if this node stands alone")
-
-// Permit refuses to enforce a plan that would take the lack of a bus for a lack of exports.
-func (m *Member) Permit(prepared *plan.Plan, noop bool) error {
-	if prepared.Compiled.Collects && m.client == nil && !m.config.Alone && (!noop || prepared.Enforces()) {
-		return errNoBus
-	}
-	return nil
 }
 
 // Environment is that of the catalog in force, or the configured one until there is a catalog.
