@@ -72,8 +72,8 @@ func (a *Admin) read(ctx context.Context, typeToken record.Token, environments [
 		if err != nil {
 			return nil, nil, err
 		}
-		if view.Settled(false) || attempt == 3 {
-			view.Commit()
+		if view.Commit(time.Now()); !view.Waiting() || attempt == 3 {
+			view.TakeAsIs(time.Now())
 			return view, messages, nil
 		}
 	}
@@ -94,7 +94,7 @@ func (a *Admin) readOnce(ctx context.Context, typeToken record.Token, environmen
 		view.Want(scope)
 		more, err := a.conn.Read(ctx, scope.Filter())
 		if errors.Is(err, link.ErrDenied) {
-			err = fmt.Errorf("the broker's policy does not let %s read all of that; list the environments that it may read in --environment", a.name)
+			err = fmt.Errorf("the broker's policy does not let %s read all of that; list the environments that it may read in --environment, and a type in --type", a.name)
 		}
 		if err != nil {
 			return nil, nil, err

@@ -15,9 +15,11 @@ import (
 	"github.com/tautcm/taut/bus/internal/ledger"
 	"github.com/tautcm/taut/bus/internal/link"
 	"github.com/tautcm/taut/bus/internal/record"
+	"github.com/tautcm/taut/graph"
 )
 
-const maxSlack = 45 * time.Second
+// maxSlack also bounds how late a node may notice that a fault is over.
+const maxSlack = 16 * time.Second
 
 // A Client is one node's place on the bus. It stays connected, and keeps trying when it cannot be.
 type Client struct {
@@ -42,10 +44,14 @@ type Client struct {
 	// generation counts changes to the view, and savedGeneration is the last one on disk.
 	generation, savedGeneration uint64
 	unsynced                    bool
-	loadFault, saveFault        error
+	// orderUnsaved says that the ledger has more to save than the view.
+	orderUnsaved         bool
+	loadFault, saveFault error
 	// outage is the last failure to connect. offlineSince is zero while connected.
 	outage       error
 	offlineSince time.Time
+	// rejoinedBy is when running nodes will have published again, to a broker that has just come back.
+	rejoinedBy time.Time
 	// catchingUp is set while the connection has messages or scopes that are not in the view yet.
 	catchingUp bool
 	// stale are filters whose records were dropped. If one is wanted again, its feed must start afresh.
@@ -141,7 +147,7 @@ func (c *Client) stayConnected(ctx context.Context) {
 		}
 		// A broker may be silent because a whole fleet is connecting. If all gave up and tried again
 		// at the same pace, it would never catch up.
-		if errors.Is(err, link.ErrSilent) && time.Since(began) < 2*maxSlack {
+		if errors.Is(err, link.ErrSilent) && time.Since(began) < time.Minute {
 			target.Slack = min(2*target.Slack+4*time.Second, maxSlack)
 		} else {
 			target.Slack = 0
@@ -207,6 +213,11 @@ func (c *Client) Health() Health {
 		health.Busy = true
 	default:
 		health.Busy = c.catchingUp || c.outbox.pending()
+		if ahead := c.ledger.Ahead(c.self, time.Now()); time.Now().Before(c.rejoinedBy) {
+			health.Busy = health.Busy || len(ahead) > 0
+		} else {
+			health.Faults = ahead
+		}
 	}
 	for _, err := range []error{c.loadFault, c.saveFault, c.deniedFault()} {
 		if err != nil {
@@ -217,21 +228,40 @@ func (c *Client) Health() Health {
 	return health
 }
 
-// deniedFault needs c.mu. A node that may not read imports of unknown environment just goes without.
-func (c *Client) deniedFault() error {
-	denied := map[string]bool{}
-	for scope, progress := range c.ledger.Scopes() {
-		switch {
-		case !progress.Denied || scope.Environment == record.Unknown:
-		case scope.Environment == record.Any:
-			denied["every environment"] = true
-		default:
-			denied["environment "+scope.Environment.Text()] = true
+// isRefused reports whether the broker's policy keeps the node from a view of a scope. One that may not read
+// imports of unknown environment just goes without, unless it asks for nothing else. It needs c.mu.
+func (c *Client) isRefused(scope ledger.Scope) bool {
+	if scope.Environment == record.Unknown {
+		for other := range c.ledger.Scopes() {
+			if other.Type == scope.Type && other != scope {
+				return false
+			}
 		}
 	}
-	if len(denied) == 0 {
+	return c.ledger.Scopes()[scope].Denied
+}
+
+// deniedFault needs c.mu.
+func (c *Client) deniedFault() error {
+	places, types := map[string]bool{}, map[string]bool{}
+	for scope := range c.ledger.Scopes() {
+		if !c.isRefused(scope) {
+			continue
+		}
+		if scope.Environment == record.Any {
+			places["every environment"] = true
+		} else {
+			places["environment "+strings.ToLower(scope.Environment.Text())] = true
+		}
+		if scope.Type == record.StatusType {
+			types["the list of nodes"] = true
+		} else {
+			types["type "+graph.Capitalize(scope.Type.Text())] = true
+		}
+	}
+	if len(places) == 0 {
 		return nil
 	}
-	return fmt.Errorf("the broker's policy does not let %s read %s; list those that it may read in --collect-from",
-		c.options.Certname, strings.Join(sortedKeys(denied), ", "))
+	return fmt.Errorf("the broker's policy does not let %s read %s (%s); list the environments that it may read in --collect-from, "+
+		"or add to its read or read_types", c.options.Certname, strings.Join(sortedKeys(places), ", "), strings.Join(sortedKeys(types), ", "))
 }

@@ -175,13 +175,14 @@ func TestWipeRemovesNothingAndIsRepaired(t *testing.T) {
 	s.start()
 	// The withdrawal was made while there was no broker, and nothing on the new one is left to clear.
 	eventually(t, "alive@alive/production down@down/production", view)
-	wantHealthy(t, collector)
+	wantFault(t, collector, "the broker lacks the latest records of down,")
 	eventually(t, "alive@alive/production", hosts(t, s.join("new")))
 
 	admin := s.admin("ops")
 	wantError(t, errorOf(admin.Retire(t.Context(), "down", false)), "no record")
 	must(admin.Retire(t.Context(), "down", true))
 	eventually(t, "alive@alive/production", view)
+	wantHealthy(t, collector)
 }
 
 func TestANewBrokerGivesNoViewAtOnce(t *testing.T) {
@@ -354,7 +355,7 @@ func TestPauses(t *testing.T) {
 	s.wipe()
 	wantFault(t, node, "cannot reach")
 	s.start()
-	wantHealthy(t, node)
+	wantFault(t, node, "the broker lacks the latest pause record of environment test")
 	stays(t, 50*time.Millisecond, "upgrade/ops", reason("test"))
 	check(t, s.admin("ops").ClearPause(t.Context(), "test"))
 	eventually(t, "/", reason("test"))

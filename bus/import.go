@@ -162,7 +162,9 @@ func (a *Admin) tryImport(ctx context.Context, imported *Import, revive bool) (r
 	if err != nil {
 		return report, err
 	}
-	maps.DeleteFunc(stored, func(key record.Key, _ link.Message) bool { return key.Type == record.PauseType })
+	maps.DeleteFunc(stored, func(key record.Key, _ link.Message) bool {
+		return key.Environment == record.Public && key != record.ImportsKey
+	})
 	imported = imported.spelledAs(stored)
 	retired := retiredSpellings(homes)
 	keys := imported.choose(selfPublishers(homes), retired, revive, &report)
@@ -191,7 +193,7 @@ func (a *Admin) tryImport(ctx context.Context, imported *Import, revive bool) (r
 		}
 	}
 	report.Unchanged = len(keys) - report.Written
-	if err := w.putBody(ctx, record.ImportsKey, record.Imports{Records: keys}); err != nil {
+	if err := w.writeBody(ctx, record.ImportsKey, record.Imports{Records: keys, Confirms: w.found(keys)}); err != nil {
 		return report, err
 	}
 	for _, key := range keys {

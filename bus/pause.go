@@ -51,7 +51,7 @@ func (a *Admin) writePause(ctx context.Context, environment string, payload []by
 
 // Pauses lists the pauses in force, the fleet's first. The faults are of records that cannot be read.
 func (a *Admin) Pauses(ctx context.Context) (pauses []Pause, faults []error, err error) {
-	messages, err := a.conn.Pauses(ctx)
+	messages, err := a.conn.Pauses(ctx, func(record.Key) bool { return true })
 	view := ledger.New()
 	for _, message := range messages {
 		view.Receive(message, time.Now())

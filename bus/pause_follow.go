@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"time"
+
+	"github.com/tautcm/taut/bus/internal/record"
 )
 
 const (
@@ -35,7 +37,7 @@ func (s *session) followPauses(ctx context.Context, noticed <-chan struct{}) err
 }
 
 func (s *session) readPauses(ctx context.Context) error {
-	messages, err := s.conn.Pauses(ctx)
+	messages, err := s.conn.Pauses(ctx, func(record.Key) bool { return true })
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, message := range messages {

@@ -27,9 +27,10 @@ const (
 // A publisher keeps one node's records on the broker the same as its outbox.
 type publisher struct {
 	writer
-	node      record.Token
-	connected time.Time
-	interval  time.Duration
+	node        record.Token
+	connected   time.Time
+	connectedAt record.Stamp
+	interval    time.Duration
 	// reported is the status that was last written.
 	reported             record.Status
 	reportedAt, nudgedAt time.Time
@@ -79,7 +80,7 @@ func (s *session) publish(ctx context.Context) error {
 	if err := s.conn.OnNudge(s.self, func() { signal(nudged) }); err != nil {
 		return err
 	}
-	p := &publisher{writer: writer{conn: s.conn}, node: s.self, connected: s.started, lastSets: s.lastSets}
+	p := &publisher{writer: writer{conn: s.conn}, node: s.self, connected: s.started, connectedAt: s.clock, lastSets: s.lastSets}
 	// Heartbeats drift apart, though the whole fleet connected at once.
 	p.interval = heartbeatInterval - rand.N(heartbeatInterval/10)
 	for {
@@ -174,7 +175,7 @@ func (p *publisher) sync(ctx context.Context, want outbox, withStatus bool) (err
 			return err
 		}
 	}
-	if err := p.putBody(ctx, record.HomeKey(p.node), home); err != nil {
+	if err := p.putHome(ctx, p.node, home); err != nil {
 		return err
 	}
 	keys := home.Keys(p.node)
@@ -190,13 +191,13 @@ func (p *publisher) putSets(ctx context.Context, want outbox) (record.Home, erro
 	for _, typeName := range sortedKeys(want.sets) {
 		key, err := p.key(home.Environment, record.Type(typeName)), link.ErrTooLarge
 		if set := want.sets[typeName]; set != nil {
-			if err = p.put(ctx, key, set); errors.Is(err, link.ErrTooLarge) {
+			if err = p.putSet(ctx, key, set, len(want.sets) == 1); errors.Is(err, link.ErrTooLarge) {
 				p.refused = errors.Join(p.refused, notPublished(typeName, err))
 			}
 		}
 		if errors.Is(err, link.ErrTooLarge) {
 			if last := p.lastSet(key, home.Environment); last != nil {
-				err = p.put(ctx, key, last)
+				err = p.putSet(ctx, key, last, len(want.sets) == 1)
 			}
 		}
 		switch {
@@ -228,7 +229,7 @@ func (p *publisher) inherit(status record.Status) record.Status {
 }
 
 func (p *publisher) report(ctx context.Context, wanted, status record.Status) error {
-	status.Connected = time.Since(p.connected)
+	status.Connected, status.ConnectedAt = time.Since(p.connected), p.connectedAt
 	if err := p.putBody(ctx, p.key(status.Environment, record.StatusType), status); err != nil {
 		return err
 	}

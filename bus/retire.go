@@ -87,7 +87,7 @@ func (a *Admin) retire(ctx context.Context, node record.Token, force bool, repor
 		report.Running, report.Silence = true, max(silence, 0)
 	}
 	w := writer{a.conn, stored}
-	if err := w.putBody(ctx, record.HomeKey(node), record.Home{State: record.Retired}); err != nil {
+	if err := w.writeBody(ctx, record.HomeKey(node), record.Home{State: record.Retired}); err != nil {
 		return err
 	}
 	return w.clearOthers(ctx, []record.Key{record.HomeKey(node)})

@@ -14,7 +14,7 @@ import (
 	"github.com/tautcm/taut/bus/internal/record"
 )
 
-// agreementWait is how long the view is held back for a node that is halfway through a change.
+// agreementWait is how long a node may be halfway through a change before that is a fault.
 const agreementWait = 2 * time.Second
 
 // A session is the life of one connection. Its first failure ends it all.
@@ -23,6 +23,8 @@ type session struct {
 	conn    *link.Conn
 	group   *errgroup.Group
 	started time.Time
+	// clock is the broker's, at the start.
+	clock record.Stamp
 	// trusted is when the stream will be old enough for a first view to count as complete.
 	trusted time.Time
 
@@ -31,9 +33,11 @@ type session struct {
 	// pauses holds the sequence number of each pause record that has been read.
 	pauses map[record.Key]uint64
 	// live is set once the present feeds have been committed.
-	live     bool
-	deadline *time.Timer
-	ended    bool
+	live bool
+	// isTrusted is set once they have been committed after that time.
+	isTrusted bool
+	// waiting wakes chaseOverdue.
+	waiting chan struct{}
 }
 
 type feed struct {
@@ -51,6 +55,11 @@ func (c *Client) runSession(ctx context.Context, target link.Target) error {
 	if err != nil {
 		return err
 	}
+	asked := time.Now()
+	clock, err := conn.Clock(ctx)
+	if err != nil {
+		return err
+	}
 	noticed := newSignal()
 	if err := conn.OnNotice(func() { signal(noticed) }); err != nil {
 		return err
@@ -59,10 +68,14 @@ func (c *Client) runSession(ctx context.Context, target link.Target) error {
 	context.AfterFunc(ctx, func() { conn.Abort() })
 	s := &session{
 		Client: c, conn: conn, group: group, feeds: map[record.Key]*feed{}, pauses: map[record.Key]uint64{},
-		started: time.Now(), trusted: time.Now().Add(rejoinTime - max(age, 0)),
+		started: time.Now(), clock: clock, waiting: newSignal(), trusted: time.Now().Add(rejoinTime - max(age, 0)),
 	}
 	c.mu.Lock()
-	c.ledger.Reconnect()
+	c.ledger.Connect(clock, asked)
+	c.rejoinedBy = s.started.Add(rejoinTime)
+	if c.options.OneShot {
+		c.rejoinedBy = s.trusted
+	}
 	c.outbox.delivered = 0
 	c.mu.Unlock()
 
@@ -75,15 +88,12 @@ func (c *Client) runSession(ctx context.Context, target link.Target) error {
 		group.Go(func() error { return s.followScopes(ctx) })
 		return s.followPauses(ctx, noticed)
 	})
+	group.Go(func() error { return s.chaseOverdue(ctx) })
 	group.Go(func() error { return s.publish(ctx) })
 	if c.options.ExpireAfter > 0 {
 		group.Go(func() error { return s.expire(ctx) })
 	}
-	err = group.Wait()
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	s.ended = true
-	return err
+	return group.Wait()
 }
 
 // checkStream also sets up a lone external server that lets nodes do so.
@@ -96,7 +106,7 @@ func checkStream(ctx context.Context, conn *link.Conn) (time.Duration, error) {
 }
 
 func (s *session) followScopes(ctx context.Context) error {
-	trusted := time.After(time.Until(s.trusted))
+	trusted, rejoined := time.After(time.Until(s.trusted)), time.After(time.Until(s.started.Add(rejoinTime)))
 	for {
 		s.mu.Lock()
 		s.adjustFeeds(ctx)
@@ -106,6 +116,8 @@ func (s *session) followScopes(ctx context.Context) error {
 			return context.Cause(ctx)
 		case <-s.rescoped:
 		case <-trusted:
+		case <-rejoined:
+			signal(s.changed) // what the broker still lacks is now a fault
 		}
 	}
 }
@@ -138,7 +150,7 @@ func (s *session) adjustFeeds(ctx context.Context) {
 		}
 		feedCtx, stop := context.WithCancel(ctx)
 		f := &feed{stop: stop}
-		s.feeds[filter], s.live = f, false
+		s.feeds[filter], s.live, s.isTrusted = f, false, false
 		s.group.Go(func() error {
 			defer stop()
 			if err := s.follow(feedCtx, filter, f); feedCtx.Err() == nil {
@@ -147,7 +159,7 @@ func (s *session) adjustFeeds(ctx context.Context) {
 			return nil
 		})
 	}
-	s.advance(false)
+	s.advance()
 }
 
 func (s *session) follow(ctx context.Context, filter record.Key, f *feed) error {
@@ -183,12 +195,12 @@ func (s *session) update(ctx context.Context, change func()) {
 	defer s.mu.Unlock()
 	if ctx.Err() == nil {
 		change()
-		s.advance(false)
+		s.advance()
 	}
 }
 
-// advance commits what has come, if every feed is complete and they agree. It needs s.mu.
-func (s *session) advance(overdue bool) {
+// advance commits what has come, if every feed is complete. It needs s.mu.
+func (s *session) advance() {
 	wasCatchingUp := s.catchingUp
 	s.catchingUp = true
 	for _, filter := range s.filters() {
@@ -196,21 +208,30 @@ func (s *session) advance(overdue bool) {
 			return
 		}
 	}
-	if !overdue && !s.ledger.Settled(s.live) {
-		s.setDeadline()
-		return
+	now := time.Now()
+	changes := s.ledger.Commit(now)
+	if !s.live {
+		changes.View = s.expireBeforeWitness() || changes.View
 	}
-	if s.deadline != nil {
-		s.deadline.Stop()
+	if isTrusted := !now.Before(s.trusted); !s.live || isTrusted != s.isTrusted {
+		s.ledger.Await()
+		s.live, s.isTrusted = true, isTrusted
 	}
-	s.deadline, s.live = nil, true
-	viewChanged, faultsChanged := s.ledger.Commit()
-	viewChanged = s.expireBeforeWitness() || viewChanged
-	viewChanged = s.markRead() || viewChanged
+	hasProgressed, hasCompleted := s.markRead()
+	if s.ledger.Waiting() {
+		s.catchingUp = true
+	}
+	if s.catchingUp {
+		signal(s.waiting)
+	}
+	if changes.Order {
+		s.orderUnsaved = true
+		signal(s.unsaved)
+	}
 	switch {
-	case viewChanged:
+	case changes.View || hasCompleted:
 		s.viewChanged()
-	case faultsChanged || wasCatchingUp:
+	case changes.Faults || hasProgressed || wasCatchingUp && !s.catchingUp:
 		s.announce()
 	}
 	if !s.offlineSince.IsZero() {
@@ -218,34 +239,54 @@ func (s *session) advance(overdue bool) {
 	}
 }
 
-func (s *session) setDeadline() {
-	if s.deadline != nil {
-		return
-	}
-	var deadline *time.Timer
-	deadline = time.AfterFunc(agreementWait, func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if s.deadline == deadline && !s.ended {
-			s.deadline = nil
-			s.advance(true)
+// chaseOverdue ends the wait for the records of a node that stays halfway through a change.
+func (s *session) chaseOverdue(ctx context.Context) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-s.waiting:
 		}
-	})
-	s.deadline = deadline
+		since := time.Now()
+		if !sleep(ctx, agreementWait) {
+			return nil
+		}
+		s.mu.Lock()
+		isWaiting := s.ledger.Waiting()
+		s.mu.Unlock()
+		// The answer comes behind whatever a slow link, or a freeze of this process, has held up.
+		if isWaiting {
+			if _, err := s.conn.CheckStream(ctx); err != nil {
+				return err
+			}
+		}
+		s.update(ctx, func() { s.ledger.Overdue(since) })
+	}
 }
 
-// markRead notes that every scope has been read, and reports whether one is now complete for the first time.
-func (s *session) markRead() (completed bool) {
+// markRead notes which scopes have been read. It reports whether any has come further, and whether one
+// is complete for the first time.
+func (s *session) markRead() (hasProgressed, hasCompleted bool) {
 	s.catchingUp = false
 	for scope, progress := range s.ledger.Scopes() {
-		progress.Fresh = true
-		switch {
-		case progress.Complete || progress.Denied && scope.Environment != record.Unknown:
-		case time.Now().Before(s.trusted):
-			s.catchingUp = true
-		default:
-			progress.Complete, completed = true, true
+		if progress.Fresh && progress.Complete {
+			continue
 		}
+		awaits, isOverdue := s.ledger.Awaits(scope)
+		before := *progress
+		progress.Fresh = progress.Fresh || isOverdue
+		switch {
+		case progress.Complete:
+		case s.isRefused(scope):
+			progress.Hopeless = true
+		case awaits || !s.isTrusted:
+			progress.Hopeless, s.catchingUp = false, true
+		case s.ledger.NoneReadable(scope.Type, s.self):
+			progress.Hopeless = true
+		default:
+			progress.Complete, hasCompleted = true, true
+		}
+		hasProgressed = hasProgressed || *progress != before
 	}
-	return completed
+	return hasProgressed, hasCompleted
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/tautcm/taut/graph"
 )
 
-// firstReadWait bounds the wait for records that the node has not followed before.
+// firstReadWait bounds a daemon's wait for records that the node has not followed before.
 const firstReadWait = 30 * time.Second
 
 // A Snapshot is a graph.Cluster for one compile. Each part is fixed when it is first asked for, and
@@ -150,14 +150,20 @@ func (c *Client) follow(ctx context.Context, scopes []ledger.Scope, patient bool
 			signal(c.rescoped)
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, firstReadWait)
-	defer cancel()
-	_ = c.await(ctx, func() bool { // running out of time leaves the scopes incomplete
+	isRead := func() bool {
 		return c.outage != nil || !slices.ContainsFunc(scopes, func(scope ledger.Scope) bool {
 			progress := c.ledger.Scopes()[scope]
-			return progress != nil && (!progress.Fresh || patient && !progress.Complete && !progress.Denied)
+			return progress != nil && (!progress.Fresh || patient && !progress.Complete && !progress.Hopeless)
 		})
-	})
+	}
+	// A daemon compiles again when the rest has come. A one-off run waits, however slow the link: the
+	// session fails if that stops moving.
+	if !c.options.OneShot {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, firstReadWait)
+		defer cancel()
+	}
+	_ = c.await(ctx, isRead) // running out of time leaves the scopes incomplete
 }
 
 // fix adds scopes of one type to the snapshot. A node that has moved since an earlier part was fixed
@@ -197,18 +203,24 @@ func (s *Snapshot) Outdated() bool {
 }
 
 // Incomplete returns an error if the snapshot was asked for anything of which the node has never had a
-// complete view. A catalog made from it may lack collected resources.
+// complete view. A catalog made from it may lack collected resources. So it does if the view cannot be saved,
+// since a restart would then go back to an older one.
 func (s *Snapshot) Incomplete() error {
+	s.client.saveView(false)
 	s.client.mu.Lock()
+	isUnsaved := len(s.scopes) > 0 && s.client.options.ViewFile != "" && s.client.savedGeneration < s.generation
 	types := map[string]bool{}
 	for _, scope := range s.incomplete {
 		types[graph.Capitalize(scope.Type.Text())] = true
 	}
 	s.client.mu.Unlock()
-	if len(types) == 0 {
-		return nil
+	switch {
+	case len(types) > 0:
+		return fmt.Errorf("this node has never had a complete view of the exports of %s", strings.Join(sortedKeys(types), ", "))
+	case isUnsaved:
+		return errors.New("this node cannot save its view of the exports")
 	}
-	return fmt.Errorf("this node has never had a complete view of the exports of %s", strings.Join(sortedKeys(types), ", "))
+	return nil
 }
 
 func (c *Client) whyIncomplete() error {

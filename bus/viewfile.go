@@ -139,18 +139,22 @@ func (c *Client) saveView(durable bool) {
 	defer c.saving.Unlock()
 	c.mu.Lock()
 	generation := c.generation
-	if c.options.ViewFile == "" || generation == c.savedGeneration && (!durable || !c.unsynced) {
+	if c.options.ViewFile == "" || generation == c.savedGeneration && (!durable || !c.unsynced && !c.orderUnsaved) {
 		c.mu.Unlock()
 		return
 	}
 	saved := c.ledger.Save()
+	c.unsynced, c.orderUnsaved = true, false
 	c.mu.Unlock()
 
 	err := c.writeView(saved, durable)
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if (err == nil) != (c.saveFault == nil) {
+	switch {
+	case err == nil && c.saveFault != nil: // what was held back for want of a saved view can go ahead
+		c.viewChanged()
+	case err != nil && c.saveFault == nil:
 		c.announce()
 	}
 	if c.saveFault = nil; err == nil {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/tautcm/taut/bus/internal/link"
 	"github.com/tautcm/taut/bus/internal/record"
@@ -20,9 +21,13 @@ func (w *writer) put(ctx context.Context, key record.Key, payload []byte) error 
 	if bytes.Equal(w.stored[key].Payload, payload) {
 		return nil
 	}
-	sequence, err := w.conn.Put(ctx, key, payload, w.stored[key].Sequence)
+	return w.write(ctx, key, payload, 0)
+}
+
+func (w *writer) write(ctx context.Context, key record.Key, payload []byte, change record.Change) error {
+	sequence, err := w.conn.Put(ctx, key, change.Mark(payload), w.stored[key].Sequence)
 	if err == nil {
-		w.stored[key] = link.Message{Key: key, Payload: payload, Sequence: sequence}
+		w.stored[key] = link.Message{Key: key, Payload: payload, Change: change, Sequence: sequence}
 	}
 	return err
 }
@@ -33,6 +38,64 @@ func (w *writer) putBody(ctx context.Context, key record.Key, body any) error {
 		return err
 	}
 	return w.put(ctx, key, payload)
+}
+
+// writeBody writes even what the broker has, which makes it news to readers that know better than the broker.
+func (w *writer) writeBody(ctx context.Context, key record.Key, body any) error {
+	payload, err := record.Encode(body)
+	if err != nil {
+		return err
+	}
+	return w.write(ctx, key, payload, 0)
+}
+
+// found lists the stamps of those records that the writer read and has left as they are.
+func (w *writer) found(keys []record.Key) (stamps []record.Stamp) {
+	for _, key := range keys {
+		if stamp := w.stored[key].Stamp; stamp != 0 && key.Type != record.StatusType {
+			stamps = append(stamps, stamp)
+		}
+	}
+	return stamps
+}
+
+// writtenHome gives the node's home, if this writer wrote it and did not just read it.
+func (w *writer) writtenHome(node record.Token) (record.Home, bool) {
+	stored := w.stored[record.HomeKey(node)]
+	home, err := record.DecodeHome(stored.Payload)
+	return home, err == nil && stored.Stamp == 0
+}
+
+// putSet writes one of a node's sets of exports, which counts from the next putHome. A node's only set counts
+// at once, if no home has to change with it.
+func (w *writer) putSet(ctx context.Context, key record.Key, payload []byte, isOnlySet bool) error {
+	if bytes.Equal(w.stored[key].Payload, payload) {
+		return nil
+	}
+	change := record.NewChange()
+	_, hasHome := w.stored[record.HomeKey(key.Node)]
+	home, isWritten := w.writtenHome(key.Node)
+	staysAlone := isWritten && len(home.Types) == 1 && len(home.Unpublished) == 0 && slices.Contains(home.Keys(key.Node), key)
+	if isOnlySet && (!hasHome || staysAlone) {
+		change = home.Changes[key.Type]
+	}
+	return w.write(ctx, key, payload, change)
+}
+
+// putHome makes a node's sets count, as they are on the broker. The first is written even if the broker has
+// it, since that may have been restored from a backup, and readers then hold something later.
+func (w *writer) putHome(ctx context.Context, node record.Token, home record.Home) error {
+	keys := home.Keys(node)
+	home.Changes, home.Confirms = map[record.Token]record.Change{}, w.found(keys)
+	for _, key := range keys {
+		if change := w.stored[key].Change; change != 0 {
+			home.Changes[key.Type] = change
+		}
+	}
+	if written, is := w.writtenHome(node); is && written.SaysTheSame(home) {
+		return nil
+	}
+	return w.writeBody(ctx, record.HomeKey(node), home)
 }
 
 // clearOthers is tidying: readers already ignore those records, and the policy may no longer let the

@@ -54,14 +54,15 @@ func TestClusterBrokerKilledThenWiped(t *testing.T) {
 	}
 	f.Broker()
 	change(f, 3)
-	collector.WaitUntilHealthy()
+	collector.WaitUntilFault("the broker lacks the latest records of web2")
 	if exports := f.Admin("exports"); strings.Contains(exports, "web2") {
 		t.Fatalf("the broker was not wiped:\n%s", exports)
 	}
 
 	collector.Kill()
-	f.Restart("lb", "production").Wait()
+	collector = f.Restart("lb", "production")
 	change(f, 4)
+	collector.WaitUntilFault("the broker lacks the latest records of web2")
 }
 
 func TestClusterBrokerFrozen(t *testing.T) {

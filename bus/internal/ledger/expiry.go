@@ -35,20 +35,37 @@ func (l *Ledger) SilentSince(when time.Time) (names []record.Token) {
 // SilentBeforeWitness lists the nodes that were silent for a span through which some other node stayed
 // in touch with the broker. It lets a reader that has only just connected tell silence from an outage.
 func (l *Ledger) SilentBeforeWitness(span time.Duration) (names []record.Token) {
-	var witnessed time.Time
+	var witness arrival
 	for _, n := range l.nodes {
+		if a := n.lastStatus(); a.record != nil && a.record.Status.Connected >= span && a.sequence > witness.sequence {
+			witness = a
+		}
+	}
+	if witness.record == nil {
+		return nil
+	}
+	// The witness has timed its connection by a clock that cannot be stepped. If the broker's was, it gives
+	// two times for the end of that, and the earlier is safe.
+	status := witness.record.Status
+	cutoff := min(witness.stamp, status.ConnectedAt.Add(status.Connected)).Add(-span)
+	for name, n := range l.nodes {
 		for _, r := range n.held {
-			if r.Status.Connected >= span && r.Stored.After(witnessed) {
-				witnessed = r.Stored
+			if r.Key.Type == record.StatusType && n.canExpire() && r.Stamp <= cutoff && n.lastStatus().sequence < witness.sequence {
+				names = append(names, name)
 			}
 		}
 	}
-	for name, n := range l.nodes {
-		if last := lastHeartbeat(n.held); n.canExpire() && !last.IsZero() && witnessed.Sub(last) >= span {
-			names = append(names, name)
+	return names
+}
+
+// lastStatus gives the arrival of the status that is held, if it came on this connection.
+func (n *node) lastStatus() arrival {
+	for _, r := range n.held {
+		if a := n.arrived[r.Key]; r.Key.Type == record.StatusType && a.stamp == r.Stamp {
+			return a
 		}
 	}
-	return names
+	return arrival{}
 }
 
 // Expire hides a node from the view until its next heartbeat.

@@ -1,184 +1,227 @@
 package ledger
 
 import (
-	"encoding/json"
-	"flag"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
-	"pgregory.net/rapid"
-
-	"github.com/tautcm/taut/bus/internal/link"
 	"github.com/tautcm/taut/bus/internal/record"
-	"github.com/tautcm/taut/graph"
 )
 
-// The seed is fixed unless -rapid.seed is given.
-func init() { _ = flag.Set("rapid.seed", "1") }
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-// A world is nodes, a broker and one reader whose feeds lag by any amount.
-type world struct {
-	reader   *Ledger
-	sequence uint64
-	stored   map[record.Key]link.Message
-	// feeds are by environment, the homes' being record.Public.
-	feeds map[record.Token][]link.Message
-	// truth is what each node exports now.
-	truth map[record.Token]string
-}
-
-func (w *world) put(key record.Key, payload []byte) {
-	w.sequence++
-	w.stored[key] = link.Message{Key: key, Payload: payload, Sequence: w.sequence}
-	w.feeds[key.Environment] = append(w.feeds[key.Environment], w.stored[key])
-}
-
-// publish writes as a node does. An empty title withdraws.
-func (w *world) publish(node record.Token, environment, title string) {
-	home, key := record.Home{State: record.Active, Environment: environment}, record.Key{}
-	delete(w.truth, node)
-	if title != "" {
-		key = record.Key{Writer: record.ByNode, Environment: record.Token(environment), Type: "host", Node: node}
-		w.put(key, must(record.EncodeExports(environment, []*graph.Resource{{Ref: graph.NewRef("host", title)}})))
-		home.Types, w.truth[node] = []string{"Host"}, environment+"/"+title
-	}
-	w.put(record.HomeKey(node), must(record.Encode(home)))
-	for _, environment := range []record.Token{"a", "b"} {
-		old := record.Key{Writer: record.ByNode, Environment: environment, Type: "host", Node: node}
-		if old != key && len(w.stored[old].Payload) > 0 {
-			w.put(old, nil)
-		}
+func wantView(t *testing.T, w *world, node record.Token, want string) {
+	t.Helper()
+	if got := w.view(node); got != want {
+		t.Fatalf("the view of %s is %q, want %q", node, got, want)
 	}
 }
 
-func (w *world) reconnect() {
-	w.reader.Reconnect()
-	clear(w.feeds)
-	for _, message := range w.stored {
-		w.reader.Receive(message, time.Time{})
+// wantFaults checks that there is one fault for each text, and no other.
+func wantFaults(t *testing.T, faults []error, texts ...string) {
+	t.Helper()
+	if !slices.EqualFunc(faults, texts, func(fault error, text string) bool { return strings.Contains(fault.Error(), text) }) {
+		t.Fatalf("the faults are %q, want %q", faults, texts)
 	}
-	w.reader.Commit()
-}
-
-func (w *world) view(t *rapid.T) map[record.Token]string {
-	view := map[record.Token]string{}
-	for _, r := range w.reader.Records("host") {
-		if view[r.Key.Node] != "" {
-			t.Fatalf("%s is in the view twice", r.Key.Node)
-		}
-		view[r.Key.Node] = r.Resources[0].Origin.Environment + "/" + r.Resources[0].Ref.Title
-	}
-	return view
-}
-
-func TestANodeThatNeverWithdrawsIsAlwaysSeenOnce(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		w := &world{reader: New(), stored: map[record.Key]link.Message{}, feeds: map[record.Token][]link.Message{}, truth: map[record.Token]string{}}
-		environments := rapid.SampledFrom([]string{"a", "b"})
-		for _, environment := range []record.Token{"a", "b"} {
-			scope := Scope{"host", environment}
-			w.reader.Want(scope)
-			w.reader.Scopes()[scope].Complete = true
-		}
-		w.publish("steady", "a", "first")
-		w.reconnect()
-		t.Repeat(map[string]func(*rapid.T){
-			"change": func(t *rapid.T) { w.publish("steady", environments.Draw(t, "to"), fmt.Sprint(w.sequence)) },
-			"come or go": func(t *rapid.T) {
-				w.publish("fickle", environments.Draw(t, "to"), rapid.SampledFrom([]string{"", "x", "y"}).Draw(t, "title"))
-			},
-			"deliver": func(t *rapid.T) {
-				if feed := rapid.SampledFrom([]record.Token{"a", "b", record.Public}).Draw(t, "feed"); len(w.feeds[feed]) > 0 {
-					w.reader.Receive(w.feeds[feed][0], time.Time{})
-					w.feeds[feed] = w.feeds[feed][1:]
-				}
-			},
-			"commit": func(*rapid.T) { w.reader.Commit() },
-			"wipe": func(*rapid.T) {
-				clear(w.stored)
-				w.reconnect()
-			},
-			"restart": func(*rapid.T) {
-				var saved Saved
-				if err := json.Unmarshal(must(json.Marshal(w.reader.Save())), &saved); err != nil {
-					t.Fatal(err)
-				}
-				w.reader = must(Load(saved))
-				w.reconnect()
-			},
-			"": func(t *rapid.T) {
-				if w.view(t)["steady"] == "" {
-					t.Fatal("the steady node left the view")
-				}
-			},
-		})
-
-		w.publish("steady", "b", "last")
-		w.publish("fickle", "a", "")
-		for _, message := range slices.Concat(w.feeds[record.Public], w.feeds["a"], w.feeds["b"]) {
-			w.reader.Receive(message, time.Time{})
-		}
-		if w.reader.Commit(); !maps.Equal(w.view(t), w.truth) {
-			t.Fatalf("the view ends as %v, not %v", w.view(t), w.truth)
-		}
-	})
 }
 
 func TestANewNodeThatMovesBeforeItsHomeArrivesIsSeenOnce(t *testing.T) {
-	for commitBetween, want := range map[bool]record.Token{false: "b", true: "a"} {
-		w := &world{reader: New(), stored: map[record.Key]link.Message{}, feeds: map[record.Token][]link.Message{}, truth: map[record.Token]string{}}
-		w.reader.Want(Scope{"host", record.Any})
-		w.publish("new", "a", "x")
-		w.publish("new", "b", "x")
-		w.reader.Receive(w.feeds["a"][0], time.Time{})
-		if commitBetween {
-			w.reader.Commit()
+	for commitBetween, want := range map[bool]string{false: "b/host/x", true: "a/host/x"} {
+		w := newWorld()
+		for _, environment := range []string{"a", "b"} {
+			w.put(setKey("new", environment, "host"), encodeSet(environment, "host", "x"), 0)
 		}
-		w.reader.Receive(w.feeds["b"][0], time.Time{})
-		w.reader.Commit()
-		if records := w.reader.Records("host"); len(records) != 1 || records[0].Key.Environment != want {
-			t.Errorf("the view has %d records, want one in %s", len(records), want)
+		if commitBetween {
+			w.deliverAll()
+		} else {
+			w.connect()
+		}
+		wantView(t, w, "new", want)
+	}
+}
+
+func TestANodeThatIsHalfwayHoldsBackOnlyItself(t *testing.T) {
+	w := newWorld()
+	w.publish("stuck", "a", "1", "file", "host")
+	w.putSets("stuck", "a", "2", "file")
+	w.publish("other", "a", "1", "host")
+	for _, feed := range []record.Token{"host", "file", record.HomeType, "file"} {
+		w.deliver(feed)
+	}
+	w.deliverAll()
+	wantView(t, w, "other", "a/host/1")
+	wantFaults(t, w.reader.Faults(""))
+
+	w.runOutOfPatience()
+	wantView(t, w, "stuck", "a/file/1 a/host/1")
+	wantFaults(t, w.reader.Faults(""), `node "stuck" is halfway through a change`)
+
+	w.publish("stuck", "a", "2", "file", "host")
+	w.deliverAll()
+	wantView(t, w, "stuck", "a/file/2 a/host/2")
+	wantFaults(t, w.reader.Faults(""))
+}
+
+func TestAFirstViewWaitsAMinuteForANodeThatIsHalfway(t *testing.T) {
+	w := newWorld()
+	w.replace(nil)
+	scope := Scope{"host", record.Any}
+	w.reader.Scopes()[scope].Complete = false
+	w.publish("stuck", "a", "1", "file", "host")
+	w.putSets("stuck", "a", "2", "file")
+	w.connect()
+	w.reader.Await()
+	w.runOutOfPatience()
+	if awaits, _ := w.reader.Awaits(scope); !awaits {
+		t.Fatal("a view without the node would count as complete")
+	}
+
+	w.now = w.now.Add(abandonAfter)
+	w.runOutOfPatience()
+	if awaits, _ := w.reader.Awaits(scope); awaits {
+		t.Fatal("a dead node keeps the view from being complete")
+	}
+	wantView(t, w, "stuck", "a/file/2 a/host/1")
+	wantFaults(t, w.reader.Faults(""), `node "stuck" is halfway`)
+}
+
+func TestWhatTheBrokerHasLostIsAFaultUntilItIsWrittenAgain(t *testing.T) {
+	for _, isRestored := range []bool{false, true} {
+		w := newWorld()
+		write := func(title, pause string) {
+			w.publish("web", "a", title, "host")
+			w.putImport("legacy", title)
+			w.putPause(pause)
+		}
+		write("old", "")
+		w.publish("gone", "a", "old", "host")
+		w.publish("same", "a", "old", "host")
+		backup := maps.Clone(w.stored)
+		write("new", "release")
+		w.publish("same", "a", "old", "host")
+		w.retire("gone")
+		w.deliverAll()
+		wantFaults(t, w.reader.Ahead("", w.now))
+
+		want := []string{"latest import of legacy,", "latest pause record of the fleet,", "latest records of same, web,"}
+		if isRestored {
+			want = []string{"lost the retirement of gone,", want[0], want[1], "latest records of web,"}
+			w.replace(backup)
+		} else {
+			w.replace(nil)
+		}
+		w.connect()
+		wantFaults(t, w.reader.Ahead("", w.now), want...)
+
+		write("new", "release")
+		w.retire("gone")
+		w.retire("same")
+		w.deliverAll()
+		wantFaults(t, w.reader.Ahead("", w.now))
+	}
+}
+
+func TestAnUnreadableHomeOrListOfImportsEmptiesNoPool(t *testing.T) {
+	for _, payload := range []string{"junk", ""} {
+		for _, isFirstView := range []bool{false, true} {
+			t.Run(fmt.Sprintf("%q, first view %v", payload, isFirstView), func(t *testing.T) {
+				w := newWorld()
+				w.publish("web", "a", "x", "file", "host")
+				w.put(setKey("new", "a", "host"), encodeSet("a", "host", "x"), 0)
+				w.putImport("legacy", "x")
+				if !isFirstView {
+					w.deliverAll()
+				}
+				for _, key := range []record.Key{record.HomeKey("web"), record.HomeKey("new"), record.ImportsKey} {
+					w.put(key, []byte(payload), 0)
+				}
+				w.connect()
+				wantView(t, w, "web", "a/file/x a/host/x")
+				wantView(t, w, "new", "a/host/x")
+				wantView(t, w, "legacy", "/host/x")
+				wantFaults(t, w.reader.Faults(""), `home record of node "new"`, `home record of node "web"`, "list of imported records")
+				wantFaults(t, w.reader.Ahead("", w.now))
+			})
 		}
 	}
 }
 
+func TestAnUnreadableSetHoldsBackNoOtherAndStaysInNoPoolThatWasLeft(t *testing.T) {
+	w := newWorld()
+	spoil := func(environment, title string) {
+		home := w.putSets("web", environment, title, "file", "host")
+		w.put(setKey("web", environment, "file"), []byte("junk"), 0)
+		w.putHome("web", home)
+		w.connect()
+	}
+	w.publish("web", "a", "1", "file", "host")
+	w.deliverAll()
+	spoil("a", "2")
+	wantView(t, w, "web", "a/file/1 a/host/2")
+	wantFaults(t, w.reader.Faults(""), `"File" exports from node "web" in environment "a"`)
+	if w.reader.NoneReadable("file", "") {
+		t.Error("the last good value does not count")
+	}
+
+	spoil("b", "3")
+	wantView(t, w, "web", "b/host/3")
+	if !w.reader.NoneReadable("file", "") || w.reader.NoneReadable("host", "") {
+		t.Error("only the File exports are all unreadable")
+	}
+}
+
+// beat writes the status of a node that connected at a time on the broker's clock, and so long ago by its own.
+func (w *world) beat(node record.Token, connectedAt record.Stamp, connected time.Duration) {
+	status := record.Status{Environment: "a", ConnectedAt: connectedAt, Connected: connected}
+	w.put(setKey(node, "a", record.StatusType), must(record.Encode(status)), 0)
+	w.putHome(node, record.Home{State: record.Active, Environment: "a"})
+	w.connect()
+}
+
 func TestOnlyAWitnessedSilenceCounts(t *testing.T) {
-	l, start := New(), time.Unix(1000, 0)
-	l.Want(Scope{record.StatusType, record.Any})
-	beat := func(node record.Token, at, connected time.Duration) {
-		key := record.Key{Writer: record.ByNode, Environment: "a", Type: record.StatusType, Node: node}
-		status := must(record.Encode(record.Status{Environment: "a", Connected: connected}))
-		l.Receive(link.Message{Key: key, Payload: status, Sequence: uint64(at) + 1, Stored: start.Add(at)}, start)
-		l.Receive(link.Message{Key: record.HomeKey(node), Payload: must(record.Encode(record.Home{State: record.Active, Environment: "a"}))}, start)
-		l.Commit()
-	}
-	beat("silent", 0, 0)
-	beat("witness", 5*time.Hour, time.Minute) // the broker has just come back
-	if silent := l.SilentBeforeWitness(time.Hour); silent != nil {
-		t.Fatalf("an outage counted as the silence of %v", silent)
-	}
-	beat("witness", 6*time.Hour, 61*time.Minute)
-	if silent := l.SilentBeforeWitness(time.Hour); !slices.Equal(silent, []record.Token{"silent"}) {
-		t.Fatalf("silent: %v", silent)
-	}
-	l.Expire("silent")
-	for _, step := range []struct {
-		at    time.Duration
-		nodes int
-	}{{0, 1}, {7 * time.Hour, 2}} {
-		l.Reconnect()
-		if beat("silent", step.at, 0); len(l.Records(record.StatusType)) != step.nodes {
-			t.Fatalf("after a heartbeat from %v, the view should have %d nodes", step.at, step.nodes)
+	for name, c := range map[string]struct {
+		// The witness was connected for before and after the last heartbeat of the other node, or for just after.
+		before, outage, after, step time.Duration
+		isSilent                    bool
+	}{
+		"an outage":                       {outage: 5 * time.Hour, after: time.Minute},
+		"silence after an outage":         {outage: 5 * time.Hour, after: 61 * time.Minute, isSilent: true},
+		"silence":                         {before: time.Hour, after: 61 * time.Minute, isSilent: true},
+		"a clock that is stepped forward": {before: 2 * time.Hour, after: time.Minute, step: 5 * time.Hour},
+		"silence over such a step":        {before: 2 * time.Hour, after: 61 * time.Minute, step: 5 * time.Hour, isSilent: true},
+		"a clock that is stepped back":    {before: 2 * time.Hour, after: time.Minute, step: -5 * time.Hour},
+	} {
+		w := newWorld()
+		w.reader.Want(Scope{record.StatusType, record.Any})
+		connectedAt := w.clock().Add(c.outage - c.before)
+		w.beat("other", w.clock(), 0)
+		w.now, w.skew = w.now.Add(c.outage+c.after), c.step
+		w.beat("witness", connectedAt, c.before+c.after)
+		if silent := w.reader.SilentBeforeWitness(time.Hour); slices.Equal(silent, []record.Token{"other"}) != c.isSilent {
+			t.Errorf("%s: silent are %v", name, silent)
 		}
 	}
+}
+
+func TestOnlyANewHeartbeatRevivesANode(t *testing.T) {
+	w := newWorld()
+	w.reader.Want(Scope{record.StatusType, record.Any})
+	w.beat("web", w.clock(), 0)
+	backup := maps.Clone(w.stored)
+	w.beat("web", w.clock(), time.Minute)
+	w.reader.Expire("web")
+	wantNodes := func(after string, want int) {
+		if got := len(w.reader.Records(record.StatusType)); got != want {
+			t.Fatalf("after %s, the view has %d nodes", after, got)
+		}
+	}
+	w.connect()
+	wantNodes("the same heartbeat", 0)
+	w.replace(backup)
+	w.connect()
+	wantNodes("an older one", 0)
+	w.skew = -time.Hour
+	w.beat("web", w.clock(), 0)
+	wantNodes("a new one on a slower clock", 1)
 }

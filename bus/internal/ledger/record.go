@@ -29,8 +29,9 @@ func (s Scope) Covers(key record.Key) bool {
 type Record struct {
 	Key     record.Key `json:"subject"`
 	Payload []byte     `json:"message"`
-	// Stored is by the broker's clock.
+	// Stored and Stamp are as in a link.Message.
 	Stored    time.Time         `json:"stored"`
+	Stamp     record.Stamp      `json:"stamp"`
 	Resources []*graph.Resource `json:"-"`
 	Status    record.Status     `json:"-"`
 }

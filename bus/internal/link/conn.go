@@ -7,13 +7,14 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -21,15 +22,9 @@ import (
 	"github.com/tautcm/taut/bus/internal/record"
 )
 
-const (
-	dialTimeout    = 4 * time.Second
-	requestTimeout = 6 * time.Second
-	// slowestLink, in bytes a second, stretches the timeouts for large records.
-	slowestLink = 128 << 10
-)
+const dialTimeout = 4 * time.Second
 
-// ErrDenied means that the broker's permissions refused a request.
-var ErrDenied = errors.New("the broker's policy does not allow it")
+var errLost = errors.New("the connection to the broker was lost")
 
 // A Target says how to reach the brokers.
 type Target struct {
@@ -51,18 +46,19 @@ type Conn struct {
 	nats *nats.Conn
 	// lost ends with the connection; its cause says why.
 	lost context.Context
+	lose context.CancelCauseFunc
 	// received counts bytes, which shows progress within one large message.
 	received atomic.Int64
 	// direct is set on finding that the client shares the stream's account.
 	direct atomic.Bool
-	// created is when the stream was made, in nanoseconds, as first seen.
-	created atomic.Int64
-	socket  *dialer
-	target  Target
-	dialled time.Time
-
-	mu       sync.Mutex
-	requests map[*nats.Msg]context.CancelCauseFunc
+	// uploading counts the bytes of the records that are being written.
+	uploading atomic.Int64
+	stream    atomic.Pointer[stream]
+	// requests has a *request as the key for each that awaits its answer.
+	requests sync.Map
+	socket   *dialer
+	target   Target
+	dialled  time.Time
 }
 
 // Dial connects to any one of the brokers.
@@ -111,6 +107,8 @@ func explain(err error, target Target) error {
 		return errors.New("it does not offer TLS; start it with --ssldir")
 	case target.TLS == nil && (errors.Is(err, nats.ErrTLS) || errors.As(err, &certificate)):
 		return errors.New("it needs TLS; give --ssldir")
+	case errors.Is(err, io.EOF), errors.Is(err, syscall.ECONNRESET), errors.Is(err, nats.ErrConnectionClosed):
+		return errors.New("it closed the connection, as a broker does that is not ready; `taut bus status` says why")
 	case !errors.As(err, &network):
 		return errors.New(strings.TrimPrefix(err.Error(), "nats: "))
 	case network.Op == "remote error":
@@ -123,7 +121,7 @@ func explain(err error, target Target) error {
 
 func connect(ctx context.Context, target Target, url string, options ...nats.Option) (*Conn, error) {
 	lost, lose := context.WithCancelCause(context.WithoutCancel(ctx))
-	c := &Conn{target: target, dialled: time.Now(), lost: lost, requests: map[*nats.Msg]context.CancelCauseFunc{}}
+	c := &Conn{target: target, dialled: time.Now(), lost: lost, lose: lose}
 	dialer := &dialer{ctx: ctx, target: target, received: &c.received}
 	defer dialer.release()
 	c.socket = dialer
@@ -131,8 +129,9 @@ func connect(ctx context.Context, target Target, url string, options ...nats.Opt
 	c.nats, err = nats.Connect(url, append(options,
 		nats.SetCustomDialer(dialer), nats.SkipHostLookup(),
 		nats.Name(target.Client), nats.NoReconnect(), nats.IgnoreDiscoveredServers(), nats.Timeout(dialTimeout+target.Slack),
+		nats.PingInterval(0), nats.FlusherTimeout(0), // both would cut a slow link; see ping
 		nats.CustomInboxPrefix(record.InboxPrefix(record.Name(target.Client))),
-		nats.ClosedHandler(func(*nats.Conn) { lose(errors.New("the connection to the broker was lost")) }),
+		nats.ClosedHandler(func(*nats.Conn) { lose(errLost) }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
 			// A malformed header is one record's affair, and the record is still delivered.
 			if !errors.Is(err, nats.ErrBadHeaderMsg) && !c.failDenied(err) {
@@ -151,13 +150,6 @@ func connect(ctx context.Context, target Target, url string, options ...nats.Opt
 	return c, nil
 }
 
-func (c *Conn) slack() time.Duration {
-	if time.Since(c.dialled) > time.Minute {
-		return 0
-	}
-	return c.target.Slack
-}
-
 // checkServer refuses old servers, which ignore the settings that they do not know.
 func checkServer(conn *nats.Conn) error {
 	version := make([]int, 3)
@@ -167,21 +159,6 @@ func checkServer(conn *nats.Conn) error {
 		return fmt.Errorf("it runs NATS %q, and taut needs 2.12.6 or later", text)
 	}
 	return nil
-}
-
-// failDenied ends the requests that a permission error is about. The server sends those no reply.
-func (c *Conn) failDenied(err error) bool {
-	if !errors.Is(err, nats.ErrPermissionViolation) || !strings.Contains(err.Error(), "for Publish to") {
-		return false
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for request, cancel := range c.requests {
-		if strings.Contains(err.Error(), strconv.Quote(request.Subject)) {
-			cancel(ErrDenied)
-		}
-	}
-	return true
 }
 
 // Close ends the connection.

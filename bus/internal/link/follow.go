@@ -8,107 +8,143 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/tautcm/taut/bus/internal/record"
 )
 
+// Pulling is the one part of JetStream's API that is spoken by hand. The library's pull consumer
+//   - sends pulls under the same prefix as all other calls, where record.Pull has to be apart;
+//   - takes an empty record with a Status header, which its publisher chose, for a word from the server;
+//   - times heartbeats by the clock, so that a large record on a slow link looks like a dead server;
+//   - does not check the heartbeat's count of deliveries, which alone tells that the last one was lost.
+
 const (
-	// A frozen or cut-off server still looks connected; only its missing heartbeats tell.
 	pullHeartbeat = 3 * time.Second
-	pullPatience  = 2*pullHeartbeat + time.Second
 	pullBatch     = 1024
+	// pullBytes has room for the largest record and no more, since the server drops a client for which
+	// too much is queued.
+	pullBytes = record.MaxMessage + 64<<10
+	// consumerLife is how long the broker keeps a consumer on which nobody pulls.
+	consumerLife = 20 * time.Second
+	// congestion is the least traffic that can have kept a pull from the broker for so long.
+	congestion = 64 << 10
 )
 
-// pullBody bounds the bytes in flight, so that neither end drops the other as a slow consumer.
-func pullBody() []byte {
-	return fmt.Appendf(nil, `{"batch":%d,"max_bytes":%d,"expires":%d,"idle_heartbeat":%d}`,
-		pullBatch, 2*record.MaxMessage, time.Minute, pullHeartbeat)
-}
-
-// A Message is the present content of one record. An empty payload marks one that was cleared.
-type Message struct {
-	Key      record.Key
-	Payload  []byte
-	Sequence uint64
-	// Stored is by the broker's clock.
-	Stored time.Time
-}
+var (
+	errGap   = errors.New("a record from the broker went missing")
+	errEnded = errors.New("the broker ended a subscription")
+)
 
 // A Feed delivers the records that match a filter: those that exist, then each change.
 type Feed struct {
-	conn         *Conn
+	conn   *Conn
+	filter record.Key
+	// awaited are the records that existed at the start and have yet to arrive. The consumer's own
+	// count of pending messages can reach zero too early while records are being replaced.
+	awaited map[record.Key]bool
+	// position is the sequence number of the last record that was delivered.
+	position uint64
+	consumer *consumer
+}
+
+// A consumer is the broker's end of a feed.
+type consumer struct {
 	name         string
 	subscription *nats.Subscription
-	// inbox is a channel because NextMsg would take a record's own Status header for the server's.
-	inbox chan *nats.Msg
-	// awaited are the subjects that existed at the start and have yet to arrive. The consumer's own
-	// count of pending messages can reach zero too early while records are being replaced.
-	awaited   map[string]bool
-	delivered uint64
-	credit    int
+	inbox        chan *nats.Msg
+	delivered    uint64
+	// credit is what is left of the last pull.
+	credit int
+	// trafficBefore is what the connection had carried when the consumer was asked for.
+	trafficBefore int64
 }
 
 // Follow starts a feed. The caller must close it.
 func (c *Conn) Follow(ctx context.Context, filter record.Key) (*Feed, error) {
-	awaited, err := c.list(ctx, filter)
+	feed, err := c.newFeed(ctx, filter)
 	if err != nil {
 		return nil, err
 	}
-	return c.follow(ctx, filter, awaited)
+	return feed, feed.start(ctx)
 }
 
-func (c *Conn) follow(ctx context.Context, filter record.Key, awaited map[string]bool) (*Feed, error) {
-	// An unguessable name is what keeps one node from pulling on another's consumer.
-	feed := &Feed{conn: c, name: rand.Text(), awaited: awaited, inbox: make(chan *nats.Msg, 2*pullBatch)}
-	err := c.call(ctx, feed.subject("CREATE")+"."+filter.String(), map[string]any{
-		"stream_name": record.Stream,
-		"action":      "create",
-		"config": map[string]any{
-			"name": feed.name, "filter_subject": filter.String(), "deliver_policy": "all", "ack_policy": "none",
-			"mem_storage": true, "num_replicas": 1, "inactive_threshold": 20 * time.Second,
-		},
-	}, &struct{}{})
-	if err != nil {
-		return nil, err
+func (c *Conn) newFeed(ctx context.Context, filter record.Key) (*Feed, error) {
+	keys, err := c.Keys(ctx, filter)
+	feed := &Feed{conn: c, filter: filter, awaited: map[record.Key]bool{}}
+	for _, key := range keys {
+		feed.awaited[key] = true
 	}
-	feed.subscription, err = c.nats.ChanSubscribe(c.nats.NewInbox(), feed.inbox)
 	return feed, err
 }
 
-func (f *Feed) subject(verb string) string {
-	return f.conn.api() + "CONSUMER." + verb + "." + record.Stream + "." + f.name
+func (f *Feed) traffic() int64 { return f.conn.received.Load() + f.conn.sent() }
+
+// start makes a consumer for what has not been delivered yet.
+func (f *Feed) start(ctx context.Context) error {
+	c := f.conn
+	// An unguessable name is what keeps one node from pulling on another's consumer.
+	f.consumer = &consumer{name: rand.Text(), inbox: make(chan *nats.Msg, 2*pullBatch), trafficBefore: f.traffic()}
+	config := jetstream.ConsumerConfig{
+		Name: f.consumer.name, FilterSubject: f.filter.String(), AckPolicy: jetstream.AckNonePolicy,
+		MemoryStorage: true, Replicas: 1, InactiveThreshold: consumerLife,
+	}
+	if f.position > 0 {
+		config.DeliverPolicy, config.OptStartSeq = jetstream.DeliverByStartSequencePolicy, f.position+1
+	}
+	_, err := call(ctx, c, f.subject("CREATE")+"."+config.FilterSubject, func(ctx context.Context) (jetstream.Consumer, error) {
+		return c.jetStream(c.api()).CreateConsumer(ctx, record.Stream, config)
+	})
+	if err == nil {
+		f.consumer.subscription, err = c.nats.ChanSubscribe(c.nats.NewInbox(), f.consumer.inbox)
+	}
+	return err
 }
 
-func (f *Feed) pullSubject() string {
-	if f.conn.direct.Load() {
-		return f.subject("MSG.NEXT")
-	}
-	return record.Pull + record.Stream + "." + f.name
+func (f *Feed) subject(verb string) string {
+	return f.conn.api() + "CONSUMER." + verb + "." + record.Stream + "." + f.consumer.name
 }
 
 // Complete reports whether every record that existed at the start has been delivered.
 func (f *Feed) Complete() bool { return len(f.awaited) == 0 }
 
-// Close ends the feed. If the broker misses that, it drops the consumer when it has been idle.
+// Close ends the feed. It waits for no answer: if the broker misses this, it drops the idle consumer.
 func (f *Feed) Close() {
-	_ = f.subscription.Unsubscribe()
+	_ = f.consumer.subscription.Unsubscribe()
 	_ = f.conn.nats.Publish(f.subject("DELETE"), nil)
 }
 
 // Next waits for a record. After an error the feed is of no more use.
 func (f *Feed) Next(ctx context.Context) (Message, error) {
 	for {
-		if f.credit == 0 {
-			if err := f.conn.nats.PublishRequest(f.pullSubject(), f.subscription.Subject, pullBody()); err != nil {
+		message, err := f.next(ctx)
+		// On a slow link a consumer may lapse between two pulls. A new one goes on where it was.
+		lapsed := errors.Is(err, errEnded) || errors.Is(err, ErrSilent)
+		if !lapsed || f.traffic()-f.consumer.trafficBefore < congestion {
+			return message, err
+		}
+		if _, err := f.conn.CheckStream(ctx); err != nil {
+			return Message{}, err
+		}
+		f.Close()
+		if err := f.start(ctx); err != nil {
+			return Message{}, err
+		}
+	}
+}
+
+func (f *Feed) next(ctx context.Context) (Message, error) {
+	for {
+		if f.consumer.credit == 0 {
+			if err := f.pull(); err != nil {
 				return Message{}, err
 			}
-			f.credit = pullBatch
 		}
 		message, err := f.receive(ctx)
 		if err != nil {
 			return Message{}, err
 		}
-		// Only a delivery has a reply subject; a publisher could set the Status header itself.
+		// Only a delivery has a reply subject.
 		if message.Reply != "" {
 			return f.accept(message)
 		}
@@ -118,48 +154,54 @@ func (f *Feed) Next(ctx context.Context) (Message, error) {
 	}
 }
 
-// receive waits as long as bytes keep coming, since a large record may be on a slow link.
+func (f *Feed) pull() error {
+	subject := record.Pull + record.Stream + "." + f.consumer.name
+	if f.conn.Open() {
+		subject = f.subject("MSG.NEXT")
+	}
+	f.consumer.credit = pullBatch
+	body := fmt.Appendf(nil, `{"batch":%d,"max_bytes":%d,"expires":%d,"idle_heartbeat":%d}`, pullBatch, pullBytes, time.Minute, pullHeartbeat)
+	return f.conn.nats.PublishRequest(subject, f.consumer.subscription.Subject, body)
+}
+
 func (f *Feed) receive(ctx context.Context) (*nats.Msg, error) {
-	for {
-		before := f.conn.received.Load()
-		select {
-		case message := <-f.inbox:
-			return message, nil
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		case <-f.conn.lost.Done():
-			return nil, context.Cause(f.conn.lost)
-		case <-time.After(pullPatience + f.conn.slack()):
-			if len(f.inbox) == 0 && f.conn.received.Load()-before < slowestLink {
-				return nil, ErrSilent
-			}
-		}
+	if len(f.consumer.inbox) > 0 {
+		return <-f.consumer.inbox, nil
+	}
+	ctx, cancel := f.conn.expect(ctx, pullHeartbeat+time.Second)
+	defer cancel(nil)
+	select {
+	case message := <-f.consumer.inbox:
+		return message, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
 	}
 }
 
 func (f *Feed) accept(message *nats.Msg) (Message, error) {
 	metadata, err := message.Metadata()
 	key, isRecord := record.ParseKey(message.Subject)
-	f.delivered++
-	f.credit--
-	if err != nil || !isRecord || metadata.Consumer != f.name || metadata.Sequence.Consumer != f.delivered {
-		return Message{}, errors.New("a record from the broker went missing")
+	f.consumer.delivered++
+	f.consumer.credit--
+	if err != nil || !isRecord || metadata.Consumer != f.consumer.name || metadata.Sequence.Consumer != f.consumer.delivered {
+		return Message{}, errGap
 	}
-	delete(f.awaited, message.Subject)
-	return Message{key, message.Data, metadata.Sequence.Stream, metadata.Timestamp}, nil
+	delete(f.awaited, key)
+	f.position = metadata.Sequence.Stream
+	return f.conn.message(key, message.Data, message.Header, f.position, metadata.Timestamp), nil
 }
 
 // heed acts on a status message: a heartbeat, the end of a pull, or the end of the consumer.
 func (f *Feed) heed(header nats.Header) error {
 	switch status := header.Get("Status"); {
 	case status == "100":
-		if header.Get("Nats-Last-Consumer") != fmt.Sprint(f.delivered) || !f.Complete() {
-			return errors.New("a record from the broker went missing")
+		if header.Get("Nats-Last-Consumer") != fmt.Sprint(f.consumer.delivered) || !f.Complete() {
+			return errGap
 		}
 	case status == "408", status == "409" && header.Get("Nats-Pending-Messages") != "":
-		f.credit = 0
+		f.consumer.credit = 0
 	default:
-		return fmt.Errorf("the broker ended a subscription: %s %s", status, header.Get("Description"))
+		return fmt.Errorf("%w: %s %s", errEnded, status, header.Get("Description"))
 	}
 	return nil
 }
@@ -167,12 +209,11 @@ func (f *Feed) heed(header nats.Header) error {
 // Read returns the records that match a filter.
 func (c *Conn) Read(ctx context.Context, filter record.Key) (map[record.Key]Message, error) {
 	messages := map[record.Key]Message{}
-	awaited, err := c.list(ctx, filter)
-	if err != nil || len(awaited) == 0 {
+	feed, err := c.newFeed(ctx, filter)
+	if err != nil || feed.Complete() {
 		return messages, err
 	}
-	feed, err := c.follow(ctx, filter, awaited)
-	if err != nil {
+	if err := feed.start(ctx); err != nil {
 		return nil, err
 	}
 	defer feed.Close()

@@ -2,96 +2,100 @@ package link
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/tautcm/taut/bus/internal/record"
 )
 
-// bind gives a context that also ends with the connection.
-func (c *Conn) bind(ctx context.Context) (context.Context, context.CancelCauseFunc) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	stop := context.AfterFunc(c.lost, func() { cancel(context.Cause(c.lost)) })
-	return ctx, func(cause error) {
-		stop()
-		cancel(cause)
-	}
-}
+const usualAnswer = 2 * time.Second
 
-// An apiError is JetStream's answer to a request that it cannot meet.
-type apiError struct {
-	Code        int    `json:"err_code"`
-	Description string `json:"description"`
-}
-
-func (e *apiError) Error() string { return "the broker answers: " + e.Description }
-
-func hasCode(err error, codes ...int) bool {
-	var answer *apiError
-	return errors.As(err, &answer) && slices.Contains(codes, answer.Code)
-}
+// codeTooFewPeers is a JetStream error code that the library has no name for.
+const codeTooFewPeers = 10005
 
 var (
-	// ErrSilent means that the broker is frozen, cut off or overloaded.
-	ErrSilent      = errors.New("the broker does not answer")
+	// ErrDenied means that the broker's permissions refused a request.
+	ErrDenied = errors.New("the broker's policy does not allow it")
+	// ErrNodeLimit and ErrDiskFull match the broker's refusals of a write, which have their own words.
+	ErrNodeLimit error = refusal{code: record.CodeNodeLimit}
+	ErrDiskFull  error = refusal{code: record.CodeDiskFull}
+
 	errNoJetStream = errors.New("the broker's JetStream is off, or has no leader")
 	errNoLeader    = errors.New("the brokers have no leader")
 )
 
+// A refusal is JetStream's answer to a request that it cannot meet.
+type refusal struct {
+	code        jetstream.ErrorCode
+	description string
+}
+
+func (r refusal) Error() string { return "the broker answers: " + r.description }
+
+func (r refusal) Is(target error) bool { return hasCode(target, r.code) }
+
+func hasCode(err error, codes ...jetstream.ErrorCode) bool {
+	answer, is := errors.AsType[refusal](err)
+	return is && slices.Contains(codes, answer.code)
+}
+
 // IsLeaderless reports whether an error is one that a cluster gives while it is forming.
 func IsLeaderless(err error) bool {
 	return errors.Is(err, ErrSilent) || errors.Is(err, errNoJetStream) || errors.Is(err, errNoLeader) ||
-		hasCode(err, codeUnavailable, codeTooFewPeers)
+		hasCode(err, record.CodeUnavailable, codeTooFewPeers)
 }
 
-func (c *Conn) exchange(ctx context.Context, message *nats.Msg) (*nats.Msg, error) {
-	ctx, cancel := c.bind(ctx)
-	timeout := requestTimeout + c.slack() + time.Duration(len(message.Data)/slowestLink)*time.Second
-	timer := time.AfterFunc(timeout, func() { cancel(ErrSilent) })
-	c.mu.Lock()
-	c.requests[message] = cancel
-	c.mu.Unlock()
-	defer func() {
-		timer.Stop()
-		cancel(nil)
-		c.mu.Lock()
-		delete(c.requests, message)
-		c.mu.Unlock()
-	}()
+// A request is one that awaits its answer.
+type request struct {
+	subject string
+	cancel  context.CancelCauseFunc
+}
 
-	reply, err := c.nats.RequestMsgWithContext(ctx, message)
+// call makes one request with the library, and adds what that lacks: patience with a slow link, and an
+// answer when the broker's permissions refuse the subject.
+func call[T any](ctx context.Context, c *Conn, subject string, send func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := c.expect(ctx, usualAnswer)
+	defer cancel(nil)
+	pending := &request{subject, cancel}
+	c.requests.Store(pending, nil)
+	defer c.requests.Delete(pending)
+
+	result, err := send(ctx)
+	answer, isRefusal := errors.AsType[*jetstream.APIError](err)
 	switch {
-	case errors.Is(err, nats.ErrNoResponders):
-		return nil, errNoJetStream
+	case isRefusal:
+		err = refusal{answer.ErrorCode, answer.Description}
+	case errors.Is(err, nats.ErrNoResponders), errors.Is(err, jetstream.ErrNoStreamResponse):
+		err = errNoJetStream
+	case err != nil && c.lost.Err() != nil:
+		err = context.Cause(c.lost)
 	case err != nil && ctx.Err() != nil:
-		return nil, context.Cause(ctx)
+		err = context.Cause(ctx)
 	}
-	return reply, err
+	return result, err
 }
 
-// request sends a message and reads JetStream's JSON answer into result.
-func (c *Conn) request(ctx context.Context, message *nats.Msg, result any) error {
-	reply, err := c.exchange(ctx, message)
-	if err != nil {
-		return err
-	}
-	var answer struct{ Error *apiError }
-	if err := json.Unmarshal(reply.Data, &answer); err != nil {
-		return fmt.Errorf("the broker's answer cannot be read: %w", err)
-	}
-	if answer.Error != nil {
-		return answer.Error
-	}
-	return json.Unmarshal(reply.Data, result)
+// exchange makes a request outside JetStream's API.
+func (c *Conn) exchange(ctx context.Context, message *nats.Msg) (*nats.Msg, error) {
+	return call(ctx, c, message.Subject, func(ctx context.Context) (*nats.Msg, error) {
+		return c.nats.RequestMsgWithContext(ctx, message)
+	})
 }
 
-func (c *Conn) call(ctx context.Context, subject string, arguments, result any) error {
-	data, err := json.Marshal(arguments)
-	if err != nil {
-		return err
+// failDenied ends the requests that a permission error is about. The server sends those no reply.
+func (c *Conn) failDenied(err error) bool {
+	if !errors.Is(err, nats.ErrPermissionViolation) || !strings.Contains(err.Error(), "for Publish to") {
+		return false
 	}
-	return c.request(ctx, &nats.Msg{Subject: subject, Data: data}, result)
+	for key := range c.requests.Range {
+		if pending := key.(*request); strings.Contains(err.Error(), `"`+pending.subject+`"`) {
+			pending.cancel(ErrDenied)
+		}
+	}
+	return true
 }

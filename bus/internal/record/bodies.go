@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/tautcm/taut/graph"
 )
@@ -15,9 +17,22 @@ type Home struct {
 	State       HomeState `json:"state"`
 	Environment string    `json:"environment,omitempty"`
 	Types       []string  `json:"types,omitempty"`
-	// Unpublished are types that are too large to publish and have no record. They are not withdrawn:
-	// after a wipe, readers may hold the only copies of the last set.
+	// Unpublished are types whose sets are refused, so that the broker may have no record. They are not
+	// withdrawn: after a wipe, readers may hold the only copies of the last set.
 	Unpublished []string `json:"unpublished,omitempty"`
+	// Barred says that the policy does not let the node publish in its environment, not even a status.
+	Barred bool `json:"barred,omitempty"`
+	// Changes has the mark that the set of each type must bear, if any.
+	Changes map[Token]Change `json:"changes,omitempty"`
+	// Confirms are the stamps of sets that the node found to be right, and so did not write again. A reader
+	// that had refused them, as a restored broker's, takes them for as new as the home.
+	Confirms []Stamp `json:"confirms,omitempty"`
+}
+
+// SaysTheSame reports whether two homes differ in nothing but what they confirm.
+func (h Home) SaysTheSame(other Home) bool {
+	return h.State == other.State && h.Environment == other.Environment && h.Barred == other.Barred &&
+		slices.Equal(h.Types, other.Types) && slices.Equal(h.Unpublished, other.Unpublished) && maps.Equal(h.Changes, other.Changes)
 }
 
 // HomeState says where a node's exports come from.
@@ -46,7 +61,10 @@ func (h Home) Keys(node Token) []Key {
 		return nil
 	}
 	environment := Environment(h.Environment)
-	keys := []Key{{ByNode, environment, StatusType, node}}
+	var keys []Key
+	if !h.Barred {
+		keys = append(keys, Key{ByNode, environment, StatusType, node})
+	}
 	for _, name := range h.Types {
 		keys = append(keys, Key{ByNode, environment, Type(name), node})
 	}
@@ -55,6 +73,9 @@ func (h Home) Keys(node Token) []Key {
 
 // UnpublishedKeys lists the records that a reader may keep, but must not wait for.
 func (h Home) UnpublishedKeys(node Token) (keys []Key) {
+	if h.Barred {
+		keys = append(keys, Key{ByNode, Environment(h.Environment), StatusType, node})
+	}
 	for _, name := range h.Unpublished {
 		keys = append(keys, Key{ByNode, Environment(h.Environment), Type(name), node})
 	}
@@ -63,7 +84,8 @@ func (h Home) UnpublishedKeys(node Token) (keys []Key) {
 
 // Imports is to imported records what a Home is to a node's own.
 type Imports struct {
-	Records []Key `json:"records"`
+	Records  []Key   `json:"records"`
+	Confirms []Stamp `json:"confirms,omitempty"`
 }
 
 type exportSet struct {

@@ -51,7 +51,7 @@ func Encode(body any) ([]byte, error) {
 		return nil, errTooLarge
 	}
 	payload := compressor.EncodeAll(plain, nil)
-	if len(payload) > maxPayload {
+	if len(payload) > maxPayload-ChangeSize {
 		return nil, errTooLarge
 	}
 	return payload, nil

@@ -21,6 +21,8 @@ type Status struct {
 	// Connected is how long the node had been in touch with the broker without a break. It is the
 	// evidence that the broker was up to see another node's silence.
 	Connected time.Duration `json:"connected_ns"`
+	// ConnectedAt is the broker's clock when that began. The two together show whether it has been stepped.
+	ConnectedAt Stamp `json:"connected_at,omitempty"`
 	// OneShot marks a run that sends no heartbeats. Its state alone cannot tell, since a daemon may be "failed" too.
 	OneShot bool `json:"one_shot,omitempty"`
 	// Heartbeat is the longest that the daemon waits between two statuses. Zero stands for a minute.
