@@ -36,6 +36,7 @@ type Client struct {
 	saving                              sync.Mutex
 	// lastSets belongs to the publisher of each session in turn.
 	lastSets lastSets
+	reloads  reloadInbox
 
 	mu     sync.Mutex
 	ledger *ledger.Ledger
@@ -79,6 +80,7 @@ func Join(options Options) (*Client, error) {
 		ledger: ledger.New(), stale: map[record.Key]bool{}, progress: make(chan struct{}), offlineSince: time.Now(),
 		lastSets: lastSets{},
 	}
+	c.reloads = newReloadInbox()
 	c.outbox.status.OneShot = options.OneShot
 	if options.ViewFile != "" {
 		c.loadView()

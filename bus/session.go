@@ -90,6 +90,7 @@ func (c *Client) runSession(ctx context.Context, target link.Target) error {
 	})
 	group.Go(func() error { return s.chaseOverdue(ctx) })
 	group.Go(func() error { return s.publish(ctx) })
+	group.Go(func() error { return s.followReloads(ctx) })
 	if c.options.ExpireAfter > 0 {
 		group.Go(func() error { return s.expire(ctx) })
 	}

@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -23,7 +24,7 @@ func (c *Compiler) openClassified(ctx context.Context, files *source.Reader) (*n
 }
 
 func (c *Compiler) classify(ctx context.Context, files *source.Reader) (*node, error) {
-	n, err := c.open(ctx, files, c.options.Environment)
+	n, err := c.open(ctx, files, cmp.Or(c.options.ClassifyIn, c.options.Environment))
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +43,11 @@ func (c *Compiler) classify(ctx context.Context, files *source.Reader) (*node, e
 	if err != nil {
 		return nil, err
 	}
-	if name := classified.Environment; name != "" && name != n.config.Environment.Name {
+	name := classified.Environment
+	if c.options.PinEnvironment {
+		name = c.options.Environment
+	}
+	if name != "" && name != n.config.Environment.Name {
 		if n, err = c.open(ctx, files, name); err != nil {
 			return nil, err
 		}
@@ -69,7 +74,7 @@ func (c *Compiler) reclassify(ctx context.Context, n *node, first *classify.Node
 		return first, nil
 	}
 	second, err := classify.FromData(n.topScope(ctx), n.data)
-	if err != nil || second.Environment == first.Environment {
+	if err != nil || second.Environment == first.Environment || second.Environment == n.config.Environment.Name {
 		return second, err
 	}
 	return first, nil

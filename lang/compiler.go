@@ -49,7 +49,11 @@ type Options struct {
 	PuppetConf string
 	// ChosenEnvironment is Environment if the node's own configuration names it, and otherwise empty.
 	ChosenEnvironment string
-	Log               *zap.Logger
+	// PinEnvironment keeps the node in Environment, whichever a classifier chooses.
+	PinEnvironment bool
+	// ClassifyIn, with PinEnvironment and the terminus "hiera", is another environment whose data is asked first.
+	ClassifyIn string
+	Log        *zap.Logger
 }
 
 // A Compiler keeps parsed files, facts and the Ruby process from one compile to the next. Its methods

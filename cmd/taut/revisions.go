@@ -12,33 +12,6 @@ import (
 	"github.com/tautcm/taut/internal/plural"
 )
 
-func newReloadCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "reload",
-		Short: "Compile what is deployed, and say how that went",
-		Long: `Gather facts and compile what is deployed, as SIGHUP does. The command returns once
-that revision is in force, and taut wait then waits for it to be applied.
-
-The exit status is 1, with the reason, if the revision in force stays: the code does
-not compile, the deploy looks unfinished, or it was reverted. --now passes over the
-last two.`,
-		Example: `  taut reload && taut wait
-  taut reload --now`,
-		Args: cobra.NoArgs,
-	}
-	now := cmd.Flags().Bool("now", false, "compile even a deploy that looks unfinished, and end a revert")
-	commandLineOnly(cmd.Flags(), "now")
-	show := addJSONFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		reloaded, err := api.NewClient(a.vardir).Reload(cmd.Context(), *now)
-		if err != nil {
-			return err
-		}
-		return show(reloaded, "revision "+api.ShortID(reloaded.Revision)+" is in force\n")
-	}
-	return cmd
-}
-
 func newRevisionsCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "revisions",

@@ -103,6 +103,18 @@ func (c *Client) Reload(ctx context.Context, now bool) (Reloaded, error) {
 	return ask[Reloaded](ctx, c, http.MethodPost, "/v1/reload", url.Values{"now": {strconv.FormatBool(now)}})
 }
 
+// Try enforces another environment for a time, and returns once it is in force. After an error the node is as
+// it was. With now, it passes over a deploy that looks unfinished.
+func (c *Client) Try(ctx context.Context, environment string, length time.Duration, now bool) (Reloaded, error) {
+	query := url.Values{"environment": {environment}, "for": {length.String()}, "now": {strconv.FormatBool(now)}}
+	return ask[Reloaded](ctx, c, http.MethodPost, "/v1/trial", query)
+}
+
+// EndTrial ends any trial, and is then Reload.
+func (c *Client) EndTrial(ctx context.Context, now bool) (Reloaded, error) {
+	return ask[Reloaded](ctx, c, http.MethodDelete, "/v1/trial", url.Values{"now": {strconv.FormatBool(now)}})
+}
+
 // Revisions lists those that the node keeps, newest first.
 func (c *Client) Revisions(ctx context.Context) ([]Revision, error) {
 	return ask[[]Revision](ctx, c, http.MethodGet, "/v1/revisions", nil)

@@ -33,6 +33,10 @@ const (
 	EventStale    = "stale"
 	EventPaused   = "paused"
 	EventResumed  = "resumed"
+	// EventReloadAsked is an admin's request over the bus.
+	EventReloadAsked = "reload_asked"
+	EventTrial       = "trial"
+	EventTrialEnded  = "trial_ended"
 	// EventMissed tells a follower that it read too slowly.
 	EventMissed = "missed"
 )

@@ -17,7 +17,34 @@ type Revision struct {
 
 // Reloaded is what a reload put in force.
 type Reloaded struct {
-	Revision string `json:"revision"`
+	Revision    string `json:"revision"`
+	Environment string `json:"environment"`
+	// Trial is the one that is under way, and EndedTrial the one that the reload ended.
+	Trial      *Trial `json:"trial,omitempty"`
+	EndedTrial *Trial `json:"ended_trial,omitempty"`
+	// Warnings tell how a trial that has just begun touches other nodes, or they this one.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// A Trial has a node enforce another environment than its own, for a time.
+type Trial struct {
+	Environment    string    `json:"environment"`
+	OwnEnvironment string    `json:"own_environment"`
+	Until          time.Time `json:"until"`
+}
+
+func (t Trial) String() string {
+	const withZone = time.DateTime + " MST"
+	return "trying the environment " + t.Environment + " until " + t.Until.Local().Format(withZone) + ", then returning to " + t.OwnEnvironment
+}
+
+// ReloadAsked is what a reload of other nodes did.
+type ReloadAsked struct {
+	// Nodes are the running daemons that were meant, and Unreached those meant that are silent or have stopped.
+	Nodes     []string `json:"nodes"`
+	Unreached []string `json:"unreached"`
+	// SplayLimit is the longest, in seconds, that a node waits first.
+	SplayLimit float64 `json:"splaylimit"`
 }
 
 // Reverted is what a revert did.

@@ -40,7 +40,7 @@ func (s *Store) readRevert() {
 func (s *Store) Reverted() (Revert, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.reverted == nil || s.revertHasEnded {
+	if s.reverted == nil || s.revertHasEnded || s.isForTrial() {
 		return Revert{}, false
 	}
 	return *s.reverted, true

@@ -26,8 +26,13 @@ const kept = 5
 // A Store keeps revisions in a vardir. It shows only those of one node and one input; any others are
 // pushed out as new ones come. Any goroutine may use it, and List, NextSerial and Reverted never wait for the disk.
 type Store struct {
+	owner owner
+	*shelf
+}
+
+// A shelf is what a vardir holds, whoever owns it. A node's store shares one with those of its trials.
+type shelf struct {
 	vardir, dir string
-	owner       owner
 	files       *pinned.Store
 	log         *zap.Logger
 
@@ -57,6 +62,8 @@ type Store struct {
 type owner struct {
 	Certname string `json:"certname"`
 	Input    string `json:"input"`
+	// Trial is the environment that is being tried in place of the input's own, if one is.
+	Trial string `json:"trial,omitempty"`
 }
 
 type entry struct {
@@ -67,10 +74,10 @@ type entry struct {
 
 // OpenStore reads what a vardir holds. A file that is damaged is set aside and logged, and costs only itself.
 func OpenStore(vardir, certname, inputKey string, files *pinned.Store, log *zap.Logger) (*Store, error) {
-	s := &Store{
+	s := &Store{owner: owner{Certname: certname, Input: inputKey}}
+	s.shelf = &shelf{
 		vardir:  vardir,
 		dir:     filepath.Join(vardir, "revisions"),
-		owner:   owner{Certname: certname, Input: inputKey},
 		files:   files,
 		log:     cmp.Or(log, zap.NewNop()),
 		entries: map[int]entry{},
@@ -126,11 +133,15 @@ func (s *Store) noteOtherNodes() {
 
 // List returns the revisions, newest first.
 func (s *Store) List() []Summary {
+	return s.list(func(o owner) bool { return o == s.owner })
+}
+
+func (s *Store) list(isShown func(owner) bool) []Summary {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var summaries []Summary
 	for _, serial := range s.newestFirst() {
-		if e := s.entries[serial]; e.owner == s.owner {
+		if e := s.entries[serial]; isShown(e.owner) {
 			summaries = append(summaries, e.Summary)
 		}
 	}
@@ -183,7 +194,9 @@ func (s *Store) Keep(r *Revision) error {
 	s.mu.Lock()
 	s.lastSerial = max(s.lastSerial, r.Serial)
 	s.mu.Unlock()
-	s.migrateLegacy()
+	if !s.isForTrial() {
+		s.migrateLegacy()
+	}
 	// A file with no copy is still known by its digest. That is better than a restart into an older revision.
 	syncErr := s.files.Sync(r.Files)
 	filesDigest, err := s.write(r)
@@ -194,6 +207,10 @@ func (s *Store) Keep(r *Revision) error {
 	was, wasListed := s.entries[r.Serial]
 	s.entries[r.Serial] = entry{r.Summary(), s.owner, filesDigest}
 	s.mu.Unlock()
+	s.dropTrials(r.Serial)
+	if s.isForTrial() {
+		return syncErr
+	}
 	if !wasListed || was.filesDigest != filesDigest || !s.isTidy {
 		s.evict(r.Serial)
 	}

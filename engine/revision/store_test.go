@@ -180,7 +180,7 @@ func TestANewCatalogRewritesNothingElse(t *testing.T) {
 }
 
 func TestRevisionsBelongToOneNodeAndInput(t *testing.T) {
-	for _, other := range []owner{{"clone", "input"}, {"web", "another input"}} {
+	for _, other := range []owner{{Certname: "clone", Input: "input"}, {Certname: "web", Input: "another input"}} {
 		n := newNode(t)
 		n.deploy(2)
 		must(t, n.store.SetReverted(Revert{To: 1}))
@@ -279,7 +279,7 @@ func TestTheLastGoodCatalogOfVersion1(t *testing.T) {
 	n := newNode(t)
 	restore := func() { testenv.WriteFiles(t, n.vardir, map[string]string{"last-good-catalog": lastGoodCatalog}) }
 	restore()
-	for _, other := range []owner{{"clone", "input"}, {"web", "another input"}} {
+	for _, other := range []owner{{Certname: "clone", Input: "input"}, {Certname: "web", Input: "another input"}} {
 		n.open(other.Certname, other.Input)
 		n.wantSerials()
 	}

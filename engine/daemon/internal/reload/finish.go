@@ -8,6 +8,7 @@ func (m *Machine) Finish(outcome Outcome) {
 	m.running = nil
 	if !outcome.SwappedAt.IsZero() {
 		m.inForce, m.mayMend = true, outcome.MayMend
+		m.canRestore = m.canRestore && task.Kind == Kept
 	}
 	if outcome.Result == Done && (task.Kind == Current || task.Kind == Kept) {
 		m.longestCompile = max(m.longestCompile, m.now.Sub(m.startedAt))
@@ -20,6 +21,13 @@ func (m *Machine) Finish(outcome Outcome) {
 	case Restore:
 		// The revision on disk has the exports of its time.
 		m.lookDue = true
+		if m.heldRefusal != nil {
+			m.answer(m.heldRefusal)
+		}
+	case Try:
+		m.finishTry(task, outcome)
+	case Return:
+		m.finishReturn(outcome)
 	case Revert:
 		if outcome.Result == Done {
 			m.trouble = trouble{passedOver: outcome.Err, failure: m.failure, hold: m.hold}
@@ -57,7 +65,7 @@ func (m *Machine) finishCurrent(task Task, outcome Outcome) {
 	case Yielded:
 		m.oweAgain(task)
 		m.current.anyway = true
-		m.exportsDue, m.hasYielded, m.allowance = true, true, 2*m.allowance
+		m.noteYielded()
 		return
 	case Cancelled:
 		m.oweAgain(task)
@@ -89,11 +97,8 @@ func (m *Machine) finishCurrent(task Task, outcome Outcome) {
 		m.pace(m.now)
 		m.scheduleRetry(true)
 	case Done:
-		m.trouble = trouble{}
-		m.exportsDue = false
-		m.keptDue, m.keptFactsDue = m.current.facts, m.current.facts
+		m.noteDeployInForce(outcome)
 		m.pace(outcome.SwappedAt)
-		m.scheduleRetry(outcome.MayMend)
 		if task.Settled && !task.Asked {
 			m.loop.noteReload(m.now, outcome.Changes && !m.appliedQuietly)
 		}
@@ -106,10 +111,31 @@ func (m *Machine) finishCurrent(task Task, outcome Outcome) {
 		m.allowance = max(leastAllowance, 2*m.longestCompile)
 	}
 	m.unwitnessed = 0
-	m.restoreDue = !m.inForce && m.config.CanRestore
-	if wasAsked && m.askers && !askedAgain {
-		m.askers, m.effects.Answer, m.effects.Refusal = false, true, outcome.Err
+	m.restoreDue = m.canRestore
+	switch {
+	case !wasAsked || !m.askers || askedAgain:
+	case m.restoreDue && outcome.Err != nil:
+		m.heldRefusal = outcome.Err // whoever asked may look at once at what is in force instead
+	default:
+		m.answer(outcome.Err)
 	}
+}
+
+func (m *Machine) answer(refusal error) {
+	m.askers, m.heldRefusal = false, nil
+	m.effects.Answer, m.effects.Refusal = true, refusal
+}
+
+// noteDeployInForce follows a compile of what is deployed that has been put in force.
+func (m *Machine) noteDeployInForce(outcome Outcome) {
+	m.trouble = trouble{}
+	m.exportsDue = false
+	m.keptDue, m.keptFactsDue = m.current.facts, m.current.facts
+	m.scheduleRetry(outcome.MayMend)
+}
+
+func (m *Machine) noteYielded() {
+	m.exportsDue, m.hasYielded, m.allowance = true, true, 2*m.allowance
 }
 
 // oweAgain makes a Current task that came to nothing due again.

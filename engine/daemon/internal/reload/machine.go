@@ -41,6 +41,8 @@ type Config struct {
 	CanRestore bool
 	// Reverted, if set, says that an operator chose that revision over what is deployed.
 	Reverted error
+	// TrialEnds is when the trial ends that an earlier process left, if it left one. That may be past.
+	TrialEnds time.Time
 }
 
 // A Machine decides what to compile, and when.
@@ -54,6 +56,8 @@ type Machine struct {
 	startedAt time.Time
 	cancelled bool
 	inForce   bool
+	// canRestore is set while a stored revision is to be enforced if what is deployed cannot be.
+	canRestore bool
 
 	current currentDue
 	// notBefore puts off the Current task that is due.
@@ -82,6 +86,10 @@ type Machine struct {
 	checkAllDue   time.Time
 	// askers is set while somebody waits to hear how a reload went.
 	askers bool
+	// heldRefusal is their answer, while it waits for a Restore task.
+	heldRefusal error
+	trial       trial
+	remote      remote
 
 	trouble
 	// mayMend is that of the plan in force.
@@ -103,7 +111,8 @@ type currentDue struct {
 func New(config Config) *Machine {
 	m := &Machine{config: config, current: currentDue{anyway: true, facts: true}, allowance: leastAllowance}
 	m.passedOver = config.Reverted
-	m.restoreDue = config.Reverted != nil
+	m.canRestore, m.restoreDue = config.CanRestore, config.Reverted != nil
+	m.trial.endsAt = config.TrialEnds
 	return m
 }
 
@@ -140,8 +149,10 @@ func (m *Machine) FactsMayDiffer() {
 func (m *Machine) Ask(forced bool) {
 	m.current.asked, m.current.anyway, m.current.facts = true, true, true
 	m.current.forced = m.current.forced || forced
-	m.notBefore, m.askers = time.Time{}, true
-	m.cancelCompile()
+	m.notBefore, m.askers, m.heldRefusal = time.Time{}, true, nil
+	if !m.isTrying() {
+		m.cancelCompile()
+	}
 }
 
 // AskRevert says that an operator wants the revision before the one in force.
@@ -157,7 +168,7 @@ func (m *Machine) cancelCompile() {
 }
 
 func (m *Machine) isCompiling() bool {
-	return m.running != nil && (m.running.Kind == Current || m.running.Kind == Kept)
+	return m.running != nil && (m.running.Kind == Current || m.running.Kind == Kept || m.running.Kind == Try)
 }
 
 // RunIntervalPassed has facts gathered, the catalog compiled and then every resource checked.
@@ -190,10 +201,11 @@ func (m *Machine) Dispatch() Effects {
 		m.currentFirst, m.allowance = true, 2*m.allowance
 		m.cancelCompile()
 	}
-	if m.hasCome(m.settingsAt) {
+	if m.hasCome(m.settingsAt) || m.hasCome(m.trial.endsAt) {
 		m.cancelCompile()
 	}
 	if m.running == nil {
+		m.takeUpRemote()
 		m.start(m.nextTask())
 	}
 	// The periodic check follows the compile that fell due with it, unless that has to wait or is slow.
@@ -223,9 +235,15 @@ func (m *Machine) keptDeadline() time.Time {
 	return m.startedAt.Add(m.allowance)
 }
 
-// restoreDeadline is when a first compile that is still running gives way to the revision on disk.
+// restoreDeadline is when a first compile that is still running gives way to the revision on disk. After a
+// trial, so do edits that have yet to settle.
 func (m *Machine) restoreDeadline() time.Time {
-	if m.inForce || !m.config.CanRestore || !m.isCompiling() || m.cancelled {
+	switch {
+	case !m.canRestore || m.restoreDue:
+		return time.Time{}
+	case !m.trial.endedAt.IsZero():
+		return m.trial.endedAt.Add(firstCompilePatience)
+	case !m.isCompiling() || m.cancelled:
 		return time.Time{}
 	}
 	return m.startedAt.Add(firstCompilePatience)
@@ -248,8 +266,10 @@ func (m *Machine) nextTask() *Task {
 	case m.hasCome(m.settingsAt):
 		m.settingsAt = time.Time{}
 		return &Task{Kind: Settings}
+	case m.hasCome(m.trial.endsAt):
+		return &Task{Kind: Return}
 	case m.restoreDue:
-		m.restoreDue, m.config.CanRestore = false, false
+		m.restoreDue, m.canRestore = false, false
 		return &Task{Kind: Restore}
 	case m.revertDue:
 		m.revertDue = false
@@ -258,6 +278,8 @@ func (m *Machine) nextTask() *Task {
 	case m.hasYielded:
 		m.hasYielded = false
 		return m.keptTask()
+	case m.wishIsRipe():
+		return m.tryTask()
 	case (m.current.asked || m.currentFirst) && m.currentIsRipe():
 		return m.currentTask()
 	case m.lookDue:
@@ -297,6 +319,9 @@ func (m *Machine) currentTask() *Task {
 	}
 	m.servesExports = m.mendDue || m.exportsDue
 	m.mendDue = false
+	if due.asked {
+		m.remote.dueAt = time.Time{} // this reload serves for that one too
+	}
 	return &Task{
 		Kind:        Current,
 		GatherFacts: due.facts,
@@ -322,6 +347,8 @@ func (m *Machine) NextAlarm() time.Time {
 	alarms := []time.Time{
 		m.retryAt,
 		m.settingsAt,
+		m.trial.endsAt,
+		m.remote.dueAt,
 		m.restoreDeadline(),
 		m.keptDeadline(),
 		after(m.checkAllDue, holdPatience),
@@ -333,6 +360,9 @@ func (m *Machine) NextAlarm() time.Time {
 	}
 	if m.exportsDue || m.mendDue {
 		alarms = append(alarms, m.pacedUntil)
+	}
+	if m.trial.wish != nil {
+		alarms = append(alarms, m.trial.notBefore)
 	}
 	if m.hold != nil {
 		alarms = append(alarms, m.hold.since.Add(holdPatience))

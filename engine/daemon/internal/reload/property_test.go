@@ -29,6 +29,11 @@ type world struct {
 	unanswered, unchecked, settingsUnread bool
 	// askedFor is the code that was deployed when a reload was last asked for.
 	askedFor int
+
+	// trialEnds is zero unless a trial is under way. Its code is in force while trialInForce is set.
+	trialEnds                 time.Time
+	trialInForce, awaitsTrial bool
+	owesRemote                bool
 }
 
 type catalog struct{ code, exports, facts int }
@@ -57,6 +62,12 @@ func (w *world) dispatch() {
 		}
 		w.unanswered = false
 	}
+	if effects.TrialAnswer {
+		if !w.awaitsTrial || effects.TrialRefusal == nil && !w.trialInForce {
+			w.fail("a wrong answer about a trial")
+		}
+		w.awaitsTrial = false
+	}
 	w.unchecked = w.unchecked && effects.CheckAllDue.IsZero()
 	if effects.Start == nil {
 		return
@@ -69,6 +80,13 @@ func (w *world) dispatch() {
 		w.fail("there is no revision to compile")
 	case task.Kind == Current && task.Settled && !task.Asked && w.now.Sub(w.editedAt) < settle:
 		w.fail("edits have not settled")
+	case task.Kind == Try && !w.awaitsTrial:
+		w.fail("nobody wants a trial")
+	case task.Kind == Return && w.trialEnds.IsZero():
+		w.fail("there is no trial to end")
+	}
+	if task.Kind == Current && task.Asked {
+		w.owesRemote = false
 	}
 	duration := time.Duration(w.random.IntN(1500)) * time.Millisecond
 	if w.random.IntN(40) == 0 {
@@ -82,6 +100,9 @@ func (w *world) dispatch() {
 
 func (w *world) outcomeOf(task *pretendTask) Outcome {
 	switch {
+	case task.Kind == Return:
+		w.trialEnds = time.Time{}
+		return Outcome{CanRestore: true}
 	case task.cancelled && w.random.IntN(4) > 0:
 		return Outcome{Result: Cancelled}
 	case task.Kind == Look:
@@ -90,9 +111,14 @@ func (w *world) outcomeOf(task *pretendTask) Outcome {
 	case task.Kind == Settings:
 		w.settingsUnread = false
 		return Outcome{}
+	case task.Kind == Try:
+		return w.outcomeOfTry(task)
 	case task.Kind == Restore:
-		w.inForce = &catalog{}
-	case task.Kind == Revert && w.inForce == nil:
+		w.inForce, w.trialInForce = &catalog{0, task.read.exports, task.read.facts}, false
+		if w.random.IntN(2) == 0 {
+			w.inForce.exports = 0 // as it was last compiled
+		}
+	case task.Kind == Revert && (w.inForce == nil || w.trialInForce):
 		return Outcome{Result: Failed, Err: errBroken}
 	case task.Kind == Revert:
 		w.reverted = max(w.reverted, w.inForce.code)
@@ -103,6 +129,23 @@ func (w *world) outcomeOf(task *pretendTask) Outcome {
 	default:
 		return w.outcomeOfCurrent(task)
 	}
+	return Outcome{SwappedAt: w.now}
+}
+
+// outcomeOfTry has the trial's code follow the same counter as the node's own.
+func (w *world) outcomeOfTry(task *pretendTask) Outcome {
+	switch {
+	case task.broken:
+		return Outcome{Result: Failed, Err: errBroken}
+	case w.locked && !task.Forced:
+		return Outcome{Result: Held, Err: errLocked}
+	case w.inForce != nil && w.inForce.exports != w.exports && w.now.Sub(task.startedAt) > task.Allowance:
+		return Outcome{Result: Yielded}
+	case task.read.code != w.code:
+		return Outcome{Result: Overtaken, Witnessed: true}
+	}
+	w.inForce, w.compiled, w.reverted = &task.read, task.read.code, -1
+	w.trialInForce, w.trialEnds = true, w.now.Add(task.Wish.Length)
 	return Outcome{SwappedAt: w.now}
 }
 
@@ -128,6 +171,7 @@ func (w *world) outcomeOfCurrent(task *pretendTask) Outcome {
 		return Outcome{Result: PassedOver, Err: errBroken}
 	}
 	w.inForce, w.reverted = &task.read, -1
+	w.trialInForce = !w.trialEnds.IsZero()
 	return Outcome{SwappedAt: w.now}
 }
 
@@ -159,7 +203,7 @@ func (w *world) pass(d time.Duration) {
 }
 
 func (w *world) disturb() {
-	switch w.random.IntN(13) {
+	switch w.random.IntN(18) {
 	case 0, 1, 2:
 		w.code++
 		w.broken, w.editedAt = w.random.IntN(4) == 0, w.now
@@ -183,6 +227,22 @@ func (w *world) disturb() {
 	case 11:
 		w.settingsUnread = true
 		w.machine.SettingsEdited()
+	case 12, 13:
+		wish := Wish{Environment: "branch", Length: time.Duration(1+w.random.IntN(20)) * time.Second}
+		if err := w.machine.AskTrial(wish); (err != nil) != w.awaitsTrial {
+			w.fail("asking for a trial gave %v", err)
+		}
+		w.awaitsTrial = true
+	case 14:
+		w.awaitsTrial = false
+		w.machine.WithdrawTrial()
+	case 15:
+		w.unanswered, w.askedFor = true, w.code
+		w.machine.AskReturn(false)
+	case 16:
+		limit := time.Duration(1+w.random.IntN(20)) * time.Second
+		w.owesRemote = true
+		w.machine.AskRemotely(limit/2, limit)
 	default:
 		w.editedAt = w.now
 		w.machine.Edited() // of something that was not read
@@ -198,6 +258,10 @@ func (w *world) checkAtRest() {
 	switch {
 	case w.unanswered || w.unchecked:
 		w.fail("a reload is unanswered (%v), or the periodic check was lost (%v)", w.unanswered, w.unchecked)
+	case w.awaitsTrial || w.trialInForce || !w.trialEnds.IsZero():
+		w.fail("a trial is unanswered (%v), or has not ended", w.awaitsTrial)
+	case w.owesRemote:
+		w.fail("a reload that came over the bus was lost")
 	case w.settingsUnread:
 		w.fail("puppet.conf was not read")
 	case w.inForce != nil && w.inForce.exports != w.exports:

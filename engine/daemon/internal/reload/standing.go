@@ -78,11 +78,15 @@ func (m *Machine) Standing() Standing {
 		standing.Faults = append(standing.Faults, errLoop)
 		standing.Deferred = cmp.Or(standing.Deferred, errLoop)
 	}
+	if !m.remote.dueAt.IsZero() {
+		standing.Deferred = cmp.Or(standing.Deferred, errSplay)
+	}
 
 	// Nobody should wait for what will not end soon.
 	isParked := m.hold != nil && m.hold.lasting && !m.current.asked || m.loop.until.After(m.now) && !m.current.asked
 	standing.Reloading = m.running != nil && m.running.Kind != Look ||
 		!m.settingsAt.IsZero() ||
+		m.trial.wish != nil || !m.remote.dueAt.IsZero() ||
 		m.current != currentDue{} && !isParked ||
 		m.exportsDue && m.inForce || m.mendDue
 	standing.Busy = standing.Reloading || m.running != nil || m.lookDue

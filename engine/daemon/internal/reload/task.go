@@ -10,7 +10,10 @@ type Task struct {
 	// AtInputs has a Look read the inputs again, besides looking at the bus.
 	AtInputs bool
 
-	// The rest is for Current.
+	// Wish is for Try.
+	Wish *Wish
+
+	// The rest is for Current and Try.
 
 	// Anyway compiles even if no input differs.
 	Anyway bool
@@ -38,7 +41,7 @@ const (
 	Current TaskKind = iota
 	// Kept compiles the revision in force again from its own code and data, for new exports or facts.
 	Kept
-	// Restore enforces the revision that an earlier process left in force, as it was compiled then.
+	// Restore enforces the revision that an earlier process left in force, or that a trial replaced.
 	Restore
 	// Revert enforces the revision before the one in force.
 	Revert
@@ -46,6 +49,10 @@ const (
 	Look
 	// Settings takes in a change to puppet.conf. It compiles nothing.
 	Settings
+	// Try compiles another environment. If that goes well, it is enforced, and is what is deployed from then on.
+	Try
+	// Return makes the node's own environment what is deployed again. It compiles nothing, and cannot fail.
+	Return
 )
 
 // An Outcome is how a task ended.
@@ -66,6 +73,9 @@ type Outcome struct {
 	// Alarming says of Held that it shows as stale at once, and Lasting that it will not end soon.
 	Alarming, Lasting bool
 
+	// CanRestore says of Return that the node's own environment has a revision to fall back on.
+	CanRestore bool
+
 	// These are what a Look found. ViewMoved is any change on the bus, and ExportsDiffer one that matters
 	// to the catalog in force.
 	Edited, ViewMoved, ExportsDiffer bool
@@ -82,7 +92,7 @@ const (
 	// Cancelled is a task that ended early because the machine said so.
 	Cancelled
 
-	// The rest are for Current.
+	// The rest are for Current and Try.
 
 	// Unchanged found no input different, and so compiled nothing.
 	Unchanged
@@ -109,4 +119,7 @@ type Effects struct {
 	// deployed is in force.
 	Answer  bool
 	Refusal error
+	// TrialAnswer says that whoever asked for a trial is to be told TrialRefusal, which is nil if it has begun.
+	TrialAnswer  bool
+	TrialRefusal error
 }

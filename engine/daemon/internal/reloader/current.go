@@ -1,6 +1,7 @@
 package reloader
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,7 @@ func (w *worker) compileCurrent(ctx context.Context, task reload.Task) reload.Ou
 	if outcome, goOn := w.beforeCompiling(task); !goOn {
 		return outcome
 	}
-	storeErr := w.openStore(ctx)
+	storeErr := w.openStore(ctx, w.source)
 	c := &candidate{
 		source:      w.source,
 		draft:       w.draftFor(task),
@@ -99,6 +100,9 @@ func (w *worker) unlessUnfinished(task reload.Task, read origin.Inputs) (outcome
 		conjunction = "because"
 	}
 	reason := fmt.Errorf("not compiling %s %s (`taut reload --now` compiles anyway)", conjunction, wait.Reason)
+	if task.Kind == reload.Try {
+		reason = fmt.Errorf("%s (add --now to try it anyway)", wait.Reason)
+	}
 	return reload.Outcome{Result: reload.Held, Err: reason, Alarming: wait.Stale, Lasting: wait.Lasting}, false
 }
 
@@ -148,8 +152,13 @@ func (w *worker) enforceCurrent(ctx context.Context, task reload.Task, c *candid
 	if isReverted && !task.Forced && c.revision.ID == revert.From {
 		return w.passOver(ctx, revert)
 	}
-	if w.inForce == nil && s.newest != nil && s.newest.Serial != c.revision.Serial {
-		c.plan.MarkRevisedSince(s.newest.Catalog)
+	if task.Kind == reload.Try {
+		if err := w.beginTrial(c, *task.Wish); err != nil {
+			return failed(err)
+		}
+	}
+	if last := cmp.Or(w.leftInForce, s.newest); w.inForce == nil && last != nil && last.Serial != c.revision.Serial {
+		c.plan.MarkRevisedSince(last.Catalog)
 	}
 	if c.plan.Compiled.Collects && w.config.Member.HasBus() {
 		w.draftInForce = c.draft

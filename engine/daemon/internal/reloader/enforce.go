@@ -116,6 +116,7 @@ func (w *worker) noteInForce(c *candidate) {
 		view:          c.view,
 		hasOldExports: c.view == nil && c.revision.Collects,
 	}
+	w.leftInForce = nil
 	if replaced != nil {
 		w.retire(replaced.source)
 	}

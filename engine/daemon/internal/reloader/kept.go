@@ -67,16 +67,17 @@ func (w *worker) reselect(ctx context.Context) error {
 	return nil
 }
 
-// recall finds out, before any task, what an earlier process left in force.
-func (w *worker) recall(lifetime context.Context) (canRestore bool, reverted error) {
+// recall finds out, before any task, what an earlier process left in force, and adds that to the rules.
+func (w *worker) recall(lifetime context.Context, rules *reload.Config) {
 	w.lifetime = lifetime
-	if w.openStore(lifetime) != nil { // the first compile tries again, and says why not
-		return false, nil
+	if w.openStore(lifetime, w.source) != nil { // the first compile tries again, and says why not
+		return
 	}
+	rules.TrialEnds = w.recallTrial()
 	if revert, isReverted := w.source.reverted(); isReverted {
-		reverted = errReverted(revert)
+		rules.Reverted = errReverted(revert)
 	}
-	return w.source.newest != nil, reverted
+	rules.CanRestore = w.source.newest != nil
 }
 
 func (s *source) reverted() (revision.Revert, bool) {
@@ -128,6 +129,9 @@ func (w *worker) prepareLeftInForce(ctx context.Context) (_ *candidate, err erro
 	if kept == nil {
 		return nil, errors.New("no revision is kept for these settings")
 	}
+	if w.inForce != nil { // a trial has ended, and other nodes' exports have moved on meanwhile
+		return w.prepareOlder(ctx, kept)
+	}
 	return w.prepareStored(ctx, w.source, kept)
 }
 
@@ -156,6 +160,9 @@ func (w *worker) prepareEarlier(ctx context.Context) (*candidate, error) {
 	switch {
 	case w.inForce == nil:
 		return nil, errors.New("no revision is in force; see `taut status`")
+	case w.source.trial != nil:
+		return nil, fmt.Errorf("this node is trying the environment %s; `taut reload --end-trial` takes it back to %s",
+			w.source.trial.Environment, w.source.trial.OwnEnvironment)
 	case w.source.settings.Selection.Noop:
 		return nil, errors.New("a daemon under noop enforces no revision, so there is nothing to revert")
 	case w.source.store == nil || w.source.store != w.inForce.source.store:

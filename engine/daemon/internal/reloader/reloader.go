@@ -6,6 +6,7 @@ package reloader
 
 import (
 	"context"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"sync/atomic"
@@ -13,6 +14,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/tautcm/taut/bus"
 	"github.com/tautcm/taut/engine"
 	"github.com/tautcm/taut/engine/api"
 	"github.com/tautcm/taut/engine/daemon/internal/cluster"
@@ -55,14 +57,16 @@ type Reloader struct {
 	viewChanged, settingsEdited chan struct{}
 	// calls carries work to the goroutine that owns the fields below.
 	calls chan func()
+	// stopped is closed once that goroutine takes no more.
+	stopped chan struct{}
 
 	machine *reload.Machine
 	// cancelTask is nil unless a task is running, which ends by sending to ended.
 	cancelTask context.CancelFunc
 	ended      chan reload.Outcome
-	// These wait for the machine to come to rest, for a reload, for the next revert and for the running one.
+	// These wait for the machine to come to rest, for a reload, for a trial, for the next revert and for the running one.
 	resting           []chan<- struct{}
-	asking            []chan<- error
+	asking, trying    []chan<- error
 	toRevert, reverts []chan<- revertReply
 }
 
@@ -83,6 +87,7 @@ func New(config Config) (*Reloader, error) {
 		viewChanged:    make(chan struct{}, 1),
 		settingsEdited: make(chan struct{}, 1),
 		calls:          make(chan func()),
+		stopped:        make(chan struct{}),
 		ended:          make(chan reload.Outcome),
 	}
 	r.standing.Store(&reload.Standing{Reloading: true, Busy: true})
@@ -95,7 +100,7 @@ func (r *Reloader) Run(ctx context.Context) {
 	settings := r.config.Files.Subscribe(r.config.SettingsFile, watchers.Itself, func(string) { signal(r.settingsEdited) })
 	defer settings.Close()
 	rules := reload.Config{Settle: r.config.Settle, OnSignal: r.config.OnSignal}
-	rules.CanRestore, rules.Reverted = r.worker.recall(ctx)
+	r.worker.recall(ctx, &rules)
 	r.machine = reload.New(rules)
 	r.machine.Advance(time.Now())
 	alarm := time.NewTimer(0)
@@ -112,6 +117,7 @@ func (r *Reloader) Run(ctx context.Context) {
 		r.machine.Advance(time.Now())
 		tell()
 	}
+	close(r.stopped)
 	if r.cancelTask != nil {
 		<-r.ended
 	}
@@ -141,6 +147,8 @@ func (r *Reloader) awaitNews(ctx context.Context, alarm, periodic <-chan time.Ti
 		return r.machine.RunIntervalPassed
 	case <-r.config.Signals:
 		return func() { r.machine.Ask(false) }
+	case request := <-r.config.Member.Reloads():
+		return func() { r.noteRemoteReload(request) }
 	case <-r.worker.appliedQuietly:
 		return r.machine.AppliedQuietly
 	case outcome := <-r.ended:
@@ -149,6 +157,20 @@ func (r *Reloader) awaitNews(ctx context.Context, alarm, periodic <-chan time.Ti
 		return call
 	}
 	return func() {}
+}
+
+// noteRemoteReload draws this node's place in a reload that an admin has asked for over the bus.
+func (r *Reloader) noteRemoteReload(request bus.Reload) {
+	if !r.config.Member.IsMeantBy(request) {
+		return
+	}
+	var delay time.Duration
+	if request.Splay > 0 {
+		delay = rand.N(request.Splay)
+	}
+	if r.machine.AskRemotely(delay, request.Splay) {
+		r.config.Reporter.Announce(zap.InfoLevel, api.Event{Kind: api.EventReloadAsked, Message: request.By + " has asked for a reload"})
+	}
 }
 
 // publish shows how the machine stands to other goroutines.
@@ -173,6 +195,9 @@ func (r *Reloader) carryOut(ctx context.Context, effects reload.Effects) {
 	}
 	if effects.Answer {
 		answerAll(&r.asking, effects.Refusal)
+	}
+	if effects.TrialAnswer {
+		answerAll(&r.trying, effects.TrialRefusal)
 	}
 	if !standing.Busy {
 		answerAll(&r.resting, struct{}{})

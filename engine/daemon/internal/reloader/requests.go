@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tautcm/taut/engine/api"
+	"github.com/tautcm/taut/engine/daemon/internal/reload"
 	"github.com/tautcm/taut/engine/origin"
 )
 
@@ -19,6 +20,9 @@ type State struct {
 	Noop          bool
 	// Exports and Collected count the resources that go to other nodes and come from them.
 	Exports, Collected int
+
+	// Trial is nil unless one is under way.
+	Trial *api.Trial
 
 	// Stale lists why the catalog is not that of what is deployed, and Faults what else is wrong.
 	Stale, Faults []error
@@ -73,6 +77,15 @@ func (r *Reloader) AwaitRest(ctx context.Context) error {
 // Reload compiles what is deployed, and returns why that is not in force, if it is not. With now, it passes
 // over a deploy that looks unfinished, and ends a revert.
 func (r *Reloader) Reload(ctx context.Context, now bool) error {
+	return r.reload(ctx, now, (*reload.Machine).Ask)
+}
+
+// EndTrial is Reload, of the node's own environment. Any trial has ended, whatever it returns.
+func (r *Reloader) EndTrial(ctx context.Context, now bool) error {
+	return r.reload(ctx, now, (*reload.Machine).AskReturn)
+}
+
+func (r *Reloader) reload(ctx context.Context, now bool, tell func(m *reload.Machine, forced bool)) error {
 	if now {
 		if err := origin.ForgetFailedDeploy(r.config.Vardir); err != nil {
 			return err
@@ -80,12 +93,41 @@ func (r *Reloader) Reload(ctx context.Context, now bool) error {
 	}
 	refusal, err := ask(ctx, r, func(reply chan<- error) {
 		r.asking = append(r.asking, reply)
-		r.machine.Ask(now)
+		tell(r.machine, now)
 	})
 	if err != nil || refusal != nil {
 		return errors.Join(err, refusal)
 	}
 	return errors.Join(r.worker.state().Stale...)
+}
+
+// Try enforces another environment for a time. After an error the node is as it was. With now, it passes over
+// a deploy that looks unfinished.
+func (r *Reloader) Try(ctx context.Context, environment string, length time.Duration, now bool) error {
+	var own chan<- error // only the machine's goroutine uses it
+	refusal, err := ask(ctx, r, func(reply chan<- error) {
+		if err := r.machine.AskTrial(reload.Wish{Environment: environment, Length: length, Forced: now}); err != nil {
+			reply <- err
+			return
+		}
+		own = reply
+		r.trying = append(r.trying, reply)
+	})
+	if err == nil {
+		return refusal
+	}
+	// A trial must not begin minutes after whoever asked for it has given up.
+	withdraw := func() {
+		if slices.Contains(r.trying, own) {
+			r.trying = nil
+			r.machine.WithdrawTrial()
+		}
+	}
+	select {
+	case r.calls <- withdraw:
+	case <-r.stopped:
+	}
+	return err
 }
 
 // Revert enforces the revision before the one in force.
@@ -102,7 +144,7 @@ func (r *Reloader) Revisions() []api.Revision {
 	revisions := []api.Revision{}
 	serial := r.worker.state().Serial
 	if store := r.worker.shownStore.Load(); store != nil {
-		for _, kept := range store.List() {
+		for _, kept := range store.ListWithTrials() {
 			revisions = append(revisions, api.Revision{
 				ID:          kept.ID,
 				Serial:      kept.Serial,

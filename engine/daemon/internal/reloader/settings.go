@@ -1,6 +1,7 @@
 package reloader
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -33,7 +34,14 @@ type source struct {
 	store *revision.Store
 	// newest is the last revision that came from the origin. It is in force unless it was reverted.
 	newest *revision.Revision
+
+	// trial is nil but for the source of one, which stands in for the source replaces.
+	trial    *revision.Trial
+	replaces *source
 }
+
+// own is the source of the node's own environment.
+func (s *source) own() *source { return cmp.Or(s.replaces, s) }
 
 func newSource(settings Settings) (*source, error) {
 	compiler := lang.NewCompiler(settings.Input.Code)
@@ -42,9 +50,16 @@ func newSource(settings Settings) (*source, error) {
 }
 
 // openStore finds the revisions that were kept for this node and input, unless that has been done.
-func (w *worker) openStore(ctx context.Context) error {
-	s := w.source
+func (w *worker) openStore(ctx context.Context, s *source) error {
 	if s.store != nil {
+		return nil
+	}
+	if s.trial != nil {
+		if err := w.openStore(ctx, s.own()); err != nil {
+			return err
+		}
+		s.store = s.own().store.ForTrial(s.trial.Environment)
+		w.loadNewest(s)
 		return nil
 	}
 	certname, err := s.origin.Certname(ctx)
@@ -55,13 +70,18 @@ func (w *worker) openStore(ctx context.Context) error {
 		return err
 	}
 	w.shownStore.Store(s.store)
+	w.loadNewest(s)
+	return nil
+}
+
+func (w *worker) loadNewest(s *source) {
 	for _, kept := range s.store.List() {
+		var err error
 		if s.newest, err = s.store.Load(kept.Serial); err == nil {
-			break
+			return
 		}
 		w.config.Log.Error("cannot use revision "+api.ShortID(kept.ID), zap.Error(err))
 	}
-	return nil
 }
 
 // followSettings takes in a change to puppet.conf. It says what to wait for if the file is being written.
@@ -91,19 +111,29 @@ func (w *worker) followSettings() (wait error) {
 }
 
 func (w *worker) changeSettings(settings Settings) error {
-	earlier := w.source
-	if reflect.DeepEqual(settings.Selection, earlier.settings.Selection) && reflect.DeepEqual(settings.Input, earlier.settings.Input) {
+	earlier, own := w.source, w.source.own()
+	if reflect.DeepEqual(settings.Selection, own.settings.Selection) && reflect.DeepEqual(settings.Input, own.settings.Input) {
 		return nil
 	}
 	next, err := newSource(settings)
 	if err != nil {
 		return err
 	}
-	if next.origin.Key() == earlier.origin.Key() {
-		next.store, next.newest = earlier.store, earlier.newest
+	isSameInput := next.origin.Key() == own.origin.Key()
+	if isSameInput {
+		next.store, next.newest = own.store, own.newest
+	}
+	if earlier.trial != nil {
+		if next, err = newTrialSource(next, *earlier.trial); err != nil {
+			return err
+		}
+		if isSameInput {
+			next.store, next.newest = earlier.store, earlier.newest
+		}
 	}
 	w.source, w.atRest = next, false
 	w.retire(earlier)
+	w.retire(own)
 	w.config.Log.Info("following the changes to " + w.config.SettingsFile)
 	// noop must hold even if what is deployed is unfinished, does not compile, or takes long to.
 	return w.reselect(w.lifetime)
@@ -134,7 +164,7 @@ func (w *worker) selectionFor(s *source) plan.Selection {
 
 // retire ends a source's Ruby process, unless the source is still in use.
 func (w *worker) retire(s *source) {
-	if s != w.source && (w.inForce == nil || s != w.inForce.source) {
+	if s != w.source && s != w.source.own() && (w.inForce == nil || s != w.inForce.source) {
 		s.compiler.Close()
 	}
 }

@@ -37,9 +37,21 @@ type worker struct {
 
 	// The rest belongs to the task that is running.
 
-	// source is that of the settings last read, from settingsRead.
-	source       *source
+	deployed
+	// settingsRead is puppet.conf as the source's settings have it.
 	settingsRead origin.Inputs
+	// leftInForce is the revision of a trial that ended while no daemon was running.
+	leftInForce *revision.Revision
+	// inForce is nil until a plan is.
+	inForce *enforced
+	// wasStale is how the node stood when the task began.
+	wasStale   bool
+	lastRevert api.Reverted
+}
+
+// deployed is where revisions come from, and what the last compile found there. A trial replaces it whole.
+type deployed struct {
+	source *source
 	// inputs are those of the last compile of what is deployed, good or bad.
 	inputs origin.Inputs
 	// atRest says that they were then found unchanged, with no deploy under way.
@@ -50,11 +62,8 @@ type worker struct {
 	lastView *bus.Snapshot
 	// revised is set from when the inputs are seen to change until a plan of them is in force.
 	revised bool
-	// inForce is nil until a plan is.
-	inForce *enforced
-	// wasStale is how the node stood when the task began.
-	wasStale   bool
-	lastRevert api.Reverted
+	// ownInputs, during a trial, are those of the last compile of the node's own environment.
+	ownInputs origin.Inputs
 }
 
 // enforced is the revision in force, and what its catalog was compiled against.
@@ -90,6 +99,7 @@ func (w *worker) close() {
 	w.watch.follow(origin.Join())
 	w.keeper.stop()
 	w.source.compiler.Close()
+	w.source.own().compiler.Close()
 	if w.inForce != nil {
 		w.inForce.source.compiler.Close()
 	}
@@ -115,6 +125,10 @@ func (w *worker) perform(ctx context.Context, task reload.Task, wasStale bool) (
 		outcome = w.restore(ctx)
 	case reload.Revert:
 		outcome = w.revert(ctx)
+	case reload.Try:
+		outcome = w.try(ctx, task)
+	case reload.Return:
+		outcome = w.endTrial()
 	case reload.Look:
 		outcome = w.look(ctx, task)
 	case reload.Settings:

@@ -35,6 +35,8 @@ func (s *Server) ServeControl(ctx context.Context, vardir string) (stop func(), 
 	routes.Handle("POST /v1/check", jsonRoute(s.handleCheck))
 	routes.Handle("POST /v1/cancel", jsonRoute(s.handleCancel))
 	routes.Handle("POST /v1/reload", jsonRoute(s.handleReload))
+	routes.Handle("POST /v1/trial", jsonRoute(s.handleTry))
+	routes.Handle("DELETE /v1/trial", jsonRoute(s.handleEndTrial))
 	routes.Handle("POST /v1/revert", jsonRoute(s.handleRevert))
 	stopServer := s.serve(ctx, listener, routes)
 	return func() {

@@ -52,14 +52,7 @@ func (s *Server) handleResume(r *http.Request) (api.Resumed, error) {
 }
 
 func (s *Server) handleReload(r *http.Request) (api.Reloaded, error) {
-	err := s.Reloader.Reload(r.Context(), r.FormValue("now") == "true")
-	switch {
-	case r.Context().Err() != nil:
-		return api.Reloaded{}, errors.New("the daemon stopped before it had reloaded")
-	case err != nil:
-		return api.Reloaded{}, err
-	}
-	return api.Reloaded{Revision: s.Reloader.State().Catalog.Revision}, nil
+	return s.reloaded(r, s.Reloader.Reload(r.Context(), r.FormValue("now") == "true"))
 }
 
 func (s *Server) handleRevert(r *http.Request) (api.Reverted, error) {
