@@ -90,6 +90,9 @@ func describeStatus(status api.Status) string {
 	for _, work := range status.Running {
 		p.line(0, "running", describeWork(work))
 	}
+	if status.Trial != nil {
+		p.line(0, "trial", status.Trial.String()+"; `taut reload --end-trial` returns now")
+	}
 	if !slices.Contains(status.Faults, status.DeferredReload) {
 		p.line(0, "reload waits", status.DeferredReload)
 	}

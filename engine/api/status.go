@@ -32,6 +32,8 @@ type Status struct {
 	Bus *BusStatus `json:"bus"`
 	// Hold is why repairs wait, if they do.
 	Hold string `json:"hold,omitempty"`
+	// Trial is nil unless the node is trying another environment than its own.
+	Trial *Trial `json:"trial,omitempty"`
 	// DeferredReload is why what is deployed is not being compiled, if it is not.
 	DeferredReload string  `json:"deferred_reload,omitempty"`
 	Pauses         []Pause `json:"pauses"`

@@ -29,6 +29,7 @@ func (r Reading) Status() api.Status {
 		status.Catalog = new(*r.Revision.Catalog)
 		status.Catalog.Resources = len(r.Snapshot.Resources)
 	}
+	status.Trial = r.Revision.Trial
 	if r.Revision.Deferred != nil {
 		status.DeferredReload = r.Revision.Deferred.Error()
 	}
