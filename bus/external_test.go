@@ -14,17 +14,16 @@ import (
 )
 
 // newExternalSite runs a plain nats-server with the configuration that the manual gives.
-func newExternalSite(t *testing.T, names ...string) *site {
+func newExternalSite(t *testing.T, policy string, names []string) *site {
 	t.Parallel()
 	s := &site{TB: t, certificates: t.TempDir(), options: BrokerOptions{Listen: freeAddress()}}
-	runDocumentedServer(t, must(IssueCertificate(s.certificates, "broker", []string{"127.0.0.1"})), s.options.Listen, names, "")
+	runDocumentedServer(t, must(IssueCertificate(s.certificates, "broker", []string{"127.0.0.1"})), s.options.Listen, policy, names, "")
 	return s
 }
 
-func runDocumentedServer(t *testing.T, ssldir, address string, names []string, more string) *server.Server {
+func runDocumentedServer(t *testing.T, ssldir, address, policy string, names []string, more string) *server.Server {
 	dir := t.TempDir()
-	check(t, os.WriteFile(dir+"/policy.yaml", []byte(testPolicy), 0o600))
-	check(t, os.WriteFile(dir+"/taut.conf", []byte(must(ExternalConfig(dir+"/policy.yaml", names))), 0o600))
+	check(t, os.WriteFile(dir+"/taut.conf", []byte(must(ExternalConfig(policyFile(t, policy), names))), 0o600))
 	return runServer(t, dir, fmt.Sprintf(`
 		listen: %q
 		jetstream { store_dir: %q, sync_interval: always }
@@ -73,7 +72,7 @@ func TestAnExternalClusterOutlivesItsLeader(t *testing.T) {
 	ssldir := must(IssueCertificate(s.certificates, "broker", []string{"127.0.0.1"}))
 	var servers []*server.Server
 	for i, url := range urls {
-		servers = append(servers, runDocumentedServer(t, ssldir, url, []string{"ops", "web.prod", "gone.prod", "monitor"}, fmt.Sprintf(`
+		servers = append(servers, runDocumentedServer(t, ssldir, url, testPolicy, []string{"ops", "web.prod", "gone.prod", "monitor"}, fmt.Sprintf(`
 			server_name: bus%d
 			cluster { name: taut, listen: %q, routes: ["nats-route://%s", "nats-route://%s"] }`,
 			i, routes[i], routes[(i+1)%3], routes[(i+2)%3])))

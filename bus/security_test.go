@@ -40,10 +40,16 @@ func policyFile(t testing.TB, text string) string {
 
 // onBothBrokers runs a test against the embedded broker and an external one.
 func onBothBrokers(t *testing.T, test func(*testing.T, *site)) {
+	onBothBrokersWith(t, testPolicy, []string{"ops", "web.prod", "lb.prod", "web.test", "monitor"}, test)
+}
+
+// onBothBrokersWith takes a policy, and the names that the external broker is to know. They must include
+// monitor, and the admin ops.
+func onBothBrokersWith(t *testing.T, policy string, names []string, test func(*testing.T, *site)) {
 	t.Parallel()
-	t.Run("embedded", func(t *testing.T) { test(t, newSecureSite(t, testPolicy)) })
+	t.Run("embedded", func(t *testing.T) { test(t, newSecureSite(t, policy)) })
 	t.Run("external", func(t *testing.T) {
-		s := newExternalSite(t, "ops", "web.prod", "lb.prod", "web.test", "monitor")
+		s := newExternalSite(t, policy, names)
 		wantFault(t, s.join("monitor"), "taut bus init")
 		wantError(t, s.admin("monitor").Init(t.Context(), 0), "only an admin")
 		check(t, s.admin("ops").Init(t.Context(), 0))
@@ -103,6 +109,7 @@ func TestANodeCannotWriteAnothersRecord(t *testing.T) {
 			check(t, conn.PublishRequest(record.Pull+"TAUT."+name, reply, []byte(`{"batch":9,"no_wait":true}`)))
 			check(t, conn.PublishRequest(record.API+"STREAM.INFO.TAUT", reply, nil))
 			check(t, conn.PublishRequest(own.String(), reply, payload))
+			check(t, conn.PublishRequest(record.ClockSubject, reply, nil))
 			check(t, conn.PublishRequest(record.API+"DIRECT.GET.TAUT."+record.PauseKey("").String(), reply, nil))
 			subject, request = consumerRequest("push"+name, filter, `"filter_subject":"`+filter+`","deliver_subject":"`+reply+`"`)
 			must(conn.Request(subject, request, time.Minute))
@@ -254,22 +261,5 @@ func TestPlainTextIsForLoopbackOnly(t *testing.T) {
 	_, err = Access{URLs: []string{"nats://web:secret@127.0.0.1"}, Certname: "web"}.target()
 	if wantError(t, err, "no user or password"); strings.Contains(err.Error(), "secret") {
 		t.Error("the password is in the message")
-	}
-}
-
-func TestBadPolicies(t *testing.T) {
-	file := filepath.Join(t.TempDir(), "policy.yaml")
-	for text, want := range map[string]string{
-		"":                                 "version: 1",
-		"version: 2":                       "version: 1",
-		"version: 1\nadmin: [a]":           `line 2: there is no setting "admin" here; did you mean 'admins'?`,
-		"version: 1\nadmins: ['[']":        "syntax error in pattern",
-		"version: 1\nnodes: [{read: [a]}]": "has no names",
-		"version: 1\nnodes: [{names: [a], read: ['prod*']}]": "neither one environment",
-		"\ufeffversion: 1\r\nadmins: [b]\r\n":                `does not list "a"`,
-	} {
-		check(t, os.WriteFile(file, []byte(text), 0o600))
-		_, err := ExternalConfig(file, []string{"a"})
-		wantError(t, err, want)
 	}
 }

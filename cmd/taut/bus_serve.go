@@ -33,6 +33,7 @@ policy, its certificate and crl.pem while it runs.`,
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		options := flags.options
 		options.StoreDir, options.Log = daemon.BrokerDir(a.vardir), a.log
+		options.Insecure = busInsecure(cmd)
 		if options.Certname, options.SSLDir, err = a.identity(cmd, flags.addresses()); err != nil {
 			return err
 		}

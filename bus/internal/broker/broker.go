@@ -56,6 +56,7 @@ func (c Config) secure() bool { return c.Identity.Dir != "" }
 // A Broker is a running server.
 type Broker struct {
 	server  *server.Server
+	gate    *gate
 	lock    *os.File
 	ready   chan struct{}
 	stop    context.CancelFunc
@@ -63,8 +64,13 @@ type Broker struct {
 }
 
 // Start returns once the broker listens.
-func Start(config Config) (*Broker, error) {
+func Start(config Config) (_ *Broker, err error) {
 	g := &gate{config: config, ready: make(chan struct{}), admitted: map[uint64]admission{}}
+	defer func() {
+		if err != nil {
+			g.close()
+		}
+	}()
 	loaded := g.stamp()
 	options, err := serverOptions(config, g)
 	if err != nil {
@@ -82,7 +88,7 @@ func Start(config Config) (*Broker, error) {
 	}
 
 	ctx, stop := context.WithCancel(context.Background())
-	b := &Broker{server: g.server, lock: lock, ready: g.ready, stop: stop}
+	b := &Broker{server: g.server, gate: g, lock: lock, ready: g.ready, stop: stop}
 	b.workers.Go(func() { b.createStream(ctx, min(len(options.Routes)+1, maxReplicas), config.Log) })
 	if config.secure() {
 		b.workers.Go(func() { g.follow(ctx, loaded) })
@@ -168,8 +174,9 @@ func addPeers(options *server.Options, config Config, g *gate) (err error) {
 	}
 	if config.secure() {
 		cluster.TLSConfig, cluster.TLSTimeout = g.peerTLS(hosts), 10
+		return nil
 	}
-	return nil
+	return g.guardPlainPeers(options)
 }
 
 func splitAddress(address string, config Config) (host string, port int, err error) {
@@ -228,5 +235,6 @@ func (b *Broker) Close() {
 	b.workers.Wait()
 	b.server.Shutdown()
 	b.server.WaitForShutdown()
+	b.gate.close()
 	_ = b.lock.Close() // it was only read
 }

@@ -7,7 +7,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -36,6 +35,8 @@ type gate struct {
 	rules  atomic.Pointer[rules]
 	// ready is closed once the stream exists.
 	ready chan struct{}
+	// relays lead to the peers of a cluster that speaks plain text.
+	relays []*relay
 
 	mu       sync.Mutex
 	admitted map[uint64]admission
@@ -139,11 +140,13 @@ func (g *gate) identify(client server.ClientAuthentication) (user *server.User, 
 		return &server.User{}, storeAccount, nil
 	case !g.config.secure():
 		if !inProcess && !g.config.Insecure {
-			err = checkUser(g.server.Addr(), remote)
+			err = sameuser.Check(g.server.Addr(), remote)
 		}
 		return &server.User{Permissions: adminPermissions(record.Any)}, nodesAccount, err
-	case inProcess:
+	case inProcess && client.GetOpts().Name == OwnerClient:
 		return &server.User{Permissions: adminPermissions(record.Any)}, nodesAccount, nil
+	case inProcess:
+		who.name = client.GetOpts().Name
 	case state == nil || len(state.PeerCertificates) == 0:
 		return nil, "", errors.New("no certificate was shown")
 	default:
@@ -151,14 +154,6 @@ func (g *gate) identify(client server.ClientAuthentication) (user *server.User, 
 	}
 	permissions, err := g.admit(client.GetID(), who)
 	return &server.User{Username: who.name, Permissions: permissions}, nodesAccount, err
-}
-
-func checkUser(local, remote net.Addr) error {
-	err := sameuser.Check(local, remote)
-	if errors.Is(err, sameuser.ErrStranger) {
-		return fmt.Errorf("%w; %s", err, sameuser.Advice)
-	}
-	return err
 }
 
 func (g *gate) admit(id uint64, client applicant) (*server.Permissions, error) {

@@ -54,6 +54,7 @@ func commonSubjects(node record.Token) []string {
 		getSubject(record.Key{Writer: record.ByAdmin, Environment: record.Public, Type: record.Any, Node: record.Any}),
 		record.NudgeSubject(record.Any),
 		record.ProbeSubject(node),
+		record.ClockSubject,
 	}
 }
 

@@ -20,6 +20,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/tautcm/taut/bus/internal/record"
+	"github.com/tautcm/taut/bus/internal/sameuser"
 )
 
 const dialTimeout = 4 * time.Second
@@ -99,6 +100,8 @@ func explain(err error, target Target) error {
 	var network *net.OpError
 	var certificate *tls.CertificateVerificationError
 	switch {
+	case errors.Is(err, nats.ErrAuthorization) && target.TLS == nil:
+		return errors.New("it refuses this user in plain text; " + sameuser.Advice)
 	case errors.Is(err, nats.ErrAuthorization):
 		return fmt.Errorf("it refuses %s: the certificate is revoked, or the broker's policy does not list it", target.Client)
 	case errors.Is(err, nats.ErrNoServers):

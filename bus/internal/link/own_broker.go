@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"time"
@@ -37,8 +36,6 @@ func checkOwnBroker(conn net.Conn, timeout time.Duration) (net.Conn, error) {
 	switch err := sameuser.Check(conn.LocalAddr(), conn.RemoteAddr()); {
 	case greeting.NeedsTLS:
 		return nil, errors.New("it needs TLS; give --ssldir")
-	case errors.Is(err, sameuser.ErrStranger):
-		return nil, fmt.Errorf("%w; %s", err, sameuser.Advice)
 	case err != nil:
 		return nil, err
 	case greeting.Host != sameuser.Mark:

@@ -21,9 +21,6 @@ import (
 // Mark is what a broker that checks its clients gives as its host when it greets them. It is never dialled.
 const Mark = "same-user.taut.invalid"
 
-// Advice says how to mend a refusal.
-const Advice = "run both ends as one user, or use TLS (--ssldir), or trust everyone by giving both --bus-insecure"
-
 var (
 	// ErrStranger means that the other end is not known to be this user's.
 	ErrStranger = errors.New("plain text is for one user's processes")
@@ -44,19 +41,26 @@ func Check(local, remote net.Addr) error {
 	socket, found, err := findSocket(far.AddrPort(), near.AddrPort())
 	switch {
 	case err != nil:
-		return fmt.Errorf("%w, and the kernel does not say whose the other end is: %w", ErrStranger, err)
+		return refusal("the kernel does not say whose the other end is (%v)", err)
 	case !found:
-		return fmt.Errorf("%w, and the other end is not open in this network namespace", ErrStranger)
+		return refusal("the other end is not open in this network namespace")
 	case socket.isUnaccepted():
 		return errUnaccepted
 	case !socket.isHeld():
 		return ErrClosed
 	case int(socket.UID) != os.Geteuid():
-		return fmt.Errorf("%w: the other end runs as %s, and this one as %s", ErrStranger, userName(int(socket.UID)), userName(os.Geteuid()))
+		return refusal("the other end runs as %s, and this one as %s", userName(int(socket.UID)), userName(os.Geteuid()))
 	case standsForUnmappedUsers(socket.UID):
-		return fmt.Errorf("%w, and this user namespace cannot tell user %d from others", ErrStranger, socket.UID)
+		return refusal("this user namespace cannot tell user %d from others", socket.UID)
 	}
 	return nil
+}
+
+// Advice says how to mend a refusal.
+const Advice = "run both ends as one user, use TLS (--ssldir), or trust everyone by giving both --bus-insecure"
+
+func refusal(format string, args ...any) error {
+	return fmt.Errorf("%w, but %s; %s", ErrStranger, fmt.Sprintf(format, args...), Advice)
 }
 
 // Await is Check for a connection to a server that has not spoken. It waits until that has accepted it.

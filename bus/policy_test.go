@@ -1,0 +1,149 @@
+package bus
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/tautcm/taut/bus/internal/pki"
+	"github.com/tautcm/taut/bus/internal/record"
+)
+
+// fingerprint changes with the name, time or content of anything below dir.
+func fingerprint(t *testing.T, dir string) string {
+	var text strings.Builder
+	check(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		content, _ := os.ReadFile(path) // none for a folder
+		fmt.Fprintf(&text, "%s %v %x\n", path, must(entry.Info()).ModTime(), sha256.Sum256(content))
+		return err
+	}))
+	return text.String()
+}
+
+var comments = regexp.MustCompile(`(?m)^(#.*)?\n`)
+
+func TestAPolicyIsDraftedFromAStore(t *testing.T) {
+	s := newSecureSite(t, openPolicy)
+	s.exporter("web1", "production", "Host[a]", "Haproxy::Member[a]").Close()
+	s.exporter("web2", "production", "Haproxy::Member[b]", "Host[b]").Close()
+	s.exporter("lb", "production").Close()
+	s.exporter("gone", "production", "Host[c]").Close()
+	mover := s.exporter("dev", "production", "File[/d]")
+	publish(t, mover, catalog("test", "Host[d]"))
+	mover.Close()
+	admin := s.admin("ops")
+	must(admin.Retire(t.Context(), "gone", true))
+	importText(t, admin, `[{"certname": "old", "type": "Host", "title": "o", "exported": true, "environment": "test"}]`)
+	const want = `version: 1
+admins: [ops]
+nodes:
+  - names:
+      - lb
+    publish: [production]
+    read: [production]
+    publish_types: []
+  - names:
+      - web1
+      - web2
+    publish: [production]
+    read: [production]
+    publish_types: [haproxy::member, host]
+  - names:
+      - dev
+      - old
+    publish: [test]
+    read: [test]
+    publish_types: [host]
+`
+	draft := func(survey Survey, err error) string {
+		check(t, err)
+		return comments.ReplaceAllString(survey.Draft("ops"), "")
+	}
+	wantText(t, draft(s.admin("lb").Survey(t.Context())), want)
+	wantText(t, draft(SurveyStore(t.Context(), s.options.StoreDir)), want)
+	s.stop()
+	before := fingerprint(t, s.options.StoreDir)
+	wantText(t, draft(SurveyStore(t.Context(), s.options.StoreDir)), want)
+	wantText(t, fingerprint(t, s.options.StoreDir), before)
+
+	// Under it the fleet goes on, and the environments are apart.
+	s.options.PolicyFile = policyFile(t, want)
+	s.start()
+	s.exporter("web1", "production", "Host[new]")
+	eventually(t, "new@web1/production b@web2/production", hosts(t, s.join("lb"), "production"))
+	dev := s.join("dev")
+	wantText(t, hosts(t, dev, "production")(), "incomplete")
+	dev.Publish(catalog("production", "Host[d]"))
+	wantFault(t, dev, "does not let dev publish in environment production")
+}
+
+func TestANodeCannotSpeakForAnothersName(t *testing.T) {
+	onBothBrokers(t, func(t *testing.T, s *site) {
+		other := record.Name("web.prod")
+		conn, refusals := s.raw("web.test")
+		for _, subject := range []string{record.ProbeSubject(other), record.ClaimKey(other).String(), record.ReloadsKey.String(), record.NoticeSubject} {
+			check(t, conn.Publish(subject, nil))
+			wantRefusal(t, refusals, subject)
+		}
+		must(conn.SubscribeSync(record.ProbeSubject(other)))
+		wantRefusal(t, refusals, record.ProbeSubject(other))
+	})
+}
+
+func TestTheDaemonThatRunsTheBrokerIsHeldToThePolicy(t *testing.T) {
+	s := newSecureSite(t, testPolicy)
+	s.exporter("web.prod", "production", "Host[p]")
+	inside := func(name string) Access { return Access{Local: s.broker, Certname: name} }
+	listed, unlisted := must(Join(Options{Access: inside("hub.test")})), must(Join(Options{Access: inside("hub")}))
+	defer listed.Close()
+	defer unlisted.Close()
+	wantText(t, hosts(t, listed, "production")(), "incomplete")
+	eventually(t, "p@web.prod/production", hosts(t, unlisted))
+	for _, name := range []string{"hub.test", "hub"} {
+		node := must(Connect(t.Context(), inside(name)))
+		wantError(t, errorOf(node.Retire(t.Context(), "web.prod", true)), "only an admin")
+		node.Close()
+	}
+}
+
+func TestABadPolicyDoesNotHoldUpARevocation(t *testing.T) {
+	s := newSecureSite(t, openPolicy)
+	web := s.exporter("web", "production")
+	check(t, os.WriteFile(s.options.PolicyFile, []byte("version: ["), 0o600))
+	must(RevokeCertificate(s.certificates, "web"))
+	wantFault(t, web, "refuses web")
+	s.exporter("lb", "production")
+}
+
+func TestANameWithCapitalsIsRefused(t *testing.T) {
+	s := newSecureSite(t, openPolicy)
+	_, err := Join(Options{Access: Access{URLs: []string{s.options.Listen}, Certname: "Web", SSLDir: t.TempDir()}})
+	wantError(t, err, `use a certificate for "web"`)
+	_, err = ExternalConfig(s.options.PolicyFile, []string{"Web"})
+	wantError(t, err, `use a certificate for "web"`)
+
+	_, err = nats.Connect(s.options.Listen, nats.Secure(s.signedAs("Web")))
+	wantError(t, err, "uthorization")
+	must(nats.Connect(s.options.Listen, nats.Secure(s.signedAs("web")))).Close()
+}
+
+// signedAs gives a client's settings for a name that another authority than taut's might sign.
+func (s *site) signedAs(name string) *tls.Config {
+	authority := must(tls.LoadX509KeyPair(filepath.Join(s.certificates, "ca", "ca_crt.pem"), filepath.Join(s.certificates, "ca", "ca_key.pem")))
+	config := must(pki.Identity{Dir: s.access("any").SSLDir, Name: "any"}.ClientConfig("127.0.0.1"))
+	template := *config.Certificates[0].Leaf
+	template.Subject, template.RawSubject = pkix.Name{CommonName: name}, nil
+	config.Certificates[0].Certificate[0] = must(x509.CreateCertificate(rand.Reader, &template, authority.Leaf, template.PublicKey, authority.PrivateKey))
+	return config
+}
