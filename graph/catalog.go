@@ -20,6 +20,9 @@ type Catalog struct {
 	// Resources are what the node applies, containers included, in manifest order.
 	Resources []*Resource
 	Edges     []Containment
+	// Inclusions pair each class with all that asked for it, first or not. They order nothing, and a
+	// catalog from Puppet has none.
+	Inclusions []Containment
 	// Exports are what the node offers to other nodes.
 	Exports []*Resource
 	// Types is nil until it has been settled. It is no part of the catalog's JSON, since it describes

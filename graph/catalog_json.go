@@ -42,6 +42,9 @@ func WriteCatalog(w io.Writer, c *Catalog) error {
 	writeList(out, "resources", c.Resources, binary.appendResource)
 	writeList(out, "edges", c.Edges, appendContainment)
 	writeList(out, "exports", c.Exports, binary.appendResource)
+	if len(c.Inclusions) > 0 {
+		writeList(out, "inclusions", c.Inclusions, appendContainment)
+	}
 	if len(binary) > 0 {
 		writeList(out, binaryStringsKey, binary.sorted(), appendString)
 	}
@@ -172,16 +175,27 @@ func catalogFromValue(v Value) (*Catalog, error) {
 	binary := slices.Sorted(slices.Values(texts(object.Get(binaryStringsKey))))
 	restoreBinaryStrings(c.Resources, binary)
 	restoreBinaryStrings(c.Exports, binary)
-	for _, item := range Flatten(object.Get("edges")) {
+	if c.Edges, err = edgesFromValue("edge", object.Get("edges")); err != nil {
+		return nil, err
+	}
+	if c.Inclusions, err = edgesFromValue("inclusion", object.Get("inclusions")); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func edgesFromValue(noun string, list Value) ([]Containment, error) {
+	var edges []Containment
+	for i, item := range Flatten(list) {
 		edge, _ := item.(Hash)
 		container, containerErr := ParseRef(Text(edge.Get("source")))
 		member, memberErr := ParseRef(Text(edge.Get("target")))
 		if err := errors.Join(containerErr, memberErr); err != nil {
-			return nil, fmt.Errorf("edge %d of the catalog: %w", len(c.Edges)+1, err)
+			return nil, fmt.Errorf("%s %d of the catalog: %w", noun, i+1, err)
 		}
-		c.Edges = append(c.Edges, Containment{container, member})
+		edges = append(edges, Containment{container, member})
 	}
-	return c, nil
+	return edges, nil
 }
 
 func resourcesFromValue(list Value) ([]*Resource, error) {

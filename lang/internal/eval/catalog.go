@@ -12,6 +12,7 @@ func (p *pass) catalog() *graph.Catalog {
 		Name: p.nodeName(), Environment: p.Environment.Name, Tags: p.catalogTags.list, Classes: p.classes,
 		Resources: make([]*graph.Resource, 0, len(p.resources)), Edges: make([]graph.Containment, 0, len(p.resources)),
 	}
+	catalog.Inclusions = p.inclusions.published()
 	mergedEdges := map[graph.Containment]bool{}
 	for _, r := range p.resources {
 		if r.exported && p.storesConfigs() {

@@ -63,6 +63,7 @@ func (s *scope) ensureClass(d *definition, pos syntax.Pos) *resource {
 	} else if cause := s.resource.cause; cause != nil {
 		r.includers = append(r.includers, cause.origin())
 	}
+	s.inclusions.add(s.resource, r)
 	return r
 }
 
@@ -86,13 +87,14 @@ func (s *scope) addClass(d *definition, params []param, pos syntax.Pos) *resourc
 		if s.depth++; s.depth > graph.MaxNesting {
 			s.exceed(d.pos, "the class %s inherits from itself, or past the limit of %d levels", d.name, graph.MaxNesting)
 		}
-		s.ensureClass(parent, pos)
+		s.inclusions.add(r, s.ensureClass(parent, pos))
 		s.depth--
 	}
 	for _, tag := range r.tags.list {
 		s.catalogTags.add(tag)
 	}
 	s.add(r)
+	s.inclusions.add(s.resource, r)
 	return r
 }
 

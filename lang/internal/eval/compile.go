@@ -171,6 +171,7 @@ type pass struct {
 	changes     []*call.Change
 	classScopes map[string]*scope
 	classes     []string
+	inclusions  inclusions
 	catalogTags tagSet
 	mainStage   *resource
 	hasDefaults map[string]bool // by type, in any scope
