@@ -38,6 +38,8 @@ type Client struct {
 	lastSets lastSets
 	reloads  reloadInbox
 
+	brokerClock brokerClock
+
 	mu     sync.Mutex
 	ledger *ledger.Ledger
 	// progress is closed and replaced whenever something that a caller may be waiting for happens.
@@ -55,6 +57,8 @@ type Client struct {
 	rejoinedBy time.Time
 	// catchingUp is set while the connection has messages or scopes that are not in the view yet.
 	catchingUp bool
+	// hasReadPauses is set once any connection has told of them.
+	hasReadPauses bool
 	// stale are filters whose records were dropped. If one is wanted again, its feed must start afresh.
 	stale  map[record.Key]bool
 	outbox outbox
@@ -84,6 +88,7 @@ func Join(options Options) (*Client, error) {
 	c.outbox.status.OneShot = options.OneShot
 	if options.ViewFile != "" {
 		c.loadView()
+		c.brokerClock.open(options.ViewFile, c.ledger.Pauses(), options.Log)
 		c.workers.Go(func() { c.keepSaved(ctx) })
 	}
 	c.workers.Go(func() { c.stayConnected(ctx) })
@@ -215,7 +220,7 @@ func (c *Client) Health() Health {
 		health.Busy = true
 	default:
 		health.Busy = c.catchingUp || c.outbox.pending()
-		if ahead := c.ledger.Ahead(c.self, time.Now()); time.Now().Before(c.rejoinedBy) {
+		if ahead := c.ledger.Ahead(c.self, c.brokerClock.now()); time.Now().Before(c.rejoinedBy) {
 			health.Busy = health.Busy || len(ahead) > 0
 		} else {
 			health.Faults = ahead

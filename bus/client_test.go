@@ -331,36 +331,6 @@ func TestExpiry(t *testing.T) {
 	eventually(t, both, hosts(t, collector))
 }
 
-func TestPauses(t *testing.T) {
-	s := newSite(t)
-	node, admin := s.join("web"), s.admin("ops")
-	reason := func(environment string) func() string {
-		return func() string {
-			pause, _ := node.Pause(environment)
-			return pause.Reason + "/" + pause.By
-		}
-	}
-	check(t, admin.SetPause(t.Context(), "test", "upgrade", time.Time{}))
-	eventually(t, "upgrade/ops", reason("test"))
-	eventually(t, "/", reason("production"))
-	check(t, admin.SetPause(t.Context(), "", "freeze", time.Now().Add(time.Hour)))
-	eventually(t, "freeze/ops", reason("production"))
-	eventually(t, "upgrade/ops", reason("test"))
-	check(t, admin.SetPause(t.Context(), "", "over", time.Now().Add(-time.Second)))
-	eventually(t, "/", reason("production"))
-	if pauses, _, err := admin.Pauses(t.Context()); err != nil || len(pauses) != 1 || pauses[0].Environment != "test" {
-		t.Errorf("pauses in force: %v, %v", pauses, err)
-	}
-
-	s.wipe()
-	wantFault(t, node, "cannot reach")
-	s.start()
-	wantFault(t, node, "the broker lacks the latest pause record of environment test")
-	stays(t, 50*time.Millisecond, "upgrade/ops", reason("test"))
-	check(t, s.admin("ops").ClearPause(t.Context(), "test"))
-	eventually(t, "/", reason("test"))
-}
-
 func TestBrokerInTheSameProcess(t *testing.T) {
 	s := newSecureSite(t, openPolicy)
 	host := must(Join(Options{Access: Access{Local: s.broker, Certname: "broker"}}))

@@ -3,9 +3,10 @@ package bus
 import (
 	"context"
 	"math/rand/v2"
-	"strings"
+	"slices"
 	"time"
 
+	"github.com/tautcm/taut/bus/internal/link"
 	"github.com/tautcm/taut/bus/internal/record"
 )
 
@@ -14,6 +15,10 @@ const (
 	noticePace = 100 * time.Millisecond
 	// replicaLag is how far the broker that answers may be behind the one that took a write.
 	replicaLag = 2 * time.Second
+	// A first change waits slowBrokerPatience for a broker that is answering, and a daemon's waits
+	// lateBrokerPatience for one that is not there, since they may have been started together.
+	slowBrokerPatience = 30 * time.Second
+	lateBrokerPatience = 2 * time.Second
 )
 
 // followPauses reads the pauses again on each notice, and now and then in case one was lost. Every node
@@ -37,7 +42,16 @@ func (s *session) followPauses(ctx context.Context, noticed <-chan struct{}) err
 }
 
 func (s *session) readPauses(ctx context.Context) error {
-	messages, err := s.conn.Pauses(ctx, func(record.Key) bool { return true })
+	own := record.NodePauseKey(s.options.Certname)
+	messages, err := s.conn.Pauses(ctx, func(key record.Key) bool { return key == own || !record.IsNodePause(key) })
+	if err != nil {
+		return err
+	}
+	// The clock comes first, so that no pause is ever timed by this machine's.
+	clockHasMoved, err := s.readClock(ctx, messages)
+	if err != nil {
+		return err
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, message := range messages {
@@ -47,20 +61,48 @@ func (s *session) readPauses(ctx context.Context) error {
 			s.viewChanged()
 		}
 	}
-	return err
+	if clockHasMoved || !s.hasReadPauses {
+		s.hasReadPauses = true
+		s.announce()
+	}
+	return nil
 }
 
-// Pause returns the pause that is in force for an environment: of several, the one that ends last.
-// Nothing is signalled when it expires.
-func (c *Client) Pause(environment string) (found Pause, paused bool) {
+// readClock asks for the broker's time, unless no pause is held or is among the messages.
+func (s *session) readClock(ctx context.Context, messages []link.Message) (hasMoved bool, err error) {
+	s.mu.Lock()
+	held := s.ledger.Pauses()
+	s.mu.Unlock()
+	if len(held) == 0 && !slices.ContainsFunc(messages, func(message link.Message) bool { return len(message.Payload) > 0 }) {
+		return false, nil
+	}
+	now, err := s.conn.Now(ctx)
+	if err != nil {
+		return false, err
+	}
+	return s.brokerClock.set(now, held), nil
+}
+
+// Pauses returns those that hold this node while it is in any of the environments. Nothing is signalled when
+// one expires.
+func (c *Client) Pauses(environments ...string) []Pause {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, pause := range c.ledger.Pauses() {
-		applies := pause.Environment == "" || strings.EqualFold(pause.Environment, environment)
-		outlasts := !paused || !found.Until.IsZero() && pause.InForce(found.Until)
-		if applies && outlasts && pause.InForce(time.Now()) {
-			found, paused = Pause(pause), true
-		}
+	return slices.DeleteFunc(pausesIn(c.ledger.Pauses(), c.brokerClock.now()), func(pause Pause) bool {
+		return !pause.Scope.Covers(c.options.Certname, environments...)
+	})
+}
+
+// AwaitPauses returns once the broker has told of its pauses, or has been found to be out of reach.
+func (c *Client) AwaitPauses(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, slowBrokerPatience)
+	defer cancel()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.await(ctx, func() bool { return c.hasReadPauses || c.outage != nil }) != nil || c.options.OneShot {
+		return
 	}
-	return found, paused
+	ctx, cancel = context.WithDeadline(ctx, c.offlineSince.Add(lateBrokerPatience))
+	defer cancel()
+	_ = c.await(ctx, func() bool { return c.hasReadPauses }) // the node goes on with the pauses that it has kept
 }

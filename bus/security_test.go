@@ -155,8 +155,8 @@ func TestANodeIsHeldToItsEnvironments(t *testing.T) {
 			check(t, conn.Publish(record.API+subject, nil))
 			wantRefusal(t, refusals, subject)
 		}
-		check(t, s.admin("ops").SetPause(t.Context(), "", "freeze", time.Time{}))
-		eventually(t, "freeze", func() string { pause, _ := tester.Pause("test"); return pause.Reason })
+		must(s.admin("ops").AddPause(t.Context(), PauseRequest{ID: "a", Reason: "freeze"}))
+		eventually(t, "freeze", reasons(tester, "test"))
 		getPause := record.API + "DIRECT.GET.TAUT." + record.PauseKey("").String()
 		for _, body := range []string{`{"seq":1}`, `{"last_by_subj":"taut.node.production.host.*"}`, `{"multi_last":["taut.>"]}`} {
 			if got := must(conn.Request(getPause, []byte(body), time.Minute)).Header.Get(nats.JSSubject); strings.HasPrefix(got, "taut.node") {
@@ -173,7 +173,7 @@ func TestANodeIsHeldToItsEnvironments(t *testing.T) {
 		for _, name := range []string{"web.test", "monitor"} {
 			node := s.admin(name)
 			wantError(t, errorOf(node.Retire(t.Context(), "web.prod", true)), "only an admin")
-			wantError(t, node.SetPause(t.Context(), "test", "", time.Time{}), "only an admin")
+			wantError(t, errorOf(node.AddPause(t.Context(), PauseRequest{Scope: PauseScope{Node: name}})), "only an admin")
 			_, err := node.Import(t.Context(), &Import{}, false)
 			wantError(t, err, "only an admin")
 		}

@@ -122,6 +122,9 @@ func (l *lateCatalog) makeOutline(unit *resource.Unit, awaited []*graph.Resource
 	mayPurge := slices.ContainsFunc(declaration.Params, func(param graph.Param) bool {
 		return isDeferred(param) && slices.Contains([]string{"purge", "recurse", "purge_ssh_keys"}, param.Name)
 	})
+	if path := unit.Traits.Path; path != "" && unit.Edits == nil {
+		unit.Edits = func(context.Context) []string { return []string{path} }
+	}
 	unit.Traits = resource.Traits{Aggregates: unit.Traits.Aggregates || mayPurge}
 	if _, refreshes := unit.Resource.(resource.Refresher); refreshes {
 		unit.Resource = refreshingOutline{}

@@ -7,10 +7,9 @@ type (
 	OthersOptions = others.Options
 	// OthersWatch follows the locks of the package manager and of Puppet.
 	OthersWatch = others.Watch
+	// OthersWork is what another program is doing.
+	OthersWork = others.Work
 )
 
 // WatchOthers begins to notice other programs at work on the machine.
 func WatchOthers(options OthersOptions) *OthersWatch { return others.Start(options) }
-
-// IsPackageWork tells a reason from an OthersWatch that names a package manager from one that names a run of Puppet.
-func IsPackageWork(reason string) bool { return others.IsPackageWork(reason) }

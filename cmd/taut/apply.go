@@ -24,7 +24,9 @@ func newApplyCommand(a *app) *cobra.Command {
 		Long: `Converge the machine once, as puppet apply does.
 
 The exit status is 1 if nothing could be applied, and otherwise 0. With
---detailed-exitcodes it is 2 for changes, 4 for failures, and 6 for both.`,
+--detailed-exitcodes it is 2 for changes, 4 for failures, and 6 for both.
+
+What is paused is left as it is, with a warning. That is no failure.`,
 		Example: `  taut apply site.pp
   taut apply --noop --show_diff -e 'file { "/etc/motd": content => "hello\n" }'
   taut apply --catalog catalog.json --detailed-exitcodes`,
@@ -72,7 +74,7 @@ func summarize(report daemon.Report) string {
 		label string
 	}{
 		{report.Changed, "changed"}, {report.Refreshed, "refreshed"}, {report.WouldChange, "would change"},
-		{report.Failed, "failed"}, {report.Blocked, "not applied"},
+		{report.Failed, "failed"}, {report.Blocked, "not applied"}, {report.Paused, "held by a pause"},
 	} {
 		if part.count > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", part.count, part.label))

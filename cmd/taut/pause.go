@@ -1,140 +1,135 @@
 package main
 
 import (
-	"cmp"
+	"context"
 	"errors"
-	"strings"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tautcm/taut/bus"
 	"github.com/tautcm/taut/engine/api"
+	"github.com/tautcm/taut/engine/daemon"
 )
-
-// scopeFlags widen a pause or a resume from this node to an environment or the fleet.
-type scopeFlags struct {
-	*adminFlags
-	environment string
-	fleet       bool
-}
-
-func addScopeFlags(cmd *cobra.Command) *scopeFlags {
-	f := &scopeFlags{adminFlags: addAdminFlags(cmd)}
-	cmd.Flags().StringVar(&f.environment, "environment", "", "act on every node of the environment with this `name`, over the bus")
-	cmd.Flags().BoolVar(&f.fleet, "fleet", false, "act on every node, over the bus")
-	// Only the command line may widen the scope: TAUT_ENVIRONMENT and puppet.conf describe this node.
-	commandLineOnly(cmd.Flags(), "environment", "fleet")
-	// Arguments are checked before variables fill in the flags, so this is --bus as it was typed.
-	cmd.Args = cobra.MatchAll(cmd.Args, func(*cobra.Command, []string) error {
-		if flags := cmd.Flags(); flags.Changed("bus") && !flags.Changed("environment") && !f.fleet {
-			return errors.New("--bus needs --environment or --fleet; without them only this node is meant")
-		}
-		return nil
-	})
-	return f
-}
-
-// overBus reports whether the scope is wider than this node.
-func (f *scopeFlags) overBus(args []string) (bool, error) {
-	switch named := f.cmd.Flags().Changed("environment"); {
-	case named && (f.fleet || f.environment == ""):
-		return false, errors.New("give either --environment with a name, or --fleet")
-	case (named || f.fleet) && len(args) > 0:
-		return false, errors.New("an environment or the fleet is paused whole: give no resource with it")
-	default:
-		return named || f.fleet, nil
-	}
-}
-
-func (f *scopeFlags) subject() string {
-	if f.fleet {
-		return "the fleet"
-	}
-	return "the environment " + f.environment
-}
 
 func newPauseCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "pause [REF]",
-		Short: "Stop repairing a resource, a class, the node or the fleet",
-		Long: `Stop repairing a resource, all that a class holds or, with no REF, the whole node.
-Drift is still reported. The command returns once work in flight has ended, and
-the pause lasts through restarts until it expires or is resumed.
+		Use:   "pause [REF] [-- COMMAND...]",
+		Short: "Stop repairing a file, a resource, a class, the node or the fleet",
+		Long: `Stop repairing a path, a resource, a class with all that it includes or, with no
+REF, the whole node. Drift is still reported. The command returns once work in
+flight has ended. The pause lasts through deploys and restarts until it expires or
+is resumed, and holds taut apply too. Pauses stack: each ends by itself.
 
---environment and --fleet pause other nodes too, and need an admin's identity on
-the bus. They return once the broker has the pause.`,
+With a COMMAND, the pause lasts while that runs, and the exit status is its own.
+No shell is involved.
+
+--node, --environment and --fleet pause other nodes, and need an admin's identity
+on the bus. They return once the broker has the pause.`,
 		Example: `  taut pause /etc/nginx/nginx.conf --for 20m --reason 'trying a new cipher list'
-  taut pause 'Class[postgresql::server]' --for 0
-  taut pause --environment production --bus tls://bus.example.com:4222 --reason incident`,
-		Args: optionalRef,
+  taut pause 'Class[role::database]' --for 0
+  taut pause 'Service[postgresql]' -- /usr/local/bin/cold-backup
+  taut pause --environment production --reason incident`,
+		Args: refAndCommand,
 	}
-	var duration time.Duration
-	durationFlag(cmd.Flags(), &duration, "for", time.Hour, "how long the pause lasts; 0 means until it is resumed")
-	reason := cmd.Flags().String("reason", "", "why, for whoever reads the status")
+	var request api.PauseRequest
+	durationFlag(cmd.Flags(), &request.For, "for", time.Hour,
+		"how long the pause lasts, or with a COMMAND the longest that it may; 0 means until it is resumed")
+	cmd.Flags().StringVar(&request.Reason, "reason", "", "why, for whoever reads the status")
 	scope, show := addScopeFlags(cmd), addJSONFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		overBus, err := scope.overBus(args)
-		pause := api.Pause{Target: scope.subject(), Source: api.PausedByBus, Reason: *reason}
-		switch {
-		case err != nil:
-		case overBus:
-			if duration > 0 {
-				pause.Until = time.Now().Add(duration)
+	cmd.PersistentPreRunE = func(cmd *cobra.Command, args []string) error {
+		if _, command := splitAtDash(cmd, args); len(command) > 0 {
+			// It is for the command to decide whether a signal ends it, and how soon.
+			cmd.SetContext(context.WithoutCancel(cmd.Context()))
+		}
+		return cmd.Root().PersistentPreRunE(cmd, args)
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		refs, command := splitAtDash(cmd, args)
+		request.ID = api.NewPauseID()
+		if request.Ref, err = absoluteRef(refs); err != nil {
+			return err
+		}
+		if len(command) > 0 {
+			if !cmd.Flags().Changed("for") {
+				request.For = 0
 			}
-			err = scope.use(a, func(admin *bus.Admin) error {
-				return admin.SetPause(cmd.Context(), scope.environment, *reason, pause.Until)
-			})
-		default:
-			pause, err = api.NewClient(a.vardir).Pause(cmd.Context(), strings.Join(args, ""), duration, *reason)
+			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGINT, syscall.SIGTERM)
+			defer stop()
+			return a.pauseWhile(ctx, scope, request, command)
+		}
+		var pause api.Pause
+		if scope.isOverBus() {
+			_, pause, err = a.pauseOverBus(cmd.Context(), scope, request)
+		} else {
+			pause, err = a.pauseHere(cmd.Context(), request)
 		}
 		if err != nil {
 			return err
 		}
-		return show(pause, pause.String()+"\n")
+		return show(pause, pause.Details()+"\n")
 	}
 	return cmd
 }
 
-func newResumeCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "resume [REF]",
-		Short: "End a pause",
-		Long: `End the pause of a resource or a class or, with no REF, every pause that was asked
-for on this node. Whatever drifted meanwhile is repaired at once.`,
-		Example: `  taut resume
-  taut resume --fleet --bus tls://bus.example.com:4222`,
-		Args: optionalRef,
+func refAndCommand(cmd *cobra.Command, args []string) error {
+	refs, command := splitAtDash(cmd, args)
+	switch {
+	case cmd.ArgsLenAtDash() >= 0 && len(command) == 0:
+		return errors.New("no command follows --")
+	case len(refs) > 1:
+		return errors.New("give one reference or path, and put -- before a command")
 	}
-	scope, show := addScopeFlags(cmd), addJSONFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		overBus, err := scope.overBus(args)
-		resumed := api.Resumed{Ended: []api.Pause{{Target: scope.subject(), Source: api.PausedByBus}}, Remaining: []api.Pause{}}
-		switch {
-		case err != nil:
-		case overBus:
-			err = scope.use(a, func(admin *bus.Admin) error { return admin.ClearPause(cmd.Context(), scope.environment) })
-		default:
-			resumed, err = api.NewClient(a.vardir).Resume(cmd.Context(), strings.Join(args, ""))
+	return optionalRef(cmd, refs)
+}
+
+func splitAtDash(cmd *cobra.Command, args []string) (before, after []string) {
+	if at := cmd.ArgsLenAtDash(); at >= 0 {
+		return args[:at], args[at:]
+	}
+	return args, nil
+}
+
+// pauseHere asks the daemon or, with none running, leaves the pause for the next daemon or apply.
+func (a *app) pauseHere(ctx context.Context, request api.PauseRequest) (api.Pause, error) {
+	pause, err := api.NewClient(a.vardir).Pause(ctx, request)
+	if isNotRunning(err) {
+		if pause, err = daemon.PauseUnattended(a.vardir, a.log, request); err == nil {
+			a.log.Warn("no daemon is running; the pause is stored, and holds the next `taut run` or `taut apply` with " + a.vardir)
 		}
+	}
+	switch {
+	case err != nil:
+	case pause.Resources == nil && pause.Target != "":
+		a.log.Warn("there is no catalog in force, so it is not known whether " + pause.Target + " means anything")
+	case pause.Resources != nil && *pause.Resources == 0:
+		a.log.Warn(pause.Subject() + " has no resources, so the pause holds nothing yet")
+	}
+	return pause, err
+}
+
+func isNotRunning(err error) bool {
+	_, is := errors.AsType[*api.NotRunningError](err)
+	return is
+}
+
+// pauseOverBus sets a pause, and returns it as the bus has it and as it is shown.
+func (a *app) pauseOverBus(ctx context.Context, scope *scopeFlags, request api.PauseRequest) (set bus.Pause, shown api.Pause, err error) {
+	err = scope.use(a, func(admin *bus.Admin) (err error) {
+		set, err = admin.AddPause(ctx, bus.PauseRequest{
+			Scope: scope.PauseScope, ID: request.ID, Reason: request.Reason, Command: request.Command, For: request.For,
+		})
 		if err != nil {
 			return err
 		}
-		return show(resumed, describeResumed(resumed))
-	}
-	return cmd
-}
-
-func describeResumed(resumed api.Resumed) string {
-	var p page
-	for _, pause := range resumed.Ended {
-		p.line(0, "resumed", cmp.Or(pause.Target, "the node"))
-	}
-	if len(resumed.Ended) == 0 {
-		p.line(0, "", "there was no such pause to end")
-	}
-	for _, pause := range resumed.Remaining {
-		p.line(0, "still in force", pause.String())
-	}
-	return p.String()
+		shown = daemon.DescribeBusPause(set)
+		// The pause stands in any case: it may be meant for a node that has yet to start.
+		if shown.Nodes, err = scope.countNodes(admin); err != nil {
+			a.log.Warn(err.Error())
+		}
+		return nil
+	})
+	return set, shown, err
 }

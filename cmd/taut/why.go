@@ -29,11 +29,12 @@ func newWhyCommand(a *app) *cobra.Command {
 		Long: `Show where a resource was declared, what it waits for, how it is watched, and its
 recent changes with their causes and the content that they displaced.
 
-REF is a reference such as 'Service[nginx]' or 'Class[web]', or the path of a file.`,
+REF is a reference such as 'Service[nginx]' or 'Class[web]', or any path that taut
+would write.`,
 		Example: `  taut why 'Service[nginx]'
   taut why /etc/nginx/nginx.conf --content >my-edit.conf
   taut why /etc/nginx/nginx.conf --content=2    # the edit before that`,
-		Args: cobra.ExactArgs(1),
+		Args: cobra.MatchAll(cobra.ExactArgs(1), optionalRef),
 	}
 	show := addJSONFlag(cmd)
 	last := cmd.Flags().Int("last", 10, "how many recent events to show")
@@ -43,7 +44,11 @@ REF is a reference such as 'Service[nginx]' or 'Class[web]', or the path of a fi
 		if cmd.Flags().Changed("content") {
 			*last = searchDepth
 		}
-		why, err := api.NewClient(a.vardir).Why(cmd.Context(), args[0], *last)
+		ref, err := absoluteRef(args)
+		if err != nil {
+			return err
+		}
+		why, err := api.NewClient(a.vardir).Why(cmd.Context(), ref, *last)
 		if err != nil {
 			return err
 		}
@@ -80,6 +85,9 @@ func describeExplanation(vardir string, why api.Explanation) string {
 	p.line(0, "", why.Ref)
 	if !why.Managed {
 		p.line(1, "", "is not itself in the catalog")
+	}
+	if !slices.Equal(why.WrittenBy, []string{why.Ref}) {
+		p.line(1, "written by", strings.Join(why.WrittenBy, ", "))
 	}
 	p.standing(why.ResourceStatus)
 	p.line(1, "declared at", why.DeclaredAt.String())

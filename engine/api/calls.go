@@ -79,18 +79,6 @@ func (c *Client) Events(ctx context.Context, last int, follow bool, show func(Ev
 	}
 }
 
-// Pause pauses a resource or a container or, given no reference, the node, for a time or, given zero,
-// until it is resumed. It returns once work in flight there has ended.
-func (c *Client) Pause(ctx context.Context, ref string, duration time.Duration, reason string) (Pause, error) {
-	return ask[Pause](ctx, c, http.MethodPost, "/v1/pause", url.Values{"ref": {ref}, "for": {duration.String()}, "reason": {reason}})
-}
-
-// Resume ends the pause of a resource or a container or, given no reference, every pause that was asked
-// for on this node.
-func (c *Client) Resume(ctx context.Context, ref string) (Resumed, error) {
-	return ask[Resumed](ctx, c, http.MethodPost, "/v1/resume", url.Values{"ref": {ref}})
-}
-
 // Retry ends the back-off of a resource, of all in a container or, given no reference, of all, and has
 // them checked now.
 func (c *Client) Retry(ctx context.Context, ref string) (Retried, error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/tautcm/taut/engine"
 	"github.com/tautcm/taut/engine/api"
 	"github.com/tautcm/taut/engine/daemon/internal/cluster"
+	"github.com/tautcm/taut/engine/daemon/internal/gate"
 	"github.com/tautcm/taut/engine/daemon/internal/report"
 	"github.com/tautcm/taut/engine/internal/sched"
 	"github.com/tautcm/taut/engine/plan"
@@ -20,10 +21,13 @@ import (
 // as when it changed and then failed.
 type Report struct {
 	Resources, Changed, Refreshed, WouldChange, Failed, Blocked int
-	Duration                                                    time.Duration
+	// Paused counts those that a pause kept from being changed or refreshed.
+	Paused   int
+	Duration time.Duration
 }
 
-// Apply converges the machine once. Resources that fail are in the report, and are no error.
+// Apply converges the machine once, but for what is paused in its vardir or on its bus. Resources that fail
+// are in the report, and are no error.
 func Apply(ctx context.Context, config Config) (counts Report, err error) {
 	start := time.Now()
 	// The vardir closes after the providers, so that the lock is held until the last of their writes.
@@ -54,12 +58,22 @@ func Apply(ctx context.Context, config Config) (counts Report, err error) {
 	if err == nil {
 		err = o.member.Permit(prepared, config.Selection.Noop)
 	}
-	if err == nil && journal == nil {
-		err = lock(!config.Selection.Noop || prepared.Enforces())
-	}
 	if err != nil {
 		return counts, err
 	}
+	changesThings := !config.Selection.Noop || prepared.Enforces()
+	if journal == nil {
+		if err := lock(changesThings); err != nil {
+			return counts, err
+		}
+	}
+	pauses := gate.New(gate.Config{Log: config.Log})
+	if changesThings {
+		if pauses, err = gate.Open(gate.Config{Vardir: config.Vardir, Log: config.Log}); err != nil {
+			return counts, err
+		}
+	}
+	defer pauses.Close()
 
 	o.member.SetEnvironment(prepared.Compiled.Environment)
 	if publishes {
@@ -69,33 +83,50 @@ func Apply(ctx context.Context, config Config) (counts Report, err error) {
 		config.Log.Error(fault.Error())
 	}
 	counts, err = betweenRunCommands(ctx, config.Input.Code.Settings, func() (Report, error) {
-		return o.converge(ctx, config, prepared, journal)
+		return o.converge(ctx, config, prepared, journal, pauses)
 	})
 	counts.Failed += len(prepared.Compiled.Faults)
-	counts.Failed += o.signOff(ctx, config.Log, prepared, counts.Failed > 0 || err != nil)
+	state := "applied"
+	switch {
+	case counts.Failed > 0 || err != nil:
+		state = string(api.Failed)
+	case len(pauses.Verdict().Pauses) > 0:
+		state = string(api.Paused)
+	}
+	counts.Failed += o.signOff(ctx, config.Log, prepared, state)
 	counts.Duration = time.Since(start)
 	return counts, err
 }
 
-func (o *oneOff) converge(ctx context.Context, config Config, prepared *plan.Plan, journal *engine.Journal) (Report, error) {
+func (o *oneOff) converge(ctx context.Context, config Config, prepared *plan.Plan, journal *engine.Journal, pauses *gate.Gate) (Report, error) {
 	touched := map[sched.EventKind]map[*graph.Resource]bool{}
 	running := engine.Start(engine.Config{Journal: journal, OnEvent: func(event sched.Event) {
 		if touched[event.Kind] == nil {
 			touched[event.Kind] = map[*graph.Resource]bool{}
 		}
-		touched[event.Kind][event.Declaration] = true
+		// Drift that has a reason to be left is paused, and is counted as that.
+		if event.Kind != sched.WouldChange || event.Reason == "" {
+			touched[event.Kind][event.Declaration] = true
+		}
 		report.LogEvent(config.Log, event)
 	}})
+	pauses.Start(running)
+	follower := &cluster.Follower{Member: o.member, Gate: pauses}
+	follower.AwaitPauses(ctx)
+	follower.Enter(prepared.Compiled.Environment, "")
 	if view := o.request.Snapshot; view != nil {
 		view.Adopt()
 	}
 	o.planner.Commit(prepared)
-	resources := running.Swap(prepared.Schedule).Added
+	resources := pauses.Swap(prepared.Schedule).Added
+	for _, pause := range pauses.Verdict().Pauses {
+		config.Log.Warn(pause.Details())
+	}
 
 	publisher := cluster.NewPublisher(cluster.PublisherConfig{
 		Publish:      o.member.Publish,
 		AwaitApplied: running.Settle,
-		Paused:       func() bool { return false },
+		Paused:       pauses.NodePaused,
 	})
 	if !config.Selection.Noop {
 		publisher.Offer(prepared.Compiled.Catalog, 0)
@@ -103,13 +134,18 @@ func (o *oneOff) converge(ctx context.Context, config Config, prepared *plan.Pla
 	publishing, stopPublishing := context.WithCancel(ctx)
 	defer stopPublishing()
 	go publisher.Run(publishing)
+	go follower.FollowPauses(publishing)
 
 	err := settleWithProgress(ctx, running, config.Progress)
+	paused := 0
+	if len(pauses.Verdict().Pauses) > 0 {
+		paused = reportPaused(config.Log, running.Snapshot())
+	}
 	running.Stop()
-	if err == nil {
-		publisher.Flush()
-	} else {
+	if err != nil {
 		err = errors.New("interrupted before every resource was applied")
+	} else if !pauses.NodePaused() {
+		publisher.Flush()
 	}
 	return Report{
 		Resources:   resources,
@@ -118,17 +154,30 @@ func (o *oneOff) converge(ctx context.Context, config Config, prepared *plan.Pla
 		WouldChange: len(touched[sched.WouldChange]),
 		Failed:      len(touched[sched.Failed]),
 		Blocked:     len(touched[sched.Blocked]),
+		Paused:      paused,
 	}, err
 }
 
+// reportPaused counts the resources that a pause has left out of sync, and warns of each refresh that it has cost.
+func reportPaused(log *zap.Logger, snapshot engine.Snapshot) (count int) {
+	for _, r := range snapshot.Resources {
+		if r.State != sched.StatePaused {
+			continue
+		}
+		if r.RefreshOwed {
+			log.Warn(r.Declaration.Ref.String() + " was not refreshed, since it is paused, and no later apply will remember to")
+		}
+		if r.RefreshOwed || len(r.Drift) > 0 {
+			count++
+		}
+	}
+	return count
+}
+
 // signOff tells the bus how the apply ended. It logs each trouble with the bus, and returns their number.
-func (o *oneOff) signOff(ctx context.Context, log *zap.Logger, prepared *plan.Plan, hasFailed bool) int {
+func (o *oneOff) signOff(ctx context.Context, log *zap.Logger, prepared *plan.Plan, state string) int {
 	if err := o.planner.KeepAccepted(prepared); err != nil {
 		log.Warn("could not keep the collected resources on disk", zap.Error(err))
-	}
-	state := "applied"
-	if hasFailed {
-		state = string(api.Failed)
 	}
 	var faults []string
 	for _, fault := range prepared.Compiled.Faults {

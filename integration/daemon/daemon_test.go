@@ -163,6 +163,8 @@ func TestDamagedStateIsReportedAndRecoveredFrom(t *testing.T) {
 	}
 	harness.WriteFile(t, s.Manifest, good)
 	harness.WriteFile(t, s.Path("conf"), "edited")
+	daemon.Must("resume")
+	daemon.Must("retry")
 	daemon.Wait()
 	harness.WantContent(t, s.Path("conf"), "right")
 	if why := daemon.Ask("why", s.Path("conf")).Stdout; !strings.Contains(why, "(first apply)") || !strings.Contains(why, "-edited") {

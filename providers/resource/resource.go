@@ -188,6 +188,9 @@ type Unit struct {
 	Context string
 	// Automatic lists the relationships that the type adds. One that an explicit edge opposes is dropped.
 	Automatic []graph.Dependency
+	// Edits lists the files in which the resource changes something, where Traits.Path does not say it all.
+	// It is asked only while something is paused, from any goroutine, and may look up a user's home.
+	Edits func(ctx context.Context) []string
 	// Schedule is nil for a resource that may be applied at any time.
 	Schedule Schedule
 	// Complete is set if the unit is only an outline, since some of its values are to be computed when it

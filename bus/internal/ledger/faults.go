@@ -113,6 +113,9 @@ func (l *Ledger) pausesAhead(now time.Time) (names []string) {
 }
 
 func describePause(pause record.Pause) string {
+	if pause.Node != "" {
+		return "node " + pause.Node
+	}
 	if pause.Environment != "" {
 		return "environment " + pause.Environment
 	}

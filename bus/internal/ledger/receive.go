@@ -43,7 +43,7 @@ func (l *Ledger) receivePause(message link.Message) {
 	if len(message.Payload) == 0 {
 		delete(l.pauses, key.Node)
 	} else if err == nil {
-		l.pauses[key.Node] = pause
+		l.pauses[key.Node] = pause.Merge(l.pauses[key.Node])
 	}
 }
 

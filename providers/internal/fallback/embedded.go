@@ -94,7 +94,7 @@ func (e *embedded) unit(site *kit.Site, s *snapshot, declaration *graph.Resource
 		provider:    e, snapshot: s, ref: declaration.Ref, editors: editors,
 		timeout: timeout(e.settings, declaration), secrets: secretsOf(declaration.Params),
 	}
-	unit.Context = s.code.needs[r.ref]
+	unit.Context, unit.Edits = s.code.needs[r.ref], edits(d.Paths)
 	if d.Generates || editors != nil {
 		unit.Context += s.digest
 		unit.Traits.Aggregates = editors != nil || isTrue(declaration, "purge") || declaration.Ref.Type == "Concat_file"

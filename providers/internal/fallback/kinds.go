@@ -1,6 +1,7 @@
 package fallback
 
 import (
+	"context"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,6 +33,14 @@ func traits(declaration *graph.Resource, paths []string) resource.Traits {
 		traits.Path = filepath.Clean(paths[0])
 	}
 	return traits
+}
+
+// edits gives a unit's Edits, which only one that names several paths needs.
+func edits(paths []string) func(context.Context) []string {
+	if len(paths) < 2 {
+		return nil
+	}
+	return func(context.Context) []string { return paths }
 }
 
 // classify says what kind of difference Puppet has reported for a resource, or for one that it generated.

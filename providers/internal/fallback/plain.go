@@ -203,6 +203,7 @@ func (p *plain) unit(site *kit.Site, c *code, declaration *graph.Resource, facts
 		request: plainRequest{ref: declaration.Ref, timeout: timeout(p.settings, declaration), freshState: facts.remembers},
 	}
 	unit := resource.Unit{Resource: r, Traits: traits(declaration, namedPaths(declaration)), Identity: declaration.Ref.String(), Context: c.needs[declaration.Ref]}
+	unit.Edits = edits(namedPaths(declaration))
 	if facts.refreshes {
 		unit.Resource = unrefreshable{r}
 	}

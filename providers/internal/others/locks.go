@@ -27,20 +27,15 @@ func puppetStateFolders() []string {
 
 var dpkgLocks = []string{dpkgFolder + "/lock-frontend", dpkgFolder + "/lock"}
 
-const holdsPackageLock = " holds the package manager's lock"
-
 // DpkgReason says which other process holds the package manager's lock, or is empty.
 func DpkgReason() string {
 	for _, path := range dpkgLocks {
 		if holder := Holder(path); holder != "" {
-			return holder + holdsPackageLock
+			return holder + " holds the package manager's lock"
 		}
 	}
 	return ""
 }
-
-// IsPackageWork tells a reason that names a package manager from one that names a run of Puppet.
-func IsPackageWork(reason string) bool { return strings.HasSuffix(reason, holdsPackageLock) }
 
 // Holder names the process that has an fcntl lock on a file, unless that is one of our own children.
 // It is empty too if the file cannot be read.

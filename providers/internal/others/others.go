@@ -18,6 +18,14 @@ const pollWhileHeld = 100 * time.Millisecond
 
 const dpkgFolder = "/var/lib/dpkg"
 
+// Work is what another program is doing. The zero value is none.
+type Work struct {
+	// Reason names the program and its lock.
+	Reason string
+	// OnPackages tells a package operation from a run of Puppet.
+	OnPackages bool
+}
+
 // Options say what to watch besides the usual places, and whom to tell. The callbacks are made one at a
 // time, on the Watch's own goroutine, and only for a change; at first nothing is held.
 type Options struct {
@@ -25,9 +33,9 @@ type Options struct {
 	// RunLock and DisableLock are further paths of Puppet's locks, such as puppet.conf may set.
 	RunLock, DisableLock string
 	// Working is told when another process takes dpkg's lock or Puppet's run lock, and when none has either.
-	Working func(reason string, held bool)
-	// Disabled is told when Puppet's disable lock comes and goes.
-	Disabled func(reason string, held bool)
+	Working func(Work)
+	// Disabled is told when Puppet's disable lock comes and, with no reason, when it goes.
+	Disabled func(reason string)
 }
 
 // A Watch follows the locks. Those that our own children hold do not count.
@@ -42,7 +50,7 @@ type Watch struct {
 	mu sync.Mutex
 	// glimpsed is what Held last saw. It is reported even if it is over by then, so that a caller who
 	// waits on it is always released.
-	glimpsed string
+	glimpsed Work
 }
 
 // Start begins to watch. A process that is not root heeds only its own user's Puppet.
@@ -84,16 +92,17 @@ func (w *Watch) Close() error {
 	return nil
 }
 
-// Held looks now at what Working reports, in a few system calls. After a true answer, Working is sure to
-// hear of the release.
-func (w *Watch) Held() (reason string, held bool) {
-	if reason = w.working(); reason != "" {
+// Held looks now at what Working reports, in a few system calls, of which those for dpkg can be left out.
+// After it has found any work, Working is sure to hear of the end of that.
+func (w *Watch) Held(heedsPackages bool) Work {
+	work := w.working(heedsPackages)
+	if work.Reason != "" {
 		w.mu.Lock()
-		w.glimpsed = reason
+		w.glimpsed = work
 		w.mu.Unlock()
 		w.poke()
 	}
-	return reason, reason != ""
+	return work
 }
 
 // PackageOperation reports whether any process holds dpkg's lock now, our own children included.
@@ -105,26 +114,28 @@ func (w *Watch) PackageOperation() bool {
 	})
 }
 
-// Disabled looks now at Puppet's disable lock.
-func (w *Watch) Disabled() (reason string, held bool) {
+// Disabled looks now at Puppet's disable lock, and gives its reason if it is there.
+func (w *Watch) Disabled() string {
 	for _, path := range w.disableLocks {
 		if reason := disableReason(path); reason != "" {
-			return reason, true
-		}
-	}
-	return "", false
-}
-
-func (w *Watch) working() string {
-	for _, path := range w.runLocks {
-		if reason := runReason(path); reason != "" {
 			return reason
 		}
 	}
-	if !w.dpkg {
-		return ""
+	return ""
+}
+
+func (w *Watch) working(heedsPackages bool) Work {
+	for _, path := range w.runLocks {
+		if reason := runReason(path); reason != "" {
+			return Work{Reason: reason}
+		}
 	}
-	return DpkgReason()
+	if w.dpkg && heedsPackages {
+		if reason := DpkgReason(); reason != "" {
+			return Work{Reason: reason, OnPackages: true}
+		}
+	}
+	return Work{}
 }
 
 func (w *Watch) poke() {
@@ -135,18 +146,18 @@ func (w *Watch) poke() {
 }
 
 func (w *Watch) follow() {
-	var working, disabled string
+	var working Work
+	var disabled string
 	for {
 		w.mu.Lock()
 		glimpsed := w.glimpsed
-		w.glimpsed = ""
+		w.glimpsed = Work{}
 		w.mu.Unlock()
-		report(&working, cmp.Or(w.working(), glimpsed), w.options.Working)
-		reason, _ := w.Disabled()
-		report(&disabled, reason, w.options.Disabled)
+		report(&working, cmp.Or(w.working(true), glimpsed), w.options.Working)
+		report(&disabled, w.Disabled(), w.options.Disabled)
 
 		var poll <-chan time.Time
-		if working != "" {
+		if working.Reason != "" {
 			poll = time.After(pollWhileHeld)
 		}
 		select {
@@ -158,9 +169,9 @@ func (w *Watch) follow() {
 	}
 }
 
-func report(last *string, reason string, tell func(string, bool)) {
-	if reason != *last {
-		*last = reason
-		tell(reason, reason != "")
+func report[T comparable](last *T, now T, tell func(T)) {
+	if now != *last {
+		*last = now
+		tell(now)
 	}
 }

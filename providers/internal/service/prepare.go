@@ -70,7 +70,7 @@ func (p *provider) prepareUnit(declaration *graph.Resource, ensure string, own o
 	enable, err := kit.Choice(declaration.Params, "enable", "", "true", "false", masked)
 	return &service{
 		systemd: p.systemd, files: p.settings.Files, yields: p.settings.Daemon,
-		name: unitName(name), ensure: ensure, enable: enable, own: own,
+		name: UnitName(name), ensure: ensure, enable: enable, own: own,
 	}, err
 }
 
@@ -78,8 +78,8 @@ var unitSuffixes = []string{
 	".service", ".socket", ".target", ".device", ".mount", ".automount", ".swap", ".timer", ".path", ".slice", ".scope",
 }
 
-// unitName completes and escapes a name as systemctl does.
-func unitName(name string) string {
+// UnitName completes and escapes a name as systemctl does.
+func UnitName(name string) string {
 	var unit strings.Builder
 	for _, c := range []byte(name) {
 		if 'a' <= c|0x20 && c|0x20 <= 'z' || strings.IndexByte(`0123456789:-_.\@`, c) >= 0 {

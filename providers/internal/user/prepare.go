@@ -53,7 +53,8 @@ func (p provider) prepare(site *kit.Site, declaration *graph.Resource, purger fu
 	unit := resource.Unit{Resource: u, Traits: resource.Traits{Passive: true}, Automatic: u.requiredGroups(site, declaration)}
 	files, err := readKeyFiles(declaration.Params)
 	if len(files) > 0 && u.ensure != "absent" {
-		keys := purger().Purge(u.name, func(ctx context.Context) []string { return u.locate(ctx, files) })
+		unit.Edits = func(ctx context.Context) []string { return u.locate(ctx, files) }
+		keys := purger().Purge(u.name, unit.Edits)
 		unit.Resource, unit.Context, unit.Traits.Aggregates = &purgingUser{account: u, keys: keys}, purger().Context, true
 	}
 	return unit, err

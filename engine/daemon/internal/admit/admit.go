@@ -5,6 +5,9 @@
 // until it expires or its source ends it. Another program's lock holds back work, but only for so
 // long, since a lock can be left behind. A run of Puppet holds back everything, and a package operation
 // only what packages touch.
+//
+// A pause holds things, not titles. It learns which things its target means from each plan in turn, forgets
+// none, and holds every resource that could change one of them. A Layout tells which those are.
 package admit
 
 import (
@@ -19,9 +22,10 @@ const LockPatience = 10 * time.Minute
 
 // A Machine holds all that may stand in a change's way. The zero value admits everything.
 type Machine struct {
-	now time.Time
-	// pauses has at most one for each source and target.
-	pauses []api.Pause
+	now    time.Time
+	pauses []Pause
+	// resources counts those of the plan, and is nil until there is one.
+	resources *int
 	// lock names the other program that is at work, if one is.
 	lock          string
 	isPackageWork bool
@@ -34,33 +38,62 @@ func (m *Machine) Advance(now time.Time) {
 	m.Resume(m.hasExpired)
 }
 
-func (m *Machine) hasExpired(pause api.Pause) bool {
-	return !pause.Until.IsZero() && !pause.Until.After(m.now)
+func (m *Machine) hasExpired(pause Pause) bool {
+	return !pause.Ends.IsZero() && !pause.Ends.After(m.now)
 }
 
-// Pause starts a pause, in place of any other from its source for its target.
-func (m *Machine) Pause(pause api.Pause) {
-	place := slices.IndexFunc(m.pauses, func(other api.Pause) bool { return sameScope(pause, other) })
-	if place < 0 {
+// Pause starts a pause, beside any others. One with a target holds nothing before the next Survey.
+func (m *Machine) Pause(pause Pause) {
+	if !m.hasExpired(pause) {
+		pause.holds = nil
 		m.pauses = append(m.pauses, pause)
-	} else {
-		m.pauses[place] = pause
 	}
-	m.Resume(m.hasExpired)
 }
 
 // Resume ends the pauses that are chosen.
-func (m *Machine) Resume(chosen func(api.Pause) bool) {
+func (m *Machine) Resume(chosen func(Pause) bool) {
 	m.pauses = slices.DeleteFunc(m.pauses, chosen)
 }
 
-// Mirror follows a pause that is kept elsewhere.
-func (m *Machine) Mirror(pause api.Pause, inForce bool) {
-	if inForce {
+// Mirror follows the pauses of a source that keeps them elsewhere, each of the whole node.
+func (m *Machine) Mirror(source api.PauseSource, pauses []Pause) {
+	m.Resume(func(pause Pause) bool { return pause.Source == source })
+	for _, pause := range pauses {
 		m.Pause(pause)
-	} else {
-		m.Resume(func(other api.Pause) bool { return sameScope(pause, other) })
 	}
+}
+
+// Replan says that another plan is about to come into force. A Survey of it must follow.
+func (m *Machine) Replan(resources int) {
+	m.resources = &resources
+	for i := range m.pauses {
+		m.pauses[i].holds = nil
+	}
+}
+
+// NeedsSurvey reports whether a pause has yet to be worked out for the plan.
+func (m *Machine) NeedsSurvey() bool {
+	return m.resources != nil && slices.ContainsFunc(m.pauses, Pause.needsSurvey)
+}
+
+func (p Pause) needsSurvey() bool { return p.Target != "" && p.holds == nil }
+
+// Survey works out what the pauses hold. It reports whether any has learned of a thing, and so must be stored again.
+func (m *Machine) Survey(layout *Layout) (hasLearned bool) {
+	for i := range m.pauses {
+		if pause := &m.pauses[i]; pause.needsSurvey() {
+			known := len(pause.Things)
+			layout.learn(pause)
+			pause.holds = layout.holders(pause.Things)
+			hasLearned = hasLearned || len(pause.Things) > known
+		}
+	}
+	return hasLearned
+}
+
+// LocalPauses lists those that were asked for on this node, which nothing else remembers.
+func (m *Machine) LocalPauses() []Pause {
+	return slices.DeleteFunc(slices.Clone(m.pauses), func(pause Pause) bool { return !pause.IsLocal() })
 }
 
 // Lock says that another program is at work. The wait counts from the first of an unbroken run of locks.
@@ -83,8 +116,8 @@ func (m *Machine) NextAlarm() time.Time {
 		next = m.lockSince.Add(LockPatience)
 	}
 	for _, pause := range m.pauses {
-		if !pause.Until.IsZero() && (next.IsZero() || pause.Until.Before(next)) {
-			next = pause.Until
+		if !pause.Ends.IsZero() && (next.IsZero() || pause.Ends.Before(next)) {
+			next = pause.Ends
 		}
 	}
 	return next
@@ -92,9 +125,17 @@ func (m *Machine) NextAlarm() time.Time {
 
 func (m *Machine) isOverdue() bool { return m.lock != "" && m.now.Sub(m.lockSince) >= LockPatience }
 
-// Verdict is the decision as it stands. It shares nothing with the machine.
+// Verdict is the decision as it stands. It shares nothing that the machine changes.
 func (m *Machine) Verdict() Verdict {
-	verdict := Verdict{Pauses: slices.Clone(m.pauses), Overdue: m.isOverdue()}
+	verdict := Verdict{Overdue: m.isOverdue()}
+	for _, pause := range m.pauses {
+		pause.Resources = m.resources
+		if pause.holds != nil {
+			pause.Resources = new(len(pause.holds))
+		}
+		verdict.Pauses = append(verdict.Pauses, pause.Pause)
+		verdict.holds = append(verdict.holds, pause.holds)
+	}
 	if !verdict.Overdue {
 		verdict.Hold, verdict.IsPackageWork = m.lock, m.lock != "" && m.isPackageWork
 	}

@@ -18,6 +18,9 @@ type Verdict struct {
 	IsPackageWork bool
 	// Overdue is set while another program's lock is no longer waited for.
 	Overdue bool
+
+	// holds has what each of the Pauses holds.
+	holds []Selection
 }
 
 // BeyondPackages reports whether a resource lies where packages put nothing.
@@ -36,11 +39,10 @@ func (v Verdict) YieldsToAnyPackageWork(changes []resource.Change) bool {
 }
 
 // WhyPaused says why a declaration may only report its drift, or is empty.
-func (v Verdict) WhyPaused(index *graph.Index, declaration *graph.Resource) string {
-	for _, pause := range v.Pauses {
-		target, _ := graph.ParseRef(pause.Target)
+func (v Verdict) WhyPaused(_ *graph.Index, declaration *graph.Resource) string {
+	for i, pause := range v.Pauses {
 		switch {
-		case pause.Target != "" && !index.Within(declaration, index.Find(target)):
+		case pause.Target != "" && !v.holds[i][declaration]:
 		case pause.Reason == "":
 			return "paused"
 		default:
@@ -55,9 +57,9 @@ func (v Verdict) NodePaused() bool {
 	return slices.ContainsFunc(v.Pauses, func(pause api.Pause) bool { return pause.Target == "" })
 }
 
-// PausesSince compares the pauses with those of an earlier verdict. One that was replaced counts only as started.
+// PausesSince compares the pauses with those of an earlier verdict. One that was extended counts only as started.
 func (v Verdict) PausesSince(earlier Verdict) (started, ended []api.Pause) {
-	return without(v.Pauses, earlier.Pauses, same), without(earlier.Pauses, v.Pauses, sameScope)
+	return without(v.Pauses, earlier.Pauses, same), without(earlier.Pauses, v.Pauses, isOnePause)
 }
 
 func without(all, others []api.Pause, matches func(a, b api.Pause) bool) []api.Pause {
@@ -66,8 +68,10 @@ func without(all, others []api.Pause, matches func(a, b api.Pause) bool) []api.P
 	})
 }
 
-func sameScope(a, b api.Pause) bool { return a.Source == b.Source && a.Target == b.Target }
+func isOnePause(a, b api.Pause) bool {
+	return a.ID == b.ID && a.Source == b.Source && a.Scope == b.Scope && a.Target == b.Target
+}
 
 func same(a, b api.Pause) bool {
-	return sameScope(a, b) && a.Reason == b.Reason && a.Until.Equal(b.Until)
+	return isOnePause(a, b) && a.Reason == b.Reason && a.Until.Equal(b.Until)
 }

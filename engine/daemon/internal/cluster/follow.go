@@ -4,9 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"time"
 
-	"github.com/tautcm/taut/engine/api"
 	"github.com/tautcm/taut/engine/daemon/internal/gate"
 	"github.com/tautcm/taut/engine/daemon/internal/report"
 )
@@ -19,7 +17,8 @@ type Follower struct {
 	Reporter *report.Reporter
 
 	// mirroring keeps an older pause from overtaking a newer one.
-	mirroring sync.Mutex
+	mirroring      sync.Mutex
+	ownEnvironment string
 }
 
 // Run calls viewChanged, which must not block, whenever other nodes' exports may have changed.
@@ -31,7 +30,7 @@ func (f *Follower) Run(ctx context.Context, viewChanged func()) {
 		case <-ctx.Done():
 			return
 		case <-f.Member.client.Changed():
-			f.mirrorPause()
+			f.mirrorPauses()
 			viewChanged()
 			logged = f.logFaults(logged)
 		}
@@ -49,29 +48,4 @@ func (f *Follower) logFaults(logged []string) (faults []string) {
 		f.Reporter.StateChanged()
 	}
 	return faults
-}
-
-// mirrorPause follows the pause, if any, that an admin has set for the environment or the fleet.
-func (f *Follower) mirrorPause() {
-	f.mirroring.Lock()
-	defer f.mirroring.Unlock()
-	pause, paused := f.Member.client.Pause(f.Member.Environment())
-	f.Gate.Mirror(api.Pause{Source: api.PausedByBus, Reason: pause.Reason, Until: pause.Until}, paused)
-}
-
-// Enter moves the node to a catalog's environment, and under that environment's pause.
-func (f *Follower) Enter(environment string) {
-	f.Member.SetEnvironment(environment)
-	if f.Member.HasBus() {
-		f.mirrorPause()
-	}
-}
-
-// AwaitPauses gives the bus a moment to tell of a pause that was set while this daemon was not running.
-func (f *Follower) AwaitPauses(ctx context.Context) {
-	const patience, poll = 2 * time.Second, 5 * time.Millisecond
-	start := time.Now()
-	for f.Member.Health().Busy && time.Since(start) < patience && ctx.Err() == nil {
-		time.Sleep(poll)
-	}
 }

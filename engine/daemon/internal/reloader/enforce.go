@@ -67,14 +67,14 @@ func (w *worker) enforce(c *candidate) reload.Outcome {
 	if w.inForce == nil {
 		w.config.Follower.AwaitPauses(w.lifetime)
 	}
-	w.config.Follower.Enter(c.revision.Environment)
+	w.config.Follower.Enter(c.revision.Environment, c.source.triedFrom())
 	if c.view != nil {
 		c.view.Adopt()
 	}
 	w.config.Planner.Commit(c.plan)
 	c.plan.Schedule.RevisionID = c.revision.ID
 	changesBefore := w.config.Reporter.IntendedChanges()
-	difference := w.config.Engine.Swap(c.plan.Schedule)
+	difference := w.config.Follower.Gate.Swap(c.plan.Schedule)
 	swappedAt := time.Now()
 	if isNoop {
 		w.config.Publisher.Retract()

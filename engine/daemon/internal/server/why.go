@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tautcm/taut/engine"
 	"github.com/tautcm/taut/engine/api"
@@ -12,24 +13,23 @@ import (
 )
 
 func (s *Server) handleWhy(r *http.Request) (api.Explanation, error) {
-	snapshot := s.Engine.Snapshot()
 	last, _ := strconv.Atoi(r.FormValue("last"))
-	ref, _ := typedRef(r.FormValue("ref"))
+	meant, notFound := s.interpret(r.FormValue("ref"))
 	why := api.Explanation{Containers: []string{}, WaitsFor: []api.Relation{}, Precedes: []api.Relation{}}
-	why.Ref = ref.String()
+	why.Ref = meant.ref.String()
 	names := map[string]bool{why.Ref: true}
-	declaration, notFound := find(snapshot.DAG.Index, r.FormValue("ref"))
 	if notFound == nil {
-		place(&why, snapshot.DAG, declaration)
-		for _, standing := range snapshot.Resources {
-			if snapshot.DAG.Index.Within(standing.Declaration, declaration) {
-				names[standing.Declaration.Ref.String()] = true
-				include(&why, standing, standing.Declaration == declaration)
-			}
+		for _, name := range explain(&why, s.Engine.Snapshot(), meant) {
+			names[name] = true
 		}
 	}
 	why.History = orEmpty(s.Reporter.Last(max(last, 1), func(event api.Event) bool {
-		return names[event.Resource] || names[event.Subject] || event.Displaced != nil && names["File["+event.Displaced.Path+"]"]
+		if names[event.Subject] || event.Displaced != nil && names["File["+event.Displaced.Path+"]"] {
+			return true
+		}
+		// What a tree has done to its other files is no part of this one's history.
+		isOfAnotherFile := !why.Managed && strings.HasPrefix(event.Subject, "File[") && !strings.HasPrefix(event.Subject, "File["+meant.path+"/")
+		return names[event.Resource] && !isOfAnotherFile
 	}))
 	if len(why.History) == 0 && notFound != nil {
 		return why, notFound
@@ -38,9 +38,49 @@ func (s *Server) handleWhy(r *http.Request) (api.Explanation, error) {
 	return why, nil
 }
 
+// explain fills in all but the history, and returns the names under which that is to be found.
+func explain(why *api.Explanation, snapshot engine.Snapshot, meant meaning) (names []string) {
+	writers := meant.writers
+	if meant.declaration != nil && meant.path != "" {
+		writers = meant.layout.Writers(meant.path, false)
+	}
+	isWriter := map[graph.Ref]bool{}
+	for _, writer := range writers {
+		isWriter[writer.Ref] = true
+		why.WrittenBy = append(why.WrittenBy, writer.Ref.String())
+	}
+	subject := meant.declaration
+	if subject == nil {
+		subject = writers[0]
+	}
+	// A reload may have come between the layout and the snapshot.
+	index := snapshot.DAG.Index
+	if index == nil || index.Find(subject.Ref) == nil {
+		return nil
+	}
+	subject = index.Find(subject.Ref)
+	place(why, snapshot.DAG, subject)
+	if why.Managed = meant.declaration != nil; why.Managed {
+		why.Ref = subject.Ref.String()
+	}
+	for _, standing := range snapshot.Resources {
+		isPart := index.Within(standing.Declaration, subject) || !why.Managed && isWriter[standing.Declaration.Ref]
+		if isPart {
+			include(why, standing, why.Managed && standing.Declaration == subject)
+		}
+		if isPart || isWriter[standing.Declaration.Ref] {
+			names = append(names, standing.Declaration.Ref.String())
+		}
+	}
+	if why.Managed && meant.path != "" {
+		names = append(names, "File["+subject.Name()+"]")
+	}
+	return append(names, why.Ref)
+}
+
 // place fills in what the catalog says of the declaration.
 func place(e *api.Explanation, dag *graph.DAG, declaration *graph.Resource) {
-	e.Ref, e.Managed, e.DeclaredAt, e.ExportedBy = declaration.Ref.String(), true, declaration.Position, declaration.Origin
+	e.DeclaredAt, e.ExportedBy = declaration.Position, declaration.Origin
 	through := map[*graph.Resource]string{declaration: ""}
 	for _, container := range dag.Index.Enclosing(declaration) {
 		through[container] = container.Ref.String()

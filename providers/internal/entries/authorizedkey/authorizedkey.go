@@ -51,6 +51,7 @@ func (p provider) Prepare(ctx context.Context, site *kit.Site, declarations []*g
 			Resource:  p.kind.Resource(record.Edit, file.watched).Declared(site, declaration),
 			Traits:    resource.Traits{Group: p.kind.Name, Passive: true, Path: file.path},
 			Context:   fmt.Sprint(record.Elsewhere),
+			Edits:     file.located,
 			Automatic: site.Requires(declaration, "User", file.user),
 		}, nil
 	}).Prepare(ctx, site, declarations)

@@ -43,12 +43,15 @@ func (k keyFile) account(ctx context.Context) (accounts.User, error) {
 	return accounts.LookupUser(ctx, k.user)
 }
 
-func (k keyFile) watched(ctx context.Context) []string {
+// located gives the file's path, or nothing if that depends on an account which does not exist.
+func (k keyFile) located(ctx context.Context) []string {
 	if account, err := k.account(ctx); err == nil || k.path != "" {
-		return []string{k.of(account).Path, accountFile}
+		return []string{k.of(account).Path}
 	}
-	return []string{accountFile}
+	return nil
 }
+
+func (k keyFile) watched(ctx context.Context) []string { return append(k.located(ctx), accountFile) }
 
 func (k keyFile) Read(ctx context.Context) (snapshot entries.Snapshot, err error) {
 	account, err := k.account(ctx)

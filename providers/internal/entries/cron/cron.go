@@ -64,6 +64,7 @@ func (p provider) Purge(site *kit.Site) resource.Unit {
 	return resource.Unit{
 		Resource: purge{p.kind.ResourceIn(entry), kit.WatchPaths(p.kind.Settings.Files, watchers.Entries, spool())},
 		Context:  entries.Digest(names) + entries.Digest(described),
+		Edits:    func(context.Context) []string { return []string{spool()} },
 	}
 }
 
