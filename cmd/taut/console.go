@@ -6,13 +6,16 @@ import (
 	"strings"
 	"sync"
 
+	"go.uber.org/zap/zapcore"
 	"golang.org/x/term"
 )
 
 // A console is where the log goes. On a terminal it adds colour, and keeps a progress line beneath the log.
+// In systemd's journal it gives each line its priority.
 type console struct {
 	file       *os.File
 	isTerminal bool
+	isJournal  bool
 	colours    bool
 
 	mu       sync.Mutex
@@ -30,20 +33,33 @@ const (
 	eraseLine = "\r\x1b[K"
 )
 
-func newConsole(file *os.File, forPeople bool, colours string) *console {
-	isTerminal := forPeople && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
-	return &console{file: file, isTerminal: isTerminal, colours: colours == "true" || colours == "auto" && isTerminal && os.Getenv("NO_COLOR") == ""}
+func newConsole(forPeople bool, colours string) *console {
+	isTerminal := forPeople && term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb"
+	return &console{
+		file:       os.Stderr,
+		isTerminal: isTerminal,
+		isJournal:  stderrIsJournal(),
+		colours:    colours == "true" || colours == "auto" && isTerminal && os.Getenv("NO_COLOR") == "",
+	}
 }
 
-// Write takes whole lines.
-func (c *console) Write(lines []byte) (int, error) {
+// print takes whole lines.
+func (c *console) print(level zapcore.Level, lines string) error {
+	if c.isJournal {
+		lines = withPriority(level, lines)
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.progress == "" {
-		return c.file.Write(lines)
+	if c.progress != "" {
+		lines = eraseLine + lines + c.progress
 	}
-	_, err := c.file.WriteString(eraseLine + string(lines) + c.progress)
-	return len(lines), err
+	_, err := c.file.WriteString(lines)
+	return err
+}
+
+// printFailure tells of the error with which a command ends.
+func printFailure(err error) {
+	_ = newConsole(true, "false").print(zapcore.ErrorLevel, "taut: "+printable(err.Error())+"\n") // there is nowhere else to say so
 }
 
 func (c *console) showProgress(done, total int) {

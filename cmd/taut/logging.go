@@ -2,12 +2,9 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
-	"unicode"
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
@@ -26,11 +23,45 @@ func newLogger(out *console, format string, debug, showTime bool) *zap.Logger {
 			EncodeTime: zapcore.RFC3339NanoTimeEncoder, EncodeLevel: zapcore.LowercaseLevelEncoder,
 			EncodeDuration: zapcore.SecondsDurationEncoder,
 		})
-		return zap.New(zapcore.NewCore(encoder, zapcore.AddSync(out), level))
+		return zap.New(&jsonCore{LevelEnabler: level, out: out, encoder: encoder})
 	}
 	// The journal stamps each line itself.
-	showTime = showTime && os.Getenv("JOURNAL_STREAM") == ""
+	showTime = showTime && !out.isJournal
 	return zap.New(&textCore{LevelEnabler: level, out: out, showTime: showTime})
+}
+
+// jsonCore is zap's own core, but for telling the console each line's level.
+type jsonCore struct {
+	zapcore.LevelEnabler
+	out     *console
+	encoder zapcore.Encoder
+}
+
+func (c *jsonCore) With(fields []zapcore.Field) zapcore.Core {
+	clone := *c
+	clone.encoder = c.encoder.Clone()
+	for _, field := range fields {
+		field.AddTo(clone.encoder)
+	}
+	return &clone
+}
+
+func (c *jsonCore) Check(entry zapcore.Entry, checked *zapcore.CheckedEntry) *zapcore.CheckedEntry {
+	if c.Enabled(entry.Level) {
+		return checked.AddCore(entry, c)
+	}
+	return checked
+}
+
+func (c *jsonCore) Sync() error { return nil }
+
+func (c *jsonCore) Write(entry zapcore.Entry, fields []zapcore.Field) error {
+	line, err := c.encoder.EncodeEntry(entry, fields)
+	if err != nil {
+		return err
+	}
+	defer line.Free()
+	return c.out.print(entry.Level, line.String())
 }
 
 // textCore writes a log for people: a sentence to a line, with anything longer indented beneath it.
@@ -76,8 +107,7 @@ func (c *textCore) Write(entry zapcore.Entry, fields []zapcore.Field) error {
 	}
 	// Indenting keeps a title or a command's output from passing for a line of the log.
 	text = strings.ReplaceAll(strings.TrimRight(text+"\n"+beneath, "\n"), "\n", "\n    ")
-	_, err := io.WriteString(c.out, text+"\n")
-	return err
+	return c.out.print(entry.Level, text+"\n")
 }
 
 func describeField(field zapcore.Field) string {
@@ -91,21 +121,4 @@ func describeField(field zapcore.Field) string {
 		fmt.Fprintf(&text, " %s=%v", key, values.Fields[key])
 	}
 	return text.String()
-}
-
-// printable spells out the control characters in users' text, which a terminal would otherwise obey.
-func printable(text string) string {
-	isControl := func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
-	if !strings.ContainsFunc(text, isControl) {
-		return text
-	}
-	var safe strings.Builder
-	for _, r := range text {
-		if isControl(r) {
-			fmt.Fprintf(&safe, `\x%02x`, r)
-		} else {
-			safe.WriteRune(r)
-		}
-	}
-	return safe.String()
 }

@@ -21,7 +21,7 @@ func main() {
 		os.Exit(int(status))
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "taut:", printable(err.Error()))
+		printFailure(err)
 		os.Exit(1)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
+	"github.com/tautcm/taut/engine/daemon"
 	"github.com/tautcm/taut/internal/memory"
 	"github.com/tautcm/taut/internal/puppetconf"
 )
@@ -40,6 +41,7 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:      true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return a.setUp(cmd) },
 	}
+	root.SetOut(resultsWriter(os.Stdout))
 	root.SetGlobalNormalizationFunc(normalizeFlagName)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w%s", err, flagHint(cmd, err))
@@ -96,13 +98,18 @@ func (a *app) setUp(cmd *cobra.Command) (err error) {
 		// Most of what a one-off command allocates lives until it ends, so collecting often only costs time.
 		debug.SetGCPercent(400)
 	}
-	a.console = newConsole(os.Stderr, a.logFormat == "text", a.color)
+	a.console = newConsole(a.logFormat == "text", a.color)
 	a.log = newLogger(a.console, a.logFormat, a.debug, cmd.Annotations[longRunning] != "")
+	if cmd.Annotations[longRunning] != "" {
+		a.log = daemon.QueueLog(a.log)
+		cobra.OnFinalize(func() { _ = a.log.Sync() })
+	}
 	a.vardir, err = filepath.Abs(a.vardir)
 	return err
 }
 
-// longRunning annotates a command that stays. Its log lines begin with the time.
+// longRunning annotates a command that stays. Its log lines begin with the time, and a reader that
+// stops reading them cannot hold it up.
 const longRunning = "long-running"
 
 func defaultVardir() string {

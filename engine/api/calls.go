@@ -2,10 +2,8 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -54,29 +52,6 @@ func (c *Client) Why(ctx context.Context, ref string, last int) (Explanation, er
 // Draw draws the daemon's graph, with the state of each node.
 func (c *Client) Draw(ctx context.Context, byClass bool) (graph.Drawing, error) {
 	return ask[graph.Drawing](ctx, c, http.MethodGet, "/v1/graph", url.Values{"by_class": {strconv.FormatBool(byClass)}})
-}
-
-// Events calls show for the last few events and, with follow, for each new one until the context ends.
-func (c *Client) Events(ctx context.Context, last int, follow bool, show func(Event) error) error {
-	query := url.Values{"last": {strconv.Itoa(last)}, "follow": {strconv.FormatBool(follow)}}
-	body, err := c.open(ctx, http.MethodGet, "/v1/events", query)
-	if err != nil {
-		return err
-	}
-	defer body.Close()
-	decoder := json.NewDecoder(body)
-	for {
-		var event Event
-		switch err := decoder.Decode(&event); {
-		case ctx.Err() != nil || errors.Is(err, io.EOF) && !follow:
-			return nil
-		case err != nil:
-			return errors.New("the daemon has stopped")
-		}
-		if err := show(event); err != nil {
-			return err
-		}
-	}
 }
 
 // Retry ends the back-off of a resource, of all in a container or, given no reference, of all, and has

@@ -38,8 +38,8 @@ func NewClient(vardir string) *Client {
 	return &Client{vardir: vardir, http: &http.Client{Transport: transport}}
 }
 
-// open sends a request and returns the body of a successful reply.
-func (c *Client) open(ctx context.Context, method, route string, query url.Values) (io.ReadCloser, error) {
+// send sends a request and returns a successful reply.
+func (c *Client) send(ctx context.Context, method, route string, query url.Values) (*http.Response, error) {
 	address := url.URL{Scheme: "http", Host: "taut", Path: route, RawQuery: query.Encode()}
 	request, err := http.NewRequestWithContext(ctx, method, address.String(), http.NoBody)
 	if err != nil {
@@ -58,17 +58,17 @@ func (c *Client) open(ctx context.Context, method, route string, query url.Value
 		text, _ := io.ReadAll(response.Body)
 		return nil, errors.New(string(bytes.TrimSpace(text)))
 	}
-	return response.Body, nil
+	return response, nil
 }
 
 // ask sends a request and decodes its JSON reply.
 func ask[T any](ctx context.Context, c *Client, method, route string, query url.Values) (reply T, err error) {
-	body, err := c.open(ctx, method, route, query)
+	response, err := c.send(ctx, method, route, query)
 	if err != nil {
 		return reply, err
 	}
-	defer body.Close()
-	if err := json.NewDecoder(body).Decode(&reply); err != nil {
+	defer response.Body.Close()
+	if err := json.NewDecoder(response.Body).Decode(&reply); err != nil {
 		return reply, fmt.Errorf("%w: %w", errNoAnswer, err)
 	}
 	return reply, nil

@@ -5,10 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"io/fs"
 	"math"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -51,7 +49,7 @@ type historyLine struct {
 }
 
 func newHistory(vardir string, log *zap.Logger) *history {
-	h := &history{path: filepath.Join(vardir, "history.jsonl"), log: log}
+	h := &history{path: historyPath(vardir), log: log}
 	h.timer = time.AfterFunc(math.MaxInt64, h.flush)
 	return h
 }
@@ -102,7 +100,7 @@ func (h *history) fault() error {
 
 func (h *history) append(events []api.Event) error {
 	if info, err := os.Stat(h.path); err == nil && info.Size() >= historyFileSize {
-		if err := os.Rename(h.path, h.path+".1"); err != nil {
+		if err := os.Rename(h.path, h.path+olderSuffix); err != nil {
 			return err
 		}
 	}
@@ -132,22 +130,14 @@ func (h *history) last(most int, matches func(api.Event) bool) []api.Event {
 	h.flush()
 	h.disk.Lock()
 	defer h.disk.Unlock()
-	var found []api.Event
-	for _, path := range []string{h.path, h.path + ".1"} {
-		if len(found) >= most {
-			break
-		}
-		data, err := os.ReadFile(path)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			h.log.Warn("cannot read the history", zap.Error(err))
-		}
-		for _, text := range slices.Backward(bytes.Split(data, []byte("\n"))) {
-			var line historyLine
-			if len(found) < most && json.Unmarshal(text, &line) == nil && line.Version == historyVersion && matches(line.Event) {
-				found = append(found, line.Event)
-			}
-		}
+	// What the disk has refused is still history.
+	h.mu.Lock()
+	unwritten := slices.DeleteFunc(slices.Clone(h.pending), func(event api.Event) bool { return !matches(event) })
+	h.mu.Unlock()
+	unwritten = unwritten[len(unwritten)-min(len(unwritten), max(most, 0)):]
+	written, err := readLast(h.path, most-len(unwritten), matches)
+	if err != nil {
+		h.log.Warn("cannot read the history", zap.Error(err))
 	}
-	slices.Reverse(found)
-	return found
+	return append(written, unwritten...)
 }

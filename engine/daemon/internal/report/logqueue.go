@@ -25,8 +25,22 @@ const (
 // queue is full, lines are dropped and counted. Its Sync waits, briefly, for the queue to empty.
 func QueueLog(log *zap.Logger) *zap.Logger {
 	return log.WithOptions(zap.WrapCore(func(core zapcore.Core) zapcore.Core {
+		if _, isQueued := core.(queuedCore); isQueued {
+			return core
+		}
 		return queuedCore{Core: core, queue: &logQueue{out: core}}
 	}))
+}
+
+// droppedLines counts what a logger from QueueLog has dropped. Any other drops nothing.
+func droppedLines(log *zap.Logger) int {
+	core, isQueued := log.Core().(queuedCore)
+	if !isQueued {
+		return 0
+	}
+	core.queue.mu.Lock()
+	defer core.queue.mu.Unlock()
+	return core.queue.droppedEver
 }
 
 type queuedCore struct {
@@ -64,8 +78,11 @@ type logLine struct {
 func (l logLine) size() int {
 	size := lineOverhead + len(l.entry.Message)
 	for _, field := range l.fields {
-		if entry, ok := field.Interface.(api.LogEntry); ok {
-			size += len(entry.Change.Diff) + len(entry.Change.Output)
+		switch value := field.Interface.(type) {
+		case api.LogEntry:
+			size += len(value.Change.Diff) + len(value.Change.Output)
+		case error:
+			size += len(value.Error())
 		}
 	}
 	return size
@@ -74,10 +91,11 @@ func (l logLine) size() int {
 type logQueue struct {
 	out zapcore.Core
 
-	mu      sync.Mutex
-	lines   []logLine
-	bytes   int
-	dropped int
+	mu    sync.Mutex
+	lines []logLine
+	bytes int
+	// dropped counts the lines lost since that was last said, and droppedEver all.
+	dropped, droppedEver int
 	// emptied is nil unless a goroutine is writing, and is closed when that ends.
 	emptied chan struct{}
 }
@@ -87,6 +105,7 @@ func (q *logQueue) add(line logLine) {
 	defer q.mu.Unlock()
 	if q.bytes >= logQueueBytes {
 		q.dropped++
+		q.droppedEver++
 		return
 	}
 	q.lines = append(q.lines, line)

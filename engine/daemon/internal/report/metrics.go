@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"go.uber.org/zap"
 
 	"github.com/tautcm/taut/engine/internal/sched"
 )
@@ -14,9 +15,10 @@ type Metrics struct {
 	repairs       prometheus.Counter
 	repairLatency prometheus.Histogram
 	compiles      *prometheus.HistogramVec
+	droppedLines  prometheus.CounterFunc
 }
 
-func newMetrics() *Metrics {
+func newMetrics(log *zap.Logger) *Metrics {
 	return &Metrics{
 		events: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "taut_resource_events_total",
@@ -36,12 +38,16 @@ func newMetrics() *Metrics {
 			Help:    "Time taken to compile or read a catalog.",
 			Buckets: prometheus.ExponentialBuckets(0.002, 2, 16),
 		}, []string{"result"}),
+		droppedLines: prometheus.NewCounterFunc(prometheus.CounterOpts{
+			Name: "taut_log_dropped_lines_total",
+			Help: "Lines of the log that were dropped because nothing was reading it.",
+		}, func() float64 { return float64(droppedLines(log)) }),
 	}
 }
 
 // Collectors lists the metrics, for a registry.
 func (m *Metrics) Collectors() []prometheus.Collector {
-	return []prometheus.Collector{m.events, m.repairs, m.repairLatency, m.compiles}
+	return []prometheus.Collector{m.events, m.repairs, m.repairLatency, m.compiles, m.droppedLines}
 }
 
 func (m *Metrics) countEvent(event sched.Event) {

@@ -34,7 +34,7 @@ type Reporter struct {
 
 // New returns a reporter that keeps its history in the vardir. The log must not block; see QueueLog.
 func New(vardir string, log *zap.Logger) *Reporter {
-	return &Reporter{log: log, history: newHistory(vardir, log), metrics: newMetrics(), news: make(chan struct{}, 1)}
+	return &Reporter{log: log, history: newHistory(vardir, log), metrics: newMetrics(log), news: make(chan struct{}, 1)}
 }
 
 // Close writes what the history still holds in memory.

@@ -38,6 +38,9 @@ func TestALogThatNobodyReadsStallsNothing(t *testing.T) {
 			log.Info(fmt.Sprint(i, " ", filler))
 		}
 		_ = log.Sync()
+		if dropped := droppedLines(log); dropped != 5 {
+			t.Errorf("%d lines are counted as dropped, want 5", dropped)
+		}
 
 		close(out.released)
 		synctest.Wait()

@@ -83,10 +83,27 @@ func drawSnapshot(snapshot engine.Snapshot, byClass bool) (graph.Drawing, error)
 	return graph.Draw(snapshot.DAG, options), nil
 }
 
+// handleEvents sends the last few events and, with follow, each new one. A client that has gone ends the
+// context, so errors in writing need no other handling.
 func (s *Server) handleEvents(w http.ResponseWriter, r *http.Request) {
 	last, _ := strconv.Atoi(r.FormValue("last"))
+	past, future := s.Reporter.Follow(r.Context(), last)
+	w.Header().Set(api.PastEventsHeader, strconv.Itoa(len(past)))
 	encoder := json.NewEncoder(w)
-	s.stream(r.Context(), w, last, r.FormValue("follow") == "true", func(event api.Event) { _ = encoder.Encode(event) })
+	for _, event := range past {
+		_ = encoder.Encode(event)
+	}
+	if r.FormValue("follow") != "true" {
+		return
+	}
+	controller := http.NewResponseController(w)
+	_ = controller.Flush()
+	for event := range future {
+		_ = encoder.Encode(event)
+		if len(future) == 0 {
+			_ = controller.Flush()
+		}
+	}
 }
 
 // stream has write send the last few events and, with follow, each new one. A client that has gone ends
