@@ -64,6 +64,29 @@ func TestAnOpenExternalServerNeedsOnlyLeaveToUseIt(t *testing.T) {
 	wantFault(t, web, "the set of Host exports is not published: it is over the broker's max_payload")
 }
 
+func TestAnExternalServerWithTLSNeedsAccounts(t *testing.T) {
+	t.Parallel()
+	s, dir := &site{TB: t, certificates: t.TempDir(), options: BrokerOptions{Listen: freeAddress()}}, t.TempDir()
+	runServer(t, dir, fmt.Sprintf(`
+		listen: %q
+		jetstream { store_dir: %q }
+		tls { cert_file: "%[3]s/certs/broker.pem", key_file: "%[3]s/private_keys/broker.pem", ca_file: "%[3]s/certs/ca.pem", verify: true }`,
+		s.options.Listen, dir, must(IssueCertificate(s.certificates, "broker", []string{"127.0.0.1"}))))
+	wantFault(t, s.join("wary"), "`taut bus config` prints, or trust every client of it with --bus-insecure")
+	s.options.Insecure = true
+	s.exporter("web", "production", "Host[a]")
+	eventually(t, "a@web/production", hosts(t, s.join("lb")))
+}
+
+func TestAnAlternativeNameGivesNoRights(t *testing.T) {
+	onBothBrokers(t, func(t *testing.T, s *site) {
+		must(IssueCertificate(s.certificates, "web.test", []string{"ops"}))
+		wantError(t, errorOf(s.admin("web.test").Retire(t.Context(), "web.prod", true)), "only an admin")
+		must(IssueCertificate(s.certificates, "stranger", []string{"ops"}))
+		wantFault(t, s.join("stranger"), "refuses stranger")
+	})
+}
+
 func TestAnExternalClusterOutlivesItsLeader(t *testing.T) {
 	testenv.Long(t)
 	t.Parallel()

@@ -16,6 +16,7 @@ import (
 
 func TestMain(m *testing.M) {
 	rejoinTime, outageGrace = time.Second, 100*time.Millisecond
+	revocationInterval = time.Second
 	os.Exit(m.Run())
 }
 

@@ -28,7 +28,7 @@ type Access struct {
 	Certname string
 	// SSLDir is laid out as Puppet's. With one, every connection uses TLS.
 	SSLDir string
-	// Insecure allows plain text with any server, where it is otherwise for this user's own broker.
+	// Insecure allows plain text, which is otherwise for this user's own broker, and a server with no accounts.
 	Insecure bool
 }
 

@@ -81,11 +81,50 @@ nodes:
 	s.options.PolicyFile = policyFile(t, want)
 	s.start()
 	s.exporter("web1", "production", "Host[new]")
-	eventually(t, "new@web1/production b@web2/production", hosts(t, s.join("lb"), "production"))
+	tagged := catalog("test", "Host[d]")
+	tagged.Exports[0].Tags = []string{"env_production"}
 	dev := s.join("dev")
+	publish(t, dev, tagged)
+	pool := s.join("lb", func(o *Options) { o.CollectFrom = []string{"production"} })
+	eventually(t, "new@web1/production b@web2/production", hosts(t, pool))
 	wantText(t, hosts(t, dev, "production")(), "incomplete")
 	dev.Publish(catalog("production", "Host[d]"))
 	wantFault(t, dev, "does not let dev publish in environment production")
+}
+
+const typedPolicy = `
+version: 1
+admins: [ops]
+nodes:
+  - {names: [web.prod], publish: [production], publish_types: [Host]}
+  - {names: [lb.prod], publish: [production], read: [production, unknown], publish_types: [], read_types: [host]}
+  - {names: [monitor], read: ["*"], read_types: [file]}
+`
+
+func TestANodeIsHeldToItsTypes(t *testing.T) {
+	onBothBrokersWith(t, typedPolicy, []string{"ops", "web.prod", "lb.prod", "monitor"}, func(t *testing.T, s *site) {
+		web := s.exporter("web.prod", "production", "Host[a]")
+		pool := s.exporter("lb.prod", "production")
+		eventually(t, "a@web.prod/production", hosts(t, pool, "production"))
+		wantText(t, fmt.Sprint(len(must(pool.Snapshot(t.Context()).Nodes([]string{"production"})))), "2")
+		wantHealthy(t, pool)
+		web.Close()
+
+		conn, refusals := s.raw("web.prod")
+		file := record.Key{Writer: record.ByNode, Environment: "production", Type: "file", Node: record.Name("web.prod")}
+		check(t, conn.Publish(file.String(), nil))
+		wantRefusal(t, refusals, file.String())
+
+		// A type that may not be read is never an empty answer, in whichever environments it is sought.
+		for _, environments := range [][]string{nil, {"production"}, {"unknown"}} {
+			monitor := s.join("monitor", func(o *Options) { o.CollectFrom = environments })
+			wantText(t, hosts(t, monitor)(), "incomplete")
+			wantFault(t, monitor, "read_types")
+			monitor.Close()
+		}
+		_, _, err := s.admin("monitor").Exports(t.Context(), "", nil)
+		wantError(t, err, "--type")
+	})
 }
 
 func TestANodeCannotSpeakForAnothersName(t *testing.T) {

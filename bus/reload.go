@@ -79,7 +79,9 @@ type reloadInbox struct {
 	latest time.Time
 }
 
-func newReloadInbox() reloadInbox { return reloadInbox{requests: make(chan Reload), joined: time.Now()} }
+func newReloadInbox() reloadInbox {
+	return reloadInbox{requests: make(chan Reload), joined: time.Now()}
+}
 
 // Reloads carries each reload that an admin asks for, of whichever nodes. It is for one receiver.
 func (c *Client) Reloads() <-chan Reload { return c.reloads.requests }

@@ -220,6 +220,7 @@ func TestARevokedNodeIsPutOutAndRefused(t *testing.T) {
 
 	must(RevokeCertificate(s.certificates, "broker"))
 	wantFault(t, s.join("new"), `the certificate of "broker" is revoked`)
+	wantFault(t, collector, `the certificate of "broker" is revoked`)
 }
 
 func TestThePolicyIsFollowedLive(t *testing.T) {

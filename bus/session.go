@@ -88,6 +88,7 @@ func (c *Client) runSession(ctx context.Context, target link.Target) error {
 		group.Go(func() error { return s.followScopes(ctx) })
 		return s.followPauses(ctx, noticed)
 	})
+	group.Go(func() error { return s.leaveRevokedBroker(ctx) })
 	group.Go(func() error { return s.chaseOverdue(ctx) })
 	group.Go(func() error { return s.publish(ctx) })
 	group.Go(func() error { return s.followReloads(ctx) })

@@ -23,7 +23,7 @@ func addIdentityFlags(flags *pflag.FlagSet) {
 	if flags.Lookup("ssldir") == nil {
 		flags.String("ssldir", "", "the `folder` of this node's certificate, laid out as Puppet's; the bus then uses TLS")
 	}
-	flags.Bool("bus-insecure", false, "allow plain text with other users, machines and servers, any of whom can then act as root on a collector")
+	flags.Bool("bus-insecure", false, "allow plain text with other users and machines, and servers with no accounts; whoever can connect can then act as root on a collector")
 }
 
 // busInsecure reads --bus-insecure, which addIdentityFlags adds.

@@ -28,10 +28,8 @@ func ExternalConfig(policyFile string, names []string) (string, error) {
 		if permissions.Subscribe != nil {
 			rights += ", subscribe: " + quoteAll(permissions.Subscribe.Allow)
 		}
-		// NATS knows a certificate by an alternative name if it has one, and otherwise by its subject.
-		for _, user := range []string{name, "CN=" + name} {
-			fmt.Fprintf(&users, "      {user: %s, permissions: {%s}}\n", quoteAll(user), rights)
-		}
+		// A user that was the bare name would also be any certificate's that has it as an alternative name.
+		fmt.Fprintf(&users, "      {user: %s, permissions: {%s}}\n", quoteAll("CN="+name), rights)
 	}
 	const nodes = nodesAccount + " {\n"
 	return "max_payload: 8MB\n" + strings.Replace(accounts, nodes, nodes+"    users: [\n"+users.String()+"    ]\n", 1), nil

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -35,11 +34,15 @@ type gate struct {
 	rules  atomic.Pointer[rules]
 	// ready is closed once the stream exists.
 	ready chan struct{}
+	// onRevokedPeer, if set, must restart the server.
+	onRevokedPeer func(error)
 	// relays lead to the peers of a cluster that speaks plain text.
 	relays []*relay
 
 	mu       sync.Mutex
 	admitted map[uint64]admission
+	// peerChains are the certificates of the peers that have been let in.
+	peerChains [][]*x509.Certificate
 }
 
 type rules struct {
@@ -184,24 +187,6 @@ func (g *gate) clientTLS() *tls.Config {
 	}
 }
 
-// peerTLS admits only the listed brokers: a peer sees everything, and every node has a certificate
-// from the same authority.
-func (g *gate) peerTLS(hosts []string) *tls.Config {
-	config := g.clientTLS()
-	config.InsecureSkipVerify = true // VerifyConnection takes its place
-	config.VerifyConnection = func(state tls.ConnectionState) error {
-		if err := g.rules.Load().credentials.Verify(state.PeerCertificates, x509.ExtKeyUsageServerAuth); err != nil {
-			return err
-		}
-		peer := state.PeerCertificates[0]
-		if !slices.ContainsFunc(hosts, func(host string) bool { return pki.Names(peer, host) }) {
-			return fmt.Errorf("the certificate of %q names none of the brokers", peer.Subject.CommonName)
-		}
-		return nil
-	}
-	return config
-}
-
 // stamp changes whenever one of the files does.
 func (g *gate) stamp() string {
 	var stamp string
@@ -233,6 +218,9 @@ func (g *gate) follow(ctx context.Context, loaded string) {
 				g.config.Log.Info("reloaded the certificates and policy")
 			}
 			g.review()
+			if err := g.takeRevokedPeer(); err != nil && g.onRevokedPeer != nil {
+				g.onRevokedPeer(err)
+			}
 		}
 	}
 }

@@ -48,6 +48,9 @@ func (c *Conn) findStream(ctx context.Context) (*jetstream.StreamInfo, error) {
 	found, err := ask(c.api())
 	if errors.Is(err, errNoJetStream) && !c.direct.Load() {
 		if direct, directErr := ask(jetstream.DefaultAPIPrefix); directErr == nil || hasCode(directErr, jetstream.JSErrCodeStreamNotFound) {
+			if err := c.checkSharedAccount(); err != nil {
+				return nil, err
+			}
 			c.direct.Store(true)
 			found, err = direct, directErr
 		}

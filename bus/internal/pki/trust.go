@@ -157,6 +157,9 @@ func readPEM[T any](path, kind string, parse func([]byte) (T, error)) ([]T, erro
 	return items, nil
 }
 
+// ErrRevoked is among the reasons for which Verify fails.
+var ErrRevoked = errors.New("revoked")
+
 // Verify checks that a peer's certificates lead to a trusted authority and that none is revoked.
 func (c *Credentials) Verify(presented []*x509.Certificate, usage x509.ExtKeyUsage) error {
 	if len(presented) == 0 {
@@ -177,7 +180,7 @@ func (c *Credentials) Verify(presented []*x509.Certificate, usage x509.ExtKeyUsa
 			case !covered && depth == 0:
 				return fmt.Errorf("there is no revocation list for the issuer of %q", name)
 			case list.serials[certificate.SerialNumber.String()]:
-				return fmt.Errorf("the certificate of %q is revoked", name)
+				return fmt.Errorf("the certificate of %q is %w", name, ErrRevoked)
 			case !list.expires.IsZero() && time.Now().After(list.expires):
 				return fmt.Errorf("the revocation list of %s has expired; fetch a new crl.pem", certificate.Issuer)
 			}
