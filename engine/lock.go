@@ -9,6 +9,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// ErrVardirInUse begins the refusal of a vardir that is locked.
+var ErrVardirInUse = errors.New("another taut")
+
 // LockVardir makes a vardir if need be, and keeps other processes from using it until unlock is called.
 // The kernel drops the lock if the process dies.
 func LockVardir(vardir string) (unlock func(), err error) {
@@ -25,7 +28,7 @@ func LockVardir(vardir string) (unlock func(), err error) {
 		return func() { _ = file.Close() }, nil
 	}
 	if errors.Is(err, unix.EAGAIN) && unix.FcntlFlock(file.Fd(), unix.F_GETLK, &lock) == nil {
-		err = fmt.Errorf("another taut, pid %d, is using %s; stop it first, or give this one its own --vardir", lock.Pid, vardir)
+		err = fmt.Errorf("%w, pid %d, is using %s; stop it first, or give this one its own --vardir", ErrVardirInUse, lock.Pid, vardir)
 	}
 	return nil, errors.Join(err, file.Close())
 }

@@ -21,7 +21,11 @@ The exit status is 0 once the work has ended, and if there was none.`,
 	}
 	show := addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		cancelled, err := api.NewClient(a.vardir).Cancel(cmd.Context(), args[0])
+		ref, err := absoluteRef(args)
+		if err != nil {
+			return err
+		}
+		cancelled, err := api.NewClient(a.vardir).Cancel(cmd.Context(), ref)
 		if err != nil {
 			return err
 		}

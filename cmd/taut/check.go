@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -29,7 +28,11 @@ have no fault, and 1 if one has or time runs out.`,
 	durationFlag(cmd.Flags(), &timeout, "timeout", 5*time.Minute, "how long to wait; the repairs go on after that")
 	show := addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		checked, err := api.NewClient(a.vardir).Check(cmd.Context(), strings.Join(args, ""), timeout)
+		ref, err := absoluteRef(args)
+		if err != nil {
+			return err
+		}
+		checked, err := api.NewClient(a.vardir).Check(cmd.Context(), ref, timeout)
 		if err != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tautcm/taut/bus"
+	"github.com/tautcm/taut/engine"
 	"github.com/tautcm/taut/engine/api"
 	"github.com/tautcm/taut/engine/daemon"
 )
@@ -94,11 +95,11 @@ func splitAtDash(cmd *cobra.Command, args []string) (before, after []string) {
 
 // pauseHere asks the daemon or, with none running, leaves the pause for the next daemon or apply.
 func (a *app) pauseHere(ctx context.Context, request api.PauseRequest) (api.Pause, error) {
-	pause, err := api.NewClient(a.vardir).Pause(ctx, request)
-	if isNotRunning(err) {
-		if pause, err = daemon.PauseUnattended(a.vardir, a.log, request); err == nil {
-			a.log.Warn("no daemon is running; the pause is stored, and holds the next `taut run` or `taut apply` with " + a.vardir)
-		}
+	pause, isUnattended, err := askOrStandIn(ctx, a,
+		func() (api.Pause, error) { return api.NewClient(a.vardir).Pause(ctx, request) },
+		func() (api.Pause, error) { return daemon.PauseUnattended(a.vardir, a.log, request) })
+	if err == nil && isUnattended {
+		a.log.Warn("no daemon is running; the pause is stored, and holds the next `taut run` or `taut apply` with " + a.vardir)
 	}
 	switch {
 	case err != nil:
@@ -108,6 +109,28 @@ func (a *app) pauseHere(ctx context.Context, request api.PauseRequest) (api.Paus
 		a.log.Warn(pause.Subject() + " has no resources, so the pause holds nothing yet")
 	}
 	return pause, err
+}
+
+// askOrStandIn asks the daemon or, if none is running, does its work. It waits while the vardir belongs to an
+// apply, or to a daemon that is starting or stopping.
+func askOrStandIn[T any](ctx context.Context, a *app, ask, standIn func() (T, error)) (reply T, stoodIn bool, err error) {
+	const poll, longEnoughToTell = 100 * time.Millisecond, 10
+	for attempt := 1; ; attempt++ {
+		if reply, err = ask(); !isNotRunning(err) {
+			return reply, false, err
+		}
+		if reply, err = standIn(); !errors.Is(err, engine.ErrVardirInUse) {
+			return reply, true, err
+		}
+		if attempt == longEnoughToTell {
+			a.log.Info("waiting for the taut that is using " + a.vardir)
+		}
+		select {
+		case <-ctx.Done():
+			return reply, false, err
+		case <-time.After(poll):
+		}
+	}
 }
 
 func isNotRunning(err error) bool {

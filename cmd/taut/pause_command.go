@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/tautcm/taut/bus"
 	"github.com/tautcm/taut/engine/api"
+	"github.com/tautcm/taut/internal/plural"
 )
 
 const (
@@ -99,6 +101,9 @@ func (a *app) holdOverBus(ctx context.Context, scope *scopeFlags, request api.Pa
 		return nil, err
 	}
 	a.log.Info(shown.Details())
+	if err := scope.use(a, func(admin *bus.Admin) error { return awaitTakenUp(ctx, admin, pause.Scope) }); err != nil {
+		a.log.Warn(err.Error())
+	}
 	var renewals sync.WaitGroup
 	renewing, stopRenewing := context.WithCancel(context.WithoutCancel(ctx))
 	if isLease {
@@ -116,6 +121,32 @@ func (a *app) holdOverBus(ctx context.Context, scope *scopeFlags, request api.Pa
 		}
 		return nil
 	}, nil
+}
+
+// awaitTakenUp waits a little for the daemons in a scope to say that they are paused, lest one repair what the
+// command does first. One that has failed or is stale says only that, and so is given a moment instead.
+func awaitTakenUp(ctx context.Context, admin *bus.Admin, scope bus.PauseScope) error {
+	const poll, patience = 250 * time.Millisecond, 10 * time.Second
+	for start := time.Now(); ; {
+		time.Sleep(poll)
+		nodes, _, err := admin.Nodes(ctx, nil)
+		if err != nil {
+			return fmt.Errorf("cannot tell whether the nodes have taken the pause up: %w", err)
+		}
+		var late []string
+		for _, node := range nodes {
+			isRepairing := slices.Contains([]api.NodeState{api.Converged, api.Converging, api.Drifted}, api.NodeState(node.State))
+			if isRepairing && !node.Silent && !node.Noop && scope.Covers(node.Name, node.Environment) {
+				late = append(late, node.Name)
+			}
+		}
+		if len(late) == 0 {
+			return nil
+		}
+		if time.Since(start) > patience {
+			return fmt.Errorf("%s had not taken the pause up after %v; the first is %s", plural.Count(len(late), "node"), patience, late[0])
+		}
+	}
 }
 
 // renewLease connects anew each time, since a command may well outlast a broker.

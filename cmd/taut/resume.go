@@ -38,9 +38,9 @@ repaired at once, unless another pause still holds it.
 		case scope.isOverBus():
 			resumed, err = a.resumeOverBus(cmd.Context(), scope, *id)
 		default:
-			if resumed, err = api.NewClient(a.vardir).Resume(cmd.Context(), ref, *id); isNotRunning(err) {
-				resumed, err = daemon.ResumeUnattended(a.vardir, a.log, ref, *id)
-			}
+			resumed, _, err = askOrStandIn(cmd.Context(), a,
+				func() (api.Resumed, error) { return api.NewClient(a.vardir).Resume(cmd.Context(), ref, *id) },
+				func() (api.Resumed, error) { return daemon.ResumeUnattended(a.vardir, a.log, ref, *id) })
 		}
 		if err != nil {
 			return err

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"strings"
-
 	"github.com/spf13/cobra"
 
 	"github.com/tautcm/taut/engine/api"
@@ -21,7 +19,11 @@ it also ends the fault of a damaged journal.`,
 	}
 	show := addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		retried, err := api.NewClient(a.vardir).Retry(cmd.Context(), strings.Join(args, ""))
+		ref, err := absoluteRef(args)
+		if err != nil {
+			return err
+		}
+		retried, err := api.NewClient(a.vardir).Retry(cmd.Context(), ref)
 		if err != nil {
 			return err
 		}

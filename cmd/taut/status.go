@@ -98,7 +98,7 @@ func describeStatus(status api.Status) string {
 	}
 	p.line(0, "repairs wait", status.Hold)
 	for _, pause := range status.Pauses {
-		p.line(0, "pause", pause.String())
+		p.line(0, "pause", pause.Details())
 	}
 	for _, fault := range status.Faults {
 		p.line(0, "fault", fault)

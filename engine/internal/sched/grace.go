@@ -105,7 +105,10 @@ func (m *Machine) dueChanges(n *Node, changes []resource.Change) (due []resource
 	d := &n.delay
 	known, briefSince := d.subjects, d.briefSince
 	d.forget()
-	if !m.config.Live || n.fresh && !slices.ContainsFunc(changes, isPurge) {
+	if !m.config.Live {
+		return m.withoutPurgesBesidePaused(n, changes)
+	}
+	if n.fresh && !slices.ContainsFunc(changes, isPurge) {
 		return changes
 	}
 	d.subjects = map[string]*subject{}

@@ -15,6 +15,26 @@ func (m *Machine) whyNotPurge(n *Node, change resource.Change) string {
 	if m.hold != "" || m.packageWork > 0 {
 		return "nothing is purged during a package operation"
 	}
+	return m.pausedBeside(n, change)
+}
+
+// withoutPurgesBesidePaused serves a one-off apply, which cannot wait for a pause to end. It reports what it leaves out.
+func (m *Machine) withoutPurgesBesidePaused(n *Node, changes []resource.Change) []resource.Change {
+	if len(m.pausedWithPaths()) == 0 {
+		return changes
+	}
+	var due []resource.Change
+	for _, change := range changes {
+		if reason := m.pausedBeside(n, change); reason != "" {
+			m.emit(n, Event{Kind: WouldChange, Changes: []resource.Change{change}, Reason: reason})
+		} else {
+			due = append(due, change)
+		}
+	}
+	return due
+}
+
+func (m *Machine) pausedBeside(n *Node, change resource.Change) string {
 	if change.Path == "" {
 		return ""
 	}

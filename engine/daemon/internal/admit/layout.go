@@ -1,7 +1,6 @@
 package admit
 
 import (
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -194,7 +193,17 @@ func (l *Layout) declaredBeneath(folder string) []string {
 	return names
 }
 
-// Paths lists every path that a resource names.
+// Paths lists those that resources name, but for any that is Sensitive.
 func (l *Layout) Paths() []string {
-	return slices.AppendSeq(slices.Collect(maps.Keys(l.byPath)), maps.Keys(l.byEdit))
+	var paths []string
+	for _, footprint := range l.footprints {
+		params := footprint.Declaration.Params
+		if graph.HasSensitive(params.Get("path")) || graph.HasSensitive(params.Get("target")) {
+			continue
+		}
+		if paths = append(paths, footprint.Edits...); footprint.Path != "" {
+			paths = append(paths, footprint.Path)
+		}
+	}
+	return paths
 }

@@ -19,19 +19,26 @@ import (
 // cancelPatience covers the time that a command is given to end before it is killed.
 const cancelPatience = 15 * time.Second
 
-// choose selects what a reference means or contains, or everything if there is none.
+// choose selects what a reference means or contains, all that writes a path, or everything if there is none.
 func (s *Server) choose(ref string) (sched.Selector, error) {
 	if ref == "" {
 		return func(*graph.Index, *graph.Resource) bool { return true }, nil
 	}
-	target, err := find(s.Engine.DAG().Index, ref)
+	meant, err := s.interpret(ref)
 	if err != nil {
 		return nil, err
 	}
+	isWriter := map[graph.Ref]bool{}
+	for _, writer := range meant.writers {
+		isWriter[writer.Ref] = true
+	}
 	return func(index *graph.Index, declaration *graph.Resource) bool {
+		if meant.path != "" {
+			return isWriter[declaration.Ref]
+		}
 		// Work in flight may be for a declaration of an earlier catalog.
 		current := index.Find(declaration.Ref)
-		return current != nil && index.Within(current, index.Find(target.Ref))
+		return current != nil && index.Within(current, index.Find(meant.ref))
 	}, nil
 }
 
