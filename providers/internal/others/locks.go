@@ -63,7 +63,13 @@ func lockOwner(path string) (pid int, locked bool) {
 	return int(lock.Pid), lock.Type != unix.F_UNLCK
 }
 
+// exists is for the usual case, in which a lock is not there. It costs a repair less than os.Stat does.
+func exists(path string) bool { return unix.Access(path, unix.F_OK) == nil }
+
 func runReason(path string) string {
+	if !exists(path) {
+		return ""
+	}
 	info, err := os.Stat(path)
 	if err != nil {
 		return ""
@@ -85,7 +91,7 @@ func runReason(path string) string {
 }
 
 func disableReason(path string) string {
-	if _, err := os.Stat(path); err != nil {
+	if !exists(path) {
 		return ""
 	}
 	var lock struct {
