@@ -82,6 +82,7 @@ func TestOnlyAChangedSetIsWritten(t *testing.T) {
 	moved := catalog("production", "Host[a]", "File[/b]")
 	moved.Exports[0].Position = graph.Position{File: "site.pp", Line: 9}
 	publish(t, web, moved)
+	report(t, web, record.Stopped)
 	web.Close()
 	s.exporter("web", "production", "Host[a]", "File[/b]")
 	if after := stored(t, admin, hostKey("production", "web")).Sequence; after != before {

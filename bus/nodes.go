@@ -76,6 +76,7 @@ func (a *Admin) readNodes(ctx context.Context, environments []string) (nodes []N
 	}
 	enforcing := importedNodes(messages, environments)
 	maps.Copy(enforcing, reportingNodes(messages, now))
+	maps.Copy(enforcing, barredNodes(messages, environments, now))
 	return mergeNodes(enforcing, watching), view.Faults(""), nil
 }
 
@@ -118,6 +119,25 @@ func reportingNodes(messages map[record.Key]link.Message, now time.Time) map[str
 		if status, err := record.DecodeStatus(key, message.Payload); err == nil {
 			keepLatest(nodes, nodeOf(message, status, now))
 		}
+	}
+	return nodes
+}
+
+// barredNodes gives by name the nodes whose home is all that the policy lets them write.
+func barredNodes(messages map[record.Key]link.Message, environments []string, now time.Time) map[string]Node {
+	nodes := map[string]Node{}
+	for key, message := range messages {
+		if !isHome(key) {
+			continue
+		}
+		home, err := record.DecodeHome(message.Payload)
+		if err != nil || !home.Barred || !isAmong(record.Environment(home.Environment), environments) {
+			continue
+		}
+		fault := barredFrom(key.Node.Text(), home.Environment).Error()
+		node := nodeOf(message, record.Status{Environment: home.Environment, State: "failed", Faults: []string{fault}}, now)
+		node.Silent = false // it cannot send a heartbeat
+		nodes[node.Name] = node
 	}
 	return nodes
 }
@@ -210,8 +230,7 @@ func (a *Admin) Names(ctx context.Context) (Names, error) {
 	keys := imports.Records
 	for key, message := range messages {
 		if home, err := record.DecodeHome(message.Payload); err == nil && isHome(key) {
-			keys = append(keys, home.Keys(key.Node)...)
-			keys = append(keys, home.UnpublishedKeys(key.Node)...)
+			keys = append(keys, listedKeys(home, key.Node)...)
 		}
 	}
 	nodes, environments, types := map[string]bool{}, map[string]bool{}, map[string]bool{}

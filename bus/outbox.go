@@ -19,8 +19,18 @@ const (
 	maxFaultLength    = 1000
 )
 
+// A role says which records a client keeps.
+type role int
+
+const (
+	reading   role = iota // none
+	enforcing             // the node's exports, status and home, if it has the name
+	watching              // only the status of a daemon under noop
+)
+
 // An outbox is what the node wants on the bus. Its maps and slices are replaced, never changed.
 type outbox struct {
+	role role
 	// sets is the message for each exported type; nil for one that is too large. Until a catalog has
 	// been offered the map is nil, and what the broker has is left alone.
 	sets   map[string][]byte
@@ -32,23 +42,59 @@ type outbox struct {
 	flushed   uint64
 	oversized []error
 	failure   error
+
+	tenure tenure
+	// rival is nil unless another process wants the name.
+	rival *rival
 }
 
 func (o *outbox) pending() bool { return o.delivered < o.version }
 
 func (o *outbox) faults() []error {
-	if o.failure == nil {
-		return o.oversized
+	faults := slices.Clip(o.oversized)
+	if o.failure != nil {
+		faults = append(faults, o.failure)
 	}
-	return append(slices.Clip(o.oversized), o.failure)
+	if o.rival != nil && o.tenure.token != "" {
+		faults = append(faults, o.rival.fault)
+	}
+	return faults
 }
 
 func notPublished(typeName string, why error) error {
 	return fmt.Errorf("the set of %s exports is not published: %w", typeName, why)
 }
 
+// Enforce says that the node is going to publish, so that it can take its name while it compiles.
+func (c *Client) Enforce() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.outbox.role != enforcing {
+		c.outbox.role = enforcing
+		signal(c.offered)
+	}
+}
+
+// Watch puts the node under noop until the next Enforce or Publish. It reports itself with the catalog's
+// classes, if it has one yet, and leaves its name and whatever is published under it alone.
+func (c *Client) Watch(catalog *graph.Catalog) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	o := &c.outbox
+	o.role, o.sets, o.oversized, o.tenure = watching, nil, nil, tenure{}
+	if catalog != nil {
+		o.describe(catalog)
+	}
+	signal(c.offered)
+}
+
+func (o *outbox) describe(catalog *graph.Catalog) {
+	o.status.Environment, o.status.CatalogVersion = catalog.Environment, catalog.Version
+	o.status.Classes = slices.Sorted(slices.Values(catalog.Classes))
+}
+
 // Publish makes the catalog's exports, environment and classes those of this node. It does not wait.
-// A type whose exports are too large is a fault, and keeps what was last published, which moves with the node.
+// A type whose exports are too large is a fault, and keeps what was last published in that environment.
 func (c *Client) Publish(catalog *graph.Catalog) {
 	byType := map[string][]*graph.Resource{}
 	for _, r := range catalog.Exports {
@@ -62,17 +108,17 @@ func (c *Client) Publish(catalog *graph.Catalog) {
 			oversized = append(oversized, notPublished(typeName, err))
 		}
 	}
-	classes := slices.Sorted(slices.Values(catalog.Classes))
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	o := &c.outbox
+	before := o.status
+	o.describe(catalog)
 	if o.sets == nil || !maps.EqualFunc(o.sets, sets, bytes.Equal) ||
-		o.status.Environment != catalog.Environment || !slices.Equal(o.status.Classes, classes) {
+		o.status.Environment != before.Environment || !slices.Equal(o.status.Classes, before.Classes) {
 		o.version++
 	}
-	o.sets, o.oversized = sets, oversized
-	o.status.Environment, o.status.Classes, o.status.CatalogVersion = catalog.Environment, classes, catalog.Version
+	o.role, o.sets, o.oversized = enforcing, sets, oversized
 	signal(c.offered)
 }
 
@@ -85,10 +131,13 @@ func (c *Client) Report(environment, state string, faults []string) {
 			brief = append(brief, fmt.Sprintf("and %d more", len(faults)-i))
 			break
 		}
-		brief = append(brief, strings.ToValidUTF8(fault[:min(len(fault), maxFaultLength)], ""))
+		brief = append(brief, shorten(fault, maxFaultLength))
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.outbox.role == reading {
+		c.outbox.role = enforcing
+	}
 	status := &c.outbox.status
 	if c.outbox.sets == nil {
 		status.Environment = environment
@@ -97,6 +146,10 @@ func (c *Client) Report(environment, state string, faults []string) {
 		status.State, status.Faults = state, brief
 		signal(c.offered)
 	}
+}
+
+func shorten(text string, length int) string {
+	return strings.ToValidUTF8(text[:min(len(text), length)], "")
 }
 
 // Flush waits until the broker has what was published and reported, or it is plain that it cannot.

@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,16 @@ const (
 // A publisher keeps one node's records on the broker the same as its outbox.
 type publisher struct {
 	writer
+	client    *Client
+	namesakes *namesakes
+	seat      string
+	// role is the one for which the records were read.
+	role role
+	// releases is the token of the claim that an apply has found unanswered.
+	releases string
+	// fences has every set written, even one that is right, so that a former holder's next write conflicts.
+	fences bool
+
 	node        record.Token
 	connected   time.Time
 	connectedAt record.Stamp
@@ -40,7 +51,7 @@ type publisher struct {
 	outdatedAt time.Time
 	// retryAt is zero unless the last attempt failed.
 	retryAt time.Time
-	// refused names the sets that were over the broker's max_payload at the last sync.
+	// refused names what the broker would not take at the last sync.
 	refused  error
 	lastSets lastSets
 }
@@ -80,31 +91,42 @@ func (s *session) publish(ctx context.Context) error {
 	if err := s.conn.OnNudge(s.self, func() { signal(nudged) }); err != nil {
 		return err
 	}
-	p := &publisher{writer: writer{conn: s.conn}, node: s.self, connected: s.started, connectedAt: s.clock, lastSets: s.lastSets}
-	// Heartbeats drift apart, though the whole fleet connected at once.
-	p.interval = heartbeatInterval - rand.N(heartbeatInterval/10)
+	if err := s.awaitRole(ctx); err != nil {
+		return nil
+	}
+	p, err := s.newPublisher()
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if s.tenure().yields {
+			p.namesakes.tell(record.Leaving, "")
+		}
+	}()
 	for {
 		s.mu.Lock()
 		want := s.outbox
 		s.mu.Unlock()
+		if want.role != p.role || p.retryAt.IsZero() && p.namesakes.challenged.Load() && want.role == enforcing {
+			p.role, p.stored, p.retryAt = want.role, nil, time.Time{}
+		}
 		p.noteStatus(want.status)
-		wait := time.Until(p.statusDue())
+		wait, hasStatus := time.Until(p.statusDue()), want.status.Environment != ""
 		var due <-chan time.Time
 		switch {
-		case want.status.Environment == "": // a reader only, so far
-			s.noteDelivered(want.version, nil)
-		case want.pending() || wait <= 0:
+		case want.pending() || p.stored == nil && p.retryAt.IsZero() || wait <= 0 && (hasStatus || !p.retryAt.IsZero()):
 			if err := s.deliver(ctx, p, want, wait <= 0 || want.flushed > want.delivered); err != nil {
 				return err
 			}
 			continue
-		default:
+		case wait > 0:
 			due = time.After(wait)
 		}
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-s.offered:
+		case <-p.namesakes.wake:
 		case <-due:
 		case <-nudged:
 			p.nudgedAt = time.Now()
@@ -112,23 +134,60 @@ func (s *session) publish(ctx context.Context) error {
 	}
 }
 
+// awaitRole returns once the client is more than a reader.
+func (s *session) awaitRole(ctx context.Context) error {
+	for {
+		s.mu.Lock()
+		want := s.outbox
+		s.mu.Unlock()
+		if want.role != reading {
+			return nil
+		}
+		s.noteDelivered(want.version, nil)
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-s.offered:
+		}
+	}
+}
+
+func (s *session) newPublisher() (p *publisher, err error) {
+	p = &publisher{
+		writer:      writer{conn: s.conn},
+		client:      s.Client,
+		seat:        seatOf(s.options),
+		node:        s.self,
+		connected:   s.started,
+		connectedAt: s.clock,
+		lastSets:    s.lastSets,
+	}
+	// Heartbeats drift apart, though the whole fleet connected at once.
+	p.interval = s.heartbeat() - rand.N(s.heartbeat()/10)
+	p.namesakes, err = listenToNamesakes(s.Client, s.conn)
+	return p, err
+}
+
+func (c *Client) heartbeat() time.Duration { return cmp.Or(c.options.Heartbeat, heartbeatInterval) }
+
 // deliver returns an error only if the connection is useless.
 func (s *session) deliver(ctx context.Context, p *publisher, want outbox, withStatus bool) error {
 	err := p.sync(ctx, want, withStatus)
-	if errors.Is(err, link.ErrConflict) { // a wipe, or a retirement
+	if errors.Is(err, link.ErrConflict) { // a wipe, a retirement, or another process of this name
 		p.stored = nil
 		err = p.sync(ctx, want, withStatus)
 	}
 	p.noteSynced(time.Now())
 	p.retryAt = time.Time{}
+	_, isInUse := errors.AsType[*nameInUse](err)
+	_, isDenied := errors.AsType[*deniedError](err)
 	switch {
 	case err == nil: // a refused set must not hold back the status that tells of it
 		err = p.refused
-	case errors.Is(err, link.ErrDenied):
-		err = fmt.Errorf("the broker's policy does not let %s publish in environment %s", s.options.Certname, want.status.Environment)
-		p.retryAt = time.Now().Add(heartbeatInterval)
-	case errors.Is(err, link.ErrTooLarge):
-		p.retryAt = time.Now().Add(heartbeatInterval)
+	case isInUse:
+		p.stored, p.retryAt = nil, time.Now().Add(publishRetry)
+	case isDenied || errors.Is(err, link.ErrTooLarge):
+		p.stored, p.retryAt = nil, time.Now().Add(heartbeatInterval)
 	default:
 		if _, err := s.conn.CheckStream(ctx); err != nil {
 			return err
@@ -147,92 +206,4 @@ func (s *session) noteDelivered(version uint64, failure error) {
 		s.outbox.delivered, s.outbox.failure = version, failure
 		s.announce()
 	}
-}
-
-// sync writes the records, then the home that makes them count, then clears those that no longer do.
-func (p *publisher) sync(ctx context.Context, want outbox, withStatus bool) (err error) {
-	if p.stored == nil {
-		withStatus = true
-		if p.stored, err = p.conn.Read(ctx, record.OwnKeys(p.node)); err != nil {
-			return err
-		}
-	}
-	if want.sets == nil {
-		return p.report(ctx, want.status, p.inherit(want.status))
-	}
-	began := time.Now()
-	home, err := p.putSets(ctx, want)
-	if err != nil {
-		return err
-	}
-	// A new node's exports count at once. If the broker was slow to take them, a fleet is joining, and the
-	// others' exports matter more than this node's remaining records.
-	if _, known := p.stored[record.HomeKey(p.node)]; !known && time.Since(began) > crowded {
-		sleep(ctx, crowdYield)
-	}
-	if withStatus || home.Environment != p.reported.Environment || !slices.Equal(want.status.Classes, p.reported.Classes) {
-		if err := p.report(ctx, want.status, want.status); err != nil {
-			return err
-		}
-	}
-	if err := p.putHome(ctx, p.node, home); err != nil {
-		return err
-	}
-	keys := home.Keys(p.node)
-	p.remember(keys)
-	return p.clearOthers(ctx, append(keys, record.HomeKey(p.node)))
-}
-
-// putSets writes each set, or the last good one in place of one that is too large. It returns the home
-// that lists them.
-func (p *publisher) putSets(ctx context.Context, want outbox) (record.Home, error) {
-	home := record.Home{State: record.Active, Environment: want.status.Environment}
-	p.refused = nil
-	for _, typeName := range sortedKeys(want.sets) {
-		key, err := p.key(home.Environment, record.Type(typeName)), link.ErrTooLarge
-		if set := want.sets[typeName]; set != nil {
-			if err = p.putSet(ctx, key, set, len(want.sets) == 1); errors.Is(err, link.ErrTooLarge) {
-				p.refused = errors.Join(p.refused, notPublished(typeName, err))
-			}
-		}
-		if errors.Is(err, link.ErrTooLarge) {
-			if last := p.lastSet(key, home.Environment); last != nil {
-				err = p.putSet(ctx, key, last, len(want.sets) == 1)
-			}
-		}
-		switch {
-		case err == nil:
-			home.Types = append(home.Types, typeName)
-		case errors.Is(err, link.ErrTooLarge):
-			home.Unpublished = append(home.Unpublished, typeName)
-		default:
-			return home, err
-		}
-	}
-	return home, nil
-}
-
-func (p *publisher) key(environment string, typeToken record.Token) record.Key {
-	return record.Key{Writer: record.ByNode, Environment: record.Environment(environment), Type: typeToken, Node: p.node}
-}
-
-// inherit keeps a node that cannot compile where it was, and in its classes.
-func (p *publisher) inherit(status record.Status) record.Status {
-	if home, err := record.DecodeHome(p.stored[record.HomeKey(p.node)].Payload); err == nil && home.State == record.Active {
-		status.Environment = home.Environment
-	}
-	key := p.key(status.Environment, record.StatusType)
-	if last, err := record.DecodeStatus(key, p.stored[key].Payload); err == nil {
-		status.Classes, status.CatalogVersion = last.Classes, last.CatalogVersion
-	}
-	return status
-}
-
-func (p *publisher) report(ctx context.Context, wanted, status record.Status) error {
-	status.Connected, status.ConnectedAt = time.Since(p.connected), p.connectedAt
-	if err := p.putBody(ctx, p.key(status.Environment, record.StatusType), status); err != nil {
-		return err
-	}
-	p.reported, p.reportedAt, p.outdatedAt = wanted, time.Now(), time.Time{}
-	return nil
 }

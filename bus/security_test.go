@@ -141,7 +141,7 @@ func TestANodeIsHeldToItsEnvironments(t *testing.T) {
 
 		tester.Publish(catalog("production", "Host[t]"))
 		wantFault(t, tester, "does not let web.test publish in environment production")
-		eventually(t, "p@web.prod/production t@web.test/test", hosts(t, s.join("monitor")))
+		eventually(t, "p@web.prod/production", hosts(t, s.join("monitor")))
 		wantText(t, hosts(t, tester, "production")(), "incomplete")
 		wantText(t, hosts(t, tester)(), "incomplete")
 		wantFault(t, tester, "does not let web.test read environment production, every environment")

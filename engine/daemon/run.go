@@ -89,7 +89,9 @@ func assemble(config Config, journal *engine.Journal) (_ *node, err error) {
 	if n.Member, err = joinCluster(config, daemonMode); err != nil {
 		return nil, err
 	}
-	if !config.Selection.Noop {
+	if config.Selection.Noop {
+		n.Member.Watch(nil)
+	} else {
 		n.Member.Speak()
 	}
 	n.planner = newPlanner(config, daemonMode, n.files)

@@ -87,7 +87,7 @@ func TestClusterApplyCompileAndNoop(t *testing.T) {
 	watcher.WaitForLog("Concat_file[pool]")
 	watcher.Stop()
 	exports := f.Admin("exports", "--json")
-	if strings.Contains(exports+f.Admin("nodes"), "alone") || strings.Contains(exports, "hunter2") || !strings.Contains(exports, "/secret") {
+	if strings.Contains(exports, "alone") || strings.Contains(exports, "hunter2") || !strings.Contains(exports, "/secret") {
 		t.Fatalf("compile or --noop published, or a secret shows:\n%s", exports)
 	}
 
@@ -178,14 +178,15 @@ nodes:
 
 	tester.Stop()
 	f.Node("web2", "production", harness.Member("web2 in production"), as("web2")...).WaitUntilFault("does not let web2 publish in environment production")
+	f.WaitForPool("hub", "web1\n")
 	harness.WantMatch(t, harness.Run(t, harness.Taut, append([]string{"nodes", "retire", "web2", "--bus", f.URL}, as("web1")...)...).String(), `(?s)^exit 1.*only an admin`)
 	harness.WantMatch(t, harness.Run(t, harness.Taut, "nodes", "--bus", f.URL).String(), `(?s)^exit 1.*needs TLS`)
 
 	harness.Must(t, harness.Taut, "bus", "revoke", "--dir", certs, "web1")
 	web.WaitUntilFault("refuses web1")
-	harness.WantContent(t, f.Path("hub", "pool"), "web1\nweb2\n")
+	harness.WantContent(t, f.Path("hub", "pool"), "web1\n")
 	f.Admin(append([]string{"nodes", "retire", "web1"}, as("ops")...)...)
-	f.WaitForPool("hub", "web2\n")
+	f.WaitForPool("hub", "")
 	hub.Stop()
 }
 

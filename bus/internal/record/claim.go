@@ -18,3 +18,25 @@ func ClaimKey(node Token) Key { return Key{ByNode, Public, ClaimType, node} }
 // ProbeSubject is where the processes of one name talk to each other. It is outside the stream, and no
 // other name may write to it.
 func ProbeSubject(node Token) string { return "taut.probe." + string(node) }
+
+// A Probe is one message on that subject.
+type Probe struct {
+	Kind ProbeKind `json:"kind"`
+	// From is random for each connection, and To repeats it in an answer.
+	From string `json:"from"`
+	To   string `json:"to,omitempty"`
+	// Process describes the sender to an operator.
+	Process string `json:"process"`
+	OneShot bool   `json:"one_shot,omitempty"`
+}
+
+// ProbeKind says what the sender means.
+type ProbeKind string
+
+// Only the daemon that holds the name answers.
+const (
+	Asking    ProbeKind = "asking"    // does anybody hold the name?
+	Answering ProbeKind = "answering" // the sender does
+	Taking    ProbeKind = "taking"    // the sender is about to publish under it
+	Leaving   ProbeKind = "leaving"   // the sender has stopped asking
+)

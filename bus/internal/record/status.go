@@ -29,6 +29,8 @@ type Status struct {
 	Heartbeat time.Duration `json:"heartbeat_ns,omitempty"`
 	// Seat is the same for daemons that follow each other in one vardir, on one boot of one machine.
 	Seat string `json:"seat,omitempty"`
+	// Releases is the token of a Claim whose daemon has signed off, or that an apply has found unanswered.
+	Releases string `json:"releases,omitempty"`
 }
 
 // IsOneShot also knows the status of an apply from before OneShot was recorded.

@@ -12,6 +12,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/tautcm/taut/bus"
+	"github.com/tautcm/taut/graph"
 )
 
 // Config says how to join.
@@ -38,7 +39,7 @@ type Member struct {
 
 	mu          sync.Mutex
 	environment string
-	// speaks is set once the node is not under noop, and so has a record of its own to keep.
+	// speaks is set once the node has a record of its own to keep. A preview never has.
 	speaks bool
 }
 
@@ -106,11 +107,33 @@ func (m *Member) SetEnvironment(name string) {
 	m.environment = cmp.Or(name, m.environment)
 }
 
-// Speak has the node keep a record on the bus from now on. A node that has always been under noop has none.
+// Speak has the node take its name on the bus, and keep its records there from now on.
 func (m *Member) Speak() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.speaks = m.client != nil
+	if m.speaks = m.client != nil; m.speaks {
+		m.client.Enforce()
+	}
+}
+
+// Watch has a daemon under noop keep a record that lists it and changes nothing else, until it Speaks.
+// The catalog is nil if it has none yet.
+func (m *Member) Watch(catalog *graph.Catalog) {
+	if catalog != nil {
+		catalog = m.placed(catalog)
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.speaks = m.client != nil; m.speaks {
+		m.client.Watch(catalog)
+	}
+}
+
+// placed gives a catalog that names no environment the node's.
+func (m *Member) placed(catalog *graph.Catalog) *graph.Catalog {
+	placed := *catalog
+	placed.Environment = cmp.Or(placed.Environment, m.Environment())
+	return &placed
 }
 
 // Report sets the state and faults in the node's record, and says whether it has one.
@@ -123,12 +146,16 @@ func (m *Member) Report(state string, faults []string) bool {
 	return m.speaks
 }
 
-// SignOff gives the node's last state to the broker, and returns what has gone wrong with the bus.
+// SignOff gives the node's last state to the broker, and returns what has gone wrong with the bus. With no
+// patience given, it waits for as long as the link makes progress.
 func (m *Member) SignOff(ctx context.Context, patience time.Duration, state string, faults []string) []error {
 	var late error
 	if m.Report(state, faults) {
-		ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("the broker did not take this node's exports in time"))
-		defer cancel()
+		if patience > 0 {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeoutCause(ctx, patience, errors.New("the broker did not take this node's exports in time"))
+			defer cancel()
+		}
 		late = m.client.Flush(ctx)
 	}
 	troubles := m.Health().Faults

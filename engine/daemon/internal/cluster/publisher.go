@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -54,9 +53,7 @@ func NewPublisher(config PublisherConfig) *Publisher {
 // Publish makes a catalog's exports this node's, at once. A Publisher knows when to call it.
 func (m *Member) Publish(catalog *graph.Catalog) {
 	if m.client != nil {
-		placed := *catalog
-		placed.Environment = cmp.Or(placed.Environment, m.Environment())
-		m.client.Publish(&placed)
+		m.client.Publish(m.placed(catalog))
 	}
 }
 
@@ -87,10 +84,11 @@ func (p *Publisher) Retract() {
 }
 
 // Flush publishes what is waiting, for a caller that knows the first apply to have ended.
+// A paused node publishes nothing.
 func (p *Publisher) Flush() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.pending != nil {
+	if p.pending != nil && !p.config.Paused() {
 		p.publish()
 	}
 }

@@ -78,6 +78,7 @@ func (w *worker) enforce(c *candidate) reload.Outcome {
 	swappedAt := time.Now()
 	if isNoop {
 		w.config.Publisher.Retract()
+		w.config.Member.Watch(c.revision.Catalog)
 	} else {
 		w.config.Member.Speak()
 		w.config.Publisher.Offer(c.revision.Catalog, c.revision.Serial)
