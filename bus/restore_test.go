@@ -117,3 +117,29 @@ func TestAFirstViewInWhichNoRecordCanBeReadIsNotComplete(t *testing.T) {
 	s.exporter("other", "production", "Host[other]")
 	eventually(t, "other@other/production", hosts(t, collector))
 }
+
+func TestASnapshotShowsAllTypesAsOfOneMoment(t *testing.T) {
+	s := newSite(t)
+	web := s.exporter("web", "production", "Host[1]", "File[/1]")
+	collector := s.join("lb")
+	view := hosts(t, collector)
+	eventually(t, "1@web/production", view)
+	// straddle changes both types between a snapshot's two queries.
+	straddle := func(title string) (*Snapshot, string) {
+		snapshot := collector.Snapshot(t.Context())
+		first := must(snapshot.Exports("Host", nil))
+		publish(t, web, catalog("production", "Host["+title+"]", "File[/"+title+"]"))
+		eventually(t, title+"@web/production", view)
+		return snapshot, listing(append(first, must(snapshot.Exports("File", nil))...))
+	}
+
+	// The node did not follow File, so it cannot have the earlier one.
+	snapshot, _ := straddle("2")
+	wantError(t, snapshot.Incomplete(), "changed while")
+
+	snapshot, got := straddle("3")
+	check(t, snapshot.Incomplete())
+	if got != "2@web/production /2@web/production" {
+		t.Errorf("the snapshot has %s", got)
+	}
+}

@@ -18,8 +18,8 @@ import (
 // firstReadWait bounds a daemon's wait for records that the node has not followed before.
 const firstReadWait = 30 * time.Second
 
-// A Snapshot is a graph.Cluster for one compile. Each part is fixed when it is first asked for, and
-// the client follows that part from then on.
+// A Snapshot is a graph.Cluster for one compile. It shows the view as it was at its first query. A part
+// that the client did not follow then is added when it is asked for, and followed from then on.
 type Snapshot struct {
 	client *Client
 	ctx    context.Context
@@ -29,6 +29,10 @@ type Snapshot struct {
 	incomplete []ledger.Scope
 	// generation is that of the view when the first part was fixed.
 	generation uint64
+	// pinned has the records, as they were then, of each scope that was complete.
+	pinned map[ledger.Scope][]*ledger.Record
+	// isTorn says that a node changed between two parts that were fixed at different times.
+	isTorn bool
 }
 
 // Snapshot starts a snapshot. The context interrupts its waits.
@@ -171,14 +175,20 @@ func (c *Client) follow(ctx context.Context, scopes []ledger.Scope, patient bool
 func (s *Snapshot) fix(scopes []ledger.Scope) {
 	view, typeToken := s.client.ledger, scopes[0].Type
 	if len(s.scopes) == 0 {
-		s.generation = s.client.generation
+		s.pin()
+	}
+	source := s.pinned[scopes[0]]
+	isLate := slices.ContainsFunc(scopes, func(scope ledger.Scope) bool { _, isPinned := s.pinned[scope]; return !isPinned })
+	if isLate {
+		source = view.Records(typeToken)
+		s.isTorn = s.isTorn || s.wouldTear(scopes)
 	}
 	fixed := s.records[typeToken]
 	seen := map[record.Token]bool{}
 	for _, r := range fixed {
 		seen[r.Key.Node] = r.Key.Writer == record.ByNode
 	}
-	for _, r := range view.Records(typeToken) {
+	for _, r := range source {
 		if covered(scopes, r.Key) && !covered(s.scopes, r.Key) && !seen[r.Key.Node] {
 			fixed = append(fixed, r)
 		}
@@ -195,6 +205,38 @@ func (s *Snapshot) fix(scopes []ledger.Scope) {
 	s.scopes = append(s.scopes, scopes...)
 }
 
+// pin needs the client's mutex.
+func (s *Snapshot) pin() {
+	s.generation, s.pinned = s.client.generation, map[ledger.Scope][]*ledger.Record{}
+	for scope, progress := range s.client.ledger.Scopes() {
+		if progress.Complete {
+			s.pinned[scope] = s.client.ledger.Records(scope.Type)
+		}
+	}
+}
+
+// wouldTear reports whether a node that has exports in these scopes has changed those of another type since
+// they were fixed. A one-off run has no second compile, and takes that as Puppet would. It needs the client's mutex.
+func (s *Snapshot) wouldTear(scopes []ledger.Scope) bool {
+	view, typeToken := s.client.ledger, scopes[0].Type
+	if s.client.options.OneShot || s.generation == s.client.generation || typeToken == record.StatusType {
+		return false
+	}
+	exporters := map[record.Token]bool{}
+	for _, r := range view.Records(typeToken) {
+		exporters[r.Key.Node] = exporters[r.Key.Node] || covered(scopes, r.Key)
+	}
+	ofExporters := func(records []*ledger.Record) []*ledger.Record {
+		return slices.DeleteFunc(slices.Clone(records), func(r *ledger.Record) bool { return !exporters[r.Key.Node] || !covered(s.scopes, r.Key) })
+	}
+	for other, fixed := range s.records {
+		if other != typeToken && other != record.StatusType && !slices.Equal(ofExporters(fixed), ofExporters(view.Records(other))) {
+			return true
+		}
+	}
+	return false
+}
+
 // Outdated reports whether anything that the snapshot was asked for may have changed since.
 func (s *Snapshot) Outdated() bool {
 	s.client.mu.Lock()
@@ -208,6 +250,7 @@ func (s *Snapshot) Outdated() bool {
 func (s *Snapshot) Incomplete() error {
 	s.client.saveView(false)
 	s.client.mu.Lock()
+	isTorn := s.isTorn
 	isUnsaved := len(s.scopes) > 0 && s.client.options.ViewFile != "" && s.client.savedGeneration < s.generation
 	types := map[string]bool{}
 	for _, scope := range s.incomplete {
@@ -217,6 +260,8 @@ func (s *Snapshot) Incomplete() error {
 	switch {
 	case len(types) > 0:
 		return fmt.Errorf("this node has never had a complete view of the exports of %s", strings.Join(sortedKeys(types), ", "))
+	case isTorn:
+		return errors.New("a node's exports changed while they were first being read")
 	case isUnsaved:
 		return errors.New("this node cannot save its view of the exports")
 	}

@@ -61,8 +61,10 @@ func (l *Ledger) knowsBetter(name record.Token) bool {
 	}
 	// The broker may also show what the reader knows to have gone.
 	for key, a := range n.arrived {
-		isListedByImports := key.Writer == record.ByAdmin && (n.home == nil || n.home.State == record.Imported)
-		if a.exists() && (n.brokerHome == older || isListedByImports && l.imports == older && !slices.Contains(n.imports, key)) {
+		isImport, homeRules := key.Writer == record.ByAdmin, n.home != nil && n.home.State != record.Imported
+		isWithdrawn := isImport && !homeRules && l.imports == older && !slices.Contains(n.imports, key)
+		isOverruled := isImport && homeRules && n.brokerHome == unheard
+		if a.exists() && (n.brokerHome == older || isWithdrawn || isOverruled) {
 			return true
 		}
 	}

@@ -225,3 +225,24 @@ func TestOnlyANewHeartbeatRevivesANode(t *testing.T) {
 	w.beat("web", w.clock(), 0)
 	wantNodes("a new one on a slower clock", 1)
 }
+
+func TestAHugeHomeIsRefusedAlone(t *testing.T) {
+	w := newWorld()
+	w.publish("web", "a", "x", "host")
+	w.deliverAll()
+	w.putHome("web", record.Home{State: record.Active, Environment: "a", Types: slices.Repeat([]string{"Host"}, 100_000)})
+	w.deliverAll()
+	wantView(t, w, "web", "a/host/x")
+	wantFaults(t, w.reader.Faults(""), "over the limit")
+}
+
+func TestARetirementThatAnImportDidNotKnowOfIsAFault(t *testing.T) {
+	w := newWorld()
+	w.retire("gone")
+	w.deliverAll()
+	w.replace(nil)
+	w.putImport("gone", "x")
+	w.connect()
+	wantView(t, w, "gone", "")
+	wantFaults(t, w.reader.Ahead("", w.now), "lost the retirement of gone,")
+}

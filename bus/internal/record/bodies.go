@@ -45,9 +45,12 @@ const (
 	Imported HomeState = "imported" // it was retired, and then imported
 )
 
+// maxHome has room for thousands of types. Every collector keeps every home, so none may be large.
+const maxHome = 256 << 10
+
 // DecodeHome reads and checks a Home.
 func DecodeHome(payload []byte) (Home, error) {
-	home, err := Decode[Home](payload)
+	home, err := decodeUpTo[Home](payload, maxHome)
 	valid := home.State == Active && home.Environment != "" || home.State == Retired || home.State == Imported
 	if err == nil && !valid {
 		err = errors.New("it is corrupt: no valid state and environment")
@@ -129,7 +132,7 @@ func DecodeExports(key Key, payload []byte) ([]*graph.Resource, error) {
 		}
 		r := resources[i]
 		if Type(r.Ref.Type) != key.Type {
-			return nil, fmt.Errorf("it is corrupt: it holds a resource of type %q", r.Ref.Type)
+			return nil, fmt.Errorf("it is corrupt: it holds a resource of type %.100q", r.Ref.Type)
 		}
 		r.Origin, r.Exported, r.Position = new(origin), true, graph.Position{}
 	}
@@ -138,7 +141,7 @@ func DecodeExports(key Key, payload []byte) ([]*graph.Resource, error) {
 
 func checkEnvironment(key Key, environment string) error {
 	if Environment(environment) != key.Environment {
-		return fmt.Errorf("it is corrupt: it claims environment %q", environment)
+		return fmt.Errorf("it is corrupt: it claims environment %.100q", environment)
 	}
 	return nil
 }

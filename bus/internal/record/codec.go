@@ -58,7 +58,9 @@ func Encode(body any) ([]byte, error) {
 }
 
 // Decode reads a message that Encode wrote.
-func Decode[T any](payload []byte) (body T, err error) {
+func Decode[T any](payload []byte) (T, error) { return decodeUpTo[T](payload, maxPlain) }
+
+func decodeUpTo[T any](payload []byte, limit int) (body T, err error) {
 	decompressor, err := decoder()
 	if err != nil {
 		return body, err
@@ -66,6 +68,9 @@ func Decode[T any](payload []byte) (body T, err error) {
 	plain, err := decompressor.DecodeAll(payload, nil)
 	if len(payload) > maxPayload || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
 		return body, errTooLarge
+	}
+	if len(plain) > limit {
+		return body, fmt.Errorf("it is over the limit of %d KB", limit>>10)
 	}
 	var outer envelope[json.RawMessage]
 	if err == nil {
