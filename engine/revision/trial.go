@@ -50,7 +50,7 @@ func (s *Store) Trial() (Trial, bool) {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		s.log.Error("if a trial was under way, it has ended: " + err.Error())
-	case stored.Trial != nil && stored.Certname == s.owner.Certname:
+	case stored.Trial != nil && !stored.Trial.Until.IsZero() && stored.Certname == s.owner.Certname:
 		return *stored.Trial, true
 	}
 	return Trial{}, false

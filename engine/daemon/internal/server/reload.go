@@ -11,6 +11,18 @@ import (
 	"github.com/tautcm/taut/internal/plural"
 )
 
+func (s *Server) handleReload(r *http.Request) (api.Reloaded, error) {
+	return s.reloaded(r, s.Reloader.Reload(r.Context(), r.FormValue("now") == "true"))
+}
+
+func (s *Server) handleRevert(r *http.Request) (api.Reverted, error) {
+	reverted, err := s.Reloader.Revert(r.Context())
+	if r.Context().Err() != nil {
+		return reverted, errors.New("the daemon stopped; `taut revisions` shows whether it had reverted")
+	}
+	return reverted, err
+}
+
 // reloaded describes what is in force after a reload that ended with err.
 func (s *Server) reloaded(r *http.Request, err error) (api.Reloaded, error) {
 	switch {
