@@ -12,8 +12,8 @@ import (
 	"github.com/tautcm/taut/bus/internal/sameuser"
 )
 
-var errOpenServer = errors.New("it does not check who connects, as the broker of this release does; " +
-	"use that broker or TLS (--ssldir), or trust everyone who can reach it with --bus-insecure")
+var errOpenServer = errors.New("it does not check who connects, so it is not taut's broker, or an old one; " +
+	"use this release's `taut bus serve` or TLS (--ssldir), or trust everyone who can reach it with --bus-insecure")
 
 // checkOwnBroker makes sure, before anything is sent in plain text, that the server is this user's and lets
 // in no other. It reads the server's greeting, which the returned connection gives again.
