@@ -1,22 +1,27 @@
 // Package broker runs nats-server inside this process, set up for taut.
+//
+// A supervisor starts and restarts the server, with JetStream on or off as package heal decides. Clients
+// pass a gate, which checks who they are, and a door, which is open only while the broker is known to hold
+// every record. Their writes pass an intake, which enforces the limits and gives each record its stamp.
 package broker
 
 import (
+	"cmp"
 	"context"
 	_ "embed" // accounts.conf
 	"errors"
 	"fmt"
 	"net"
 	"net/url"
-	"os"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"go.uber.org/zap"
-	"golang.org/x/sys/unix"
 
+	"github.com/tautcm/taut/bus/internal/broker/store"
 	"github.com/tautcm/taut/bus/internal/link"
 	"github.com/tautcm/taut/bus/internal/pki"
 	"github.com/tautcm/taut/bus/internal/record"
@@ -30,10 +35,26 @@ import (
 var accounts string
 
 const (
-	storeAccount = "TAUT"
+	storeAccount = store.Account
 	nodesAccount = "NODES"
 	setupClient  = "taut broker setup"
-	maxReplicas  = 3
+)
+
+// These keep a slow link from being taken for a dead one. The write deadline is for up to 64 MB at once,
+// and a ping waits behind all that is queued.
+const (
+	clientWriteDeadline = 10 * time.Minute
+	clientPingInterval  = 2 * time.Minute
+	clientPingsOut      = 5
+	// clientMaxPending holds what several feeds of one client have asked for.
+	clientMaxPending = 256 << 20
+)
+
+// A route that a partition has cut is given up soon, since TCP would be slow to notice that it has healed.
+const (
+	peerWriteDeadline = 10 * time.Second
+	peerPingInterval  = 2 * time.Second
+	peerPingsOut      = 4
 )
 
 // Config describes one broker.
@@ -53,90 +74,77 @@ type Config struct {
 
 func (c Config) secure() bool { return c.Identity.Dir != "" }
 
-// A Broker is a running server.
+// A Broker runs a server, and restarts it whenever it has to.
 type Broker struct {
-	server  *server.Server
-	gate    *gate
-	lock    *os.File
-	ready   chan struct{}
-	stop    context.CancelFunc
-	workers sync.WaitGroup
+	config Config
+	// name is the member's, and size is how many there are.
+	name    string
+	size    int
+	address string
+	// options are copied for each instance.
+	options *server.Options
+	dir     *store.Dir
+	clock   *clock
+	peers   *peers
+
+	gate *gate
+	// gateUse is held for writing while the gate changes servers. gateStamp is that of the files that it first read.
+	gateUse   sync.RWMutex
+	gateStamp string
+
+	// instance is nil during a restart.
+	instance atomic.Pointer[instance]
+	known    atomic.Pointer[standing]
+	ready    chan struct{}
+	// wake makes the supervisor look again, and knock makes it ask the other members first.
+	wake, knock chan struct{}
+	stop        context.CancelFunc
+	workers     sync.WaitGroup
 }
 
 // Start returns once the broker listens.
 func Start(config Config) (_ *Broker, err error) {
-	g := &gate{config: config, ready: make(chan struct{}), admitted: map[uint64]admission{}}
+	g := &gate{config: config, admitted: map[uint64]admission{}}
 	defer func() {
 		if err != nil {
 			g.close()
 		}
 	}()
-	loaded := g.stamp()
-	options, err := serverOptions(config, g)
-	if err != nil {
+	b := &Broker{
+		config: config, size: len(config.Peers) + 1, clock: newClock(), gate: g, gateStamp: g.stamp(),
+		ready: make(chan struct{}), wake: make(chan struct{}, 1), knock: make(chan struct{}, 1),
+	}
+	b.peers = &peers{broker: b, epoch: time.Now(), reports: map[string]peerReport{}}
+	b.known.Store(&standing{reason: "it is starting", unreadySince: time.Now(), changed: make(chan struct{})})
+	if b.options, err = serverOptions(config, g); err != nil {
 		return nil, err
 	}
-	lock, err := lockStore(config.StoreDir)
-	if err != nil {
+	b.name = cmp.Or(b.options.ServerName, string(record.Name(config.Identity.Name+"@"+config.Listen)))
+	if b.dir, err = store.Open(config.StoreDir, b.size); err != nil {
 		return nil, err
-	}
-	if g.server, err = server.NewServer(options); err == nil {
-		err = listen(g.server, config.Log)
-	}
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("the broker cannot start: %w", err), lock.Close())
 	}
 
 	ctx, stop := context.WithCancel(context.Background())
-	b := &Broker{server: g.server, gate: g, lock: lock, ready: g.ready, stop: stop}
-	b.workers.Go(func() { b.createStream(ctx, min(len(options.Routes)+1, maxReplicas), config.Log) })
-	if config.secure() {
-		b.workers.Go(func() { g.follow(ctx, loaded) })
+	s := &supervisor{Broker: b}
+	if err := s.begin(ctx); err != nil {
+		stop()
+		b.dir.Close()
+		return nil, fmt.Errorf("the broker cannot start: %w", err)
 	}
+	listening := s.in.server.Addr().(*net.TCPAddr)
+	b.address, b.options.Port, b.stop = listening.String(), listening.Port, stop
+	b.workers.Go(func() { s.supervise(ctx) })
 	return b, nil
-}
-
-func lockStore(dir string) (*os.File, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
-	folder, err := os.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	if err := unix.Flock(int(folder.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
-		return nil, errors.Join(fmt.Errorf("another broker is using %s; give each its own --vardir", dir), folder.Close())
-	}
-	return folder, nil
-}
-
-func listen(s *server.Server, log *zap.Logger) error {
-	adapter := &serverLog{log: log.Sugar()}
-	s.SetLogger(adapter, false, false)
-	s.Start()
-	for {
-		ready := adapter.fatal.Load() == nil && s.ReadyForConnections(50*time.Millisecond)
-		if fatal := adapter.fatal.Load(); fatal != nil {
-			s.Shutdown()
-			return errors.New(*fatal)
-		}
-		if ready {
-			adapter.running.Store(true)
-			return nil
-		}
-	}
 }
 
 func serverOptions(config Config, g *gate) (*server.Options, error) {
 	options := &server.Options{}
-	if err := options.ProcessConfigString(accounts); err != nil {
-		return nil, err
-	}
-	options.NoSigs = true
-	options.JetStream, options.DisableJetStreamBanner = true, true
+	options.NoSigs, options.DisableJetStreamBanner = true, true
+	options.JetStreamMaxStore = store.Unlimited
 	options.StoreDir, options.SyncAlways = config.StoreDir, true
 	options.MaxPayload = record.MaxMessage
-	options.CustomClientAuthentication = g
+	options.WriteDeadline, options.MaxPending = clientWriteDeadline, clientMaxPending
+	options.PingInterval, options.MaxPingsOut = clientPingInterval, clientPingsOut
 	// A whole fleet comes back at once after an outage.
 	options.TLSTimeout, options.AuthTimeout = 10, 10
 	var err error
@@ -161,6 +169,7 @@ func addPeers(options *server.Options, config Config, g *gate) (err error) {
 		return err
 	}
 	cluster.Name, cluster.NoAdvertise = "taut", true
+	cluster.WriteDeadline, cluster.PingInterval, cluster.MaxPingsOut = peerWriteDeadline, peerPingInterval, peerPingsOut
 	// Raft knows a member by this name, so it must be the same after a restart or a lost disk.
 	options.ServerName = string(record.Name(config.Identity.Name + "@" + config.PeerListen))
 	var hosts []string
@@ -193,48 +202,24 @@ func splitAddress(address string, config Config) (host string, port int, err err
 	return host, int(number), nil
 }
 
-// createStream keeps trying, because a cluster can do it only once enough of its members are up.
-func (b *Broker) createStream(ctx context.Context, replicas int, log *zap.Logger) {
-	complaint := time.Now().Add(10 * time.Second)
-	for {
-		attempt, cancel := context.WithTimeout(ctx, time.Second)
-		conn, err := link.Dial(attempt, link.Target{Local: b, Client: setupClient})
-		if err == nil {
-			err = conn.CreateStream(attempt, replicas)
-			conn.Close()
-		}
-		cancel()
-		if err == nil {
-			close(b.ready)
-			return
-		}
-		if time.Now().After(complaint) {
-			log.Warn("the broker is not ready; is a majority of its cluster up?", zap.Error(err))
-			complaint = time.Now().Add(time.Minute)
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(200 * time.Millisecond):
-		}
-	}
-}
-
-// Ready is closed once the broker can store records.
+// Ready is closed when the broker first holds the records and can store more.
 func (b *Broker) Ready() <-chan struct{} { return b.ready }
 
 // Address is where the broker listens.
-func (b *Broker) Address() string { return b.server.Addr().String() }
+func (b *Broker) Address() string { return b.address }
 
 // InProcessConn connects a client in this process, which needs no certificate.
-func (b *Broker) InProcessConn() (net.Conn, error) { return b.server.InProcessConn() }
+func (b *Broker) InProcessConn() (net.Conn, error) {
+	if in := b.instance.Load(); in != nil {
+		return in.server.InProcessConn()
+	}
+	return nil, errors.New("the broker is restarting its server")
+}
 
 // Close stops the broker.
 func (b *Broker) Close() {
 	b.stop()
 	b.workers.Wait()
-	b.server.Shutdown()
-	b.server.WaitForShutdown()
 	b.gate.close()
-	_ = b.lock.Close() // it was only read
+	b.dir.Close()
 }

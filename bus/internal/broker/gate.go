@@ -32,8 +32,6 @@ type gate struct {
 	config Config
 	server *server.Server
 	rules  atomic.Pointer[rules]
-	// ready is closed once the stream exists.
-	ready chan struct{}
 	// onRevokedPeer, if set, must restart the server.
 	onRevokedPeer func(error)
 	// relays lead to the peers of a cluster that speaks plain text.
@@ -118,13 +116,6 @@ func (g *gate) Check(client server.ClientAuthentication) bool {
 			g.config.Log.Warn("refused a client", zap.Stringer("from", client.RemoteAddress()), zap.Error(err))
 		}
 		return false
-	}
-	if account == nodesAccount {
-		// Whoever finds the port open expects it to work.
-		select {
-		case <-g.ready:
-		case <-time.After(3 * time.Second):
-		}
 	}
 	if user.Account, err = g.server.LookupAccount(account); err != nil {
 		return false
