@@ -31,7 +31,7 @@ type Snapshot struct {
 	generation uint64
 	// pinned has the records, as they were then, of each scope that was complete.
 	pinned map[ledger.Scope][]*ledger.Record
-	// isTorn says that a node changed between two parts that were fixed at different times.
+	// isTorn says that exports changed between two parts that were fixed at different times.
 	isTorn bool
 }
 
@@ -181,7 +181,7 @@ func (s *Snapshot) fix(scopes []ledger.Scope) {
 	isLate := slices.ContainsFunc(scopes, func(scope ledger.Scope) bool { _, isPinned := s.pinned[scope]; return !isPinned })
 	if isLate {
 		source = view.Records(typeToken)
-		s.isTorn = s.isTorn || s.wouldTear(scopes)
+		s.isTorn = s.isTorn || s.hasOutdatedExports(typeToken)
 	}
 	fixed := s.records[typeToken]
 	seen := map[record.Token]bool{}
@@ -215,26 +215,29 @@ func (s *Snapshot) pin() {
 	}
 }
 
-// wouldTear reports whether a node that has exports in these scopes has changed those of another type since
-// they were fixed. A one-off run has no second compile, and takes that as Puppet would. It needs the client's mutex.
-func (s *Snapshot) wouldTear(scopes []ledger.Scope) bool {
-	view, typeToken := s.client.ledger, scopes[0].Type
-	if s.client.options.OneShot || s.generation == s.client.generation || typeToken == record.StatusType {
+// hasOutdatedExports reports whether exports of any other type have changed since they were fixed. It needs
+// the client's mutex.
+func (s *Snapshot) hasOutdatedExports(except record.Token) bool {
+	if s.generation == s.client.generation || except == record.StatusType {
 		return false
 	}
-	exporters := map[record.Token]bool{}
-	for _, r := range view.Records(typeToken) {
-		exporters[r.Key.Node] = exporters[r.Key.Node] || covered(scopes, r.Key)
-	}
-	ofExporters := func(records []*ledger.Record) []*ledger.Record {
-		return slices.DeleteFunc(slices.Clone(records), func(r *ledger.Record) bool { return !exporters[r.Key.Node] || !covered(s.scopes, r.Key) })
-	}
-	for other, fixed := range s.records {
-		if other != typeToken && other != record.StatusType && !slices.Equal(ofExporters(fixed), ofExporters(view.Records(other))) {
+	for typeToken, fixed := range s.records {
+		present := slices.DeleteFunc(slices.Clone(s.client.ledger.Records(typeToken)), func(r *ledger.Record) bool {
+			return !covered(s.scopes, r.Key)
+		})
+		if typeToken != except && typeToken != record.StatusType && !slices.Equal(fixed, present) {
 			return true
 		}
 	}
 	return false
+}
+
+// Torn reports whether the snapshot may show half of a node's change, because the client began to follow a
+// type in the middle of it. It is then Incomplete, and the next snapshot is whole.
+func (s *Snapshot) Torn() bool {
+	s.client.mu.Lock()
+	defer s.client.mu.Unlock()
+	return s.isTorn
 }
 
 // Outdated reports whether anything that the snapshot was asked for may have changed since.
@@ -261,7 +264,7 @@ func (s *Snapshot) Incomplete() error {
 	case len(types) > 0:
 		return fmt.Errorf("this node has never had a complete view of the exports of %s", strings.Join(sortedKeys(types), ", "))
 	case isTorn:
-		return errors.New("a node's exports changed while they were first being read")
+		return errors.New("the exports changed while they were first being read")
 	case isUnsaved:
 		return errors.New("this node cannot save its view of the exports")
 	}

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -209,4 +210,23 @@ func TestALiveWriteIsNewsThoughAnExternalServersClockWasSteppedBack(t *testing.T
 	if w.deliverAll(); w.pause() != "second" {
 		t.Fatalf("the pause is %q", w.pause())
 	}
+}
+
+func TestAViewFromBeforeThereWereStampsKnowsWhatIsOlder(t *testing.T) {
+	w := newWorld()
+	key := setKey("web", "a", "host")
+	w.put(key, encodeSet("a", "host", "old"), 0)
+	backup := maps.Clone(w.stored)
+	w.put(key, encodeSet("a", "host", "held"), 0)
+	var saved Saved
+	text := fmt.Sprintf(`{"version": 1, "complete": [{"type": "host", "environment": "*"}],
+		"nodes": {"web": {"records": [{"subject": "%s", "message": %s, "stored": %s}]}}}`,
+		key, must(json.Marshal(w.stored[key].Payload)), must(json.Marshal(w.stored[key].Stored)))
+	if err := json.Unmarshal([]byte(text), &saved); err != nil {
+		t.Fatal(err)
+	}
+	w.reader = must(Load(saved))
+	w.replace(backup)
+	w.connect()
+	wantView(t, w, "web", "a/host/held")
 }
