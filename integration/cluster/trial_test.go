@@ -48,3 +48,22 @@ func TestATrialMovesTheExportsAndEscapesNoPause(t *testing.T) {
 	harness.WaitForContent(t, conf, "production")
 	f.WaitForPool("lb", "web1\nweb2\n")
 }
+
+func TestATrialThatFailsLeavesNoFaultOnTheBus(t *testing.T) {
+	f := harness.NewFleet(t)
+	harness.Must(t, harness.Taut, "bus", "cert", "--dir", f.Path("certs"), "broker", "--alt-names", harness.Loopback)
+	harness.Must(t, harness.Taut, "bus", "cert", "--dir", f.Path("certs"), "web1")
+	testenv.WriteFiles(t, f.Dir, map[string]string{
+		"facts.json":  "{}",
+		"policy.yaml": "{version: 1, nodes: [{names: [web1], publish: [production], read: [production]}]}",
+		"environments/production/manifests/site.pp": "",
+		// The policy refuses the query, and the compile fails only after it has been made.
+		"environments/branch/manifests/site.pp": "$nodes = taut::nodes(environment => 'branch')\nfail('broken')",
+	})
+	f.Broker("--certname", "broker", "--ssldir", f.Path("certs", "broker"), "--policy", f.Path("policy.yaml"))
+	web1 := f.Spawn("web1", nil, "run", "--bus", f.URL, "--certname", "web1", "--ssldir", f.Path("certs", "web1"),
+		"--facts", f.Path("facts.json"), "--environmentpath", f.Path("environments"))
+	web1.Wait()
+	harness.WantMatch(t, web1.Ask("reload", "--environment", "branch", "--for", "1h").Stderr, "stays as it was")
+	web1.Wait()
+}

@@ -115,6 +115,7 @@ func (w *worker) noteInForce(c *candidate) {
 		selection:     c.selection,
 		isStale:       compiled.Stale,
 		view:          c.view,
+		adopted:       c.view,
 		hasOldExports: c.view == nil && c.revision.Collects,
 	}
 	w.leftInForce = nil

@@ -94,6 +94,9 @@ func (w *worker) try(ctx context.Context, task reload.Task) reload.Outcome {
 	if outcome.Result != reload.Done {
 		w.deployed = before
 		w.watchInputs()
+		if w.inForce != nil && w.inForce.adopted != nil {
+			w.inForce.adopted.Adopt() // or the node would go on following whatever the branch collects
+		}
 	}
 	w.retire(tried)
 	w.retire(before.source)

@@ -75,6 +75,8 @@ type enforced struct {
 	isStale func(graph.Cluster) bool
 	// view is the last that isStale was asked about. It is nil for a catalog that was not compiled here.
 	view *bus.Snapshot
+	// adopted is the one that it was compiled against, and so says what the node follows on the bus.
+	adopted *bus.Snapshot
 	// hasOldExports marks a catalog from disk, until a Look has asked for it to be compiled again.
 	hasOldExports bool
 }
