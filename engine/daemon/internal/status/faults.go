@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tautcm/taut/engine/api"
 	"github.com/tautcm/taut/engine/daemon/internal/cluster"
 )
 
@@ -39,6 +40,9 @@ func (r Reading) ownFaults() []string {
 	var faults []string
 	for _, err := range slices.Concat(r.BusFaults, r.StateFaults) {
 		faults = append(faults, err.Error())
+	}
+	if slices.ContainsFunc(r.Pauses, func(pause api.Pause) bool { return pause.Unsaved }) {
+		faults = append(faults, "a pause cannot be stored, so a restart would end it")
 	}
 	if blindness := r.Snapshot.Blindness(); blindness != "" {
 		faults = append(faults, blindness)
