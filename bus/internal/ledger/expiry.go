@@ -45,9 +45,10 @@ func (l *Ledger) SilentBeforeWitness(span time.Duration) (names []record.Token) 
 		return nil
 	}
 	// The witness has timed its connection by a clock that cannot be stepped. If the broker's was, it gives
-	// two times for the end of that, and the earlier is safe.
+	// two times for the end of that, and the earlier is safe. On an external server it could choose both, so
+	// they are also held to the present.
 	status := witness.record.Status
-	cutoff := min(witness.stamp, status.ConnectedAt.Add(status.Connected)).Add(-span)
+	cutoff := min(witness.stamp, status.ConnectedAt.Add(status.Connected), l.order.brokerTime(l.order.heard)).Add(-span)
 	for name, n := range l.nodes {
 		for _, r := range n.held {
 			if r.Key.Type == record.StatusType && n.canExpire() && r.Stamp <= cutoff && n.lastStatus().sequence < witness.sequence {

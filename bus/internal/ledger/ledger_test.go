@@ -246,3 +246,16 @@ func TestARetirementThatAnImportDidNotKnowOfIsAFault(t *testing.T) {
 	wantView(t, w, "gone", "")
 	wantFaults(t, w.reader.Ahead("", w.now), "lost the retirement of gone,")
 }
+
+func TestAWitnessFromTheFutureExpiresNobody(t *testing.T) {
+	w := newWorld()
+	w.reader.Want(Scope{record.StatusType, record.Any})
+	w.beat("other", w.clock(), 0)
+	w.skew = 5 * time.Hour
+	w.beat("liar", w.clock(), 5*time.Hour)
+	w.skew = 0
+	w.connect()
+	if silent := w.reader.SilentBeforeWitness(time.Hour); silent != nil {
+		t.Errorf("silent are %v", silent)
+	}
+}
