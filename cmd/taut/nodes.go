@@ -84,7 +84,10 @@ func nodeRows(nodes []bus.Node) [][]string {
 	rows := [][]string{{"NODE", "ENVIRONMENT", "STATE", "HEARD", "CATALOG", "FAULTS"}}
 	for _, node := range nodes {
 		state, heard := cmp.Or(node.State, "-"), "-"
-		if node.Silent {
+		switch {
+		case node.Silent && state == "stopped":
+			state += ", silent"
+		case node.Silent:
 			state = "silent, was " + state
 		}
 		if node.Noop {
