@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/tautcm/taut/bus/internal/record"
+	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/internal/testenv"
 )
 
@@ -171,4 +172,41 @@ func TestAForbiddenTypeIsRefusedAlone(t *testing.T) {
 	wantHealthy(t, collector)
 	admin := s.admin("ops")
 	eventually(t, "hosts-only/production failed", func() string { return listNodes(t, admin) })
+}
+
+// weighty gives a catalog in which the set of each type is so many kilobytes, compressed too.
+func weighty(environment, title string, kilobytes map[string]int) *graph.Catalog {
+	c := catalog(environment)
+	for typeName, size := range kilobytes {
+		export := noisy(title, size<<10).Exports[0]
+		export.Ref = graph.NewRef(typeName, title)
+		c.Exports = append(c.Exports, export)
+	}
+	return c
+}
+
+func TestANodeOverItsLimitKeepsWhatItHadPublished(t *testing.T) {
+	s := newSecureSite(t, `{version: 1, admins: [ops], nodes: [{names: ["*"], publish: ["*"], read: ["*"], max_size: 1MB}]}`)
+	web, collector, admin := s.join("web"), s.join("lb"), s.admin("ops")
+	publish(t, web, weighty("production", "first", map[string]int{"Host": 100, "Sshkey": 700}))
+
+	web.Publish(weighty("production", "second", map[string]int{"Host": 500, "Sshkey": 701}))
+	web.Report("", "failed", nil)
+	wantFault(t, web, "the set of Host exports is not published: the broker answers: the records of web would pass the limit of 1 MB")
+	s.wantHosts(collector, "first@web/production", "first@web/production")
+	eventually(t, "web/production failed", func() string { return listNodes(t, admin) })
+
+	// Each of these fits, though not beside what it replaces.
+	for i, next := range []*graph.Catalog{
+		weighty("production", "swapped", map[string]int{"Host": 700, "Sshkey": 100}),
+		weighty("test", "moved", map[string]int{"Host": 700, "Sshkey": 100}),
+		weighty("test", "replaced", map[string]int{"File": 700, "Host": 100}),
+	} {
+		web.Publish(next)
+		if err := web.Flush(t.Context()); err != nil {
+			t.Fatalf("change %d: %v", i, err)
+		}
+		want := next.Exports[0].Ref.Title + "@web/" + next.Environment
+		s.wantHosts(collector, want, want)
+	}
 }
