@@ -167,7 +167,14 @@ func (p *Planner) newTask(request Request, cluster snapshot) *task {
 	lastGood := p.accepted.current()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return &task{draft: request.Draft, cluster: cluster, lastGood: lastGood, heldBefore: p.held, newRevision: request.NewRevision}
+	return &task{
+		draft:       request.Draft,
+		cluster:     cluster,
+		lastGood:    lastGood,
+		heldBefore:  p.held,
+		newRevision: request.NewRevision,
+		oneOff:      p.options.OneOff,
+	}
 }
 
 // build adds the schedule to a trial that has compiled.

@@ -133,7 +133,7 @@ func (s *search) view() *view {
 			holds[idOf(x.export)] = append(holds[idOf(x.export)], hold{x, x.standIn})
 		}
 	}
-	return &view{Cluster: s.cluster, holds: holds, met: map[*suspect]bool{}}
+	return &view{Cluster: s.cluster, holds: holds, met: map[*suspect]bool{}, pools: s.pools}
 }
 
 // next makes a trial with the suspects that are held now. The first trial may have failed by chance, so it

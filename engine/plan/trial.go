@@ -21,6 +21,7 @@ type task struct {
 	lastGood    *lastGood
 	heldBefore  []*suspect
 	newRevision bool
+	oneOff      bool
 }
 
 // A trial is one attempt at a task, with some exports held.
@@ -37,7 +38,7 @@ type trial struct {
 	compileFailed bool
 }
 
-const noneUsable = "none of the exports that this node collects can be used, and it has no earlier values of them"
+const noneUsable = "none of the exports that a query matches can be used, and this node has no earlier values of them"
 
 func (k *task) try(ctx context.Context, v *view) *trial {
 	var cluster graph.Cluster = k.cluster
@@ -56,14 +57,16 @@ func (k *task) try(ctx context.Context, v *view) *trial {
 	if err != nil || k.build == nil || v != nil && v.comesLast != nil {
 		return t
 	}
-	if k.lastGood.known {
+	// On a first run, the catalog may be about to make what an export needs. Only a daemon tries again then.
+	if k.lastGood.known || !k.oneOff {
 		t.unproven = map[*graph.Origin]bool{}
 		for _, export := range compiled.Collected {
 			if k.lastGood.isNewcomer(export) {
 				t.unproven[export.Origin] = true
 			}
 		}
-	} else if v != nil && len(v.met) > 0 && len(compiled.Collected) == 0 {
+	}
+	if !k.lastGood.known && v != nil && v.emptiesAPool(&compiled) {
 		// The cause may be on this node, whose files may hold what Puppet collected.
 		compiled.Incomplete = cmp.Or(compiled.Incomplete, noneUsable)
 	}
@@ -90,6 +93,8 @@ type view struct {
 	holds map[exportID][]hold
 	// met gathers the holds that a query came across.
 	met map[*suspect]bool
+	// pools are the answers of the queries that found the suspects.
+	pools [][]*graph.Resource
 	// comesLast, if set, moves some exports behind the rest. That is not Puppet's order, so the catalog is of no use.
 	comesLast func(*graph.Resource) bool
 }

@@ -170,3 +170,23 @@ func TestClusterAnExportCannotAddLinesOfItsOwn(t *testing.T) {
 	harness.WriteFile(t, servers, "")
 	harness.WaitForContent(t, servers, good)
 }
+
+func TestClusterAFragmentThatValidateCmdRefusesHarmsOnlyItself(t *testing.T) {
+	f := harness.NewFleet(t)
+	f.Broker()
+	checker := f.Path("checker")
+	harness.WriteFile(t, checker, `! grep typo "$1"`)
+	f.Node("good", "production", harness.Member("1"))
+	f.Node("web", "test", harness.Member("web"))
+	collector := f.Node("lb", "production", harness.Pool("")+"Concat_file <| |> { validate_cmd => '/bin/sh "+checker+" %' }")
+	f.WaitForPool("lb", "1\nweb\n")
+	collector.Wait()
+
+	f.Write("web", harness.Member("typo"))
+	collector.WaitUntilFault("validate_cmd refused", "web (environment test)")
+	f.Write("good", harness.Member("2"))
+	f.WaitForPool("lb", "2\nweb\n")
+	f.Write("web", harness.Member("mended"))
+	f.WaitForPool("lb", "2\nmended\n")
+	collector.WaitUntilHealthy()
+}

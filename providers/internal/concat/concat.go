@@ -78,7 +78,11 @@ func prepareFile(ctx context.Context, site *kit.Site, catalog *file.Catalog, dec
 	if joined.format != "plain" && site.Catalog.Types.Before("Concat_file", "7.0.2") {
 		return resource.Unit{}, kit.Unsupported("merging data as concat did before 7.0.2")
 	}
-	if err := joined.check(ctx, catalog); err != nil {
+	var validate file.Validator
+	if isNoop, _ := declaration.Params.Bool("noop", site.Noop); !isNoop && len(site.Unproven) > 0 { // the engine refuses a bad value
+		validate = catalog.Validator(declaration.Name(), params, joined.sensitive)
+	}
+	if err := joined.check(ctx, catalog, validate); err != nil {
 		return resource.Unit{}, err
 	}
 	isLeftOut, err := joined.isLeftOut(declaration.Params)
