@@ -55,7 +55,7 @@ func Compile(ctx context.Context, config Config) (_ *graph.Catalog, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, o.close()) }()
-	compiled, err := o.planner.Compile(ctx, o.request)
+	compiled, err := withWholeView(ctx, o, o.planner.Compile)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +78,7 @@ func Draw(ctx context.Context, config Config, byClass bool) (_ graph.Drawing, er
 		return graph.Drawing{}, err
 	}
 	defer func() { err = errors.Join(err, o.close()) }()
-	prepared, err := o.planner.Prepare(ctx, o.request)
+	prepared, err := withWholeView(ctx, o, o.planner.Prepare)
 	if err != nil {
 		return graph.Drawing{}, err
 	}
