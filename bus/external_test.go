@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -22,8 +23,12 @@ func newExternalSite(t *testing.T, policy string, names []string) *site {
 }
 
 func runDocumentedServer(t *testing.T, ssldir, address, policy string, names []string, more string) *server.Server {
+	return runServerWith(t, ssldir, address, must(ExternalConfig(policyFile(t, policy), names)), more)
+}
+
+func runServerWith(t *testing.T, ssldir, address, accounts, more string) *server.Server {
 	dir := t.TempDir()
-	check(t, os.WriteFile(dir+"/taut.conf", []byte(must(ExternalConfig(policyFile(t, policy), names))), 0o600))
+	check(t, os.WriteFile(dir+"/taut.conf", []byte(accounts), 0o600))
 	return runServer(t, dir, fmt.Sprintf(`
 		listen: %q
 		jetstream { store_dir: %q, sync_interval: always }
@@ -116,4 +121,16 @@ func TestAnExternalClusterOutlivesItsLeader(t *testing.T) {
 	for _, reader := range []*Client{collector, s.join("ops", everyBroker)} {
 		eventually(t, "kept@gone.prod/production b@web.prod/production", hosts(t, reader))
 	}
+}
+
+func TestAnExternalServerWithAnOlderReleasesRightsSaysSo(t *testing.T) {
+	t.Parallel()
+	s := &site{TB: t, certificates: t.TempDir(), options: BrokerOptions{Listen: freeAddress()}}
+	config := must(ExternalConfig(policyFile(t, testPolicy), []string{"ops", "web.prod"}))
+	runServerWith(t, must(IssueCertificate(s.certificates, "broker", []string{"127.0.0.1"})), s.options.Listen,
+		strings.ReplaceAll(config, "taut.probe.", "taut.other."), "")
+	check(t, s.admin("ops").Init(t.Context(), 0))
+	web := s.join("web.prod")
+	web.Publish(catalog("production", "Host[a]"))
+	wantFault(t, web, "what this release's `taut bus config` prints")
 }

@@ -140,6 +140,17 @@ func TestANodeCannotSpeakForAnothersName(t *testing.T) {
 	})
 }
 
+func TestAHomeCannotListRecordsInAForbiddenEnvironment(t *testing.T) {
+	s := newSecureSite(t, testPolicy)
+	s.exporter("web.prod", "production", "Host[p]")
+	home := must(record.Encode(record.Home{State: record.Active, Environment: "production", Types: []string{"Host"}}))
+	_, err := s.admin("web.test").conn.Put(t.Context(), record.HomeKey(record.Name("web.test")), home, 0)
+	wantError(t, err, "does not let web.test publish in environment production")
+	pool := s.join("lb.prod")
+	eventually(t, "p@web.prod/production", hosts(t, pool, "production"))
+	wantHealthy(t, pool)
+}
+
 func TestTheDaemonThatRunsTheBrokerIsHeldToThePolicy(t *testing.T) {
 	s := newSecureSite(t, testPolicy)
 	s.exporter("web.prod", "production", "Host[p]")

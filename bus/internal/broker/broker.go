@@ -114,6 +114,11 @@ func Start(config Config) (_ *Broker, err error) {
 		config: config, size: len(config.Peers) + 1, clock: newClock(), gate: g, gateStamp: g.stamp(),
 		ready: make(chan struct{}), wake: make(chan struct{}, 1), knock: make(chan struct{}, 1),
 	}
+	g.onRevokedPeer = func(err error) {
+		if in := b.instance.Load(); in != nil {
+			in.fail("it must drop a peer: " + err.Error())
+		}
+	}
 	b.peers = &peers{broker: b, epoch: time.Now(), reports: map[string]peerReport{}}
 	b.known.Store(&standing{reason: "it is starting", unreadySince: time.Now(), changed: make(chan struct{})})
 	if b.options, err = serverOptions(config, g); err != nil {

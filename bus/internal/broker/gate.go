@@ -32,7 +32,7 @@ type gate struct {
 	config Config
 	server *server.Server
 	rules  atomic.Pointer[rules]
-	// onRevokedPeer, if set, must restart the server.
+	// onRevokedPeer must restart the server.
 	onRevokedPeer func(error)
 	// relays lead to the peers of a cluster that speaks plain text.
 	relays []*relay
@@ -209,7 +209,7 @@ func (g *gate) follow(ctx context.Context, loaded string) {
 				g.config.Log.Info("reloaded the certificates and policy")
 			}
 			g.review()
-			if err := g.takeRevokedPeer(); err != nil && g.onRevokedPeer != nil {
+			if err := g.takeRevokedPeer(); err != nil {
 				g.onRevokedPeer(err)
 			}
 		}

@@ -123,6 +123,9 @@ func (in *intake) write(node *nodeIntake, w write) (sequence uint64, err error) 
 			return 0, err
 		}
 	}
+	if err := in.broker.gate.checkHome(w.key, payload, node.usage); err != nil {
+		return 0, refusal(record.CodeForbidden, "%v", err)
+	}
 	last := node.usage[w.key]
 	if !isConditional {
 		replaces = last.sequence

@@ -125,9 +125,9 @@ func typeTokens(names []string) []record.Token {
 	return tokens
 }
 
-// checkHome refuses a home that lists records in an environment where its node may not publish. No subject
-// shows that, and collectors there would wait for the records. It passes any other write.
-func (g *gate) checkHome(key record.Key, payload []byte) error {
+// checkHome refuses a home that lists records which are not stored, in an environment where its node may not
+// publish. No subject shows that, and collectors there would wait for the records. It passes any other write.
+func (g *gate) checkHome(key record.Key, payload []byte, stored usage) error {
 	applied, name := g.rules.Load(), key.Node.Text()
 	if applied == nil || key != record.HomeKey(key.Node) || matchesAny(applied.policy.Admins, name) {
 		return nil
@@ -135,7 +135,8 @@ func (g *gate) checkHome(key record.Key, payload []byte) error {
 	e, listed := applied.policy.entry(name)
 	home, _ := record.DecodeHome(payload) // readers wait for nothing that a corrupt one lists
 	isHomes := func(allowed record.Token) bool { return allowed.Matches(record.Environment(home.Environment)) }
-	if !listed || len(home.Keys(key.Node)) == 0 || slices.ContainsFunc(environmentTokens(e.Publish), isHomes) {
+	isMissing := func(key record.Key) bool { return stored[key].size == 0 }
+	if !listed || !slices.ContainsFunc(home.Keys(key.Node), isMissing) || slices.ContainsFunc(environmentTokens(e.Publish), isHomes) {
 		return nil
 	}
 	return fmt.Errorf("the broker's policy does not let %s publish in environment %s", name, home.Environment)

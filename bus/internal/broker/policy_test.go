@@ -122,26 +122,3 @@ func TestTheStarterLetsInOnlyItsAdmin(t *testing.T) {
 		t.Errorf("its example gives %+v", example)
 	}
 }
-
-func TestAHomeMayListOnlyEnvironmentsOfItsNode(t *testing.T) {
-	g := &gate{}
-	g.rules.Store(&rules{policy: mustParse(t, cleanPolicy)})
-	for _, test := range []struct {
-		node    string
-		home    record.Home
-		allowed bool
-	}{
-		{"web.prod", record.Home{State: record.Active, Environment: "Production", Types: []string{"host"}}, true},
-		{"web.prod", record.Home{State: record.Active, Environment: "test", Types: []string{"host"}}, false},
-		{"web.prod", record.Home{State: record.Retired}, true},
-		{"ops", record.Home{State: record.Active, Environment: "test"}, true},
-	} {
-		payload, err := record.Encode(test.home)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if err := g.checkHome(record.HomeKey(record.Name(test.node)), payload); (err == nil) != test.allowed {
-			t.Errorf("%+v: %v", test, err)
-		}
-	}
-}

@@ -138,7 +138,7 @@ func connect(ctx context.Context, target Target, url string, options ...nats.Opt
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
 			// A malformed header is one record's affair, and the record is still delivered.
 			if !errors.Is(err, nats.ErrBadHeaderMsg) && !c.failDenied(err) {
-				lose(fmt.Errorf("the connection to the broker failed: %w", err))
+				lose(fmt.Errorf("the connection to the broker failed: %w", explainOldRights(err)))
 			}
 		}))...)
 	if err == nil {

@@ -3,6 +3,9 @@ package link
 import (
 	"crypto/x509"
 	"errors"
+	"fmt"
+
+	"github.com/nats-io/nats.go"
 )
 
 // In the stream's own account, any client can have a reply stored as another node's record.
@@ -21,4 +24,13 @@ func (c *Conn) checkSharedAccount() error {
 func (c *Conn) BrokerCertificates() []*x509.Certificate {
 	state, _ := c.nats.TLSConnectionState() // empty without TLS
 	return state.PeerCertificates
+}
+
+// explainOldRights names the fix for a subscription that is refused. Every node may make those that taut
+// does, so the server's permissions are another release's.
+func explainOldRights(err error) error {
+	if errors.Is(err, nats.ErrPermissionViolation) {
+		return fmt.Errorf("%w; upgrade the broker, or give an external server what this release's `taut bus config` prints", err)
+	}
+	return err
 }

@@ -18,6 +18,8 @@ const (
 	CodeNodeLimit = 20001
 	// CodeDiskFull means that the broker has no room.
 	CodeDiskFull = 20002
+	// CodeForbidden means that the policy forbids what the record says.
+	CodeForbidden = 20003
 )
 
 // ClockSubject asks the embedded broker for the clock that gives stamps. The answer is decimal nanoseconds.
