@@ -35,7 +35,9 @@ func layoutOf(t *testing.T, catalog *graph.Catalog, footprints []resource.Footpr
 	return NewLayout(index, footprints, resolve)
 }
 
-func declared(title string) *graph.Resource { return &graph.Resource{Ref: graph.NewRef("Thing", title)} }
+func declared(title string) *graph.Resource {
+	return &graph.Resource{Ref: graph.NewRef("Thing", title)}
+}
 
 func file(title, path string, reach resource.Reach) resource.Footprint {
 	return resource.Footprint{Declaration: declared(title), Name: "File[" + path + "]", Path: path, Reach: reach}
