@@ -54,7 +54,7 @@ func Apply(ctx context.Context, config Config) (counts Report, err error) {
 		return counts, err
 	}
 	defer func() { err = errors.Join(err, o.close()) }()
-	prepared, err := o.planner.Prepare(ctx, o.request)
+	prepared, err := withWholeView(ctx, o, o.planner.Prepare)
 	if err == nil {
 		err = o.member.Permit(prepared, config.Selection.Noop)
 	}
@@ -144,7 +144,7 @@ func (o *oneOff) converge(ctx context.Context, config Config, prepared *plan.Pla
 	running.Stop()
 	if err != nil {
 		err = errors.New("interrupted before every resource was applied")
-	} else if !pauses.NodePaused() {
+	} else {
 		publisher.Flush()
 	}
 	return Report{
@@ -183,7 +183,7 @@ func (o *oneOff) signOff(ctx context.Context, log *zap.Logger, prepared *plan.Pl
 	for _, fault := range prepared.Compiled.Faults {
 		faults = append(faults, cluster.KindOfFault(fault))
 	}
-	troubles := o.member.SignOff(ctx, time.Minute, state, faults)
+	troubles := o.member.SignOff(ctx, 0, state, faults)
 	if why := prepared.Compiled.Incomplete; why != "" {
 		troubles = append(troubles, errors.New(why))
 	}
