@@ -39,6 +39,7 @@ func (x *Index) BroughtBy(root *Resource) map[*Resource]bool {
 
 // includedByTags reads inclusions from a catalog that lists none. A class comes after the class or node that
 // included it first, and has all of its tags. The name alone would not do, since role::web is tagged web too.
+// What remains in doubt counts as included.
 func (x *Index) includedByTags(includer *Resource) []*Resource {
 	if includer.Ref.Type != "Class" && includer.Ref.Type != "Node" {
 		return nil
@@ -47,8 +48,13 @@ func (x *Index) includedByTags(includer *Resource) []*Resource {
 	later := x.byType["Class"][slices.Index(x.byType["Class"], includer)+1:]
 	var included []*Resource
 	for _, class := range later {
-		lacks := func(tag string) bool { return !slices.Contains(class.Tags, tag) }
-		if !lacks(name) && !slices.ContainsFunc(includer.Tags, lacks) {
+		nameAt := slices.Index(class.Tags, name)
+		disagrees := func(tag string) bool {
+			at := slices.Index(class.Tags, tag)
+			// Tags are in order of nearness, so a name that follows role::web is only a part of that.
+			return at < 0 || at < nameAt && tag != name && slices.Contains(strings.Split(tag, "::"), name)
+		}
+		if nameAt >= 0 && !slices.ContainsFunc(includer.Tags, disagrees) {
 			included = append(included, class)
 		}
 	}
