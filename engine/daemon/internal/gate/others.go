@@ -22,11 +22,14 @@ func (g *Gate) watchOthers() {
 // WhyNot looks at the locks just before a change, since taking one makes no event. Every repair waits for it.
 func (g *Gate) WhyNot(traits resource.Traits, changes []resource.Change) string {
 	verdict := g.verdict.Load()
-	if work := g.others.Held(!admit.BeyondPackages(traits)); work.Reason != "" && !verdict.Overdue {
+	isSpared, yields := admit.BeyondPackages(traits), verdict.YieldsToAnyPackageWork(changes)
+	// Looking at dpkg's locks is half of the cost, and of no use to most changes in /home, /srv or /tmp.
+	work := g.others.Held(!isSpared || yields)
+	if work.Reason != "" && !verdict.Overdue && (!work.OnPackages || !isSpared) {
 		return work.Reason
 	}
 	// One of taut's own commands may have begun it.
-	if verdict.YieldsToAnyPackageWork(changes) && g.others.PackageOperation() {
+	if yields && g.others.PackageOperation() {
 		return "a package operation is under way"
 	}
 	return g.others.Disabled() // its watcher may not have been heard yet
