@@ -43,6 +43,8 @@ func TestAPolicyIsDraftedFromAStore(t *testing.T) {
 	publish(t, mover, catalog("test", "Host[d]"))
 	mover.Close()
 	admin := s.admin("ops")
+	overwrite(t, admin, record.Key{Writer: record.ByNode, Environment: "production", Type: record.StatusType, Node: "new"},
+		must(record.Encode(record.Status{Environment: "production"})))
 	must(admin.Retire(t.Context(), "gone", true))
 	importText(t, admin, `[{"certname": "old", "type": "Host", "title": "o", "exported": true, "environment": "test"}]`)
 	const want = `version: 1
@@ -50,6 +52,7 @@ admins: [ops]
 nodes:
   - names:
       - lb
+      - new
     publish: [production]
     read: [production]
     publish_types: []
@@ -90,6 +93,10 @@ nodes:
 	wantText(t, hosts(t, dev, "production")(), "incomplete")
 	dev.Publish(catalog("production", "Host[d]"))
 	wantFault(t, dev, "does not let dev publish in environment production")
+	survey := must(SurveyStore(t.Context(), s.options.StoreDir))
+	if next := survey.Draft("ops"); !strings.Contains(next, `"dev" is left out`) {
+		t.Errorf("the next draft does not leave out the node that was refused:\n%s", next)
+	}
 }
 
 const typedPolicy = `

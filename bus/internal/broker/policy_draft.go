@@ -36,9 +36,13 @@ func (s *Survey) Read(ctx context.Context, conn *link.Conn) error {
 	if err != nil {
 		return err
 	}
-	keys, err := conn.Keys(ctx, record.Key{Writer: record.ByNode, Environment: record.Any, Type: record.NoopType, Node: record.Any})
-	if err != nil {
-		return err
+	var keys []record.Key
+	for _, typeToken := range []record.Token{record.NoopType, record.StatusType} {
+		more, err := conn.Keys(ctx, record.Key{Writer: record.ByNode, Environment: record.Any, Type: typeToken, Node: record.Any})
+		if err != nil {
+			return err
+		}
+		keys = append(keys, more...)
 	}
 	// A list of imports that is missing or corrupt names no nodes.
 	imports, _ := record.Decode[record.Imports](homes[record.ImportsKey].Payload)
@@ -54,7 +58,8 @@ func (s *Survey) Read(ctx context.Context, conn *link.Conn) error {
 	return nil
 }
 
-// addHomeless notes a record of a node that may have no home: one under noop, or one that is still imported.
+// addHomeless notes a record of a node that may have no home: it is under noop, has never compiled, or is
+// still imported.
 func (s *Survey) addHomeless(key record.Key) {
 	name := key.Node.Text()
 	if key.Writer == record.ByAdmin {
@@ -66,7 +71,7 @@ func (s *Survey) addHomeless(key record.Key) {
 	} else {
 		node.environment = key.Environment.Text()
 	}
-	if key.Type != record.NoopType {
+	if key.Type.IsName() {
 		node.types = append(node.types, key.Type.Text())
 	}
 	s.nodes[name] = node
@@ -74,7 +79,7 @@ func (s *Survey) addHomeless(key record.Key) {
 
 func (s *Survey) addHome(name string, payload []byte) {
 	switch home, err := record.DecodeHome(payload); {
-	case err != nil:
+	case err != nil || home.Barred: // a draft must not grant the environment that the node was refused
 		s.nodes[name] = surveyed{}
 	case home.State == record.Retired:
 		delete(s.nodes, name)
@@ -145,7 +150,7 @@ func (s *Survey) Draft(admin string) string {
 func (n surveyed) check(name string) error {
 	switch {
 	case n.environment == "":
-		return errors.New("its environment is not known")
+		return errors.New("its environment is not known, or is one that it was refused")
 	case !isOneEnvironment(n.environment):
 		return fmt.Errorf("%q is not an environment's name", n.environment)
 	}

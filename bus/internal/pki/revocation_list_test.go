@@ -69,8 +69,8 @@ func TestVersion1RevocationLists(t *testing.T) {
 	}
 	wantError(t, credentials.verifyOwnerOf(load(t, gone)), `"gone" is revoked`)
 	expiry := credentials.Expiry
-	for days, end := range map[time.Duration]time.Time{30: expiry.Certificate, 40: expiry.Authority, 10: expiry.RevocationList} {
-		if left := time.Until(end).Round(24 * time.Hour); left != days*24*time.Hour {
+	for days, end := range map[int]time.Time{30: expiry.Certificate, 40: expiry.Authority, 10: expiry.RevocationList} {
+		if left := time.Until(end).Round(24 * time.Hour); left != time.Duration(days)*24*time.Hour {
 			t.Errorf("what lasts %d days expires in %v", days, left)
 		}
 	}
