@@ -16,7 +16,7 @@ func newBusCommand(a *app) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newBusServeCommand(a), newBusPolicyCommand(a), newBusCertCommand(), newBusRevokeCommand(), newBusConfigCommand(), newBusInitCommand(a))
+	cmd.AddCommand(newBusServeCommand(a), newBusStatusCommand(a), newBusPolicyCommand(a), newBusCertCommand(), newBusRevokeCommand(), newBusConfigCommand(), newBusInitCommand(a))
 	return cmd
 }
 

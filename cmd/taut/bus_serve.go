@@ -1,13 +1,20 @@
 package main
 
 import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
 	"os"
 	"os/signal"
 	"slices"
 	"syscall"
+	"time"
 
+	systemd "github.com/coreos/go-systemd/v22/daemon"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"go.uber.org/zap"
 
 	"github.com/tautcm/taut/bus"
 	"github.com/tautcm/taut/engine/daemon"
@@ -19,9 +26,13 @@ func newBusServeCommand(a *app) *cobra.Command {
 		Short: "Run the embedded broker",
 		Long: `Run the embedded NATS broker, alone or as one of a cluster of three.
 
-On loopback it speaks plain text and trusts every local user. Anywhere else, or
-with --ssldir, it needs a certificate from each node. It follows changes to its
-policy, its certificate and crl.pem while it runs.`,
+On loopback it speaks plain text, to its own user's processes. Anywhere else, or
+with --ssldir, it needs a certificate from each node, and a --policy, which
+"taut bus policy" drafts. It follows changes to its policy, its certificate and
+crl.pem while it runs.
+
+It logs "the bus is ready", and tells systemd so, once it holds the records. A
+new cluster needs all of its members for that; afterwards a majority will do.`,
 		Example: `  taut bus serve --listen 127.0.0.1:4222
   taut bus serve --listen :4222 --policy /etc/taut/policy.yaml \
     --peer-listen :6222 --peers bus2.example.com:6222,bus3.example.com:6222`,
@@ -29,6 +40,7 @@ policy, its certificate and crl.pem while it runs.`,
 		Annotations: map[string]string{longRunning: "true"},
 	}
 	flags := addBrokerFlags(cmd.Flags(), "", "127.0.0.1:4222")
+	httpAddress := cmd.Flags().String("http", "", "serve /health and /metrics on this `address`, such as 127.0.0.1:9441")
 	addIdentityFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		options := flags.options
@@ -45,16 +57,50 @@ policy, its certificate and crl.pem while it runs.`,
 		}
 		defer broker.Close()
 		a.log.Info("the bus is listening on " + broker.Address())
-		select {
-		case <-broker.Ready():
-			a.log.Info("the bus is ready")
-		case <-cmd.Context().Done():
+		if *httpAddress != "" {
+			stop, err := serveBrokerHTTP(*httpAddress, broker, a.log)
+			if err != nil {
+				return err
+			}
+			defer stop()
 		}
+		announceReadiness(cmd.Context(), broker, a.log)
 		<-cmd.Context().Done()
+		notifySystemd(systemd.SdNotifyStopping)
 		return nil
 	}
 	return cmd
 }
+
+func serveBrokerHTTP(address string, broker *bus.Broker, log *zap.Logger) (stop func(), err error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("--http: %w", err)
+	}
+	log.Info("serving http://" + listener.Addr().String())
+	server := &http.Server{Handler: broker.Handler(), ReadHeaderTimeout: 10 * time.Second}
+	go func() { _ = server.Serve(listener) }() // it returns when it is closed
+	return func() { _ = server.Close() }, nil
+}
+
+// announceReadiness returns once the broker is ready. Until then `systemctl status` shows what it waits for.
+func announceReadiness(ctx context.Context, broker *bus.Broker, log *zap.Logger) {
+	for ticks := time.Tick(time.Second); ; {
+		select {
+		case <-broker.Ready():
+			log.Info("the bus is ready")
+			notifySystemd(systemd.SdNotifyReady + "\nSTATUS=")
+			return
+		case <-ticks:
+			notifySystemd("STATUS=" + broker.Self().Reason)
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// notifySystemd does nothing unless systemd has started the broker.
+func notifySystemd(state string) { _, _ = systemd.SdNotify(false, state) }
 
 // brokerFlags are those of `bus serve`, and with a prefix those of a broker inside `run`.
 type brokerFlags struct{ options bus.BrokerOptions }

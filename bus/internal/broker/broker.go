@@ -86,6 +86,7 @@ type Broker struct {
 	dir     *store.Dir
 	clock   *clock
 	peers   *peers
+	counts  counts
 
 	gate *gate
 	// gateUse is held for writing while the gate changes servers. gateStamp is that of the files that it first read.

@@ -49,9 +49,13 @@ func (b *Broker) update(change func(*standing)) {
 	close(last.changed)
 }
 
-// isReady also checks the lease, which runs out while the supervisor is frozen or stuck.
-func (b *Broker) isReady(known standing) bool {
-	return known.ready && (b.size == 1 || time.Since(known.currentAt) < lease)
+// readiness also checks the lease, which runs out while the supervisor is frozen or stuck.
+func (b *Broker) readiness() (ready bool, reason string) {
+	known := b.standing()
+	if known.ready && b.size > 1 && time.Since(known.currentAt) >= lease {
+		return false, "it has not heard from the leader"
+	}
+	return known.ready, known.reason
 }
 
 func (s *supervisor) setReady(ready bool, reason string, currentAt time.Time) {

@@ -96,7 +96,7 @@ func (in *instance) connect(name string) (*nats.Conn, error) {
 	conn, err := nats.Connect("", nats.InProcessServer(in.server), nats.Name(name), nats.NoReconnect(),
 		nats.Timeout(time.Minute), nats.NoCallbacksAfterClientClose(),
 		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}), // such as a node's malformed header
-		nats.ClosedHandler(func(*nats.Conn) { in.fail("the broker lost its connection to its own server") }))
+		nats.ClosedHandler(func(*nats.Conn) { in.fail("it lost its connection to its own server") }))
 	if err == nil {
 		context.AfterFunc(in.ctx, conn.Close)
 	}

@@ -132,6 +132,7 @@ func (in *intake) write(node *nodeIntake, w write) (sequence uint64, err error) 
 	}
 
 	if !node.usage.allows(w.key, len(payload), limit) {
+		in.broker.counts.overLimit.Add(1)
 		return 0, refusal(record.CodeNodeLimit, "the records of %s would pass the limit of %s compressed for one node; "+
 			"export less, or raise max_size in the broker's policy", w.key.Node.Text(), megabytes(limit))
 	}
@@ -175,6 +176,7 @@ func (in *intake) findRoom(size int, essential bool) error {
 	case essential:
 		dir.Release(space)
 	case space.Room < int64(size) || space.Full() || !in.broker.clusterHasRoom():
+		in.broker.counts.diskFull.Add(1)
 		return refusal(record.CodeDiskFull, "its disk is full; make room, or free some with `taut nodes retire`")
 	default:
 		dir.Reserve(space)
@@ -186,7 +188,7 @@ func (in *intake) findRoom(size int, essential bool) error {
 func (in *intake) noteFailure(err error) {
 	var answer *jetstream.APIError
 	if errors.As(err, &answer) && answer.ErrorCode == jetstream.ErrorCode(server.JSStreamStoreFailedF) {
-		in.fail(answer.Description)
+		in.fail("its store failed: " + answer.Description)
 	}
 }
 

@@ -33,7 +33,7 @@ func (l *serverLog) Fatalf(format string, args ...any) {
 func (l *serverLog) Errorf(format string, args ...any) {
 	message := fmt.Sprintf(format, args...)
 	if match := writeError.FindStringSubmatch(message); match != nil {
-		l.fail(match[2])
+		l.fail("its store failed: " + match[2])
 		return
 	}
 	l.log.Warn(message)

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -47,6 +48,9 @@ type Member struct {
 	RevocationListExpires time.Time `json:"revocation_list_expires,omitzero"`
 }
 
+// counts are for the metrics.
+type counts struct{ overLimit, diskFull, failures, setAside atomic.Uint64 }
+
 // Status tells how this broker and its peers stand now.
 func (b *Broker) Status() Status {
 	self := b.describe(heal.Report{Full: b.dir.Space().Full()})
@@ -64,10 +68,10 @@ func (b *Broker) Status() Status {
 }
 
 func (b *Broker) describe(report heal.Report) Member {
-	known := b.standing()
+	ready, reason := b.readiness()
 	expiry, _ := b.gate.expiry()
 	return Member{
-		Name: record.Token(b.name).Text(), Reachable: true, Ready: b.isReady(known), Reason: known.reason,
+		Name: record.Token(b.name).Text(), Reachable: true, Ready: ready, Reason: reason,
 		Leader: report.Leader == b.name, Records: report.Position.Records, Bytes: report.Position.Bytes,
 		FreeBytes: b.dir.Space().Free, Full: report.Full,
 		CertificateExpires: expiry.Certificate, AuthorityExpires: expiry.Authority, RevocationListExpires: expiry.RevocationList,

@@ -93,7 +93,8 @@ func (s *supervisor) step(ctx context.Context) {
 	}
 	s.keepReserve()
 	if failure := s.in.failure.Load(); failure != nil {
-		s.noteFailure("its store failed: " + *failure)
+		s.counts.failures.Add(1)
+		s.noteFailure(*failure)
 		s.restart(ctx, heal.Decision{Action: heal.Wait, Reason: s.failure})
 		return
 	}
@@ -140,6 +141,7 @@ func (s *supervisor) restart(ctx context.Context, decision heal.Decision) {
 	s.stopInstance()
 	if decision.Action == heal.SetAside {
 		s.config.Log.Warn("setting the store aside, to merge its records into a fresh one: " + decision.Reason)
+		s.counts.setAside.Add(1)
 		s.update(func(known *standing) { known.mergedInto = "" })
 		if err := s.dir.SetAside(); err != nil {
 			s.noteFailure("it cannot set its store aside: " + err.Error())
@@ -210,7 +212,7 @@ func (s *supervisor) judge(cluster heal.Cluster, decision heal.Decision, now tim
 	isComplete := !s.gathered.IsZero() && !currentAt.Before(s.gathered)
 	if !self.Intact && isCurrent && isComplete {
 		if err := s.dir.MarkComplete(); err != nil {
-			s.in.fail(err.Error())
+			s.in.fail("its store failed: " + err.Error())
 		}
 		signal(s.wake)
 	}

@@ -9,14 +9,20 @@ import (
 	"github.com/nats-io/nats.go"
 )
 
-// StatusClient is the Client of a Target that only asks for the status. The embedded broker lets it in
-// whether it is ready or not.
+// StatusClient names a connection that only asks for the status. The embedded broker lets it in whether it
+// is ready or not.
 const StatusClient = "taut bus status"
 
 const statusTimeout = 4 * time.Second
 
 // StatusSubject is where the server with the given id answers.
 func StatusSubject(server string) string { return "STATUS." + server }
+
+// DialForStatus makes a connection that is good for BrokerStatus alone.
+func DialForStatus(ctx context.Context, target Target) (*Conn, error) {
+	target.Client = StatusClient
+	return Dial(ctx, target)
+}
 
 // BrokerStatus reads into result how the embedded broker stands.
 func (c *Conn) BrokerStatus(ctx context.Context, result any) error {

@@ -15,6 +15,9 @@ contents:
   - {src: taut.service, dst: /lib/systemd/system/taut.service, packager: deb, file_info: {mode: 0644}}
   - {src: taut.service, dst: /usr/lib/systemd/system/taut.service, packager: rpm, file_info: {mode: 0644}}
   - {src: taut.default, dst: /etc/default/taut, type: config|noreplace, file_info: {mode: 0644}}
+  - {src: taut-bus.service, dst: /lib/systemd/system/taut-bus.service, packager: deb, file_info: {mode: 0644}}
+  - {src: taut-bus.service, dst: /usr/lib/systemd/system/taut-bus.service, packager: rpm, file_info: {mode: 0644}}
+  - {src: taut-bus.default, dst: /etc/default/taut-bus, type: config|noreplace, file_info: {mode: 0644}}
   - {src: taut.8.gz, dst: /usr/share/man/man8/taut.8.gz, file_info: {mode: 0644}}
   - {src: taut.bash, dst: /usr/share/bash-completion/completions/taut, file_info: {mode: 0644}}
   - {src: taut.zsh, dst: /usr/share/zsh/vendor-completions/_taut, packager: deb, file_info: {mode: 0644}}
