@@ -134,7 +134,7 @@ func (in *intake) write(node *nodeIntake, w write) (sequence uint64, err error) 
 	if !node.usage.allows(w.key, len(payload), limit) {
 		in.broker.counts.overLimit.Add(1)
 		return 0, refusal(record.CodeNodeLimit, "the records of %s would pass the limit of %s compressed for one node; "+
-			"export less, or raise max_size in the broker's policy", w.key.Node.Text(), megabytes(limit))
+			"export less, or raise max_size in the broker's policy", w.key.Node.Text(), inUnits(limit))
 	}
 	if err := in.findRoom(len(payload), node.usage.isEssential(w.key, len(payload))); err != nil {
 		return 0, err
@@ -216,6 +216,9 @@ func respond(request *nats.Msg, body any) {
 	}
 }
 
-func megabytes(size int64) string {
-	return strconv.FormatFloat(float64(size)/(1<<20), 'g', 4, 64) + " MB"
+func inUnits(size int64) string {
+	if size < 1<<20 {
+		return fmt.Sprintf("%.4g KB", float64(size)/(1<<10))
+	}
+	return fmt.Sprintf("%.6g MB", float64(size)/(1<<20))
 }
