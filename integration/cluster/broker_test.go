@@ -217,7 +217,7 @@ func TestALoneBrokerGrowsToThreeAndBack(t *testing.T) {
 func (b *brokers) smallDisks() {
 	for i := range b.running {
 		harness.Shell(b, "mkdir -p "+b.vardir(i)+"; mount -t tmpfs -o size=32m,mode=700 tmpfs "+b.vardir(i))
-		b.Cleanup(func() { harness.Run(b, "umount", "-l", b.vardir(i)) })
+		b.Cleanup(func() { _ = syscall.Unmount(b.vardir(i), syscall.MNT_DETACH) }) // or removing the folder fails
 	}
 }
 

@@ -3,6 +3,7 @@ package broker
 import (
 	"fmt"
 	"regexp"
+	"strings"
 	"sync/atomic"
 
 	"go.uber.org/zap"
@@ -39,7 +40,13 @@ func (l *serverLog) Errorf(format string, args ...any) {
 	l.log.Warn(message)
 }
 
-func (l *serverLog) Warnf(format string, args ...any)   { l.log.Warnf(format, args...) }
+// Warnf passes over the server's remark on each client that has waited at the door.
+func (l *serverLog) Warnf(format string, args ...any) {
+	if !strings.Contains(format, "Readloop processing time") {
+		l.log.Warnf(format, args...)
+	}
+}
+
 func (l *serverLog) Noticef(format string, args ...any) { l.log.Debugf(format, args...) }
 func (*serverLog) Debugf(string, ...any)                {}
 func (*serverLog) Tracef(string, ...any)                {}

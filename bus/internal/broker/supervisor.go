@@ -2,6 +2,7 @@ package broker
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -26,7 +27,6 @@ const (
 // A supervisor carries out heal's decisions, and says when the broker is ready. One goroutine runs it.
 type supervisor struct {
 	*Broker
-	started time.Time
 	// failure is why JetStream last failed, and retryAt is when it may be started again.
 	failure string
 	retryAt time.Time
@@ -36,6 +36,7 @@ type supervisor struct {
 // A run is what the supervisor knows of the present instance.
 type run struct {
 	in       *instance
+	started  time.Time
 	progress heal.Progress
 	// pending is an action that has been called for since pendingSince.
 	pending      heal.Action
@@ -47,7 +48,6 @@ type run struct {
 
 // begin starts the first instance. Only a lone broker can know at once that it may run.
 func (s *supervisor) begin(ctx context.Context) error {
-	s.started = time.Now()
 	space := s.dir.Space()
 	s.dir.Reserve(space)
 	state := s.dir.State()
@@ -101,6 +101,9 @@ func (s *supervisor) step(ctx context.Context) {
 
 	now := time.Now()
 	cluster := s.peers.cluster(s.in.report())
+	if !s.in.running { // what the others said before JetStream stopped is not to be compared with where it stopped
+		cluster.Peers = slices.DeleteFunc(cluster.Peers, func(peer heal.Report) bool { return peer.Asked.Before(s.started) })
+	}
 	s.progress.Observe(cluster, now)
 	decision := heal.Decide(heal.Situation{Cluster: cluster, Early: now.Sub(s.started) < earlyTime, Stuck: s.progress.Stuck(now)})
 	if decision.Action == heal.Run && now.Before(s.retryAt) {
@@ -170,7 +173,7 @@ func (s *supervisor) start(ctx context.Context, running bool) error {
 	if err != nil {
 		return err
 	}
-	s.run = run{in: in, pending: heal.Run}
+	s.run = run{in: in, started: time.Now(), pending: heal.Run}
 	s.instance.Store(in)
 	return nil
 }
@@ -191,7 +194,7 @@ func (s *supervisor) readPosition(ctx context.Context) (position heal.Position) 
 	}
 	s.dir.Release(s.dir.Space())
 	err := s.dir.Read(ctx, s.dir.Live(), func(_ store.Stream, state jetstream.StreamState) error {
-		position = heal.Position{Sequence: state.LastSeq, Time: state.LastTime.UnixNano(), Records: state.Msgs, Bytes: state.Bytes}
+		position = heal.Position{Sequence: state.LastSeq}
 		return nil
 	})
 	if err != nil {

@@ -59,7 +59,7 @@ func (s Situation) withLeader(leader Report) Decision {
 		return Decision{Wait, "its disk is full"}
 	case self.HasStream && self.Stream != leader.Stream:
 		return Decision{SetAside, "its store is not of the stream that the others have"}
-	case self.HasStream && self.Position.Sequence == leader.Position.Sequence && self.Position.Sequence > 0 && self.Position != leader.Position:
+	case self.Running && self.Position.contradicts(leader.Position):
 		return Decision{SetAside, "its records differ from the leader's"}
 	case self.Running && s.Stuck:
 		return Decision{SetAside, "it does not catch up with the leader"}

@@ -41,13 +41,18 @@ type Report struct {
 	Asked time.Time `json:"-"`
 }
 
-// A Position is how far a member has come. Members that are at one sequence must agree on the rest.
+// A Position is how far a member has come. While JetStream is off, only the sequence is known.
 type Position struct {
 	Sequence uint64 `json:"sequence"`
 	// Time is that of the last record, in nanoseconds.
 	Time    int64  `json:"time"`
 	Records uint64 `json:"records"`
 	Bytes   uint64 `json:"bytes"`
+}
+
+// contradicts reports whether two members have come equally far, and yet hold different records.
+func (p Position) contradicts(other Position) bool {
+	return p.Sequence > 0 && p.Sequence == other.Sequence && p != other
 }
 
 // follows reports whether r counts towards the majority of a leader, which may be r itself.

@@ -32,6 +32,10 @@ func (d *Dir) MergeAside(ctx context.Context, into Stream, seen func(stamp int64
 			group, ctx := errgroup.WithContext(ctx)
 			group.SetLimit(mergeWidth)
 			err := from.Each(ctx, record.AllSubjects, func(r Record) error {
+				// The blocks still hold records that were replaced.
+				if last, err := from.Last(ctx, r.Subject); err != nil || last.Sequence != r.Sequence {
+					return err
+				}
 				group.Go(func() error {
 					seen(r.Stamp)
 					isNew, err := into.offer(ctx, r)
