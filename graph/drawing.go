@@ -18,7 +18,8 @@ type DrawnNode struct {
 	Container bool   `json:"container,omitempty"`
 	// Resources counts what a class holds, through defined types but not through other classes.
 	Resources int `json:"resources,omitempty"`
-	// State is that of a running daemon's resource or, for a class, the one most in need of attention.
+	// State is that of a running daemon's resource or, for a container, the one most in need of attention
+	// among all that it holds at any depth.
 	State string `json:"state,omitempty"`
 }
 
@@ -65,6 +66,7 @@ func Draw(dag *DAG, options DrawOptions) Drawing {
 			d.add(r, v.Role == Start)
 		}
 	}
+	d.giveContainersStates()
 	for _, dependency := range dag.Dependencies {
 		kind := EdgeBefore
 		if dependency.Refresh {
@@ -95,7 +97,6 @@ func (d *drafter) add(r *Resource, isContainer bool) {
 	class, inClass := d.places[d.classOf(r)]
 	if inClass && !isContainer {
 		d.Nodes[class].Resources++
-		d.Nodes[class].State = d.moreUrgent(d.Nodes[class].State, d.States[r])
 	}
 	if d.ByClass && inClass && r.Ref.Type != "Class" && r.Ref.Type != "Stage" {
 		d.places[r] = class
@@ -106,6 +107,16 @@ func (d *drafter) add(r *Resource, isContainer bool) {
 		node.Class = d.Nodes[class].ID
 	}
 	d.places[r], d.Nodes = len(d.Nodes), append(d.Nodes, node)
+}
+
+func (d *drafter) giveContainersStates() {
+	for r, state := range d.States {
+		for _, container := range d.index.Enclosing(r) {
+			if place, isDrawn := d.places[container]; isDrawn {
+				d.Nodes[place].State = d.moreUrgent(d.Nodes[place].State, state)
+			}
+		}
+	}
 }
 
 func (d *drafter) classOf(r *Resource) *Resource {
