@@ -1,110 +1,211 @@
 package page
 
 import (
-	"bufio"
-	"encoding/json"
-	"errors"
+	"context"
+	"fmt"
 	"os"
-	"os/exec"
-	"syscall"
+	"regexp"
+	"strconv"
+	"sync"
 	"testing"
 	"time"
 
-	"github.com/tautcm/taut/internal/testenv"
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
 
 	"github.com/tautcm/taut/integration/internal/harness"
+	"github.com/tautcm/taut/internal/testenv"
 )
 
-// A browser is one tab of headless Chromium, driven over its debugging pipe.
-type browser struct {
-	tb       testing.TB
-	requests *os.File
-	replies  *os.File
-	reader   *bufio.Reader
-	session  string
-	lastID   int
-	// complaints are the page's exceptions, and what the browser refused or failed to load.
-	complaints []string
+// chromium is the one browser that the tests share. It runs while any of them has a tab open.
+var chromium struct {
+	sync.Mutex
+	users int
+	ctx   context.Context
+	stop  context.CancelFunc
 }
 
-func openBrowser(tb testing.TB, address string) *browser {
-	testenv.Programs(tb, "chromium")
-	theirIn, requests, errIn := os.Pipe()
-	replies, theirOut, errOut := os.Pipe()
-	profile, errProfile := os.MkdirTemp("", "chromium")
-	if err := errors.Join(errIn, errOut, errProfile); err != nil {
-		tb.Fatal(err)
+func useChromium(t *testing.T) context.Context {
+	testenv.Programs(t, "chromium")
+	chromium.Lock()
+	defer chromium.Unlock()
+	if chromium.users == 0 {
+		// chromedp's own options turn off background networking and sync.
+		allocator, stop := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
+			chromedp.ExecPath("chromium"),
+			chromedp.DisableGPU,
+			chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+			chromedp.Flag("disable-quic", true),
+			chromedp.Flag("disable-component-update", true),
+			chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		)...)
+		chromium.ctx, _ = chromedp.NewContext(allocator) // it ends with the allocator
+		chromium.stop = stop
+		if err := chromedp.Do(chromium.ctx); err != nil {
+			stop()
+			t.Fatal(err)
+		}
 	}
-	chromium := exec.Command("chromium", "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
-		"--disable-background-networking", "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-		"--remote-debugging-pipe", "--user-data-dir="+profile)
-	if os.Geteuid() == 0 {
-		chromium.Args = append(chromium.Args, "--no-sandbox")
-	}
-	chromium.ExtraFiles, chromium.SysProcAttr = []*os.File{theirIn, theirOut}, &syscall.SysProcAttr{Setpgid: true}
-	if err := errors.Join(chromium.Start(), theirIn.Close(), theirOut.Close()); err != nil {
-		tb.Fatal(err)
-	}
-	tb.Cleanup(func() {
-		_ = syscall.Kill(-chromium.Process.Pid, syscall.SIGKILL)
-		_ = errors.Join(chromium.Wait(), requests.Close(), replies.Close(), os.RemoveAll(profile))
+	chromium.users++
+	t.Cleanup(func() {
+		chromium.Lock()
+		defer chromium.Unlock()
+		if chromium.users--; chromium.users == 0 {
+			chromium.stop()
+		}
 	})
-
-	b := &browser{tb: tb, requests: requests, replies: replies, reader: bufio.NewReader(replies)}
-	target := b.call("Target.createTarget", map[string]any{"url": "about:blank"}).TargetID
-	b.session = b.call("Target.attachToTarget", map[string]any{"targetId": target, "flatten": true}).SessionID
-	b.call("Log.enable", nil)
-	b.call("Runtime.enable", nil)
-	b.call("Emulation.setDeviceMetricsOverride", map[string]any{"width": 1400, "height": 860, "deviceScaleFactor": 1, "mobile": false})
-	b.call("Page.navigate", map[string]any{"url": address})
-	return b
+	return chromium.ctx
 }
 
-type browserResult struct {
-	TargetID, SessionID string
-	Data                []byte
-	Result              struct{ Value json.RawMessage }
+// A tab is the page as an operator has it open. An exception in the page fails the test, and so does
+// anything that its security policy refuses.
+type tab struct {
+	t   *testing.T
+	ctx context.Context
 }
 
-func (b *browser) call(method string, params map[string]any) browserResult {
-	b.tb.Helper()
-	b.lastID++
-	request, err := json.Marshal(struct {
-		ID      int            `json:"id"`
-		Method  string         `json:"method"`
-		Params  map[string]any `json:"params,omitempty"`
-		Session string         `json:"sessionId,omitempty"`
-	}{b.lastID, method, params, b.session})
-	_, writeErr := b.requests.Write(append(request, 0))
-	err = errors.Join(err, writeErr, b.replies.SetReadDeadline(time.Now().Add(4*harness.Patience)))
-	for err == nil {
-		var text []byte
-		if text, err = b.reader.ReadBytes(0); err != nil {
-			break
+var (
+	desktop = chromedp.EmulateViewport(1280, 800)
+	phone   = chromedp.EmulateViewport(390, 844, chromedp.EmulateMobile, chromedp.EmulateTouch)
+)
+
+// openTab opens a page for a reader in Tokyo, so that times cannot pass by being in this machine's zone.
+func openTab(t *testing.T, address string, screen chromedp.Action[chromedp.Void]) *tab {
+	t.Helper()
+	ctx, closeTab := chromedp.NewContext(useChromium(t))
+	var listener sync.WaitGroup
+	t.Cleanup(func() {
+		closeTab()
+		listener.Wait()
+	})
+	console := chromedp.Console(ctx)
+	listener.Go(func() {
+		for message, err := range console {
+			if err != nil {
+				return
+			}
+			if message.IsException() || message.Source == "security" {
+				t.Errorf("the page complained: %v", message)
+			}
 		}
-		var reply struct {
-			ID     int
-			Method string
-			Result browserResult
-		}
-		if err = json.Unmarshal(text[:len(text)-1], &reply); reply.ID == b.lastID {
-			return reply.Result
-		}
-		if reply.Method == "Log.entryAdded" || reply.Method == "Runtime.exceptionThrown" {
-			b.complaints = append(b.complaints, string(text))
-		}
+	})
+	page := &tab{t, ctx}
+	_, err := chromedp.Call(ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "Asia/Tokyo"})
+	page.check(err)
+	_, err = chromedp.Call(ctx, emulation.SetLocaleOverride, emulation.SetLocaleOverrideParams{Locale: "en-US"})
+	page.check(err)
+	page.do(screen, chromedp.Navigate(address))
+	return page
+}
+
+// A time as the page gives it in full, and its date alone, for that reader.
+const (
+	datePattern = `[A-Z][a-z]{2} \d+, \d{4}`
+	timePattern = datePattern + `, \d\d:\d\d:\d\d GMT\+9`
+)
+
+var tokyo = time.FixedZone("GMT+9", 9*60*60)
+
+func (p *tab) check(err error) {
+	p.t.Helper()
+	if err != nil {
+		p.t.Fatal(err)
 	}
-	b.tb.Fatalf("%s: %v", method, err)
-	return browserResult{}
 }
 
-// evaluate returns the JSON of an expression's value.
-func (b *browser) evaluate(expression string) string {
-	b.tb.Helper()
-	return string(b.call("Runtime.evaluate", map[string]any{"expression": expression, "returnByValue": true}).Result.Value)
+func (p *tab) do(steps ...chromedp.Action[chromedp.Void]) {
+	p.t.Helper()
+	ctx, cancel := context.WithTimeout(p.ctx, 2*harness.Patience)
+	defer cancel()
+	p.check(chromedp.Do(ctx, steps...))
 }
 
-func (b *browser) waitFor(condition string) {
-	b.tb.Helper()
-	testenv.Eventually(b.tb, condition, func() bool { return b.evaluate("Boolean("+condition+")") == "true" })
+func evaluate[T any](p *tab, expression string) T {
+	p.t.Helper()
+	ctx, cancel := context.WithTimeout(p.ctx, 2*harness.Patience)
+	defer cancel()
+	value, err := chromedp.Run(ctx, chromedp.Evaluate[T](expression))
+	if err != nil {
+		p.t.Fatalf("%s: %v", expression, err)
+	}
+	return value
+}
+
+func (p *tab) click(selector string) {
+	p.t.Helper()
+	p.waitFor(selector)
+	p.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+func (p *tab) filter(text string) {
+	p.t.Helper()
+	p.do(chromedp.SendKeys(chromedp.ID("filter"), text))
+}
+
+// count is the number of elements that match.
+func (p *tab) count(selector string) int {
+	p.t.Helper()
+	return evaluate[int](p, fmt.Sprintf("document.querySelectorAll(%q).length", selector))
+}
+
+func (p *tab) wantCount(selector string, want int) {
+	p.t.Helper()
+	if got := p.count(selector); got != want {
+		p.t.Fatalf("%d of %s, want %d. The page says:\n%s", got, selector, want, p.text("body"))
+	}
+}
+
+// text is what a reader sees of the first element that matches, with single spaces between its words.
+func (p *tab) text(selector string) string {
+	p.t.Helper()
+	return evaluate[string](p, fmt.Sprintf(`{
+		const found = document.querySelector(%q);
+		found?.checkVisibility() ? found.innerText.replace(/\s+/g, " ") : "";
+	}`, selector))
+}
+
+func (p *tab) waitFor(selector string) {
+	p.t.Helper()
+	p.eventually(selector, func() bool { return p.count(selector) > 0 })
+}
+
+func (p *tab) waitForText(selector, pattern string) {
+	p.t.Helper()
+	p.eventually(selector+" to match "+pattern, func() bool { return regexp.MustCompile(pattern).MatchString(p.text(selector)) })
+}
+
+func (p *tab) eventually(what string, holds func() bool) {
+	p.t.Helper()
+	held := false
+	defer func() {
+		if !held {
+			p.t.Log("the page says: " + p.text("body"))
+		}
+	}()
+	testenv.Eventually(p.t, what, holds)
+	held = true
+}
+
+// isInView reports whether the top of an element is on the screen, with nothing over it.
+func (p *tab) isInView(selector string) bool {
+	p.t.Helper()
+	return evaluate[bool](p, fmt.Sprintf(`{
+		const found = document.querySelector(%q);
+		const { x, y } = found.getBoundingClientRect();
+		found.contains(document.elementFromPoint(x + 15, y + 10));
+	}`, selector))
+}
+
+// drawn selects the chip of a resource, or the box of a class, in the graph.
+func drawn(ref string) string { return "#lanes [data-key=" + strconv.Quote(ref) + "]" }
+
+// in narrows a selector to what has a state.
+func in(state string) string { return "[data-state=" + state + "]" }
+
+// linkTo selects links to a resource.
+func linkTo(ref string) string { return "a[data-value=" + strconv.Quote(ref) + "]" }
+
+// serve starts a daemon with a page.
+func serve(s harness.Scratch, args ...string) *harness.Process {
+	return s.Run(append([]string{"--http", "127.0.0.1:0", "--certname", "web01.example.com"}, args...)...)
 }

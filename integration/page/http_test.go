@@ -1,22 +1,14 @@
 package page
 
 import (
-	"cmp"
-	"flag"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/tautcm/taut/internal/testenv"
 
 	"github.com/tautcm/taut/integration/internal/harness"
 )
 
-var screenshot = flag.String("screenshot", "", "write a picture of the page on a large node to this `file`")
-
 func TestMetricsHealthAndTheHostGuard(t *testing.T) {
+	t.Parallel()
 	s := harness.NewScratch(t, `file { "${dir}/conf": content => 'right' }`)
 	daemon := s.Run("--http", "127.0.0.1:0", "--http-host", "status.example.com")
 	daemon.Wait()
@@ -49,6 +41,7 @@ func TestMetricsHealthAndTheHostGuard(t *testing.T) {
 }
 
 func TestSensitiveValuesAndContentAreShownNowhere(t *testing.T) {
+	t.Parallel()
 	s := harness.NewScratch(t, `
 		$secret = Sensitive(lookup('password'))
 		file { "${dir}/key": content => $secret }
@@ -104,65 +97,21 @@ func TestSensitiveValuesAndContentAreShownNowhere(t *testing.T) {
 	}
 }
 
-func TestThePageShowsARepairLive(t *testing.T) {
-	const title = `<img src=x onerror="document.title='run'">`
+func TestNoValueAndNoErrorIsServed(t *testing.T) {
+	t.Parallel()
 	s := harness.NewScratch(t, `
-		class web { file { "${dir}/conf": content => 'right' } ~> notify { '`+strings.ReplaceAll(title, "'", `\'`)+`': } }
-		class db { exec { 'false': unless => 'test ! -e broken' } }
-		include web, db`)
-	cluster := harness.NewFleet(t)
-	cluster.Broker()
-	daemon := s.Run("--http", "127.0.0.1:0", "--bus", cluster.URL, "--certname", "web01", "--environment", "staging")
-	daemon.Wait()
-	page := openBrowser(t, daemon.Site())
-	page.waitFor(`document.querySelector('#state').textContent == 'converged'`)
-	page.waitFor(`/staging.*web01/.test(document.querySelector('#fleet').textContent)`)
-	page.evaluate(`document.querySelector('.box[title^="Class[Web]"] button').click()`)
-	page.waitFor(`document.querySelector('.chip[title^="Notify"]').textContent.includes('<img src=x') && document.querySelector('#edges .notifies')`)
+		file { "${dir}/link": ensure => link, target => 'private-target' }
+		exec { 'fails': command => 'echo private-output; false' }`)
+	daemon := s.Run("--http", "127.0.0.1:0", "--grace", "1h")
+	daemon.WaitForFault("private-output")
+	harness.Must(t, "ln", "-sfn", "private-edit", s.Path("link"))
+	daemon.WaitForLog("drifted: ")
+	s.Edit("fail('private-reason')")
+	daemon.WaitForLog("private-reason")
 
-	harness.WriteFile(t, s.Path("conf"), "edited")
-	page.waitFor(`/conf.*content changed \(drift\)/.test(document.querySelector('#events').textContent)`)
-	harness.WriteFile(t, s.Path("broken"), "")
-	daemon.Ask("retry")
-	page.waitFor(`document.querySelector('.box[title^="Class[Db]"]').dataset.state == 'failed'`)
-	if images := page.evaluate(`document.images.length`); images != "0" || len(page.complaints) > 0 {
-		t.Fatalf("%s images, and the browser complained of %v", images, page.complaints)
-	}
-}
-
-func TestThePageHandlesALargeNode(t *testing.T) {
-	testenv.Modules(t, "apache", "mysql")
-	if !testenv.InHost(t, "--bind", filepath.Dir(cmp.Or(*screenshot, t.TempDir()+"/"))) {
-		return
-	}
-	lamp := testenv.Path("integration", "conformance", "modules", "node-lamp")
-	cluster := harness.NewFleet(t)
-	cluster.Broker()
-	daemon := harness.StartDaemon(t, t.TempDir(), lamp+"/site.pp", "--noop", "--http", "127.0.0.1:0", "--bus", cluster.URL,
-		"--facts", lamp+"/../../facts.json", "--certname", "web01.example.com", "--modulepath", lamp+"/modules:"+testenv.SystemModules)
-	for name, environment := range map[string]string{"db01": "production", "web02": "production", "web03": "staging"} {
-		cluster.Node(name+".example.com", environment, "").Wait()
-	}
-	for range 40 { // compiling and preparing it takes a while on a busy machine
-		if daemon.Ask("graph").Status != 0 {
-			daemon.Ask("wait", "--timeout", "5s")
+	for route, want := range map[string]string{"/api/events": "target drifted", "/api/overview": "Exec[fails]"} {
+		if _, body := harness.Fetch(t, daemon.Site()+route, ""); strings.Contains(body, "private-") || !strings.Contains(body, want) {
+			t.Errorf("%s should have %q and nothing private: %s", route, want, body)
 		}
-	}
-	page := openBrowser(t, daemon.Site())
-	page.waitFor(`document.querySelectorAll('.box').length > 40`)
-	page.evaluate(`filter.value = 'service['; filter.dispatchEvent(new Event('input'))`)
-	page.waitFor(`document.querySelector('.chip[title^="Service[httpd]"]') && document.querySelectorAll('.chip').length < 30`)
-	page.evaluate(`document.querySelector('.chip[title^="Service[httpd]"]').click(); filter.value = ''; filter.dispatchEvent(new Event('input'))`)
-	page.waitFor(`document.querySelector('#detail').textContent.includes('Service[httpd]')`)
-	if *screenshot != "" {
-		daemon.Ask("wait", "--timeout", "5m")
-		page.evaluate(`document.querySelector('.box[title^="Class[Ntp::Config]"] button').click(); document.querySelector('main').scrollTop = 0`)
-		time.Sleep(5 * time.Second) // for the page to catch up
-		if err := os.WriteFile(*screenshot, page.call("Page.captureScreenshot", nil).Data, 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if len(page.complaints) > 0 {
-		t.Fatalf("the browser complained of %v", page.complaints)
 	}
 }

@@ -105,23 +105,3 @@ func (s *Server) handleEvents(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 }
-
-// stream has write send the last few events and, with follow, each new one. A client that has gone ends
-// the context, so errors in writing need no other handling.
-func (s *Server) stream(ctx context.Context, w http.ResponseWriter, last int, follow bool, write func(api.Event)) {
-	past, future := s.Reporter.Follow(ctx, last)
-	for _, event := range past {
-		write(event)
-	}
-	if !follow {
-		return
-	}
-	controller := http.NewResponseController(w)
-	_ = controller.Flush()
-	for event := range future {
-		write(event)
-		if len(future) == 0 {
-			_ = controller.Flush()
-		}
-	}
-}

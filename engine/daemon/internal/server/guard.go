@@ -1,8 +1,6 @@
 package server
 
 import (
-	"embed"
-	"io/fs"
 	"net"
 	"net/http"
 	"net/netip"
@@ -10,15 +8,6 @@ import (
 	"slices"
 	"strings"
 )
-
-//go:embed page
-var embedded embed.FS
-
-// pageFiles serves the page's own files.
-func pageFiles() http.Handler {
-	files, _ := fs.Sub(embedded, "page") // the folder is embedded, so it is there
-	return http.FileServerFS(files)
-}
 
 // guard refuses a request that is addressed to any host but this machine or one of the names. A page
 // from elsewhere could otherwise read these routes by pointing its own name at our address.
@@ -28,7 +17,8 @@ func guard(names []string, next http.Handler) http.Handler {
 			http.Error(w, "this host name is not taut's; allow it with --http-host", http.StatusForbidden)
 			return
 		}
-		w.Header().Set("Content-Security-Policy", "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'")
+		// The tab's icon is drawn by the page, so that it can change while the daemon does not answer.
+		w.Header().Set("Content-Security-Policy", "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'; form-action 'none'")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
 		next.ServeHTTP(w, r)

@@ -1,11 +1,14 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
 	"net/http"
 	"os"
+
+	"github.com/tautcm/taut/engine/daemon/internal/server/page"
 )
 
 // ServePage serves metrics, health and the page. hosts are further names by which the address may be reached.
@@ -14,17 +17,14 @@ func (s *Server) ServePage(ctx context.Context, address string, hosts []string) 
 	if err != nil {
 		return nil, fmt.Errorf("--http: %w", err)
 	}
+	hostname, _ := os.Hostname()
 	routes := http.NewServeMux()
-	routes.Handle("GET /", pageFiles())
+	routes.Handle("GET /", page.Handler(ctx, cmp.Or(s.Certname, hostname), s.Parts))
 	routes.Handle("GET /metrics", s.metricsHandler())
 	routes.HandleFunc("GET /health", s.handleHealth)
 	routes.HandleFunc("GET /healthz", s.handleHealth)
-	routes.Handle("GET /api/overview", jsonRoute(s.handleOverview))
-	routes.Handle("GET /api/fleet", jsonRoute(s.handleFleet))
-	routes.HandleFunc("GET /api/events", s.handleEventStream)
 
 	listenHost, _, _ := net.SplitHostPort(address)
-	hostname, _ := os.Hostname()
 	names := append([]string{listenHost, hostname, s.Certname}, hosts...)
 	s.Log.Info("serving http://" + listener.Addr().String())
 	return s.serve(ctx, listener, guard(names, routes)), nil
