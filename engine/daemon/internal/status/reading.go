@@ -63,13 +63,6 @@ func (p Parts) Read() Reading {
 // Now is how the node stands at this moment.
 func (p Parts) Now() api.Status { return p.Read().Status() }
 
-// Of is how the node stands, with its resources as in the snapshot.
-func (p Parts) Of(snapshot engine.Snapshot) api.Status {
-	reading := p.Read()
-	reading.Snapshot = snapshot
-	return reading.Status()
-}
-
 func (p Parts) busIsBusy() bool {
 	return p.Member.HasBus() && (p.Publisher.Busy() || p.Member.Health().Busy)
 }
