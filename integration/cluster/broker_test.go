@@ -269,7 +269,7 @@ func TestAStoreRecoversFromAFailedWrite(t *testing.T) {
 	harness.Must(t, "rm", b.vardir(0)+"/broker/reserve")
 	b.fillDisks(0)
 	testenv.Eventually(t, "a write to fail", func() bool {
-		b.ask(b.URL, "nodes", "retire", "--force", strings.ToLower(rand.Text()))
+		b.Log(b.ask(b.URL, "nodes", "retire", "--force", strings.ToLower(rand.Text())))
 		return strings.Contains(b.running[0].Log(), "no space left")
 	})
 	b.freeDisks(0)

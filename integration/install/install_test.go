@@ -1,6 +1,7 @@
 package install
 
 import (
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -61,6 +62,7 @@ func TestThePackageInstallsUpgradesAndShutsDown(t *testing.T) {
 		t.Errorf("the watchdog is %s", watchdog)
 	}
 
+	brokersPID := startBroker(t)
 	before := property("MainPID")
 	harness.Shell(t, "dpkg -i "+packages+"/taut_1.0.1_*.deb")
 	testenv.Eventually(t, "the new daemon", func() bool { return property("MainPID") != before && property("ActiveState") == "active\n" })
@@ -71,6 +73,7 @@ func TestThePackageInstallsUpgradesAndShutsDown(t *testing.T) {
 		}
 	}
 	harness.WantContent(t, "/srv/runs", "\n")
+	wantBrokerRestarted(t, brokersPID)
 	harness.WantContent(t, "/srv/starts", "\n\n\n")
 
 	harness.Shell(t, "systemctl start slow-stop; systemctl --no-block poweroff")
@@ -79,6 +82,44 @@ func TestThePackageInstallsUpgradesAndShutsDown(t *testing.T) {
 		return strings.Contains(harness.Run(t, "taut", "status").Stdout, "the machine is shutting down")
 	})
 	harness.WantContent(t, "/srv/starts", "\n\n\n")
+}
+
+func brokerProperty(t *testing.T, name string) string {
+	return strings.TrimSpace(harness.Must(t, "systemctl", "show", "--value", "-p", name, "taut-bus"))
+}
+
+// startBroker leaves the packaged broker running with one export, and returns its pid.
+func startBroker(t *testing.T) string {
+	// A member whose peers are down is not ready, and must not hold up the machine's boot.
+	harness.Shell(t, `test "$(systemctl is-enabled taut-bus)" = disabled
+		test "$(systemctl is-active taut-bus)" = inactive
+		printf 'TAUT_PEER_LISTEN=127.0.0.1:6221\nTAUT_PEERS=127.0.0.1:6222,127.0.0.1:6223\n' >/etc/default/taut-bus
+		systemctl enable taut-bus
+		systemctl --no-block start taut-bus`)
+	testenv.Eventually(t, "the broker to say what it waits for", func() bool {
+		return strings.Contains(brokerProperty(t, "StatusText"), "only 1 of the 3 members")
+	})
+	if state, before := brokerProperty(t, "ActiveState"), brokerProperty(t, "Before"); state != "activating" || strings.Contains(before, "multi-user") {
+		t.Errorf("the broker is %s, and ordered before %s", state, before)
+	}
+
+	harness.Shell(t, `echo TAUT_HTTP=127.0.0.1:9441 >/etc/default/taut-bus
+		systemctl stop taut-bus
+		systemctl start taut-bus
+		taut bus status --bus 127.0.0.1:4222
+		taut apply --bus 127.0.0.1:4222 --certname web --vardir /srv/web -e '@@host { "kept": ip => "10.0.0.1" }'
+		test "$(stat -c %a /var/lib/taut-bus)" = 700`)
+	if status, body := harness.Fetch(t, "http://127.0.0.1:9441/health", ""); status != http.StatusOK {
+		t.Errorf("health: %d %s", status, body)
+	}
+	return brokerProperty(t, "MainPID")
+}
+
+func wantBrokerRestarted(t *testing.T, oldPID string) {
+	testenv.Eventually(t, "the new broker", func() bool {
+		return brokerProperty(t, "MainPID") != oldPID && brokerProperty(t, "ActiveState") == "active"
+	})
+	harness.WantMatch(t, harness.Must(t, "taut", "exports", "--bus", "127.0.0.1:4222"), `Host\[kept\]`)
 }
 
 func TestTheWatchdogIsFed(t *testing.T) {

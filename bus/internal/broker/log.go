@@ -3,7 +3,6 @@ package broker
 import (
 	"fmt"
 	"regexp"
-	"strings"
 	"sync/atomic"
 
 	"go.uber.org/zap"
@@ -11,6 +10,10 @@ import (
 
 // writeError is anchored, since a message about a client holds the name that the client has chosen.
 var writeError = regexp.MustCompile(`^(JetStream stream|JetStream cluster meta group|RAFT|Filestore)\b.*[cC]ritical write error: (.*)`)
+
+// routine matches the warnings that each start brings, and those that the gate or the door words better.
+var routine = regexp.MustCompile(`^Waiting for routing|^JetStream has not established contact|^Metalayer blocking snapshot|` +
+	`Readloop processing time|authentication error|connect to route .*` + regexp.QuoteMeta(nowhere))
 
 // serverLog implements server.Logger. A fatal message is kept for Start to return, and does not exit.
 type serverLog struct {
@@ -37,13 +40,16 @@ func (l *serverLog) Errorf(format string, args ...any) {
 		l.fail("its store failed: " + match[2])
 		return
 	}
-	l.log.Warn(message)
+	l.warn(message)
 }
 
-// Warnf passes over the server's remark on each client that has waited at the door.
-func (l *serverLog) Warnf(format string, args ...any) {
-	if !strings.Contains(format, "Readloop processing time") {
-		l.log.Warnf(format, args...)
+func (l *serverLog) Warnf(format string, args ...any) { l.warn(fmt.Sprintf(format, args...)) }
+
+func (l *serverLog) warn(message string) {
+	if routine.MatchString(message) {
+		l.log.Debug(message)
+	} else {
+		l.log.Warn(message)
 	}
 }
 

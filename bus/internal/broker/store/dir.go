@@ -1,12 +1,12 @@
 // Package store looks after a broker's folder. JetStream keeps the records; this package knows whether
 // they can be trusted, sets them aside and reads them when they cannot, and keeps some room in reserve.
 //
-//	jetstream/            JetStream's own
-//	jetstream/incomplete  present until the member has had all of the stream's records
-//	jetstream/anchor*     tell the folder from a restored copy of it
-//	aside-*/              former jetstream folders, whose records have yet to be merged
-//	reading/              for a moment, links to the records of a stream that is not running
-//	reserve               disk space that is given up when there is no other
+//	jetstream/  the live folder, from which JetStream removes any file that is not its own
+//	incomplete  present until the live folder has had all of the stream's records
+//	anchor*     tell the store from a restored copy of it
+//	aside-*/    former live folders, whose records have yet to be merged
+//	reading/    for a moment, links to the records of a stream that is not running
+//	reserve     disk space that is given up when there is no other
 package store
 
 import (
@@ -103,7 +103,7 @@ func (d *Dir) State() State {
 	state := State{HasStream: true, Stream: d.stream()}
 	// A lone broker has no better copy to turn to.
 	restored := d.members > 1 && d.isRestored()
-	state.Intact = state.Stream != "" && !restored && !exists(filepath.Join(d.Live(), incompleteFile))
+	state.Intact = state.Stream != "" && !restored && !exists(filepath.Join(d.path, incompleteFile))
 	return state
 }
 
@@ -122,28 +122,30 @@ func (d *Dir) stream() string {
 // anchorName holds the time at which the anchor's inode last changed, which no copy of it can have.
 func (d *Dir) anchorName() (string, error) {
 	var stat unix.Stat_t
-	err := unix.Stat(filepath.Join(d.Live(), anchorFile), &stat)
+	err := unix.Stat(filepath.Join(d.path, anchorFile), &stat)
 	return fmt.Sprintf("%s-%d", anchorFile, stat.Ctim.Nano()), err
 }
 
+func (d *Dir) anchorNotes() []string { return namesIn(d.path, anchorFile+"-") }
+
 // isRestored is false for a folder that has no anchor, as those of version 1 have not.
 func (d *Dir) isRestored() bool {
-	noted := namesIn(d.Live(), anchorFile+"-")
+	noted := d.anchorNotes()
 	name, _ := d.anchorName()
 	return len(noted) > 0 && !slices.Contains(noted, name)
 }
 
 // Prepare comes before each start of JetStream. Its files are empty, so that they fit on a full disk.
 func (d *Dir) Prepare() error {
-	if err := os.MkdirAll(d.Live(), 0o700); err != nil {
+	if err := os.MkdirAll(d.path, 0o700); err != nil { // it may have been removed under the running broker
 		return err
 	}
 	if !exists(streamDir(d.Live())) {
-		if err := d.touch(incompleteFile); err != nil {
+		if err := d.startAfresh(); err != nil {
 			return err
 		}
 	}
-	if len(namesIn(d.Live(), anchorFile+"-")) > 0 {
+	if len(d.anchorNotes()) > 0 {
 		return nil
 	}
 	if err := d.touch(anchorFile); err != nil {
@@ -156,11 +158,20 @@ func (d *Dir) Prepare() error {
 	return d.touch(name)
 }
 
+// startAfresh is for a live folder that has no stream. What raft has left there would only mislead it.
+func (d *Dir) startAfresh() error {
+	err := errors.Join(d.touch(incompleteFile), os.RemoveAll(d.Live()))
+	for _, note := range d.anchorNotes() {
+		err = errors.Join(err, os.Remove(filepath.Join(d.path, note)))
+	}
+	return err
+}
+
 func (d *Dir) touch(name string) error {
-	if err := os.WriteFile(filepath.Join(d.Live(), name), nil, 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(d.path, name), nil, 0o600); err != nil {
 		return err
 	}
-	return syncFolder(d.Live())
+	return syncFolder(d.path)
 }
 
 func syncFolder(path string) error {
@@ -173,13 +184,13 @@ func syncFolder(path string) error {
 
 // MarkComplete notes that the live folder has all of the stream's records.
 func (d *Dir) MarkComplete() error {
-	return os.RemoveAll(filepath.Join(d.Live(), incompleteFile))
+	return os.RemoveAll(filepath.Join(d.path, incompleteFile))
 }
 
 // SetAside leaves JetStream, which must be off, with nothing. The records are kept.
 func (d *Dir) SetAside() error {
 	if !exists(streamDir(d.Live())) {
-		return os.RemoveAll(d.Live())
+		return nil
 	}
 	aside := filepath.Join(d.path, fmt.Sprint(asidePrefix, time.Now().UnixNano()))
 	if err := os.Rename(d.Live(), aside); err != nil {
