@@ -91,7 +91,7 @@ func (s *session) publish(ctx context.Context) error {
 	if err := s.conn.OnNudge(s.self, func() { signal(nudged) }); err != nil {
 		return err
 	}
-	if err := s.awaitRole(ctx); err != nil {
+	if !s.awaitRole(ctx) {
 		return nil
 	}
 	p, err := s.newPublisher()
@@ -107,14 +107,21 @@ func (s *session) publish(ctx context.Context) error {
 		s.mu.Lock()
 		want := s.outbox
 		s.mu.Unlock()
-		if want.role != p.role || p.retryAt.IsZero() && p.namesakes.challenged.Load() && want.role == enforcing {
+		if want.role != p.role {
 			p.role, p.stored, p.retryAt = want.role, nil, time.Time{}
 		}
+		isRetrying := !p.retryAt.IsZero()
+		if p.role == enforcing && !isRetrying && p.namesakes.challenged.Load() {
+			p.stored = nil
+		}
 		p.noteStatus(want.status)
-		wait, hasStatus := time.Until(p.statusDue()), want.status.Environment != ""
+		wait := time.Until(p.statusDue())
+		// The records are read, and the name taken, before there is anything to say.
+		mustRead := p.stored == nil && !isRetrying
+		isDue := wait <= 0 && (isRetrying || want.status.Environment != "")
 		var due <-chan time.Time
 		switch {
-		case want.pending() || p.stored == nil && p.retryAt.IsZero() || wait <= 0 && (hasStatus || !p.retryAt.IsZero()):
+		case want.pending() || mustRead || isDue:
 			if err := s.deliver(ctx, p, want, wait <= 0 || want.flushed > want.delivered); err != nil {
 				return err
 			}
@@ -134,19 +141,19 @@ func (s *session) publish(ctx context.Context) error {
 	}
 }
 
-// awaitRole returns once the client is more than a reader.
-func (s *session) awaitRole(ctx context.Context) error {
+// awaitRole returns true once the client is more than a reader, and false if the session ends first.
+func (s *session) awaitRole(ctx context.Context) bool {
 	for {
 		s.mu.Lock()
 		want := s.outbox
 		s.mu.Unlock()
 		if want.role != reading {
-			return nil
+			return true
 		}
 		s.noteDelivered(want.version, nil)
 		select {
 		case <-ctx.Done():
-			return context.Cause(ctx)
+			return false
 		case <-s.offered:
 		}
 	}
