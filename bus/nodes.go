@@ -198,9 +198,11 @@ func mergeNodes(enforcing, watching map[string]Node) []Node {
 		}
 	}
 	for name, node := range watching {
-		// A noop daemon that is gone leaves no exports behind, so its silence matters to nobody by then.
-		successor := enforcing[name]
-		if !successor.succeeds(node) && (!node.Silent || !successor.Heard.After(node.Heard)) {
+		// A noop daemon that is gone leaves nothing behind. Where its name lives on, as when a trial beside Puppet
+		// has ended, retiring it to end its silence would withdraw the exports of that name.
+		other, livesOn := enforcing[name]
+		isOver := node.Silent && livesOn && (node.State == record.Stopped || other.Heard.After(node.Heard))
+		if !isOver && !other.succeeds(node) {
 			nodes = append(nodes, node)
 		}
 	}

@@ -123,3 +123,17 @@ func TestADaemonThatGoesIntoAndOutOfNoopIsListedOnce(t *testing.T) {
 	wantText(t, listNodes(t, admin), "web/production converged")
 	wantText(t, listNodes(t, admin, "test"), "")
 }
+
+func TestATrialUnderNoopThatHasEndedLeavesNoSilentNode(t *testing.T) {
+	s := newSite(t)
+	admin := s.admin("ops")
+	const entries = `[{"certname": "agent", "environment": "production", "type": "Host", "title": "a", "exported": true}]`
+	must(admin.Import(t.Context(), must(ReadImport(strings.NewReader(entries))), false))
+	for _, name := range []string{"agent", "alone"} {
+		watcher := s.join(name, func(o *Options) { o.Heartbeat = 100 * time.Millisecond })
+		watcher.Watch(nil)
+		report(t, watcher, record.Stopped)
+		watcher.Close()
+	}
+	eventually(t, "agent/production imported\nalone/production stopped noop silent", func() string { return listNodes(t, admin) })
+}
