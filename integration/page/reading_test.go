@@ -35,12 +35,12 @@ func TestTimesHaveTheirDateAndZone(t *testing.T) {
 func TestStatesAndEventsDifferByShapeAndWord(t *testing.T) {
 	t.Parallel()
 	s := harness.NewScratch(t, `
-		exec { 'failed': command => 'false' } -> notify { 'blocked': }
+		file { 'failed': path => "${dir}/no/folder", content => '' } -> notify { 'blocked': }
 		file { 'drifted': path => "${dir}/missing", content => '', noop => true }
 		file { 'paused': path => "${dir}/paused", content => '' }
 		file { 'fine': path => "${dir}/fine", content => 'right' }`)
 	daemon := serve(s)
-	daemon.WaitForFault("Exec[failed]")
+	daemon.WaitForFault("File[failed]")
 	daemon.Must("pause", "File[paused]")
 	page := openTab(t, daemon.Site(), desktop)
 
@@ -49,7 +49,7 @@ func TestStatesAndEventsDifferByShapeAndWord(t *testing.T) {
 		return evaluate[string](page, fmt.Sprintf("document.querySelector(%q).getAttribute('d')", selector+" .mark path"))
 	}
 	shapes := map[string]bool{shapeOf(drawn("File[fine]")): true}
-	for ref, word := range map[string]string{"Exec[failed]": "failed", "Notify[blocked]": "blocked", "File[drifted]": "drifted", "File[paused]": "paused"} {
+	for ref, word := range map[string]string{"File[failed]": "failed", "Notify[blocked]": "blocked", "File[drifted]": "drifted", "File[paused]": "paused"} {
 		page.waitForText(drawn(ref), `\] `+word+`$`)
 		shapes[shapeOf(drawn(ref))] = true
 	}
@@ -59,11 +59,7 @@ func TestStatesAndEventsDifferByShapeAndWord(t *testing.T) {
 
 	harness.WriteFile(t, s.Path("fine"), "edited")
 	page.waitForText("#events", `File\[fine\] content changed \(drift\)`)
-	for range 3 {
-		daemon.Ask("retry", "Exec[failed]")
-		daemon.WaitForFault("Exec[failed]")
-	}
-	page.waitForText("#events", `Exec\[failed\] failed [4-9] times since \d\d:\d\d:\d\d`)
+	page.waitForText("#events", `File\[failed\] failed [3-9] times, last at \d\d:\d\d:\d\d`)
 	page.wantCount("#events [data-event=failed]", 1)
 	if shapeOf("#events [data-event=failed]") == shapeOf("#events [data-event=changed]") {
 		t.Error("a failure looks like a repair")

@@ -3,7 +3,6 @@ package page
 import (
 	"fmt"
 	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -17,7 +16,8 @@ func TestFocusAndSelectedTextOutlastUpdates(t *testing.T) {
 	const code = `
 		class db { exec { 'migrate': command => 'false' } }
 		class web { notify { 'up': require => Class[db] } }
-		include db, web`
+		include db, web
+		exec { 'other': command => 'false' } -> notify { ['a', 'b']: }`
 	s := harness.NewScratch(t, code)
 	daemon := serve(s)
 	daemon.WaitForFault("Exec[migrate]")
@@ -25,7 +25,7 @@ func TestFocusAndSelectedTextOutlastUpdates(t *testing.T) {
 
 	const inUse = `document.activeElement === window.focused && getSelection().toString()`
 	for round, place := range []string{
-		"#events " + linkTo("Exec[migrate]"), "#causes " + linkTo("Exec[migrate]"), "#counts button", drawn("Notify[up]"), "#detail .chip",
+		"#causes " + linkTo("Exec[migrate]"), "#events " + linkTo("Exec[migrate]"), "#counts button", drawn("Notify[up]"), "#detail .chip",
 	} {
 		page.waitFor(place)
 		before := evaluate[string](page, fmt.Sprintf(`
@@ -33,16 +33,12 @@ func TestFocusAndSelectedTextOutlastUpdates(t *testing.T) {
 			focused.focus();
 			getSelection().selectAllChildren(focused);`, place)+inUse)
 
-		// The reload puts new things ahead of it.
-		s.Edit(fmt.Sprintf("class new%[1]d { notify { 'new%[1]d': } } include new%[1]d\n%s", round, code))
+		// The reload puts new things ahead of it. The first also takes the second root cause to the top.
+		s.Edit(fmt.Sprintf("class new%[1]d { notify { 'new%[1]d': } } include new%[1]d", round) +
+			code + "\nnotify { ['c', 'd']: require => Class[db] }")
 		added := fmt.Sprintf("Notify[new%d]", round)
 		page.waitFor("#events " + linkTo(added))
-		if strings.HasPrefix(place, "#events") {
-			// The failure's event then goes past them to the top.
-			daemon.Must("retry", "Exec[migrate]")
-			page.waitForText("#events .event", `Exec\[migrate\] failed \d+ times`)
-			page.waitForText("#causes", "blocks 1 resource")
-		}
+		page.waitForText("#causes .cause", `^failed Exec\[migrate\] blocks 3`)
 		if after := evaluate[any](page, inUse); after != before || after == "" {
 			t.Errorf("%s had the focus and %q selected, and now: %v", place, before, after)
 		}

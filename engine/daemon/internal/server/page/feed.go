@@ -17,18 +17,15 @@ const (
 	eventsReplayed = 2000
 )
 
-// An entry is an event, or the same one several times.
+// An entry is an event and its repeats.
 type entry struct {
-	// ID stays the same as repeats are added.
 	ID int `json:"id"`
 	happening
+	// Cause and Time are those of the first, and Last is the time of the latest.
 	Cause string    `json:"cause,omitempty"`
-	Count int       `json:"count"`
-	First time.Time `json:"first"`
 	Time  time.Time `json:"time"`
-
-	// isOver is set once the resource has recovered, so that its next failure is news.
-	isOver bool
+	Count int       `json:"count"`
+	Last  time.Time `json:"last"`
 }
 
 // A happening is what repeats have in common.
@@ -40,7 +37,7 @@ type happening struct {
 	Text    string `json:"text"`
 }
 
-// A feed keeps the latest events, with repeats folded together so that retries crowd nothing out.
+// A feed keeps the latest events. A repeat is counted where the first one stands, so that retries push no news down.
 type feed struct {
 	mu sync.Mutex
 	// entries are oldest first.
@@ -65,38 +62,37 @@ func newFeed(past []api.Event, future <-chan api.Event) *feed {
 func (f *feed) add(event api.Event) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.lastID++
-	added := entry{
-		ID:        f.lastID,
-		happening: happening{Kind: event.Kind, Ref: event.Resource, Subject: event.Subject, Text: textOf(event)},
-		Cause:     event.Cause,
-		Count:     1,
-		First:     event.Time,
-		Time:      event.Time,
-	}
-	if event.Kind == string(sched.Recovered) {
-		for i := range f.entries {
-			f.entries[i].isOver = f.entries[i].isOver || f.entries[i].Ref == event.Resource
+	what := happening{Kind: event.Kind, Ref: event.Resource, Subject: event.Subject, Text: textOf(event)}
+	for i := range slices.Backward(f.entries) {
+		earlier := &f.entries[i]
+		if endsRepeats(*earlier, event.Resource) {
+			break
+		}
+		if earlier.happening == what && repeats(event, *earlier) {
+			earlier.Count++
+			earlier.Last = event.Time
+			return
 		}
 	}
-	if at := slices.IndexFunc(f.entries, added.repeats); at >= 0 {
-		earlier := f.entries[at]
-		added.ID, added.Count, added.First = earlier.ID, earlier.Count+1, earlier.First
-		f.entries = slices.Delete(f.entries, at, at+1)
-	}
+	f.lastID++
+	added := entry{ID: f.lastID, happening: what, Cause: event.Cause, Time: event.Time, Count: 1, Last: event.Time}
 	f.entries = append(f.entries[max(len(f.entries)+1-mostEntries, 0):], added)
 }
 
-func (e entry) repeats(earlier entry) bool {
-	if earlier.isOver || e.happening != earlier.happening {
-		return false
-	}
-	switch sched.EventKind(e.Kind) {
+// endsRepeats reports whether all that happens to a resource after an entry is news.
+func endsRepeats(e entry, ref string) bool {
+	return e.Kind == api.EventReloaded || e.Kind == string(sched.Recovered) && e.Ref == ref
+}
+
+// repeats reports whether an event says nothing that an entry of the same happening has not.
+func repeats(event api.Event, earlier entry) bool {
+	gap := event.Time.Sub(earlier.Last)
+	switch sched.EventKind(event.Kind) {
 	case sched.Changed, sched.Refreshed:
-		// A repair does not repeat a deploy, nor last week's repair.
-		return e.Cause == earlier.Cause && e.Time.Sub(earlier.Time) < time.Minute
+		return event.Cause == earlier.Cause && gap < time.Minute
 	case sched.Failed, sched.Blocked, sched.Waiting, sched.Fighting, sched.WouldChange, sched.WouldRefresh, sched.DriftSeen:
-		return true
+		// Whoever asks for a retry looks for its outcome at the top.
+		return event.Cause != string(sched.RetriedByHand) && gap < time.Hour
 	default:
 		return false
 	}

@@ -14,28 +14,36 @@ import (
 func TestRepeatsAreFolded(t *testing.T) {
 	// An event is the second at which it happens, its resource, its kind and its cause.
 	for name, test := range map[string]struct{ events, want []string }{
-		"retries, whatever their cause and however far apart": {
+		"retries, which stay below the news": {
 			events: []string{"0 a failed start", "1 b failed start", "2 c changed drift", "300 a failed retry", "900 a failed retry"},
-			want:   []string{"a failed x3 from 0", "c changed x1 from 2", "b failed x1 from 1"},
+			want:   []string{"c changed x1 to 2", "b failed x1 to 1", "a failed x3 to 900"},
 		},
 		"but not across a recovery": {
 			events: []string{"0 a failed start", "1 b failed start", "2 a recovered retry", "3 a failed drift", "4 b failed retry"},
-			want:   []string{"b failed x2 from 1", "a failed x1 from 3", "a recovered x1 from 2", "a failed x1 from 0"},
+			want:   []string{"a failed x1 to 3", "a recovered x1 to 2", "b failed x2 to 4", "a failed x1 to 0"},
 		},
-		"a burst of repairs, but no deploy and no later repair": {
-			events: []string{"0 a changed reload", "1 a changed drift", "2 a changed drift", "900 a changed drift"},
-			want:   []string{"a changed x1 from 900", "a changed x2 from 1", "a changed x1 from 0"},
+		"nor across a reload or a long gap": {
+			events: []string{"0 a failed start", "1 - reloaded -", "2 a failed reload", "9000 a failed drift"},
+			want:   []string{"a failed x1 to 9000", "a failed x1 to 2", "- reloaded x1 to 1", "a failed x1 to 0"},
+		},
+		"a retry by hand starts afresh": {
+			events: []string{"0 a failed start", "1 a failed retry by hand", "2 a failed retry"},
+			want:   []string{"a failed x2 to 2", "a failed x1 to 0"},
+		},
+		"a burst of repairs, but no first apply and no later repair": {
+			events: []string{"0 a changed start", "1 a changed drift", "2 a changed drift", "900 a changed drift"},
+			want:   []string{"a changed x1 to 900", "a changed x2 to 2", "a changed x1 to 0"},
 		},
 	} {
 		f := &feed{}
 		for _, line := range test.events {
-			words := strings.Fields(line)
+			words := strings.SplitN(line, " ", 4)
 			second, _ := strconv.ParseInt(words[0], 10, 64)
 			f.add(api.Event{Time: time.Unix(second, 0), Resource: words[1], Kind: words[2], Cause: words[3]})
 		}
 		var got []string
 		for _, e := range f.newestFirst() {
-			got = append(got, fmt.Sprintf("%s %s x%d from %d", e.Ref, e.Kind, e.Count, e.First.Unix()))
+			got = append(got, fmt.Sprintf("%s %s x%d to %d", e.Ref, e.Kind, e.Count, e.Last.Unix()))
 		}
 		if !reflect.DeepEqual(got, test.want) {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)

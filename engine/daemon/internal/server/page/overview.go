@@ -133,6 +133,14 @@ func (view *overview) followInclusions(index *graph.Index, places map[*graph.Res
 			inclusions = append(inclusions, edge{From: includer, To: class})
 		}
 	}
+	// Class[main] contains the node, which includes the role.
+	for place, item := range view.Items {
+		for _, container := range item.Within {
+			if view.Items[container].State == "" {
+				inclusions = append(inclusions, edge{From: container, To: place})
+			}
+		}
+	}
 	// Classes may include each other in a ring, so states spread until none gets worse.
 	for spreading := true; spreading; {
 		spreading = false

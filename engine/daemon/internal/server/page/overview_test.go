@@ -121,14 +121,18 @@ func TestItemsKnowTheirContainers(t *testing.T) {
 
 func TestOnlyAClassWithNoResourcesTakesTheStateOfWhatItIncludes(t *testing.T) {
 	snapshot := snapshotOf(t,
+		"Class[main]", "Node[default] in=Class[main] includes=Class[Role]",
 		"Class[Role] includes=Class[Profile] includes=Class[Web]",
 		"Class[Profile] includes=Class[Apt] includes=Class[Role]",
 		"Class[Web] includes=Class[Apt]", "File[/a] in=Class[Web] is=in_sync",
 		"Class[Apt]", "Exec[update] in=Class[Apt] is=failed")
-	want := map[string]string{"Class[Role]": "failed", "Class[Profile]": "failed", "Class[Web]": "in_sync", "Class[Apt]": "failed"}
 	for _, item := range overviewOf("web01", api.Status{}, snapshot, time.Now()).Items {
-		if item.Container && item.State != want[item.Ref] {
-			t.Errorf("%s is %q, want %q", item.Ref, item.State, want[item.Ref])
+		want := "failed"
+		if item.Ref == "Class[Web]" {
+			want = "in_sync"
+		}
+		if item.Container && item.State != want {
+			t.Errorf("%s is %q, want %q", item.Ref, item.State, want)
 		}
 	}
 }

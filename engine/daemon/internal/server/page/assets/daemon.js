@@ -11,7 +11,7 @@
  *   notices: Notice[], counts: {state: string, count: number}[], polled?: number, items: Item[], edges: Edge[],
  *   causes: Cause[]}} Overview
  * @typedef {{id: number, event: string, ref?: string, subject?: string, text: string, cause?: string, count: number,
- *   first: string, time: string}} Entry
+ *   time: string, last: string}} Entry
  * @typedef {{name: string, environment: string, state: string, noop?: boolean, heard?: string}} FleetNode
  * @typedef {{reading?: boolean, unknown_since?: string | number, confined?: boolean, unreadable?: number, nodes: FleetNode[]}} Fleet
  * @typedef {{overview: Overview, events: Entry[], fleet: ?Fleet, unknownSince?: number}} Report

@@ -37,14 +37,14 @@ export function drawEvents({ events, unknownSince }) {
 }
 
 /** @type {(entry: import("./daemon.js").Entry, day: string) => Element} */
-function row({ id, event, ref, subject, text, cause, count, first, time }, day) {
+function row({ id, event, ref, subject, text, cause, time, count, last }, day) {
   const look = looks[event] ?? "";
-  const since = dayAndZone(first) === day ? timeOfDay(first) : fullTime(first);
+  const latest = dayAndZone(last) === day ? timeOfDay(last) : fullTime(last);
   return element("li", { class: "event", "data-key": String(id), "data-event": event, "data-state": look },
     element("time", { datetime: time, class: "quiet" }, timeOfDay(time)),
     mark(look),
     element("div", {},
       ref && element("div", {}, link(ref, subject)),
       element("span", { class: "what" }, text),
-      count > 1 ? quiet(` ${count} times since ${since}`) : cause && quiet(` (${cause})`)));
+      count > 1 ? quiet(` ${count} times, last at ${latest}`) : cause && quiet(` (${cause})`)));
 }

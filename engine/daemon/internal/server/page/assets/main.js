@@ -73,13 +73,13 @@ const actions = {
   },
 };
 
-/** Rings each resource that has a new event. @type {(earlier: import("./daemon.js").Entry[]) => void} */
+/** Lights up each resource that has a new event. @type {(earlier: import("./daemon.js").Entry[]) => void} */
 function flashNews(earlier) {
   if (matchMedia("(prefers-reduced-motion)").matches) return;
-  const known = new Set(earlier.map((entry) => entry.time));
+  const known = new Set(earlier.map((entry) => entry.id));
   const standIn = standIns();
-  for (const entry of report.events.filter((entry) => !known.has(entry.time))) {
-    standIn(itemOf(entry.ref))?.animate([{ boxShadow: "0 0 0 4px var(--accent)" }, { boxShadow: "none" }], 1500);
+  for (const entry of report.events.filter((entry) => !known.has(entry.id))) {
+    standIn(itemOf(entry.ref))?.animate([{ boxShadow: "0 0 10px 2px var(--state)" }, { boxShadow: "none" }], 1500);
   }
 }
 
