@@ -2,6 +2,7 @@ package page
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/tautcm/taut/engine"
@@ -38,8 +39,8 @@ func rootCauses(snapshot engine.Snapshot, places map[*graph.Resource]int) []caus
 			continue
 		}
 		found := cause{Item: places[v.Resource], Blocks: []int{}}
-		for behind, isDownstream := range downstream(vertices, at) {
-			if isDownstream && isBlocked[behind] {
+		for _, behind := range downstream(vertices, int32(at)) {
+			if isBlocked[behind] {
 				found.Blocks = append(found.Blocks, places[vertices[behind].Resource])
 			}
 		}
@@ -51,16 +52,17 @@ func rootCauses(snapshot engine.Snapshot, places map[*graph.Resource]int) []caus
 	return causes
 }
 
-// downstream marks the vertices that come after one, at any distance. Containers are vertices too, and every edge
-// points forward, so one pass finds them all.
-func downstream(vertices []graph.Vertex, origin int) []bool {
-	reached := make([]bool, len(vertices))
-	for at := origin; at < len(vertices); at++ {
-		if at == origin || reached[at] {
-			for _, edge := range vertices[at].Out {
+// downstream lists in order the vertices that come after one, at any distance. The ends of containers are vertices
+// too, so it goes through them.
+func downstream(vertices []graph.Vertex, origin int32) []int32 {
+	reached := map[int32]bool{}
+	for queue := []int32{origin}; len(queue) > 0; queue = queue[1:] {
+		for _, edge := range vertices[queue[0]].Out {
+			if !reached[edge.Vertex] {
 				reached[edge.Vertex] = true
+				queue = append(queue, edge.Vertex)
 			}
 		}
 	}
-	return reached
+	return slices.Sorted(maps.Keys(reached))
 }
