@@ -15,7 +15,9 @@ export function drawFleet({ fleet, unknownSince }) {
   const note = (text) => element("p", { class: "quiet" }, text);
   show("fleet",
     reading && note("Reading the bus…"),
-    unknown_since && element("p", { class: "lost" }, !unknownSince && "The bus cannot be read. ", `Unknown since ${fullTime(unknown_since)}`),
+    unknown_since && element("p", { class: "lost" },
+      !unknownSince && "The bus cannot be read. ",
+      `Unknown since ${fullTime(unknown_since)}`),
     !reading && !unknown_since && !confined && nodes.length === 0 && note("The bus lists no nodes."),
     [...Map.groupBy(nodes, (node) => node.environment)].map(environment),
     confined && note("Only the environments that this node may read are listed."),
