@@ -60,6 +60,9 @@ func newFeed(past []api.Event, future <-chan api.Event) *feed {
 }
 
 func (f *feed) add(event api.Event) {
+	if event.Kind == string(sched.Blocked) {
+		return // these would bury the failure, and its root cause lists them all
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	what := happening{Kind: event.Kind, Ref: event.Resource, Subject: event.Subject, Text: textOf(event)}
@@ -90,7 +93,7 @@ func repeats(event api.Event, earlier entry) bool {
 	switch sched.EventKind(event.Kind) {
 	case sched.Changed, sched.Refreshed:
 		return event.Cause == earlier.Cause && gap < time.Minute
-	case sched.Failed, sched.Blocked, sched.Waiting, sched.Fighting, sched.WouldChange, sched.WouldRefresh, sched.DriftSeen:
+	case sched.Failed, sched.Waiting, sched.Fighting, sched.WouldChange, sched.WouldRefresh, sched.DriftSeen:
 		// Whoever asks for a retry looks for its outcome at the top.
 		return event.Cause != string(sched.RetriedByHand) && gap < time.Hour
 	default:
@@ -126,7 +129,7 @@ func textOf(event api.Event) string {
 		if event.Resource == "" {
 			return "the node was " + kind
 		}
-	case string(sched.Blocked), string(sched.Fighting), string(sched.LeftAlone), string(sched.Recovered),
+	case string(sched.Fighting), string(sched.LeftAlone), string(sched.Recovered),
 		api.EventReloaded, api.EventReverted, api.EventMissed:
 		return cmp.Or(event.Message, kind)
 	}

@@ -18,7 +18,11 @@ func TestRepeatsAreFolded(t *testing.T) {
 			events: []string{"0 a failed start", "1 b failed start", "2 c changed drift", "300 a failed retry", "900 a failed retry"},
 			want:   []string{"c changed x1 to 2", "b failed x1 to 1", "a failed x3 to 900"},
 		},
-		"but not across a recovery": {
+		"what a failure blocks, which the root causes list": {
+			events: []string{"0 a failed start", "1 b blocked start", "1 c blocked start"},
+			want:   []string{"a failed x1 to 0"},
+		},
+		"not across a recovery": {
 			events: []string{"0 a failed start", "1 b failed start", "2 a recovered retry", "3 a failed drift", "4 b failed retry"},
 			want:   []string{"a failed x1 to 3", "a recovered x1 to 2", "b failed x2 to 4", "a failed x1 to 0"},
 		},

@@ -11,7 +11,6 @@ const looks = {
   recovered: "applied",
   failed: "failed",
   stale: "stale",
-  blocked: "blocked",
   fighting: "fighting",
   waiting: "waiting",
   paused: "paused",
