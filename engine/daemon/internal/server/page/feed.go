@@ -26,6 +26,8 @@ type entry struct {
 	Time  time.Time `json:"time"`
 	Count int       `json:"count"`
 	Last  time.Time `json:"last"`
+
+	revision string
 }
 
 // A happening is what repeats have in common.
@@ -68,8 +70,8 @@ func (f *feed) add(event api.Event) {
 	what := happening{Kind: event.Kind, Ref: event.Resource, Subject: event.Subject, Text: textOf(event)}
 	for i := range slices.Backward(f.entries) {
 		earlier := &f.entries[i]
-		if endsRepeats(*earlier, event.Resource) {
-			break
+		if earlier.Kind == string(sched.Recovered) && earlier.Ref == event.Resource {
+			break // the next failure is news
 		}
 		if earlier.happening == what && repeats(event, *earlier) {
 			earlier.Count++
@@ -78,13 +80,8 @@ func (f *feed) add(event api.Event) {
 		}
 	}
 	f.lastID++
-	added := entry{ID: f.lastID, happening: what, Cause: event.Cause, Time: event.Time, Count: 1, Last: event.Time}
+	added := entry{ID: f.lastID, happening: what, Cause: event.Cause, Time: event.Time, Count: 1, Last: event.Time, revision: event.Revision}
 	f.entries = append(f.entries[max(len(f.entries)+1-mostEntries, 0):], added)
-}
-
-// endsRepeats reports whether all that happens to a resource after an entry is news.
-func endsRepeats(e entry, ref string) bool {
-	return e.Kind == api.EventReloaded || e.Kind == string(sched.Recovered) && e.Ref == ref
 }
 
 // repeats reports whether an event says nothing that an entry of the same happening has not.
@@ -94,8 +91,11 @@ func repeats(event api.Event, earlier entry) bool {
 	case sched.Changed, sched.Refreshed:
 		return event.Cause == earlier.Cause && gap < time.Minute
 	case sched.Failed, sched.Waiting, sched.Fighting, sched.WouldChange, sched.WouldRefresh, sched.DriftSeen:
-		// Whoever asks for a retry looks for its outcome at the top.
-		return event.Cause != string(sched.RetriedByHand) && gap < time.Hour
+		// Whoever deploys or asks for a retry looks for the outcome at the top.
+		cause := sched.CauseKind(event.Cause)
+		isRoutine := cause == sched.Retried || cause == sched.Periodic
+		isAskedFor := cause == sched.RetriedByHand || cause == sched.Reloaded && event.Revision != earlier.revision
+		return (isRoutine || event.Cause == earlier.Cause && !isAskedFor) && gap < time.Hour
 	default:
 		return false
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 func TestRepeatsAreFolded(t *testing.T) {
-	// An event is the second at which it happens, its resource, its kind and its cause.
+	// An event is the second at which it happens, its resource, its kind and its cause. Each second has its own revision.
 	for name, test := range map[string]struct{ events, want []string }{
 		"retries, which stay below the news": {
 			events: []string{"0 a failed start", "1 b failed start", "2 c changed drift", "300 a failed retry", "900 a failed retry"},
@@ -27,8 +27,12 @@ func TestRepeatsAreFolded(t *testing.T) {
 			want:   []string{"a failed x1 to 3", "a recovered x1 to 2", "b failed x2 to 4", "a failed x1 to 0"},
 		},
 		"nor across a reload or a long gap": {
-			events: []string{"0 a failed start", "1 - reloaded -", "2 a failed reload", "9000 a failed drift"},
-			want:   []string{"a failed x1 to 9000", "a failed x1 to 2", "- reloaded x1 to 1", "a failed x1 to 0"},
+			events: []string{"0 a failed start", "2 a failed reload", "3 a failed reload", "9000 a failed retry"},
+			want:   []string{"a failed x1 to 9000", "a failed x1 to 3", "a failed x1 to 2", "a failed x1 to 0"},
+		},
+		"a first failure that comes ahead of its revision's announcement": {
+			events: []string{"0 a failed start", "0 - reloaded -", "1 a failed retry"},
+			want:   []string{"- reloaded x1 to 0", "a failed x2 to 1"},
 		},
 		"a retry by hand starts afresh": {
 			events: []string{"0 a failed start", "1 a failed retry by hand", "2 a failed retry"},
@@ -43,7 +47,7 @@ func TestRepeatsAreFolded(t *testing.T) {
 		for _, line := range test.events {
 			words := strings.SplitN(line, " ", 4)
 			second, _ := strconv.ParseInt(words[0], 10, 64)
-			f.add(api.Event{Time: time.Unix(second, 0), Resource: words[1], Kind: words[2], Cause: words[3]})
+			f.add(api.Event{Time: time.Unix(second, 0), Resource: words[1], Kind: words[2], Cause: words[3], Revision: words[0]})
 		}
 		var got []string
 		for _, e := range f.newestFirst() {
