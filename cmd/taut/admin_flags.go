@@ -22,6 +22,9 @@ const daemonPatience = 3 * time.Second
 type adminFlags struct {
 	cmd  *cobra.Command
 	urls []string
+	// daemons is what the daemon last said of its bus. It serves a later connection if the daemon has stopped
+	// meanwhile, as it may during a pause's command.
+	daemons api.BusAccess
 }
 
 func addAdminFlags(cmd *cobra.Command) *adminFlags {
@@ -54,6 +57,10 @@ func (f *adminFlags) connect(a *app) (*bus.Admin, error) {
 	asking, cancel := context.WithTimeout(ctx, daemonPatience)
 	defer cancel()
 	daemons, err := daemon.BusAccess(asking)
+	if err != nil {
+		daemons = f.daemons
+	}
+	f.daemons = daemons
 	if len(f.urls) == 0 && len(daemons.URLs) == 0 {
 		return nil, explainNoBus(a.vardir, err)
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"os/signal"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -96,7 +98,7 @@ func splitAtDash(cmd *cobra.Command, args []string) (before, after []string) {
 // pauseHere asks the daemon or, with none running, leaves the pause for the next daemon or apply.
 func (a *app) pauseHere(ctx context.Context, request api.PauseRequest) (api.Pause, error) {
 	pause, isUnattended, err := askOrStandIn(ctx, a,
-		func() (api.Pause, error) { return api.NewClient(a.vardir).Pause(ctx, request) },
+		func() (api.Pause, error) { return a.pauseThroughDaemon(ctx, request) },
 		func() (api.Pause, error) { return daemon.PauseUnattended(a.vardir, a.log, request) })
 	if err == nil && isUnattended {
 		a.log.Warn("no daemon is running; the pause is stored, and holds the next `taut run` or `taut apply` with " + a.vardir)
@@ -109,6 +111,42 @@ func (a *app) pauseHere(ctx context.Context, request api.PauseRequest) (api.Paus
 		a.log.Warn(pause.Subject() + " has no resources, so the pause holds nothing yet")
 	}
 	return pause, err
+}
+
+// pauseThroughDaemon says what it is waiting for if that takes long, since work in flight may never end.
+func (a *app) pauseThroughDaemon(ctx context.Context, request api.PauseRequest) (api.Pause, error) {
+	client := api.NewClient(a.vardir)
+	waiting, stopWaiting := context.WithCancel(ctx)
+	defer stopWaiting()
+	go a.explainSlowPause(waiting, client, request.ID)
+	pause, err := client.Pause(ctx, request)
+	if err != nil && ctx.Err() != nil {
+		err = errors.New("interrupted before work in flight had ended; `taut status` shows whether the pause is in force")
+	}
+	return pause, err
+}
+
+// explainSlowPause speaks once, as soon as the status has both the pause and some work that is long enough to name.
+func (a *app) explainSlowPause(ctx context.Context, client *api.Client, id string) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(time.Second):
+		}
+		status, err := client.Status(ctx)
+		isInForce := slices.ContainsFunc(status.Pauses, func(pause api.Pause) bool { return pause.ID == id })
+		var running []string
+		for _, work := range status.Running {
+			if work.Ref != "" {
+				running = append(running, describeWork(work))
+			}
+		}
+		if err == nil && isInForce && len(running) > 0 {
+			a.log.Info("the pause is in force, and waits for its work in flight, which `taut cancel REF` ends; now running: " + strings.Join(running, "; "))
+			return
+		}
+	}
 }
 
 // askOrStandIn asks the daemon or, if none is running, does its work. It waits while the vardir belongs to an

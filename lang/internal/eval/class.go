@@ -63,7 +63,7 @@ func (s *scope) ensureClass(d *definition, pos syntax.Pos) *resource {
 	} else if cause := s.resource.cause; cause != nil {
 		r.includers = append(r.includers, cause.origin())
 	}
-	s.inclusions.add(s.resource, r)
+	s.noteInclusion(r)
 	return r
 }
 
@@ -94,7 +94,7 @@ func (s *scope) addClass(d *definition, params []param, pos syntax.Pos) *resourc
 		s.catalogTags.add(tag)
 	}
 	s.add(r)
-	s.inclusions.add(s.resource, r)
+	s.noteInclusion(r)
 	return r
 }
 

@@ -11,6 +11,15 @@ type inclusions struct {
 
 type inclusion struct{ includer, class *resource }
 
+// noteInclusion records that the code in this scope asks for a class. A function's scope is the top one, so
+// the class or instance that called it counts too.
+func (s *scope) noteInclusion(class *resource) {
+	s.inclusions.add(s.resource, class)
+	if s.calls != nil && s.current != nil {
+		s.inclusions.add(s.current, class)
+	}
+}
+
 func (all *inclusions) add(includer, class *resource) {
 	next := inclusion{includer, class}
 	if all.seen[next] {

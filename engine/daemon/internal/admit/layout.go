@@ -13,9 +13,8 @@ import (
 type Layout struct {
 	Index *graph.Index
 
-	resolve       Resolver
-	footprints    []resource.Footprint
-	byDeclaration map[*graph.Resource]*resource.Footprint
+	resolve    Resolver
+	footprints []resource.Footprint
 	// byName has each footprint under its Name and its Likeness, and the other two under each spelling of a path.
 	byName, byPath, byEdit map[string][]*resource.Footprint
 	mayEditAnything        []*resource.Footprint
@@ -27,13 +26,12 @@ type Resolver func(path string) string
 // NewLayout indexes the footprints of a catalog's units, which are in the order of application.
 func NewLayout(index *graph.Index, footprints []resource.Footprint, resolve Resolver) *Layout {
 	l := &Layout{
-		Index:         index,
-		resolve:       resolve,
-		footprints:    footprints,
-		byDeclaration: make(map[*graph.Resource]*resource.Footprint, len(footprints)),
-		byName:        make(map[string][]*resource.Footprint, len(footprints)),
-		byPath:        map[string][]*resource.Footprint{},
-		byEdit:        map[string][]*resource.Footprint{},
+		Index:      index,
+		resolve:    resolve,
+		footprints: footprints,
+		byName:     make(map[string][]*resource.Footprint, len(footprints)),
+		byPath:     map[string][]*resource.Footprint{},
+		byEdit:     map[string][]*resource.Footprint{},
 	}
 	for i := range footprints {
 		l.add(&footprints[i])
@@ -42,7 +40,6 @@ func NewLayout(index *graph.Index, footprints []resource.Footprint, resolve Reso
 }
 
 func (l *Layout) add(footprint *resource.Footprint) {
-	l.byDeclaration[footprint.Declaration] = footprint
 	l.byName[footprint.Name] = append(l.byName[footprint.Name], footprint)
 	if footprint.Likeness != "" {
 		l.byName[footprint.Likeness] = append(l.byName[footprint.Likeness], footprint)
