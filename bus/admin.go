@@ -65,30 +65,32 @@ func (a *Admin) asAdmin(action string, err error) error {
 }
 
 // read returns the homes, and the records of one type or of any, in some environments or in all.
-// It reads again if it has caught a node halfway through a change.
+// It reads again while a node that it caught halfway through a change may yet finish it.
 func (a *Admin) read(ctx context.Context, typeToken record.Token, environments []string) (*ledger.Ledger, map[record.Key]link.Message, error) {
-	for attempt := 1; ; attempt++ {
-		view, messages, err := a.readOnce(ctx, typeToken, environments)
-		if err != nil {
-			return nil, nil, err
-		}
-		if view.Commit(time.Now()); !view.Waiting() || attempt == 3 {
-			view.TakeAsIs(time.Now())
-			return view, messages, nil
-		}
+	view := ledger.New()
+	messages, err := a.readInto(ctx, view, typeToken, environments)
+	first := time.Now()
+	view.Await()
+	for pause := agreementWait / 16; err == nil && view.Awaiting() && time.Since(first) < agreementWait; pause *= 2 {
+		sleep(ctx, pause)
+		messages, err = a.readInto(ctx, view, typeToken, environments)
 	}
-}
-
-func (a *Admin) readOnce(ctx context.Context, typeToken record.Token, environments []string) (*ledger.Ledger, map[record.Key]link.Message, error) {
-	messages, err := a.conn.Read(ctx, record.Homes)
 	if err != nil {
 		return nil, nil, err
+	}
+	view.Abandon(first)
+	return view, messages, nil
+}
+
+func (a *Admin) readInto(ctx context.Context, view *ledger.Ledger, typeToken record.Token, environments []string) (map[record.Key]link.Message, error) {
+	messages, err := a.conn.Read(ctx, record.Homes)
+	if err != nil {
+		return nil, err
 	}
 	tokens := environmentTokens(environments)
 	if tokens == nil {
 		tokens = []record.Token{record.Any}
 	}
-	view := ledger.New()
 	for _, environment := range tokens {
 		scope := ledger.Scope{Type: typeToken, Environment: environment}
 		view.Want(scope)
@@ -97,14 +99,15 @@ func (a *Admin) readOnce(ctx context.Context, typeToken record.Token, environmen
 			err = fmt.Errorf("the broker's policy does not let %s read all of that; list the environments that it may read in --environment, and a type in --type", a.name)
 		}
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		maps.Copy(messages, more)
 	}
 	for _, message := range messages {
 		view.Receive(message, time.Now())
 	}
-	return view, messages, nil
+	view.Commit(time.Now())
+	return messages, nil
 }
 
 // An Export is one exported resource. Its Origin says where it came from.

@@ -1,8 +1,10 @@
 package bus
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -77,6 +79,10 @@ func TestAChangeOfTwoTypesIsOneStep(t *testing.T) {
 	eventually(t, "1@web/production /other@other/production /1@web/production", view)
 	wantFault(t, collector, `node "web" is halfway through a change`)
 	stays(t, 50*time.Millisecond, "1@web/production /other@other/production /1@web/production", view)
+	exports, faults, err := s.admin("ops").Exports(t.Context(), "Host", nil)
+	if err != nil || len(exports) != 1 || len(faults) != 1 {
+		t.Errorf("the listing has %d exports, and the faults %v, %v", len(exports), faults, err)
+	}
 	newcomer := hosts(t, s.join("new"))
 	stays(t, 50*time.Millisecond, "incomplete", newcomer)
 
@@ -141,5 +147,28 @@ func TestASnapshotShowsAllTypesAsOfOneMoment(t *testing.T) {
 	check(t, snapshot.Incomplete())
 	if got != "2@web/production /2@web/production" {
 		t.Errorf("the snapshot has %s", got)
+	}
+}
+
+func TestChurnIsNoFaultInAListing(t *testing.T) {
+	s := newSite(t)
+	admin := s.admin("ops")
+	var nodes []*Client
+	for _, name := range []string{"a", "b", "c", "d"} {
+		nodes = append(nodes, s.exporter(name, "production", "Host[0]", "File[/0]"))
+	}
+	for round := range 10 {
+		for _, node := range nodes {
+			node.Publish(catalog("production", fmt.Sprintf("Host[%d]", round), fmt.Sprintf("File[/%d]", round)))
+		}
+		exports, faults, err := admin.Exports(t.Context(), "", nil)
+		if err != nil || faults != nil || len(exports) != 2*len(nodes) {
+			t.Fatalf("the listing has %d exports, and the faults %v, %v", len(exports), faults, err)
+		}
+		for pair := range slices.Chunk(exports, 2) {
+			if pair[0].Ref.Title != "/"+pair[1].Ref.Title {
+				t.Fatalf("it shows %s with %s", pair[0].Ref, pair[1].Ref)
+			}
+		}
 	}
 }

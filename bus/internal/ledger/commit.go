@@ -264,10 +264,11 @@ func (l *Ledger) Awaits(scope Scope) (awaits, overdue bool) {
 	return awaits, overdue
 }
 
-// TakeAsIs commits with no more waiting, for a reader that only looks at what the broker has.
-func (l *Ledger) TakeAsIs(now time.Time) {
-	l.Commit(now)
-	l.Await()
-	l.Overdue(now)
-	l.Commit(now.Add(abandonAfter))
+// Awaiting reports whether any node is awaited.
+func (l *Ledger) Awaiting() bool { return len(l.awaited) > 0 }
+
+// Abandon takes the nodes that have been awaited since a time as they are, for a reader that only looks.
+func (l *Ledger) Abandon(since time.Time) {
+	l.Overdue(since)
+	l.Commit(since.Add(abandonAfter))
 }
