@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -9,6 +8,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/tautcm/taut/internal/testenv"
 
@@ -257,24 +258,32 @@ func TestAFullDiskRefusesExportsButNotARetirement(t *testing.T) {
 	}
 }
 
-func TestAStoreRecoversFromAFailedWrite(t *testing.T) {
-	if !testenv.InHost(t, "--no-systemd") {
-		return
+// limitFiles makes the members' writes fail past a size, as on a disk that has filled since it was measured.
+func (b *brokers) limitFiles(size uint64) {
+	for _, member := range b.running {
+		if err := unix.Prlimit(member.PID(), unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil); err != nil {
+			b.Fatal(err)
+		}
 	}
-	b := newBrokers(t, 1)
-	b.smallDisks()
-	b.startReady(0)
-	b.export("web", "one")
-	// With the reserve taken as well, a write that may use it reaches the disk and fails there.
-	harness.Must(t, "rm", b.vardir(0)+"/broker/reserve")
-	b.fillDisks(0)
-	testenv.Eventually(t, "a write to fail", func() bool {
-		b.Log(b.ask(b.URL, "nodes", "retire", "--force", strings.ToLower(rand.Text())))
-		return strings.Contains(b.running[0].Log(), "no space left")
-	})
-	b.freeDisks(0)
-	b.export("db", "two")
-	b.wantExports(0, "two", "one")
+}
+
+func TestAStoreRecoversFromAFailedWrite(t *testing.T) {
+	testenv.Long(t)
+	for _, members := range [][]int{{0}, {0, 1, 2}} {
+		t.Run(fmt.Sprint(len(members), "_members"), func(t *testing.T) {
+			b := newBrokers(t, len(members))
+			b.startReady(members...)
+			b.export("web", "one")
+			b.limitFiles(1)
+			b.apply("db", "two")
+			testenv.Eventually(t, "a write to fail", func() bool {
+				return slices.ContainsFunc(b.running, func(p *harness.Process) bool { return strings.Contains(p.Log(), "its store failed") })
+			})
+			b.limitFiles(unix.RLIM_INFINITY)
+			b.export("db", "two")
+			b.wantExports(0, "two", "one")
+		})
+	}
 }
 
 func TestTheOthersGoOnWhileOneMemberIsFull(t *testing.T) {

@@ -7,10 +7,13 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
 
 	"github.com/tautcm/taut/bus/internal/pki"
+	"github.com/tautcm/taut/bus/internal/record"
 )
 
 func TestBadSettings(t *testing.T) {
@@ -62,5 +65,37 @@ func TestOnlyListedBrokersArePeers(t *testing.T) {
 			t.Errorf("%s: %v", name, err)
 		}
 		near.Close()
+	}
+}
+
+func TestANodeGetsOnlyConsumersThatPass(t *testing.T) {
+	b, err := Start(Config{Listen: "127.0.0.1:0", StoreDir: t.TempDir(), Log: zap.NewNop()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer b.Close()
+	<-b.Ready()
+	conn, err := nats.Connect(b.Address())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	const passing = `"mem_storage": true, "num_replicas": 1`
+	for settings, allowed := range map[string]bool{
+		passing:                           true,
+		`"num_replicas": 1`:               false,
+		passing + `, "durable_name": "c"`: false,
+		passing + `, "inactive_threshold": 86400000000000`: false,
+		passing + `, "deliver_subject": "MEMBERS.x"`:       false,
+	} {
+		body := `{"stream_name": "TAUT", "config": {"name": "c", "filter_subject": "taut.*.*.*.*", "ack_policy": "none", ` + settings + `}}`
+		reply, err := conn.Request(record.API+"CONSUMER.CREATE.TAUT.c."+record.AllSubjects, []byte(body), 20*time.Second)
+		if err != nil {
+			t.Fatal(err)
+		}
+		want := map[bool]string{true: `"created"`, false: "must be an ephemeral pull consumer"}[allowed]
+		if !strings.Contains(string(reply.Data), want) {
+			t.Errorf("%s: %s", settings, reply.Data)
+		}
 	}
 }

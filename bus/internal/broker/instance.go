@@ -11,13 +11,15 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tautcm/taut/bus/internal/broker/heal"
 	"github.com/tautcm/taut/bus/internal/broker/store"
 	"github.com/tautcm/taut/bus/internal/record"
 )
 
-// embeddedAccounts differs from accounts in that a node's writes go to the intake, and not to the stream.
+// embeddedAccounts differs from accounts in that a node's writes, and its requests for consumers, go to the
+// broker, which checks them, and not straight to JetStream.
 //
 //go:embed embedded.conf
 var embeddedAccounts string
@@ -37,6 +39,8 @@ type instance struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	workers sync.WaitGroup
+	// creating holds the requests for consumers that are with JetStream.
+	creating errgroup.Group
 }
 
 // startInstance returns once the server listens. No other instance may be running.
@@ -47,12 +51,17 @@ func (b *Broker) startInstance(running bool) (*instance, error) {
 		}
 	}
 	in := &instance{broker: b, running: running}
+	in.creating.SetLimit(maxCreating)
 	options := b.options.Clone()
 	err := options.ProcessConfigString(embeddedAccounts)
 	if err != nil {
 		return nil, err
 	}
 	options.JetStream = running
+	if !running && b.size > 1 {
+		// Under its own name it would pass for a live member of raft, and be given consumers.
+		options.ServerName += "-waiting"
+	}
 	options.CustomClientAuthentication = door{in}
 	if check := options.CustomRouterAuthentication; check != nil {
 		options.CustomRouterAuthentication = peerDoor{in, check}
@@ -114,6 +123,7 @@ func (in *instance) subscribe() (err error) {
 	if in.running {
 		writes := &intake{instance: in, nodes: map[record.Token]*nodeIntake{}}
 		handlers[writePrefix+">"] = writes.receive
+		handlers[consumePrefix+">"] = in.screenConsumer
 		handlers[record.ClockSubject] = in.tellClock
 	}
 	for subject, handler := range handlers {

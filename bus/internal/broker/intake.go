@@ -25,6 +25,8 @@ const (
 	maxWaitingWrites = 64
 	maxWaitingBytes  = 3 * record.MaxMessage
 	writeTimeout     = 30 * time.Second
+	// leastFree is what even an essential write needs. One that failed would cost every node its connection.
+	leastFree = 4 * maxEssential
 	// recountAfter keeps a node that is at its limit from having its records read again for each attempt.
 	recountAfter = 10 * time.Second
 )
@@ -172,12 +174,17 @@ func (in *intake) count(ctx context.Context, node *nodeIntake, w write) error {
 func (in *intake) findRoom(size int, essential bool) error {
 	dir := in.broker.dir
 	space := dir.Space()
-	switch {
-	case essential:
+	if essential {
 		dir.Release(space)
+	}
+	switch {
+	case essential && dir.Space().Free < leastFree:
+		in.broker.counts.diskFull.Add(1)
+		return refusal(record.CodeDiskFull, "its disk is full, and its reserve is used up; make room there")
+	case essential:
 	case space.Room < int64(size) || space.Full() || !in.broker.clusterHasRoom():
 		in.broker.counts.diskFull.Add(1)
-		return refusal(record.CodeDiskFull, "its disk is full; make room, or free some with `taut nodes retire`")
+		return refusal(record.CodeDiskFull, "its disk is full; make room there, or free some with `taut nodes retire`")
 	default:
 		dir.Reserve(space)
 	}

@@ -30,7 +30,7 @@ func (d *Dir) reservePath() string { return filepath.Join(d.path, "reserve") }
 func (d *Dir) Space() Space {
 	var disk unix.Statfs_t
 	if err := unix.Statfs(d.path, &disk); err != nil || disk.Blocks == 0 {
-		return Space{Room: maxReserve}
+		return Space{Free: maxReserve, Room: maxReserve}
 	}
 	space := Space{Free: int64(disk.Bavail) * disk.Bsize, reserve: min(maxReserve, int64(disk.Blocks)*disk.Bsize/8)}
 	if info, err := os.Stat(d.reservePath()); err == nil {
