@@ -12,16 +12,22 @@ import (
 	"github.com/tautcm/taut/bus/internal/record"
 )
 
-// choreTimeout is for a request that a server with no leader leaves unanswered.
-const choreTimeout = 2 * time.Second
+const (
+	// choreTimeout is for a request that a server with no leader leaves unanswered.
+	choreTimeout = 2 * time.Second
+	anchorPace   = time.Second
+)
 
-// Chores are the supervisor's requests to JetStream. They run beside it, one at a time, since they can be slow.
+// Chores are the supervisor's work on JetStream and the disk. They run beside it, one at a time, since they can be slow.
 type chores struct {
 	// outcome is nil unless a chore is under way. It gives a function for the supervisor to call.
 	outcome      chan func()
 	choreFailure error
 	nextChore    time.Time
 	clockIsSet   bool
+	// anchored is the sequence at which the store's anchor was last replaced.
+	anchored   uint64
+	anchoredAt time.Time
 }
 
 func (s *supervisor) doChores(cluster heal.Cluster) {
@@ -48,9 +54,12 @@ func (s *supervisor) doChores(cluster heal.Cluster) {
 			s.update(func(known *standing) { known.mergedInto = leader.Stream })
 		})
 	case self.HasAside && leader.Intact:
-		s.startChore("remove its old store", func() error { return in.broker.dir.RemoveAside() }, func() {})
+		s.startChore("remove its old store", s.dir.RemoveAside, func() {})
 	case self.Running && !s.clockIsSet:
 		s.startChore("read the last record", in.setClock, func() { s.clockIsSet = true })
+	case self.Running && self.Intact && s.size > 1 && self.Position.Sequence != s.anchored && time.Since(s.anchoredAt) > anchorPace:
+		s.anchoredAt = time.Now()
+		s.startChore("mark its store", s.dir.Anchor, func() { s.anchored = self.Position.Sequence })
 	default:
 		s.choreFailure = nil
 	}

@@ -3,6 +3,7 @@ package broker
 import (
 	"fmt"
 	"regexp"
+	"strings"
 	"sync/atomic"
 
 	"go.uber.org/zap"
@@ -11,9 +12,16 @@ import (
 // writeError is anchored, since a message about a client holds the name that the client has chosen.
 var writeError = regexp.MustCompile(`^(JetStream stream|JetStream cluster meta group|RAFT|Filestore)\b.*[cC]ritical write error: (.*)`)
 
-// routine matches the warnings that each start brings, and those that the gate or the door words better.
-var routine = regexp.MustCompile(`^Waiting for routing|^JetStream has not established contact|^Metalayer blocking snapshot|` +
-	`Readloop processing time|authentication error|connect to route .*` + regexp.QuoteMeta(nowhere))
+// routine matches the server's warnings that call for no action.
+var routine = regexp.MustCompile(strings.Join([]string{
+	// Any start or stop brings these.
+	`^Waiting for routing`, `^JetStream has not established contact`, `^Metalayer blocking snapshot`, `Stream state outdated`,
+	`TLS handshake error.*use of closed network connection`, `connect to route .*` + regexp.QuoteMeta(nowhere),
+	// The gate and the door say it better.
+	`Readloop processing time`, `authentication error`,
+	// The gate verifies peers itself.
+	`^TLS certificate chain and hostname of solicited routes will not be verified`,
+}, "|"))
 
 // serverLog implements server.Logger. A fatal message is kept for Start to return, and does not exit.
 type serverLog struct {

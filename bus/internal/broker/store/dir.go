@@ -3,7 +3,7 @@
 //
 //	jetstream/  the live folder, from which JetStream removes any file that is not its own
 //	incomplete  present until the live folder has had all of the stream's records
-//	anchor*     tell the store from a restored copy of it
+//	anchor-*    tell the store from a restored copy of it
 //	aside-*/    former live folders, whose records have yet to be merged
 //	reading/    for a moment, links to the records of a stream that is not running
 //	reserve     disk space that is given up when there is no other
@@ -14,7 +14,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -30,7 +29,6 @@ const Account = "TAUT"
 
 const (
 	incompleteFile = "incomplete"
-	anchorFile     = "anchor"
 	asidePrefix    = "aside-"
 	// loneStream identifies a stream that has no replicas.
 	loneStream = "lone"
@@ -41,8 +39,8 @@ type Dir struct {
 	path    string
 	members int
 	lock    *os.File
-	// reading and reserving each guard the file of that name.
-	reading, reserving sync.Mutex
+	// Each of these guards the files of its name.
+	anchoring, reading, reserving sync.Mutex
 }
 
 // Open locks the folder of a broker that is one of so many members.
@@ -119,52 +117,16 @@ func (d *Dir) stream() string {
 	return ""
 }
 
-// anchorName holds the time at which the anchor's inode last changed, which no copy of it can have.
-func (d *Dir) anchorName() (string, error) {
-	var stat unix.Stat_t
-	err := unix.Stat(filepath.Join(d.path, anchorFile), &stat)
-	return fmt.Sprintf("%s-%d", anchorFile, stat.Ctim.Nano()), err
-}
-
-func (d *Dir) anchorNotes() []string { return namesIn(d.path, anchorFile+"-") }
-
-// isRestored is false for a folder that has no anchor, as those of version 1 have not.
-func (d *Dir) isRestored() bool {
-	noted := d.anchorNotes()
-	name, _ := d.anchorName()
-	return len(noted) > 0 && !slices.Contains(noted, name)
-}
-
 // Prepare comes before each start of JetStream. Its files are empty, so that they fit on a full disk.
 func (d *Dir) Prepare() error {
 	if err := os.MkdirAll(d.path, 0o700); err != nil { // it may have been removed under the running broker
 		return err
 	}
-	if !exists(streamDir(d.Live())) {
-		if err := d.startAfresh(); err != nil {
-			return err
-		}
-	}
-	if len(d.anchorNotes()) > 0 {
+	if exists(streamDir(d.Live())) {
 		return nil
 	}
-	if err := d.touch(anchorFile); err != nil {
-		return err
-	}
-	name, err := d.anchorName()
-	if err != nil {
-		return err
-	}
-	return d.touch(name)
-}
-
-// startAfresh is for a live folder that has no stream. What raft has left there would only mislead it.
-func (d *Dir) startAfresh() error {
-	err := errors.Join(d.touch(incompleteFile), os.RemoveAll(d.Live()))
-	for _, note := range d.anchorNotes() {
-		err = errors.Join(err, os.Remove(filepath.Join(d.path, note)))
-	}
-	return err
+	// What raft has left beside no stream would only mislead it.
+	return errors.Join(d.touch(incompleteFile), os.RemoveAll(d.Live()), d.Anchor())
 }
 
 func (d *Dir) touch(name string) error {
