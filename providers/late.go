@@ -125,7 +125,8 @@ func (l *lateCatalog) makeOutline(unit *resource.Unit, awaited []*graph.Resource
 	if path := unit.Traits.Path; path != "" && unit.Edits == nil {
 		unit.Edits = func(context.Context) []string { return []string{path} }
 	}
-	unit.Traits = resource.Traits{Aggregates: unit.Traits.Aggregates || mayPurge}
+	// The path stays, since a paused unit is never completed, and nothing is to be purged beside it.
+	unit.Traits = resource.Traits{Path: unit.Traits.Path, Aggregates: unit.Traits.Aggregates || mayPurge}
 	if _, refreshes := unit.Resource.(resource.Refresher); refreshes {
 		unit.Resource = refreshingOutline{}
 	} else {
