@@ -220,7 +220,8 @@ func (c *Client) Health() Health {
 		health.Busy = true
 	default:
 		health.Busy = c.catchingUp || c.outbox.pending()
-		if ahead := c.ledger.Ahead(c.self, c.brokerClock.now()); time.Now().Before(c.rejoinedBy) {
+		ahead := append(c.ledger.Ahead(c.self), c.ledger.PausesAhead(c.outbox.status.Environment, c.brokerClock.now())...)
+		if time.Now().Before(c.rejoinedBy) {
 			health.Busy = health.Busy || len(ahead) > 0
 		} else {
 			health.Faults = ahead

@@ -3,6 +3,7 @@ package ledger
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -25,10 +26,6 @@ func (l *Ledger) Faults(except record.Token) (faults []error) {
 			faults = append(faults, n.faults...)
 		}
 	}
-	return sortedByText(faults)
-}
-
-func sortedByText(faults []error) []error {
 	slices.SortFunc(faults, func(a, b error) int { return cmp.Compare(a.Error(), b.Error()) })
 	return faults
 }
@@ -72,8 +69,8 @@ func (l *Ledger) knowsBetter(name record.Token) bool {
 }
 
 // Ahead tells of what the reader knows and the broker has lost, to a wipe or a restore. Readers that join
-// now will not agree with this one. Now is the broker's time of day, by which pauses end.
-func (l *Ledger) Ahead(except record.Token, now time.Time) (faults []error) {
+// now will not agree with this one.
+func (l *Ledger) Ahead(except record.Token) (faults []error) {
 	var active, retired, imported []string
 	for name, n := range l.nodes {
 		switch {
@@ -86,32 +83,39 @@ func (l *Ledger) Ahead(except record.Token, now time.Time) (faults []error) {
 			imported = append(imported, name.Text())
 		}
 	}
-	for format, names := range map[string][]string{
-		"the broker lacks the latest records of %s, which this node still holds; run taut on each, " +
-			"or retire those that are gone with `taut nodes retire --force NAME`": active,
-		"the broker has lost the retirement of %s, which this node still heeds; run `taut nodes retire NAME` again":            retired,
-		"the broker lacks the latest import of %s, which this node still holds; run `taut exports import` again":               imported,
-		"the broker lacks the latest pause record of %s, which this node still heeds; run `taut pause` or `taut resume` again": l.pausesAhead(now),
-	} {
+	add := func(names []string, format string) {
 		if len(names) > 0 {
 			faults = append(faults, fmt.Errorf(format, list(names)))
 		}
 	}
-	return sortedByText(faults)
+	add(retired, "the broker has lost the retirement of %s, which this node still heeds; run `taut nodes retire NAME` again")
+	add(imported, "the broker lacks the latest import of %s, which this node still holds; run `taut exports import` again")
+	add(active, "the broker lacks the latest records of %s, which this node still holds; run taut on each, "+
+		"or retire those that are gone with `taut nodes retire --force NAME`")
+	return faults
 }
 
-func (l *Ledger) pausesAhead(now time.Time) (names []string) {
+// PausesAhead does the same for the pauses that bear on an environment, or on any if it is empty. Now is the
+// broker's time of day, by which they end.
+func (l *Ledger) PausesAhead(environment string, now time.Time) []error {
+	disputed := slices.Collect(maps.Values(l.olderPauses))
 	for token, pause := range l.pauses {
-		if !l.currentPauses[token] && pause.InForce(now) {
+		if !l.currentPauses[token] {
+			disputed = append(disputed, pause)
+		}
+	}
+	var names []string
+	for _, pause := range disputed {
+		isElsewhere := pause.Node == "" && pause.Environment != "" && environment != "" && !strings.EqualFold(pause.Environment, environment)
+		if pause.InForce(now) && !isElsewhere {
 			names = append(names, describePause(pause))
 		}
 	}
-	for _, pause := range l.olderPauses {
-		if pause.InForce(now) {
-			names = append(names, describePause(pause))
-		}
+	if names == nil {
+		return nil
 	}
-	return names
+	return []error{fmt.Errorf("the broker lacks the latest pause record of %s, which this node still heeds; "+
+		"run `taut pause` or `taut resume` again", list(names))}
 }
 
 func describePause(pause record.Pause) string {

@@ -102,23 +102,23 @@ func TestWhatTheBrokerHasLostIsAFaultUntilItIsWrittenAgain(t *testing.T) {
 		w.publish("same", "a", "old", "host")
 		w.retire("gone")
 		w.deliverAll()
-		wantFaults(t, w.reader.Ahead("", w.now))
+		wantFaults(t, w.ahead())
 
-		want := []string{"latest import of legacy,", "latest pause record of the fleet,", "latest records of same, web,"}
+		want := []string{"latest import of legacy,", "latest records of same, web,", "latest pause record of the fleet,"}
 		if isRestored {
-			want = []string{"lost the retirement of gone,", want[0], want[1], "latest records of web,"}
+			want = []string{"lost the retirement of gone,", want[0], "latest records of web,", want[2]}
 			w.replace(backup)
 		} else {
 			w.replace(nil)
 		}
 		w.connect()
-		wantFaults(t, w.reader.Ahead("", w.now), want...)
+		wantFaults(t, w.ahead(), want...)
 
 		write("new", "release")
 		w.retire("gone")
 		w.retire("same")
 		w.deliverAll()
-		wantFaults(t, w.reader.Ahead("", w.now))
+		wantFaults(t, w.ahead())
 	}
 }
 
@@ -141,7 +141,7 @@ func TestAnUnreadableHomeOrListOfImportsEmptiesNoPool(t *testing.T) {
 				wantView(t, w, "new", "a/host/x")
 				wantView(t, w, "legacy", "/host/x")
 				wantFaults(t, w.reader.Faults(""), `home record of node "new"`, `home record of node "web"`, "list of imported records")
-				wantFaults(t, w.reader.Ahead("", w.now))
+				wantFaults(t, w.ahead())
 			})
 		}
 	}
@@ -244,7 +244,7 @@ func TestARetirementThatAnImportDidNotKnowOfIsAFault(t *testing.T) {
 	w.putImport("gone", "x")
 	w.connect()
 	wantView(t, w, "gone", "")
-	wantFaults(t, w.reader.Ahead("", w.now), "lost the retirement of gone,")
+	wantFaults(t, w.ahead(), "lost the retirement of gone,")
 }
 
 func TestAWitnessFromTheFutureExpiresNobody(t *testing.T) {
@@ -258,4 +258,16 @@ func TestAWitnessFromTheFutureExpiresNobody(t *testing.T) {
 	if silent := w.reader.SilentBeforeWitness(time.Hour); silent != nil {
 		t.Errorf("silent are %v", silent)
 	}
+}
+
+func TestALostPauseIsAFaultOnlyWhereAndWhileItHolds(t *testing.T) {
+	w := newWorld()
+	until := w.now.Add(time.Hour)
+	w.put(record.PauseKey("test"), must(record.Encode(record.Pause{Environment: "test", PauseEntry: record.PauseEntry{Until: until}})), 0)
+	w.deliverAll()
+	w.replace(nil)
+	w.connect()
+	wantFaults(t, w.reader.PausesAhead("Test", w.now), "environment test")
+	wantFaults(t, w.reader.PausesAhead("production", w.now))
+	wantFaults(t, w.reader.PausesAhead("test", until))
 }

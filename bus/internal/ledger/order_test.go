@@ -99,7 +99,7 @@ func (tr *trial) finish(t *rapid.T) {
 	for _, name := range tr.names() {
 		tr.wantLatest(t, name)
 	}
-	if faults := append(tr.reader.Faults(""), tr.reader.Ahead("", tr.now)...); faults != nil {
+	if faults := append(tr.reader.Faults(""), tr.ahead()...); faults != nil {
 		t.Fatalf("faults remain: %v", faults)
 	}
 }

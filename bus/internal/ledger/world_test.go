@@ -193,3 +193,7 @@ func (w *world) pause() string {
 	}
 	return ""
 }
+
+func (w *world) ahead() []error {
+	return append(w.reader.Ahead(""), w.reader.PausesAhead("a", w.now)...)
+}
