@@ -51,7 +51,8 @@ func (m *Machine) Standings(yield func(*Node, Standing) bool) {
 	for n := range m.each {
 		standing := Standing{Declaration: n.step.Unit.Declaration, Drift: n.drift, RefreshOwed: n.refresh.owed, AtWork: n.work != nil}
 		standing.State, standing.Reason, standing.RetryAt = m.describe(n, awaited)
-		standing.Fault = standing.State == StateFailed || standing.State == StateBlocked || n.losingFight()
+		isBlockedByFault := standing.State == StateBlocked && !m.waitsForPause(n)
+		standing.Fault = standing.State == StateFailed || isBlockedByFault || n.losingFight()
 		standing.Stuck = n.own&stuck != 0
 		standing.NeedsWatch, standing.Watchable = n.needsWatch(), n.isWatcher()
 		if !yield(n, standing) {
@@ -114,6 +115,11 @@ func (m *Machine) describeParked(n *Node) (State, string) {
 		return StateDrifted, reason
 	}
 	return StateConverging, reason
+}
+
+// waitsForPause reports whether what blocks n is paused, as a hotfix is when the daemon restarts.
+func (m *Machine) waitsForPause(n *Node) bool {
+	return n.step.Withheld == "" && m.upstream(n, stuck) && m.blocker(n).paused != ""
 }
 
 func (m *Machine) blockedBy(n *Node) string {

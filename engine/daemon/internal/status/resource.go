@@ -32,7 +32,8 @@ func isPending(r engine.Status) bool {
 // isUndone reports whether noop, a pause, a schedule or a long wait leaves something to be done.
 func isUndone(r engine.Status) bool {
 	isOwed := r.RefreshOwed && !isPending(r)
-	return r.State == sched.StateDrifted || isPaused(r) && len(r.Drift) > 0 || isOwed
+	waitsForPause := r.State == sched.StateBlocked && !r.Fault
+	return r.State == sched.StateDrifted || isPaused(r) && len(r.Drift) > 0 || isOwed || waitsForPause
 }
 
 func needsAttention(r engine.Status, nodePaused bool) bool {

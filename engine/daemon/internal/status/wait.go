@@ -76,12 +76,11 @@ func OutcomeOf(resources []engine.Status, isSettled bool) api.Outcome {
 		switch {
 		case r.Fault:
 			outcome.Faults = append(outcome.Faults, r.Declaration.Ref.String()+": "+string(r.State)+": "+r.Reason)
+		case r.AtWork && !isSettled:
+			outcome.Pending = append(outcome.Pending, line(r, r.Reason))
 		case isUndone(r):
 			outcome.Undone = append(outcome.Undone, line(r, cmp.Or(r.Reason, "a refresh is owed")))
-		case isSettled || !isPending(r):
-		case r.AtWork:
-			outcome.Pending = append(outcome.Pending, line(r, r.Reason))
-		default:
+		case !isSettled && isPending(r):
 			behind = append(behind, line(r, r.Reason))
 		}
 	}
