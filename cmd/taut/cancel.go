@@ -11,9 +11,9 @@ func newCancelCommand(a *app) *cobra.Command {
 		Use:   "cancel REF",
 		Short: "End work in flight, as a failure",
 		Long: `End the work that is under way on a resource, or on all that a class holds. A command
-is killed with its children, and is then a fault until "taut retry" or a new
-declaration. Other work is tried again after a back-off. dpkg and useradd are left to
-finish, since stopping them does harm; taut only stops waiting for them.
+is killed with its children. It, or any refresh, is then a fault until "taut retry" or
+a new declaration. Other work is tried again after a back-off. dpkg and useradd are
+left to finish, since stopping them does harm; taut only stops waiting for them.
 
 The exit status is 0 once the work has ended, and if there was none.`,
 		Example: "  taut cancel 'Exec[migrate]'",

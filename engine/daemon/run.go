@@ -9,7 +9,6 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/tautcm/taut/engine"
-	"github.com/tautcm/taut/engine/api"
 	"github.com/tautcm/taut/engine/daemon/internal/cluster"
 	"github.com/tautcm/taut/engine/daemon/internal/gate"
 	"github.com/tautcm/taut/engine/daemon/internal/reloader"
@@ -20,12 +19,8 @@ import (
 	"github.com/tautcm/taut/watchers"
 )
 
-const (
-	// closeGrace bounds the last step of a shutdown, after the engine's own four seconds at most.
-	closeGrace = 800 * time.Millisecond
-	// signOffPatience fits into the time that a shutdown may take, beside the engine's own.
-	signOffPatience = 500 * time.Millisecond
-)
+// closeGrace bounds the last step of a shutdown, after the engine's own four seconds at most.
+const closeGrace = 800 * time.Millisecond
 
 // node is every part of a running daemon.
 type node struct {
@@ -154,24 +149,10 @@ func (n *node) attend(ctx context.Context, config Config, supervisor supervisor,
 	background.Go(func() { n.Publisher.Run(ctx) })
 	if n.Member.HasBus() {
 		background.Go(func() { n.follower.Run(ctx, n.Reloader.ViewChanged) })
-		background.Go(func() { n.reportToBus(ctx) })
+		background.Go(func() { n.KeepBusTold(ctx) })
 	}
 	supervisor.attend(ctx, func() { n.Engine.DAG() }) // a scheduler that answers is alive
 	return nil
-}
-
-// reportToBus keeps the node's record up to date until the daemon stops, and then says so.
-func (n *node) reportToBus(ctx context.Context) {
-	var faults []string
-	n.Reporter.TellBus(ctx, func() bool {
-		reading := n.Read()
-		reading.BusIsBusy = false // the broker gets the record only after what it is busy with
-		state := reading.State()
-		faults = reading.KindsOfFault()
-		n.Member.Report(string(state), faults)
-		return reading.Snapshot.Settled && state != api.Converging
-	})
-	n.Member.SignOff(context.WithoutCancel(ctx), signOffPatience, "stopped", faults)
 }
 
 // closeAfter closes what the work in the background uses, once that has ended.

@@ -138,3 +138,14 @@ func TestHealthIsAboutThisNode(t *testing.T) {
 	collector.WaitUntilFault("/bin/false")
 	wantHealth(http.StatusServiceUnavailable)
 }
+
+func TestTheBusHasTheStateWhenAWaitEnds(t *testing.T) {
+	f := harness.NewFleet(t)
+	f.Broker()
+	node := f.Node("web1", "production", "exec { '/bin/false': }")
+	node.WaitForFault("/bin/false")
+	harness.WantMatch(t, f.Admin("nodes"), `web1 +production +failed`)
+	f.Write("web1", "")
+	node.Wait()
+	f.Admin("nodes", "--check")
+}

@@ -8,8 +8,8 @@ import (
 	"github.com/tautcm/taut/engine/daemon/internal/cluster"
 )
 
-// KindsOfFault lists the faults for the bus: each resource and the kind of its fault, but no text of an error.
-func (r Reading) KindsOfFault() []string {
+// kindsOfFault lists the faults for the bus: each resource and the kind of its fault, but no text of an error.
+func (r Reading) kindsOfFault() []string {
 	var kinds []string
 	for _, reason := range r.Revision.Stale {
 		kinds = append(kinds, cluster.KindOfStaleness(reason))

@@ -18,7 +18,9 @@ func (p Parts) Wait(ctx context.Context) api.Outcome {
 	outcome.Faults = slices.Concat(reading.nodeFaults(), outcome.Faults)
 	if !isSettled {
 		outcome.Pending = slices.Concat(reading.nodePending(), outcome.Pending)
+		return outcome
 	}
+	p.tellBusNow(ctx, reading)
 	return outcome
 }
 
