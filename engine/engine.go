@@ -112,6 +112,11 @@ func (e *Engine) Pause(pauses sched.Pauses) {
 	e.call(func() { e.machine.Pause(pauses) })
 }
 
+// SetRealPaths says where the resources' paths lead, so that a purge knows what lies beside a paused file.
+func (e *Engine) SetRealPaths(realPaths map[string]string) {
+	e.call(func() { e.machine.SetRealPaths(realPaths) })
+}
+
 // AwaitPaused returns once no paused resource is still being changed.
 func (e *Engine) AwaitPaused(ctx context.Context) error {
 	return e.await(ctx, e.machine.PausedAreStill)

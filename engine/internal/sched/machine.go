@@ -115,6 +115,7 @@ type Machine struct {
 	packageWork       int     // Lengthy resources that are being applied
 	someWaitForOthers bool    // for that, a hold or a pause to end
 	pausedPaths       []*Node // remembers pausedWithPaths() until the pauses or the plan change
+	realPaths         map[string]string
 
 	hold     string
 	spared   Spared

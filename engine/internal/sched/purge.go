@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"cmp"
 	"path"
 	"strings"
 
@@ -38,16 +39,30 @@ func (m *Machine) pausedBeside(n *Node, change resource.Change) string {
 	if change.Path == "" {
 		return ""
 	}
+	root := n.traits().Path
+	realRoot, realVictim := m.realPath(root), change.Path
+	if within(change.Path, root) {
+		realVictim = path.Join(realRoot, change.Path[len(root):])
+	}
 	for _, paused := range m.pausedWithPaths() {
 		own := paused.traits().Path
-		folder := path.Dir(own)
-		isBeside := folder == path.Dir(change.Path) || within(change.Path, folder) && within(folder, n.traits().Path)
-		if isBeside || overlap(own, change.Path) {
+		if isBeside(own, root, change.Path) || isBeside(m.realPath(own), realRoot, realVictim) {
 			return "nothing is purged beside " + paused.step.Unit.Declaration.Ref.String() + ", which is paused"
 		}
 	}
 	return ""
 }
+
+// isBeside reports whether what a purge of root would remove may belong to someone's work on the paused path.
+func isBeside(paused, root, victim string) bool {
+	folder := path.Dir(paused)
+	return folder == path.Dir(victim) || within(victim, folder) && within(folder, root) || overlap(paused, victim)
+}
+
+// SetRealPaths says where those of the resources' paths lead that pass through a link.
+func (m *Machine) SetRealPaths(realPaths map[string]string) { m.realPaths = realPaths }
+
+func (m *Machine) realPath(declared string) string { return cmp.Or(m.realPaths[declared], declared) }
 
 func (m *Machine) pausedWithPaths() []*Node {
 	if m.pausedPaths == nil {

@@ -226,8 +226,15 @@ func (g *Gate) commandHasEnded(pause admit.Pause) bool {
 func isForCommand(pause api.Pause) bool { return pause.IsLocal() && pause.Command != "" }
 
 func (g *Gate) survey() {
-	if g.machine.NeedsSurvey() && g.machine.Survey(layoutOf(g.plan)) {
+	if !g.machine.NeedsSurvey() {
+		return
+	}
+	known := links{}
+	if g.machine.Survey(layoutOf(g.plan, known)) {
 		g.file.noteChanged()
+	}
+	if g.plan != nil {
+		g.engine.SetRealPaths(realPathsOf(g.plan, known))
 	}
 }
 

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"maps"
 	"path/filepath"
 	"time"
 
@@ -21,17 +22,30 @@ func (g *Gate) Layout() (layout *admit.Layout, hasPlan bool) {
 	g.mu.Lock()
 	plan := g.plan
 	g.mu.Unlock()
-	return layoutOf(plan), plan != nil
+	return layoutOf(plan, links{}), plan != nil
 }
 
-func layoutOf(plan *sched.Plan) *admit.Layout {
+func layoutOf(plan *sched.Plan, known links) *admit.Layout {
 	if plan == nil {
 		index, _ := graph.NewIndex(&graph.Catalog{}) // an empty catalog has no flaws
-		return admit.NewLayout(index, nil, links{}.resolve)
+		return admit.NewLayout(index, nil, known.resolve)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), lookupPatience)
 	defer cancel()
-	return admit.NewLayout(plan.DAG.Index, providers.Footprints(ctx, plan.DAG.Index, unitsOf(plan)), links{}.resolve)
+	return admit.NewLayout(plan.DAG.Index, providers.Footprints(ctx, plan.DAG.Index, unitsOf(plan)), known.resolve)
+}
+
+// realPathsOf has an entry for each resource's path that passes through a link. The links must be those
+// of the plan's layout, which has the paths of units whose traits the engine may still change.
+func realPathsOf(plan *sched.Plan, known links) map[string]string {
+	for _, unit := range unitsOf(plan) {
+		if unit.Complete == nil && unit.Traits.Path != "" {
+			known.resolve(unit.Traits.Path)
+		}
+	}
+	realPaths := maps.Clone(known)
+	maps.DeleteFunc(realPaths, func(declared, resolved string) bool { return declared == resolved })
+	return realPaths
 }
 
 func unitsOf(plan *sched.Plan) []*resource.Unit {
