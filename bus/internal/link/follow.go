@@ -29,6 +29,8 @@ const (
 	consumerLife = 20 * time.Second
 	// congestion is the least traffic that can have kept a pull from the broker for so long.
 	congestion = 64 << 10
+	// maxMisses makes for a second of waiting in all.
+	maxMisses = 10
 )
 
 var (
@@ -56,6 +58,8 @@ type consumer struct {
 	delivered    uint64
 	// credit is what is left of the last pull.
 	credit int
+	// misses counts the first pulls that have found no consumer.
+	misses int
 	// trafficBefore is what the connection had carried when the consumer was asked for.
 	trafficBefore int64
 }
@@ -198,6 +202,11 @@ func (f *Feed) heed(header nats.Header) error {
 		if header.Get("Nats-Last-Consumer") != fmt.Sprint(f.consumer.delivered) || !f.Complete() {
 			return errGap
 		}
+	case status == "503" && f.consumer.delivered == 0 && f.consumer.misses < maxMisses:
+		// In a cluster, the news that another member has the new consumer can be slower than the answer that it was made.
+		time.Sleep(time.Millisecond << f.consumer.misses)
+		f.consumer.misses++
+		f.consumer.credit = 0
 	case status == "408", status == "409" && header.Get("Nats-Pending-Messages") != "":
 		f.consumer.credit = 0
 	default:
