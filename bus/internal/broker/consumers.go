@@ -20,7 +20,7 @@ const (
 
 	maxConsumerRequest = 4 << 10
 	maxConsumerIdle    = time.Hour
-	maxCreating        = 1024
+	maxCreating        = 50_000
 	createTimeout      = time.Minute
 )
 
@@ -36,7 +36,7 @@ func (in *instance) screenConsumer(request *nats.Msg) {
 		return
 	}
 	subject := createPrefix + strings.TrimPrefix(request.Subject, consumePrefix)
-	in.creating.Go(func() error {
+	started := in.creating.TryGo(func() error {
 		ctx, cancel := context.WithTimeout(in.ctx, createTimeout)
 		defer cancel()
 		if reply, err := in.conn.RequestWithContext(ctx, subject, request.Data); err != nil {
@@ -46,6 +46,9 @@ func (in *instance) screenConsumer(request *nats.Msg) {
 		}
 		return nil
 	})
+	if !started {
+		answer(request, 0, refusal(record.CodeUnavailable, "too many requests for consumers are waiting"))
+	}
 }
 
 func isPassingConsumer(body []byte) bool {

@@ -32,6 +32,7 @@ type instance struct {
 	// conn is the broker's own connection, in the stream's account.
 	conn   *nats.Conn
 	stream store.Stream
+	writes *intake
 	// failure is set once the instance needs a restart.
 	failure atomic.Pointer[string]
 
@@ -51,6 +52,7 @@ func (b *Broker) startInstance(running bool) (*instance, error) {
 		}
 	}
 	in := &instance{broker: b, running: running}
+	in.writes = &intake{instance: in, nodes: map[record.Token]*nodeIntake{}}
 	in.creating.SetLimit(maxCreating)
 	options := b.options.Clone()
 	err := options.ProcessConfigString(embeddedAccounts)
@@ -121,8 +123,7 @@ func (in *instance) subscribe() (err error) {
 	}
 	handlers := map[string]nats.MsgHandler{askSubject: in.answerPeer, in.reportSubject(): in.broker.peers.receive}
 	if in.running {
-		writes := &intake{instance: in, nodes: map[record.Token]*nodeIntake{}}
-		handlers[writePrefix+">"] = writes.receive
+		handlers[writePrefix+">"] = in.writes.receive
 		handlers[consumePrefix+">"] = in.screenConsumer
 		handlers[record.ClockSubject] = in.tellClock
 	}

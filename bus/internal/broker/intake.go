@@ -39,8 +39,25 @@ type intake struct {
 
 	mu    sync.Mutex
 	nodes map[record.Token]*nodeIntake
-	// term counts the writes that were left to another leader. Each may have outdated what is known of a node.
-	term uint64
+	// term lasts while this member leads, and is nil while it does not.
+	term *term
+}
+
+// A term is one spell as leader. What is known of a node from another may be out of date.
+type term struct {
+	ctx context.Context
+	end context.CancelFunc
+}
+
+// resign gives up the writes under way. Raft never answers one that a change of leader has dropped, and
+// the node's next would have to wait for it.
+func (in *intake) resign() {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.term != nil {
+		in.term.end()
+		in.term = nil
+	}
 }
 
 type nodeIntake struct {
@@ -51,13 +68,13 @@ type nodeIntake struct {
 	// The rest belongs to the goroutine that works through the queue.
 	usage   usage
 	counted time.Time
-	term    uint64
+	term    *term
 }
 
 type write struct {
 	key     record.Key
 	request *nats.Msg
-	term    uint64
+	term    *term
 }
 
 // receive takes a write from a node.
@@ -66,12 +83,15 @@ func (in *intake) receive(request *nats.Msg) {
 	if !isRecord || !server.IsValidLiteralSubject(request.Subject) {
 		return
 	}
-	leads := in.leads()
+	if !in.leads() {
+		in.resign()
+		return
+	}
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if !leads {
-		in.term++
-		return
+	if in.term == nil {
+		in.term = &term{}
+		in.term.ctx, in.term.end = context.WithCancel(in.ctx)
 	}
 	node := in.nodes[key.Node]
 	if node == nil {
@@ -107,7 +127,7 @@ func (in *intake) work(node *nodeIntake, next write) {
 }
 
 func (in *intake) write(node *nodeIntake, w write) (sequence uint64, err error) {
-	ctx, cancel := context.WithTimeout(in.ctx, writeTimeout)
+	ctx, cancel := context.WithTimeout(w.term.ctx, writeTimeout)
 	defer cancel()
 	payload := w.request.Data
 	if node.usage == nil || node.term != w.term {

@@ -104,6 +104,9 @@ func (s *supervisor) step(ctx context.Context) {
 	if !s.in.running { // what the others said before JetStream stopped is not to be compared with where it stopped
 		cluster.Peers = slices.DeleteFunc(cluster.Peers, func(peer heal.Report) bool { return peer.Asked.Before(s.started) })
 	}
+	if !s.in.leads() {
+		s.in.writes.resign()
+	}
 	s.progress.Observe(cluster, now)
 	decision := heal.Decide(heal.Situation{Cluster: cluster, Early: now.Sub(s.started) < earlyTime, Stuck: s.progress.Stuck(now)})
 	if decision.Action == heal.Run && now.Before(s.retryAt) {
