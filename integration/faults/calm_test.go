@@ -25,8 +25,15 @@ func (f *fleet) calmDown() time.Duration {
 		f.await("the recorded pool to be the real one", time.Second, tick, c.unrecorded)
 	}
 	f.awaitHealth()
-	f.agreed = f.newest
+	f.noteAgreement()
 	return took
+}
+
+func (f *fleet) noteAgreement() {
+	f.agreed = f.newest
+	for _, c := range f.collectors {
+		c.known = f.agreed
+	}
 }
 
 // awaitHealth retires the retiree through each broker. That shows that it takes a write, and is what an

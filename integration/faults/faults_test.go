@@ -63,13 +63,13 @@ func (f *fleet) start() {
 	f.await("the exporters to publish", time.Minute, tick, func() []string { return f.missingFrom(brokers[0]) })
 	f.inForce = nil
 	f.await("the first pools", time.Minute, tick, f.laggingCollectors)
-	f.agreed = f.newest
+	f.noteAgreement()
 	f.backUp(0)
 
 	f.advance(retiree)
 	f.awaitHealth()
 	f.await("the retiree to leave the pools", harness.Patience, tick, f.laggingCollectors)
-	f.agreed = f.newest
+	f.noteAgreement()
 }
 
 func (f *fleet) explainFailure() {

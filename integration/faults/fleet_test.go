@@ -41,8 +41,6 @@ type fleet struct {
 	// newest is the generation of each exporter's code, and agreed what it was at the last calm point.
 	// They are replaced, never changed.
 	newest, agreed generations
-	// agreedAtBackup has, for each backup, what had been agreed when it was taken.
-	agreedAtBackup map[int]generations
 	inForce        []*fault
 	// timeline is the schedule as it has been carried out.
 	timeline []string
@@ -53,13 +51,16 @@ type collector struct {
 	name     string
 	recorder *recorder
 	writes   []write
+	// known is the least that its vardir can lead it to, and knownAtBackup what that was at each backup.
+	known         generations
+	knownAtBackup map[int]generations
 	// forgotAfter goes into the next write.
 	forgotAfter generations
 }
 
 // newFleet sets everything up, and starts nothing. It must run in a throwaway host.
 func newFleet(t *testing.T, logDir string) *fleet {
-	f := &fleet{t: t, dir: t.TempDir(), machines: map[string]*machine{}, newest: generations{}, agreedAtBackup: map[int]generations{}}
+	f := &fleet{t: t, dir: t.TempDir(), machines: map[string]*machine{}, newest: generations{}}
 	f.connect()
 	f.issueCertificates()
 	harness.WriteFile(t, f.path("policy.yaml"), policy)
@@ -148,7 +149,7 @@ func (f *fleet) nodeArgs(name string) []string {
 
 // addCollector puts the pool on another disk than the vardir, so that it can be written while that is full.
 func (f *fleet) addCollector(name string) {
-	c := &collector{name: name, recorder: newRecorder(f.t, f.path(name))}
+	c := &collector{name: name, recorder: newRecorder(f.t, f.path(name)), knownAtBackup: map[int]generations{}}
 	harness.WriteFile(f.t, f.manifest(name), commonCode+fmt.Sprintf(`
 		concat_file { 'pool': path => '%s', validate_cmd => '%s' }
 		Concat_fragment <<| |>>

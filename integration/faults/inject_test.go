@@ -74,12 +74,12 @@ func (f *fleet) begin(fault *fault) {
 	case wiped:
 		for _, name := range fault.targets {
 			f.machines[name].wipe()
-			f.noteForgetting(name, f.agreed)
+			f.noteForgetting(name, fault)
 		}
 	case restored:
 		for _, name := range fault.targets {
 			f.machines[name].restore(fault.backup, fault.inPlace)
-			f.noteForgetting(name, f.agreedAtBackup[fault.backup])
+			f.noteForgetting(name, fault)
 		}
 	}
 }
@@ -92,12 +92,20 @@ func (f *fleet) end(ended *fault) {
 	}
 }
 
-// noteForgetting tells the checker that a machine, if it is a collector, now knows only of some generations.
-func (f *fleet) noteForgetting(name string, known generations) {
-	f.checkPools()
-	if i := slices.Index(collectors, name); i >= 0 {
-		f.collectors[i].forgotAfter = known
+// noteForgetting tells the checker how far back a collector may go after a wipe or a restore. With no vardir
+// it has the brokers' word, and they have at least what was agreed.
+func (f *fleet) noteForgetting(name string, fault *fault) {
+	i := slices.Index(collectors, name)
+	if i < 0 {
+		return
 	}
+	f.checkPools()
+	c := f.collectors[i]
+	c.known = f.agreed
+	if fault.effect == restored {
+		c.known = c.knownAtBackup[fault.backup]
+	}
+	c.forgotAfter = c.known
 }
 
 // dropPackets sets the bridge, in one step, to the partitions in force.
@@ -124,5 +132,7 @@ func (f *fleet) backUp(number int) {
 	for _, name := range machines {
 		f.machines[name].backUp(number)
 	}
-	f.agreedAtBackup[number] = f.agreed
+	for _, c := range f.collectors {
+		c.knownAtBackup[number] = c.known
+	}
 }
