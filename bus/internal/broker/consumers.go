@@ -59,5 +59,5 @@ func isPassingConsumer(body []byte) bool {
 	config := request.Config
 	isEphemeral := config.Durable == "" && config.InactiveThreshold <= maxConsumerIdle && config.PauseUntil == nil
 	isPlain := config.DeliverSubject == "" && !config.Direct && !config.Sourcing
-	return isEphemeral && isPlain && config.MemoryStorage && config.Replicas == 1
+	return isEphemeral && isPlain && config.MemoryStorage && config.Replicas <= 1
 }
