@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -12,55 +11,12 @@ import (
 	"time"
 
 	"github.com/fsnotify/fsnotify"
-	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
-
-	"github.com/tautcm/taut/internal/safefile"
 
 	"github.com/tautcm/taut/integration/internal/harness"
 )
 
-// bareDelivery returns a function that has the broker sync and deliver one message, and then syncs it to a file.
-func bareDelivery(f *harness.Fleet) func(content string) {
-	const subject = "taut.node.bare.bare.bare"
-	var conns [2]*nats.Conn
-	for i := range conns {
-		conn, err := nats.Connect(f.URL)
-		if err != nil {
-			f.Fatal(err)
-		}
-		f.Cleanup(conn.Close)
-		conns[i] = conn
-	}
-	js, _ := jetstream.NewWithAPIPrefix(conns[0], "TAUT.API")
-	consumer, err := js.CreateConsumer(f.Context(), "TAUT", jetstream.ConsumerConfig{
-		FilterSubject: subject, AckPolicy: jetstream.AckNonePolicy, MemoryStorage: true,
-	})
-	if err != nil {
-		f.Fatal(err)
-	}
-	// The embedded broker takes pulls under a prefix of their own, which the client library cannot be told.
-	messages, err := conns[0].SubscribeSync(conns[0].NewInbox())
-	if err == nil {
-		err = conns[0].PublishRequest("TAUT.PULL.TAUT."+consumer.CachedInfo().Name, messages.Subject, []byte(`{"batch": 100000}`))
-	}
-	if err != nil {
-		f.Fatal(err)
-	}
-	return func(content string) {
-		sent := conns[1].Publish(subject, []byte(content))
-		message, err := messages.NextMsg(harness.Patience)
-		if err = errors.Join(sent, err); err == nil {
-			err = safefile.Replace(f.Path("bare"), message.Data, safefile.Options{})
-		}
-		if err != nil {
-			f.Fatal(err)
-		}
-	}
-}
-
 // BenchmarkExportToCollectedFile gives the median time from a node publishing to the changed file on a
-// collector, beside a bare synced delivery through the same broker plus a synced file write.
+// collector, beside a bare synced delivery through a plain NATS server plus a synced file write.
 func BenchmarkExportToCollectedFile(b *testing.B) {
 	const samples = 21
 	f := harness.NewFleet(b)

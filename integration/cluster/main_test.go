@@ -2,9 +2,16 @@
 package cluster
 
 import (
+	"log"
+	"os"
 	"testing"
 
 	"github.com/tautcm/taut/integration/internal/harness"
 )
 
-func TestMain(m *testing.M) { harness.Main(m) }
+func TestMain(m *testing.M) {
+	if address := os.Getenv(bareAddress); address != "" {
+		log.Fatal(serveBare(address))
+	}
+	harness.Main(m)
+}
