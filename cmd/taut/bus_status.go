@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -61,6 +62,8 @@ func (f *adminFlags) askBrokers(ctx context.Context, a *app) (bus.BrokerStatus, 
 	defer cancel()
 	daemons, err := daemon.BusAccess(asking)
 	switch {
+	case slices.Contains(f.urls, "none"):
+		return bus.BrokerStatus{}, errors.New("this command needs a broker: give --bus URL")
 	case len(f.urls) > 0:
 	case f.cmd.Flags().Changed("bus"):
 		return bus.BrokerStatus{}, errors.New("--bus is empty; give it a URL, or leave it out to use the running daemon's bus")

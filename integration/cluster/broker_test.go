@@ -214,6 +214,14 @@ func TestALoneBrokerGrowsToThreeAndBack(t *testing.T) {
 	b.wantExports(1, "kept")
 }
 
+func TestTheStatusOfABrokerInsideTheDaemon(t *testing.T) {
+	f := harness.NewFleet(t)
+	f.Write("host", "")
+	host := f.Spawn("host", nil, append([]string{"run", "--bus-listen", f.URL}, f.Input("host", "production")...)...)
+	host.Wait()
+	harness.WantMatch(t, host.Must("bus", "status", "--json"), `"state": "ready"`)
+}
+
 // smallDisks needs a throwaway host.
 func (b *brokers) smallDisks() {
 	for i := range b.running {
