@@ -16,6 +16,8 @@ import (
 
 const (
 	peerDialTimeout = 4 * time.Second
+	// relayAddress is on a loopback address of its own, so that it cannot take the port of a peer that is down.
+	relayAddress = "127.116.97.117:0"
 	// nowhere is an address to which the kernel refuses to connect.
 	nowhere = "255.255.255.255:1"
 )
@@ -75,11 +77,7 @@ type relay struct {
 }
 
 func startRelay(peer string, log *zap.Logger) (*relay, error) {
-	host, _, err := net.SplitHostPort(peer)
-	if err != nil {
-		return nil, err
-	}
-	listener, err := net.Listen("tcp", net.JoinHostPort(host, "0"))
+	listener, err := net.Listen("tcp", relayAddress)
 	if err != nil {
 		return nil, err
 	}
