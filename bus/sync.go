@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,6 +73,9 @@ func (p *publisher) syncAll(ctx context.Context, want outbox, withStatus bool) e
 	}
 	if withStatus || home.Environment != p.reported.Environment || !slices.Equal(want.status.Classes, p.reported.Classes) {
 		err := p.report(ctx, record.StatusType, want.status, want.status)
+		if errors.Is(err, link.ErrDiskFull) {
+			return cmp.Or(p.withdrawOnFullDisk(ctx, home), err)
+		}
 		if home.Barred = errors.Is(err, link.ErrDenied); err != nil && !home.Barred {
 			return err
 		}
@@ -91,6 +95,21 @@ func (p *publisher) syncAll(ctx context.Context, want outbox, withStatus bool) e
 		return err
 	}
 	return link.ErrDenied
+}
+
+// withdrawOnFullDisk writes a changed home, which a broker with no room for a status still takes. An unchanged
+// one is left alone, since each write uses up some of the broker's reserve.
+func (p *publisher) withdrawOnFullDisk(ctx context.Context, home record.Home) error {
+	hasStatus := len(p.stored[p.key(home.Environment, record.StatusType)].Payload) > 0 // or readers would wait for it
+	stored, _ := record.DecodeHome(p.stored[record.HomeKey(p.node)].Payload)           // there may be none
+	if !hasStatus || stored.SaysTheSame(p.withMarks(p.node, home)) {
+		return nil
+	}
+	if err := p.putHome(ctx, p.node, home); err != nil {
+		return err
+	}
+	p.remember(home.Keys(p.node))
+	return p.clearOthers(ctx, p.keysToKeep(home))
 }
 
 // spareImports returns ErrDenied if the node has imports that may be from its environment. A home would

@@ -85,6 +85,15 @@ func (w *writer) putSet(ctx context.Context, key record.Key, payload []byte, isO
 // putHome makes a node's sets count, as they are on the broker. The first is written even if the broker has
 // it, since that may have been restored from a backup, and readers then hold something later.
 func (w *writer) putHome(ctx context.Context, node record.Token, home record.Home) error {
+	home = w.withMarks(node, home)
+	if written, is := w.writtenHome(node); is && written.SaysTheSame(home) {
+		return nil
+	}
+	return w.writeBody(ctx, record.HomeKey(node), home)
+}
+
+// withMarks completes a home with what it must say of the sets as they are on the broker.
+func (w *writer) withMarks(node record.Token, home record.Home) record.Home {
 	keys := home.Keys(node)
 	home.Changes, home.Confirms = map[record.Token]record.Change{}, w.found(keys)
 	for _, key := range keys {
@@ -92,10 +101,7 @@ func (w *writer) putHome(ctx context.Context, node record.Token, home record.Hom
 			home.Changes[key.Type] = change
 		}
 	}
-	if written, is := w.writtenHome(node); is && written.SaysTheSame(home) {
-		return nil
-	}
-	return w.writeBody(ctx, record.HomeKey(node), home)
+	return home
 }
 
 // clearOthers is tidying: readers already ignore those records, and the policy may no longer let the

@@ -61,9 +61,12 @@ func (u usage) allows(key record.Key, size int, limit int64) bool {
 	return total <= limit
 }
 
-// isEssential reports whether a write is taken on a full disk: one that retires, withdraws or pauses.
+// isEssential reports whether a write is taken on a full disk: one that retires, withdraws or pauses. A daemon
+// that has restarted needs its claim before it can withdraw anything.
 func (u usage) isEssential(key record.Key, size int) bool {
 	clears := size == 0 && u[key].size > 0
-	steers := key == record.HomeKey(key.Node) || key.Writer == record.ByAdmin && key.Environment == record.Public
-	return clears || steers && size <= maxEssential
+	shrinksExports := key.Type.IsName() && size < u[key].size
+	steers := key == record.HomeKey(key.Node) || key == record.ClaimKey(key.Node) ||
+		key.Writer == record.ByAdmin && key.Environment == record.Public
+	return clears || (shrinksExports || steers) && size <= maxEssential
 }
