@@ -50,7 +50,7 @@ func NewPlan(index *graph.Index, units []resource.Unit, selection Selection) (*s
 	var scratch []byte
 	for i, vertex := range dag.Vertices {
 		step := &plan.Steps[i]
-		step.Excluded = selection.excludes(vertex.Resource)
+		step.Excluded = selection.Excludes(vertex.Resource)
 		if step.Unit = unitOf[vertex.Resource]; step.Unit == nil {
 			continue
 		}
@@ -94,7 +94,8 @@ func Enforces(plan *sched.Plan) bool {
 	return slices.ContainsFunc(plan.Steps, func(step sched.Step) bool { return step.Unit != nil && !step.Noop && !step.Excluded })
 }
 
-func (s Selection) excludes(r *graph.Resource) bool {
+// Excludes reports whether the tags keep a resource from being applied.
+func (s Selection) Excludes(r *graph.Resource) bool {
 	hasTag := func(tag string) bool {
 		return slices.ContainsFunc(r.Tags, func(own string) bool { return strings.EqualFold(own, tag) })
 	}

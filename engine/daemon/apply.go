@@ -32,12 +32,24 @@ func Apply(ctx context.Context, config Config) (counts Report, err error) {
 	start := time.Now()
 	// The vardir closes after the providers, so that the lock is held until the last of their writes.
 	var journal *engine.Journal
+	pauses := gate.New(gate.Config{Log: config.Log})
 	closeVardir := func() error { return nil }
-	defer func() { err = errors.Join(err, closeVardir()) }()
+	defer func() {
+		pauses.Close()
+		err = errors.Join(err, closeVardir())
+	}()
 	lock := func(changesThings bool) error {
 		opened, closeOpened, err := openVardir(config, changesThings)
+		if err != nil {
+			return err
+		}
+		journal, closeVardir = opened, closeOpened
+		if !changesThings {
+			return nil
+		}
+		stored, err := gate.Open(gate.Config{Vardir: config.Vardir, Log: config.Log})
 		if err == nil {
-			journal, closeVardir = opened, closeOpened
+			pauses = stored
 		}
 		return err
 	}
@@ -54,6 +66,9 @@ func Apply(ctx context.Context, config Config) (counts Report, err error) {
 		return counts, err
 	}
 	defer func() { err = errors.Join(err, o.close()) }()
+	o.request.IsPaused = func(environment string, ref graph.Ref) bool {
+		return (&cluster.Follower{Member: o.member, Gate: pauses}).MayHold(ref, environment)
+	}
 	prepared, err := withWholeView(ctx, o, o.planner.Prepare)
 	if err == nil {
 		err = o.member.Permit(prepared, config.Selection.Noop)
@@ -61,19 +76,11 @@ func Apply(ctx context.Context, config Config) (counts Report, err error) {
 	if err != nil {
 		return counts, err
 	}
-	changesThings := !config.Selection.Noop || prepared.Enforces()
 	if journal == nil {
-		if err := lock(changesThings); err != nil {
+		if err := lock(!config.Selection.Noop || prepared.Enforces()); err != nil {
 			return counts, err
 		}
 	}
-	pauses := gate.New(gate.Config{Log: config.Log})
-	if changesThings {
-		if pauses, err = gate.Open(gate.Config{Vardir: config.Vardir, Log: config.Log}); err != nil {
-			return counts, err
-		}
-	}
-	defer pauses.Close()
 
 	o.member.SetEnvironment(prepared.Compiled.Environment)
 	if publishes {

@@ -52,6 +52,23 @@ func (l *lastGood) isNewcomer(export *graph.Resource) bool {
 	return good == nil || !graph.SameExport(good, export)
 }
 
+// after gives the last good values once some exports are in use. Those that were not tried stay newcomers.
+func (l *lastGood) after(inUse []*graph.Resource, untried map[*graph.Origin]bool) []*graph.Resource {
+	if len(untried) == 0 {
+		return inUse
+	}
+	var good []*graph.Resource
+	for _, export := range inUse {
+		if untried[export.Origin] {
+			export = l.of(export)
+		}
+		if export != nil {
+			good = append(good, export)
+		}
+	}
+	return good
+}
+
 // An acceptedFile keeps the last good values over a restart, as the exports of a catalog that follows its header.
 type acceptedFile struct {
 	// saving is held over a write, which Commit must not wait for.

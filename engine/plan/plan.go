@@ -98,6 +98,8 @@ type Request struct {
 	Selection Selection
 	// NewRevision has Deferred values computed afresh, and exports that are held looked at more closely.
 	NewRevision bool
+	// IsPaused reports whether a pause may hold a resource of a catalog in some environment. It may be nil.
+	IsPaused func(environment string, ref graph.Ref) bool
 }
 
 // A snapshot is what the planner needs of a *bus.Snapshot.
@@ -123,8 +125,9 @@ type Plan struct {
 	commitment *providers.Commitment
 	deferred   *deferredValues
 	held       []*suspect
-	// provesExports is set if Compiled.Collected is all that the node collects, and so holds the last good values.
+	// provesExports is set if Compiled.Collected is all that the node collects. proven are then the last good values.
 	provesExports bool
+	proven        []*graph.Resource
 }
 
 // Enforces reports whether any resource of the plan may change the machine.
@@ -159,7 +162,9 @@ func (p *Planner) prepare(ctx context.Context, request Request, cluster snapshot
 		plan.Compiled.Collected = task.lastGood.exports
 	}
 	plan.Schedule, plan.commitment, plan.deferred, plan.held = outcome.schedule, outcome.commitment, deferred, outcome.held
-	plan.provesExports = cluster != nil && plan.Compiled.Incomplete == ""
+	// A first run is not over while exports are untried, since none of them may turn out to be of use.
+	plan.provesExports = cluster != nil && plan.Compiled.Incomplete == "" && (task.lastGood.known || len(outcome.untried) == 0)
+	plan.proven = task.lastGood.after(plan.Compiled.Collected, outcome.untried)
 	return plan, nil
 }
 
@@ -190,6 +195,16 @@ func (p *Planner) build(ctx context.Context, request Request, deferred *deferred
 	if err != nil {
 		return err
 	}
+	selection := engine.Selection{
+		Noop:       request.Selection.Noop,
+		Tags:       request.Selection.Tags,
+		SkipTags:   request.Selection.SkipTags,
+		Incomplete: t.compiled.Incomplete,
+		OneOff:     p.options.OneOff,
+	}
+	isLeftAlone := func(r *graph.Resource) bool {
+		return selection.Excludes(r) || request.IsPaused != nil && request.IsPaused(t.compiled.Environment, r.Ref)
+	}
 	t.commitment = &providers.Commitment{}
 	site := &providers.Site{
 		Index:            index,
@@ -201,6 +216,8 @@ func (p *Planner) build(ctx context.Context, request Request, deferred *deferred
 		Files:            request.Files,
 		Commitment:       t.commitment,
 		Unproven:         t.unproven,
+		IsLeftAlone:      isLeftAlone,
+		Untried:          t.untried,
 	}
 	var units []resource.Unit
 	if request.Compiler.PreprocessesDeferred() {
@@ -212,13 +229,7 @@ func (p *Planner) build(ctx context.Context, request Request, deferred *deferred
 	if err != nil {
 		return err
 	}
-	t.schedule, err = engine.NewPlan(index, units, engine.Selection{
-		Noop:       request.Selection.Noop,
-		Tags:       request.Selection.Tags,
-		SkipTags:   request.Selection.SkipTags,
-		Incomplete: t.compiled.Incomplete,
-		OneOff:     p.options.OneOff,
-	})
+	t.schedule, err = engine.NewPlan(index, units, selection)
 	if err == nil {
 		t.schedule.Revision = deferred.revision
 	}
@@ -241,7 +252,7 @@ func (p *Planner) Commit(plan *Plan) {
 	p.providers.Commit(plan.commitment)
 	p.deferred.commit(plan.deferred)
 	if plan.provesExports {
-		p.accepted.replace(plan.Compiled.Collected)
+		p.accepted.replace(plan.proven)
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -30,7 +30,9 @@ type trial struct {
 	view     *view
 	compiled *origin.Compiled
 	// unproven holds the newcomers that providers may refuse for what would otherwise fail only later.
-	unproven   map[*graph.Origin]bool
+	unproven map[*graph.Origin]bool
+	// untried holds those of them that a pause or the tags have kept from being tried.
+	untried    map[*graph.Origin]bool
 	schedule   *sched.Plan
 	commitment *providers.Commitment
 	err        error
@@ -59,7 +61,7 @@ func (k *task) try(ctx context.Context, v *view) *trial {
 	}
 	// On a first run, the catalog may be about to make what an export needs. Only a daemon tries again then.
 	if k.lastGood.known || !k.oneOff {
-		t.unproven = map[*graph.Origin]bool{}
+		t.unproven, t.untried = map[*graph.Origin]bool{}, map[*graph.Origin]bool{}
 		for _, export := range compiled.Collected {
 			if k.lastGood.isNewcomer(export) {
 				t.unproven[export.Origin] = true

@@ -78,9 +78,9 @@ func prepareFile(ctx context.Context, site *kit.Site, catalog *file.Catalog, dec
 	if joined.format != "plain" && site.Catalog.Types.Before("Concat_file", "7.0.2") {
 		return resource.Unit{}, kit.Unsupported("merging data as concat did before 7.0.2")
 	}
-	var validate file.Validator
-	if isNoop, _ := declaration.Params.Bool("noop", site.Noop); !isNoop && len(site.Unproven) > 0 { // the engine refuses a bad value
-		validate = catalog.Validator(declaration.Name(), params, joined.sensitive)
+	validate := catalog.Validator(declaration.Name(), params, joined.sensitive)
+	if validate != nil && !joined.mayVet(site, declaration) {
+		validate = nil
 	}
 	if err := joined.check(ctx, catalog, validate); err != nil {
 		return resource.Unit{}, err

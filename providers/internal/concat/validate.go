@@ -31,18 +31,44 @@ type vetting struct {
 	leftOut map[*graph.Origin]bool
 }
 
+// mayVet reports whether there are fragments to try, and the file's commands may run. If they may not just
+// now, it tells the site which exports are left untried.
+func (j *join) mayVet(site *kit.Site, declaration *graph.Resource) bool {
+	isNoop, _ := declaration.Params.Bool("noop", site.Noop) // the engine refuses a bad value
+	suspects := j.suspects()
+	if isNoop || len(suspects) == 0 {
+		return false
+	}
+	if !site.IsLeftAlone(declaration) {
+		return true
+	}
+	for _, origin := range suspects {
+		site.Untried[origin] = true
+	}
+	return false
+}
+
+// suspects lists once each new or changed export that brings nothing but fragments.
+func (j *join) suspects() (origins []*graph.Origin) {
+	listed := map[*graph.Origin]bool{}
+	for _, f := range j.fragments {
+		if f.unproven && !f.accompanied && !listed[f.origin] {
+			origins, listed[f.origin] = append(origins, f.origin), true
+		}
+	}
+	return origins
+}
+
 // validationFlaws needs the piece of every fragment.
 func (j *join) validationFlaws(ctx context.Context, validate file.Validator, pieces map[*fragment]string) []error {
 	ctx, cancel := context.WithTimeout(ctx, vettingTime)
 	defer cancel()
 	v := &vetting{join: j, pieces: pieces, validate: validate, leftOut: map[*graph.Origin]bool{}}
-	var suspects []*graph.Origin
-	for _, f := range j.fragments {
-		if f.unproven && !f.accompanied && !v.leftOut[f.origin] {
-			suspects, v.leftOut[f.origin] = append(suspects, f.origin), true
-		}
+	suspects := j.suspects()
+	for _, origin := range suspects {
+		v.leftOut[origin] = true
 	}
-	if len(suspects) == 0 || !isRefusal(v.admit(ctx, suspects)) {
+	if !isRefusal(v.admit(ctx, suspects)) {
 		return nil
 	}
 	// Some programs refuse a pool that has no member.

@@ -90,6 +90,11 @@ type Site struct {
 	// Unproven holds the origins of the new or changed exports in the catalog. Prepare may refuse what comes
 	// from them for a flaw that would otherwise show only later, at a cost to others' exports.
 	Unproven map[*graph.Origin]bool
+	// IsLeftAlone reports whether a pause or the tags keep a declaration from being applied, so that none of its
+	// commands may run. Prepare adds to Untried those of Unproven that it could not try for that reason.
+	// Both are set if Unproven is.
+	IsLeftAlone func(*graph.Resource) bool
+	Untried     map[*graph.Origin]bool
 }
 
 // ErrUnreadable marks such a refusal that can end with no change to the catalog.

@@ -52,6 +52,21 @@ func (v Verdict) WhyPaused(_ *graph.Index, declaration *graph.Resource) string {
 	return ""
 }
 
+// MayHold reports whether a pause holds the resource of that name in the plan in force. With no plan, any pause may.
+func (v Verdict) MayHold(ref graph.Ref) bool {
+	for i, pause := range v.Pauses {
+		if pause.Target == "" || v.holds[i] == nil {
+			return true
+		}
+		for declaration := range v.holds[i] {
+			if declaration.Ref == ref {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // NodePaused reports whether a pause holds the whole node.
 func (v Verdict) NodePaused() bool {
 	return slices.ContainsFunc(v.Pauses, func(pause api.Pause) bool { return pause.Target == "" })

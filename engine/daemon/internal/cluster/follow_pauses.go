@@ -7,6 +7,7 @@ import (
 	"github.com/tautcm/taut/bus"
 	"github.com/tautcm/taut/engine/api"
 	"github.com/tautcm/taut/engine/daemon/internal/admit"
+	"github.com/tautcm/taut/graph"
 )
 
 // DescribePause gives a pause on the bus as a node shows it.
@@ -47,6 +48,14 @@ func (f *Follower) Enter(environment, own string) {
 	if f.Member.HasBus() {
 		f.mirrorPauses()
 	}
+}
+
+// MayHold reports whether a pause may hold a resource, for a node that is in the given environments or about to be.
+func (f *Follower) MayHold(ref graph.Ref, environments ...string) bool {
+	if f.Member.HasBus() && len(f.Member.client.Pauses(append(environments, f.Member.Environment())...)) > 0 {
+		return true
+	}
+	return f.Gate.Verdict().MayHold(ref)
 }
 
 // AwaitPauses lets the bus tell of a pause that was set while this node was not listening.

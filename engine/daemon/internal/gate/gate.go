@@ -50,6 +50,7 @@ type Gate struct {
 	// verdict is read without mu, so that no change waits while pauses are being saved.
 	verdict       atomic.Pointer[admit.Verdict]
 	pausesChanged chan struct{}
+	eased         chan struct{}
 
 	mu      sync.Mutex
 	machine admit.Machine
@@ -61,7 +62,12 @@ type Gate struct {
 
 // New returns a gate that knows no stored pauses, for a run that changes nothing and so leaves the vardir alone.
 func New(config Config) *Gate {
-	g := &Gate{config: config, file: pauseFile{vardir: config.Vardir}, pausesChanged: make(chan struct{}, 1)}
+	g := &Gate{
+		config:        config,
+		file:          pauseFile{vardir: config.Vardir},
+		pausesChanged: make(chan struct{}, 1),
+		eased:         make(chan struct{}, 1),
+	}
 	g.verdict.Store(&admit.Verdict{})
 	return g
 }
@@ -120,6 +126,16 @@ func (g *Gate) NodePaused() bool { return g.Verdict().NodePaused() }
 // PausesChanged signals that a pause has started or ended. It is for one receiver.
 func (g *Gate) PausesChanged() <-chan struct{} { return g.pausesChanged }
 
+// Eased signals that the verdict's MayHold may have become false for some resource. It is for one receiver.
+func (g *Gate) Eased() <-chan struct{} { return g.eased }
+
+func signal(channel chan<- struct{}) {
+	select {
+	case channel <- struct{}{}:
+	default:
+	}
+}
+
 // Swap works the pauses out for a plan, and then puts it in force.
 func (g *Gate) Swap(plan *sched.Plan) sched.Difference {
 	g.mu.Lock()
@@ -142,6 +158,7 @@ func (g *Gate) Swap(plan *sched.Plan) sched.Difference {
 	})
 	difference := g.engine.Swap(plan)
 	g.engine.Pause(verdict.WhyPaused)
+	signal(g.eased)
 	return difference
 }
 
@@ -267,9 +284,9 @@ func (g *Gate) warnUnsaved(err error) {
 }
 
 func (g *Gate) announce(verdict admit.Verdict, started, ended []api.Pause) {
-	select {
-	case g.pausesChanged <- struct{}{}:
-	default:
+	signal(g.pausesChanged)
+	if len(ended) > 0 {
+		signal(g.eased)
 	}
 	if g.config.Reporter == nil {
 		return

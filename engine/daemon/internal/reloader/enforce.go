@@ -17,6 +17,7 @@ import (
 	"github.com/tautcm/taut/engine/origin"
 	"github.com/tautcm/taut/engine/plan"
 	"github.com/tautcm/taut/engine/revision"
+	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/internal/pinned"
 	"github.com/tautcm/taut/internal/plural"
 	"github.com/tautcm/taut/lang"
@@ -38,6 +39,8 @@ type candidate struct {
 	selection plan.Selection
 	plan      *plan.Plan
 	revision  *revision.Revision
+	// paused has the resources whose new exports could not be tried, because of a pause.
+	paused []graph.Ref
 	// causedBy is set if an edit brought the candidate, to the inputs that it was compiled from.
 	causedBy origin.Inputs
 	// storeErr is why the source has no store, if it has none.
@@ -53,6 +56,13 @@ func (w *worker) prepare(ctx context.Context, c *candidate) (err error) {
 		Files:       c.files,
 		Selection:   c.selection,
 		NewRevision: c.newRevision,
+		IsPaused: func(environment string, ref graph.Ref) bool {
+			isPaused := w.config.Follower.MayHold(ref, environment, c.source.triedFrom())
+			if isPaused {
+				c.paused = append(c.paused, ref)
+			}
+			return isPaused
+		},
 	})
 	if err != nil {
 		return err
@@ -114,6 +124,7 @@ func (w *worker) noteInForce(c *candidate) {
 		source:        c.source,
 		selection:     c.selection,
 		isStale:       compiled.Stale,
+		paused:        c.paused,
 		view:          c.view,
 		adopted:       c.view,
 		hasOldExports: c.view == nil && c.revision.Collects,

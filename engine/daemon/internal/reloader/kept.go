@@ -64,7 +64,7 @@ func (w *worker) reselect(ctx context.Context) error {
 	}
 	w.enforce(c)
 	w.inForce.isStale, w.inForce.view, w.inForce.hasOldExports = earlier.isStale, earlier.view, earlier.hasOldExports
-	w.inForce.adopted = earlier.adopted
+	w.inForce.adopted, w.inForce.paused = earlier.adopted, earlier.paused
 	return nil
 }
 

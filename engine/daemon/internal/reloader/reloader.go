@@ -142,6 +142,8 @@ func (r *Reloader) awaitNews(ctx context.Context, alarm, periodic <-chan time.Ti
 		}
 	case <-r.viewChanged:
 		return r.machine.ViewChanged
+	case <-r.config.Follower.Gate.Eased(): // exports may be waiting to be tried
+		return r.machine.ViewChanged
 	case <-periodic:
 		r.config.Planner.NewRound()
 		return r.machine.RunIntervalPassed

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 
 	"github.com/tautcm/taut/bus"
@@ -73,6 +74,8 @@ type enforced struct {
 	selection plan.Selection
 	// isStale reports whether a question about other nodes would now have another answer.
 	isStale func(graph.Cluster) bool
+	// paused is as for a candidate.
+	paused []graph.Ref
 	// view is the last that isStale was asked about. It is nil for a catalog that was not compiled here.
 	view *bus.Snapshot
 	// adopted is the one that it was compiled against, and so says what the node follows on the bus.
@@ -181,6 +184,11 @@ func (w *worker) exportsDiffer(ctx context.Context) bool {
 	}
 	if inForce.hasOldExports {
 		inForce.hasOldExports = false
+		return true
+	}
+	isResumed := func(ref graph.Ref) bool { return !w.config.Follower.MayHold(ref, inForce.source.triedFrom()) }
+	if slices.ContainsFunc(inForce.paused, isResumed) {
+		inForce.paused = nil
 		return true
 	}
 	if inForce.view == nil || !inForce.view.Outdated() {
