@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers"
 )
 
@@ -62,6 +63,32 @@ func TestAPlanUnderNoopRunsNoValidateCmd(t *testing.T) {
 	}
 	if _, err := os.Stat(ran); err == nil {
 		t.Error("the command ran")
+	}
+}
+
+func TestAFileThatTheTagsSkipRunsNoValidateCmd(t *testing.T) {
+	ran := filepath.Join(t.TempDir(), "ran")
+	request := validated("touch " + ran).request(t)
+	request.Selection.SkipTags = []string{"concat_file"}
+	if _, err := newPlanner(t, Options{}).prepare(t.Context(), request, pool("a=ok")); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := os.Stat(ran); err == nil {
+		t.Error("the command ran")
+	}
+}
+
+func TestAFirstRunUnderAPauseStillHoldsBackAPoolOfBadFragments(t *testing.T) {
+	c := newCollector(t, validated(`! grep bad \$0`))
+	request := c.code.request(t)
+	request.IsPaused = func(string, graph.Ref) bool { return true }
+	paused, err := c.planner.prepare(t.Context(), request, pool("a=bad"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	c.planner.Commit(paused)
+	if plan := c.reload(pool("a=bad"), false); plan.Compiled.Incomplete != noneUsable {
+		t.Error("the pool would be emptied")
 	}
 }
 

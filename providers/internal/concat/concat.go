@@ -15,15 +15,19 @@ import (
 type Provider struct {
 	files  *file.Provider
 	warner *kit.Warner
+	web    *webCheck
 }
 
 // New returns the provider.
 func New(settings kit.Settings) *Provider {
-	return &Provider{file.New(settings), kit.NewWarner(settings.Log)}
+	return &Provider{file.New(settings), kit.NewWarner(settings.Log), newWebCheck()}
 }
 
 // Close implements io.Closer.
-func (p *Provider) Close() error { return p.files.Close() }
+func (p *Provider) Close() error {
+	p.web.end()
+	return p.files.Close()
+}
 
 // Prepare implements kit.Provider.
 func (p *Provider) Prepare(ctx context.Context, site *kit.Site, declarations []*graph.Resource) []kit.Prepared {
@@ -35,7 +39,7 @@ func (p *Provider) Prepare(ctx context.Context, site *kit.Site, declarations []*
 	for i, declaration := range declarations {
 		switch declaration.Ref.Type {
 		case "Concat_file":
-			results[i].Unit, results[i].Err = prepareFile(ctx, site, catalog, declaration, pool.of(declaration))
+			results[i].Unit, results[i].Err = p.prepareFile(ctx, site, catalog, declaration, pool.of(declaration))
 			continue
 		case "File":
 			results[i].Unit, results[i].Err = prepareShared(site, declaration, shared[declaration])
@@ -59,7 +63,9 @@ var fileAttributes = []string{
 	"owner", "group", "mode", "backup", "replace", "validate_cmd", "show_diff", "seluser", "selrole", "seltype", "selrange",
 }
 
-func prepareFile(ctx context.Context, site *kit.Site, catalog *file.Catalog, declaration *graph.Resource, fragments []*fragment) (resource.Unit, error) {
+func (p *Provider) prepareFile(
+	ctx context.Context, site *kit.Site, catalog *file.Catalog, declaration *graph.Resource, fragments []*fragment,
+) (resource.Unit, error) {
 	shared := sharedFile(site, declaration)
 	params := fileParams(declaration, shared)
 	ensuring := func(kind graph.String) graph.Params {
@@ -82,7 +88,7 @@ func prepareFile(ctx context.Context, site *kit.Site, catalog *file.Catalog, dec
 	if validate != nil && !joined.mayVet(site, declaration) {
 		validate = nil
 	}
-	if err := joined.check(ctx, catalog, validate); err != nil {
+	if err := joined.check(ctx, catalog, p.web, validate); err != nil {
 		return resource.Unit{}, err
 	}
 	isLeftOut, err := joined.isLeftOut(declaration.Params)

@@ -6,25 +6,15 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/file"
 	"github.com/tautcm/taut/providers/internal/kit"
 )
 
-const (
-	// webPatience is how long a plan waits for the server of an unproven fragment's source.
-	webPatience = 5 * time.Second
-	// maxWebRequests bounds how many such servers are asked at once.
-	maxWebRequests = 32
-)
-
 // check fails for each unproven fragment that would keep the file from being joined. Found only as the
 // file is synced, that would hold up every other node's fragment too. validate may be nil.
-func (j *join) check(ctx context.Context, catalog *file.Catalog, validate file.Validator) error {
+func (j *join) check(ctx context.Context, catalog *file.Catalog, web *webCheck, validate file.Validator) error {
 	merges := j.format != "plain"
 	needsAll := merges || validate != nil
 	if !slices.ContainsFunc(j.fragments, func(f *fragment) bool { return f.unproven && (needsAll || f.sources != nil) }) {
@@ -32,7 +22,7 @@ func (j *join) check(ctx context.Context, catalog *file.Catalog, validate file.V
 	}
 	var flaws []error
 	var proven, unproven []*fragment
-	pieces, webErrors := map[*fragment]string{}, j.askTheWeb(ctx)
+	pieces, webErrors := map[*fragment]string{}, web.failures(ctx, j.fragments)
 	for _, f := range j.fragments {
 		piece, err := "", webErrors[f]
 		if err == nil {
@@ -58,31 +48,6 @@ func (j *join) check(ctx context.Context, catalog *file.Catalog, validate file.V
 		flaws = j.validationFlaws(ctx, validate, pieces)
 	}
 	return graph.JoinFailures(flaws, 1)
-}
-
-// askTheWeb gives the error of each unproven fragment whose source is on the web, and cannot be had.
-func (j *join) askTheWeb(ctx context.Context) map[*fragment]error {
-	errs := make([]error, len(j.fragments))
-	var requests errgroup.Group
-	requests.SetLimit(maxWebRequests)
-	for i, f := range j.fragments {
-		if f.unproven && f.sources.Fetches() {
-			requests.Go(func() error {
-				ctx, cancel := context.WithTimeout(ctx, webPatience)
-				defer cancel()
-				_, errs[i] = f.sources.First(ctx, true)
-				return nil
-			})
-		}
-	}
-	_ = requests.Wait() // each error is its fragment's
-	failed := map[*fragment]error{}
-	for i, err := range errs {
-		if err != nil {
-			failed[j.fragments[i]] = err
-		}
-	}
-	return failed
 }
 
 // mergeFlaws takes the unproven fragments last, so that they are the ones to meet any conflict. It finds
