@@ -133,4 +133,6 @@ func TestAnExternalServerWithAnOlderReleasesRightsSaysSo(t *testing.T) {
 	web := s.join("web.prod")
 	web.Publish(catalog("production", "Host[a]"))
 	wantFault(t, web, "what this release's `taut bus config` prints")
+	// Its other rights are enough to connect, which must not pass for the end of the trouble.
+	stays(t, rejoinTime, "1", func() string { return fmt.Sprint(len(web.Health().Faults)) })
 }

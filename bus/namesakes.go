@@ -42,6 +42,18 @@ type rival struct {
 	forget *time.Timer
 }
 
+// checkMayPublish comes before a connection counts. Refused only afterwards, a node would connect and be cut off
+// for ever, and never be away for long enough to show a fault.
+func (c *Client) checkMayPublish(ctx context.Context, conn *link.Conn) error {
+	c.mu.Lock()
+	onlyReads := c.outbox.role == reading
+	c.mu.Unlock()
+	if onlyReads {
+		return nil
+	}
+	return conn.CheckNamesakes(ctx, c.self)
+}
+
 func listenToNamesakes(client *Client, conn *link.Conn) (*namesakes, error) {
 	n := &namesakes{client: client, conn: conn, id: rand.Text(), answers: make(chan string, 1), wake: newSignal()}
 	return n, conn.OnNamesake(client.self, n.hear)

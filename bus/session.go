@@ -55,6 +55,9 @@ func (c *Client) runSession(ctx context.Context, target link.Target) error {
 	if err != nil {
 		return err
 	}
+	if err := c.checkMayPublish(ctx, conn); err != nil {
+		return err
+	}
 	asked := time.Now()
 	clock, err := conn.Clock(ctx)
 	if err != nil {

@@ -2,6 +2,8 @@ package link
 
 import (
 	"context"
+	"errors"
+	"strings"
 
 	"github.com/nats-io/nats.go"
 
@@ -22,6 +24,21 @@ func (c *Conn) OnNamesake(node record.Token, heard func(message []byte)) error {
 			heard(message.Data)
 		}
 	})
+	return err
+}
+
+// CheckNamesakes returns an error if the server's permissions would refuse OnNamesake, as an older release's do.
+func (c *Conn) CheckNamesakes(ctx context.Context, node record.Token) error {
+	subject := record.ProbeSubject(node)
+	trial, err := c.nats.SubscribeSync(subject)
+	if err != nil {
+		return err
+	}
+	err = errors.Join(trial.Unsubscribe(), c.ping(ctx))
+	// The connection's error handler is told too, but only later.
+	if refusal := c.nats.LastError(); errors.Is(refusal, nats.ErrPermissionViolation) && strings.Contains(refusal.Error(), subject) {
+		return explainOldRights(refusal)
+	}
 	return err
 }
 
