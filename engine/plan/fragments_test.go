@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/internal/testenv"
 	"github.com/tautcm/taut/providers"
 )
 
@@ -113,6 +114,31 @@ func TestASourceThatIsMissingOnAFirstRunHarmsOnlyItsFragment(t *testing.T) {
 	wantPool(t, result, []string{"b=ok"}, "a")
 	if result.Incomplete != "" {
 		t.Errorf("the pool is held back: %s", result.Incomplete)
+	}
+}
+
+func TestAFirstRunEmptiesNoneOfTheFilesThatOneQueryFeeds(t *testing.T) {
+	dir := t.TempDir()
+	testenv.WriteFiles(t, dir, map[string]string{"full": "what Puppet collected\n"})
+	site := fmt.Sprintf("Concat_fragment <<| |>> concat_file { '/pool': ; 'old': path => '%[1]s/full'; 'new': path => '%[1]s/none' }", dir)
+	fragment := func(node, target, rest string) string {
+		return fmt.Sprintf("%s/production: @@concat_fragment { '%[1]s': target => '%s', %s }", node, target, rest)
+	}
+	const good, bad = "content => ok", "source => '/no/such/file'"
+	for _, test := range []struct {
+		offered    []string
+		isHeldBack bool
+	}{
+		{[]string{fragment("b", "old", bad)}, true},
+		{[]string{fragment("b", dir+"/full", bad)}, true},
+		{[]string{fragment("b", "old", bad), fragment("c", dir+"/full", good)}, false},
+		{[]string{fragment("b", "new", bad)}, false},
+	} {
+		c := newCollector(t, program{"site": site})
+		result := c.reload(offers(t, append(test.offered, fragment("a", "/pool", good))...), false).Compiled
+		if isHeldBack := result.Incomplete != ""; isHeldBack != test.isHeldBack {
+			t.Errorf("%q: held back is %t", test.offered, isHeldBack)
+		}
 	}
 }
 

@@ -40,7 +40,7 @@ type trial struct {
 	compileFailed bool
 }
 
-const noneUsable = "none of the exports that a query matches can be used, and this node has no earlier values of them"
+const noneUsable = "none of the exports that a query matches, or that a joined file gets, can be used, and this node has no earlier values of them"
 
 func (k *task) try(ctx context.Context, v *view) *trial {
 	var cluster graph.Cluster = k.cluster
