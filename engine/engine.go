@@ -29,7 +29,7 @@ type Config struct {
 	// applied once.
 	Live    bool
 	Journal *Journal
-	// OnEvent is called by the scheduler's goroutine. It must be quick, and must not call the Engine.
+	// OnEvent is called while the scheduler waits, for one event at a time. It must be quick, and must not call the Engine.
 	OnEvent func(sched.Event)
 	// Gate, if set, is asked just before each change whether another program's work stands in its way.
 	Gate  func(traits resource.Traits, changes []resource.Change) (reason string)
@@ -52,7 +52,9 @@ type Engine struct {
 	done       chan struct{}
 	goroutines sync.WaitGroup
 
-	// Only the scheduler's goroutine touches these.
+	// turn guards the rest. It is the scheduler's, but for a moment in each repair; see deliver.
+	turn    sync.Mutex
+	alarm   *time.Timer
 	machine *sched.Machine
 	workers map[*sched.Node]*worker
 	cancels map[*sched.Job]context.CancelFunc
@@ -68,6 +70,7 @@ func Start(config Config) *Engine {
 		quit:    make(chan struct{}),
 		done:    make(chan struct{}),
 		machine: sched.New(sched.Config{Live: config.Live, Boot: bootID(), Records: config.Journal.snapshot(), Grace: config.Grace}),
+		alarm:   time.NewTimer(0),
 		workers: map[*sched.Node]*worker{},
 		cancels: map[*sched.Job]context.CancelFunc{},
 	}

@@ -26,6 +26,12 @@ func (in *inbox) post(message func()) {
 	}
 }
 
+func (in *inbox) isEmpty() bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return len(in.pending) == 0
+}
+
 // take swaps the pending messages for an empty slice to reuse.
 func (in *inbox) take(spare []func()) []func() {
 	clear(spare)
@@ -36,35 +42,61 @@ func (in *inbox) take(spare []func()) []func() {
 	return taken
 }
 
-// schedule is the one goroutine that owns the machine.
+// schedule feeds the machine with what arrives in the inbox, and with its alarms.
 func (e *Engine) schedule() {
 	defer close(e.done)
-	alarm := time.NewTimer(0)
-	defer alarm.Stop()
 	var messages []func()
 	for {
 		select {
 		case <-e.inbox.arrived:
-		case <-alarm.C:
+		case <-e.alarm.C:
 		case <-e.quit:
-			close(e.spare)
-			for _, w := range e.workers {
-				w.retire()
-			}
+			e.shutDown()
 			return
 		}
+		e.turn.Lock()
 		messages = e.inbox.take(messages)
-		e.machine.Advance(time.Now())
-		for _, message := range messages {
-			message()
-		}
-		e.carryOut(e.machine.Dispatch())
-		e.waiters = slices.DeleteFunc(e.waiters, (*waiter).release)
-		if next := e.machine.NextAlarm(); next.IsZero() {
-			alarm.Stop()
-		} else {
-			alarm.Reset(time.Until(next))
-		}
+		e.step(messages...)
+		e.turn.Unlock()
+	}
+}
+
+func (e *Engine) shutDown() {
+	e.turn.Lock() // for good, so that no worker takes a turn again
+	e.alarm.Stop()
+	close(e.spare)
+	for _, w := range e.workers {
+		w.retire()
+	}
+}
+
+// deliver is post for a message on which a repair waits. If the scheduler is idle, the caller takes its
+// turn for it, since waking one goroutine and then another costs more than all the rest of a check.
+func (e *Engine) deliver(message func()) {
+	if !e.turn.TryLock() {
+		e.inbox.post(message)
+		return
+	}
+	defer e.turn.Unlock()
+	if e.inbox.isEmpty() {
+		e.step(message)
+	} else {
+		e.inbox.post(message)
+	}
+}
+
+// step needs the turn.
+func (e *Engine) step(messages ...func()) {
+	e.machine.Advance(time.Now())
+	for _, message := range messages {
+		message()
+	}
+	e.carryOut(e.machine.Dispatch())
+	e.waiters = slices.DeleteFunc(e.waiters, (*waiter).release)
+	if next := e.machine.NextAlarm(); next.IsZero() {
+		e.alarm.Stop()
+	} else {
+		e.alarm.Reset(time.Until(next))
 	}
 }
 
@@ -116,7 +148,7 @@ func (w *waiter) release() bool {
 	return true
 }
 
-// await returns once the condition holds, as seen by the scheduler's goroutine after a dispatch.
+// await returns once the condition holds, as seen after a dispatch.
 func (e *Engine) await(ctx context.Context, holds func() bool) error {
 	w := &waiter{holds, ctx.Done(), make(chan struct{})}
 	e.inbox.post(func() { e.waiters = append(e.waiters, w) })

@@ -49,7 +49,12 @@ func (e *Engine) perform(t task) {
 			job.Members[i].Result = resource.Result{Err: err}
 		}
 	}
-	e.inbox.post(func() { e.finish(job) })
+	finish := func() { e.finish(job) }
+	if foundDrift := job.Phase == sched.Check && len(job.Members[0].Result.Changes) > 0; foundDrift && e.config.Live {
+		e.deliver(finish)
+	} else {
+		e.inbox.post(finish)
+	}
 }
 
 func (e *Engine) finish(job *sched.Job) {

@@ -86,6 +86,10 @@ func (w *worker) work(next task) (isLive bool) {
 	growStack()
 	for isLive = true; isLive; {
 		w.engine.perform(next)
+		if len(w.tasks) > 0 {
+			next, isLive = <-w.tasks // setting a timer first may wake another thread
+			continue
+		}
 		select {
 		case next, isLive = <-w.tasks:
 		case <-time.After(restAfter):
