@@ -49,14 +49,26 @@ func (d *draft) linkAs(name string) error {
 	})
 }
 
+// startSync sends the content to the disk, so that what is left to do before finish takes no time of its own.
+func (d *draft) startSync() {
+	_ = unix.SyncFileRange(d.fd, 0, 0, unix.SYNC_FILE_RANGE_WRITE) // The real sync reports any failure.
+}
+
 // finish syncs the draft, gives it a temporary name and closes it, so that it can be run.
 func (d *draft) finish() (err error) {
 	if d.finished {
 		return nil
 	}
 	d.finished = true
-	if err = d.file.Sync(); err == nil && d.temporary == nil {
-		d.temporary, err = d.target.newTemporary(d.linkAs)
+	if d.temporary != nil {
+		err = d.file.Sync()
+	} else {
+		d.temporary, err = d.target.newTemporary(func(name string) error {
+			if err := d.file.Sync(); err != nil {
+				return err
+			}
+			return d.linkAs(name)
+		})
 	}
 	if err != nil {
 		return err

@@ -60,6 +60,8 @@ func (a *Access) over(base Access) Access {
 type Options struct {
 	// Access is given to the file in any case, and IfNew only when there was none.
 	Access, IfNew *Access
+	// Old, if set, is the file that is being replaced, which spares opening it again.
+	Old *os.File
 	// Validate is shown the finished file under a temporary path, in which no character means anything
 	// to a shell. Its error cancels the replacement.
 	Validate func(path string) error
@@ -100,8 +102,8 @@ func (p *Place) Replace(content io.Reader, options Options) error {
 		return err
 	}
 	existed := err == nil
-	if err := p.Verify(); err != nil {
-		return err
+	if p.expected != nil && !p.expected.Covers(VersionOf(&old)) {
+		return p.fail("change", ErrChanged)
 	}
 	next, err := p.newDraft()
 	if err != nil {
@@ -110,6 +112,9 @@ func (p *Place) Replace(content io.Reader, options Options) error {
 	defer next.discard()
 	if _, err := io.Copy(next.file, content); err != nil {
 		return p.fail("write", err)
+	}
+	if existed {
+		next.startSync()
 	}
 	if err := next.inherit(&old, options); err != nil {
 		return err
@@ -150,7 +155,7 @@ func (d *draft) inherit(old *unix.Stat_t, options Options) error {
 	}
 	if regular {
 		takenFromUser := old.Uid != 0 && int(old.Uid) != access.UID
-		if err := d.target.copyXattrs(d.fd, !takenFromUser); err != nil {
+		if err := d.inheritXattrs(options.Old, !takenFromUser); err != nil {
 			return d.target.fail("keep the extended attributes of", err)
 		}
 	}

@@ -3,6 +3,7 @@ package safefile
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -10,16 +11,23 @@ import (
 
 const aclName = "system.posix_acl_access"
 
-// copyXattrs gives a descriptor the extended attributes of the file at the place. The ACL is left out
-// when a file is taken from a user, who could have granted themselves access through it.
-func (p *Place) copyXattrs(to int, withACL bool) error {
-	from, err := openAt(p.folder, p.name, readFlags, 0)
+// inheritXattrs gives a draft the extended attributes of the file at its target, which may be open as old.
+// The ACL is left out when a file is taken from a user, who could have granted themselves access through it.
+func (d *draft) inheritXattrs(old *os.File, withACL bool) error {
+	if old != nil {
+		return copyXattrs(int(old.Fd()), d.fd, withACL)
+	}
+	from, err := openAt(d.target.folder, d.target.name, readFlags, 0)
 	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.EACCES) {
 		return nil
 	} else if err != nil {
 		return err
 	}
 	defer unix.Close(from)
+	return copyXattrs(from, d.fd, withACL)
+}
+
+func copyXattrs(from, to int, withACL bool) error {
 	names, err := sized(func(buffer []byte) (int, error) { return unix.Flistxattr(from, buffer) })
 	if errors.Is(err, unix.EOPNOTSUPP) {
 		return nil

@@ -2,6 +2,7 @@ package file
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -82,6 +83,10 @@ func (f *file) isBeingWritten(e *entry) bool {
 		return false
 	}
 	defer opened.Close()
+	return f.hasWriter(opened, e)
+}
+
+func (f *file) hasWriter(opened *os.File, e *entry) bool {
 	deadline := time.Unix(e.stat.Ctim.Unix()).Add(closingTime)
 	// However many files of a tree are open, and whatever their times, one check waits only so long.
 	if limit := f.began.Add(closingTime); deadline.After(limit) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -29,6 +30,8 @@ type job struct {
 	entry *entry
 	// removed describes the files that were kept out of a folder as it was removed.
 	removed []resource.Change
+	// old is the file at the entry's own path, if it is open anyway.
+	old *os.File
 }
 
 // maxOvertaken is how many applies in a row give way to writes before a file is changed regardless, as
@@ -128,6 +131,9 @@ func (j *job) act(ctx context.Context) error {
 		return fmt.Errorf("leaving %s as it is, since it cannot be backed up: %w", path, err)
 	}
 	old := j.hold(j.entry.at, found)
+	if old != nil && j.entry.real == j.entry.at {
+		j.old = old.old
+	}
 	err := j.supplant(ctx)
 	j.change.Displaced = old.release(ctx, path, j.goal.content, err == nil)
 	return err
@@ -188,7 +194,7 @@ func (j *job) write(ctx context.Context) error {
 		return err
 	}
 	defer stream.Close()
-	options := safefile.Options{Access: &j.access}
+	options := safefile.Options{Access: &j.access, Old: j.old}
 	if j.action == rewrite && e.real != e.at {
 		// The link gives way to a file, which must be no more open than the one that it led to.
 		options.IfNew = &safefile.Access{UID: int(e.stat.Uid), GID: int(e.stat.Gid), Mode: int(e.stat.Mode & 0o777)}
@@ -199,7 +205,7 @@ func (j *job) write(ctx context.Context) error {
 			if validates {
 				err = j.validate(ctx, draft)
 			}
-			if err == nil && heedsWriters && j.isBeingWritten(e) {
+			if err == nil && heedsWriters && j.oldIsBeingWritten() {
 				err = safefile.ErrChanged
 			}
 			if err == nil && e.kind == folder {
@@ -209,6 +215,13 @@ func (j *job) write(ctx context.Context) error {
 		}
 	}
 	return e.at.Replace(interruptible{ctx, stream}, options)
+}
+
+func (j *job) oldIsBeingWritten() bool {
+	if j.old == nil {
+		return j.isBeingWritten(j.entry)
+	}
+	return j.hasWriter(j.old, j.entry)
 }
 
 func (j *job) validate(ctx context.Context, draft string) error {
