@@ -1,7 +1,7 @@
 // Package report takes what the daemon does to those who want to know: the log, the history, followers,
 // the metrics and the bus.
 //
-// The scheduler's goroutine reports, so reporting never blocks. Each sink that can be slow has a bounded
+// The scheduler waits while it reports, so reporting never blocks. Each sink that can be slow has a bounded
 // queue of its own, and loses its own events when that is full; no other sink does.
 package report
 
