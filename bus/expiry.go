@@ -21,11 +21,11 @@ func (s *session) expire(ctx context.Context) error {
 	since, nudges := s.started, map[record.Token]int{}
 	for sleep(ctx, round) {
 		quiet := s.silentFor(limit/2, since)
-		for name := range nudges {
-			if !slices.Contains(quiet, name) {
-				delete(nudges, name)
-			}
+		stillQuiet := map[record.Token]int{}
+		for _, name := range quiet {
+			stillQuiet[name] = nudges[name]
 		}
+		nudges = stillQuiet
 		if len(quiet) == 0 {
 			continue
 		}
