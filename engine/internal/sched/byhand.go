@@ -81,8 +81,8 @@ func (m *Machine) Cancel(chosen Selector) (jobs []*Job, work []Work) {
 		}
 		job.cancelled = true
 		jobs = append(jobs, job)
-		for _, member := range job.Members {
-			work = append(work, member.Node.workUnderWay())
+		for i := range job.Members { // no copies, since the job's goroutine is filling in their results
+			work = append(work, job.Members[i].Node.workUnderWay())
 		}
 	}
 	return jobs, work
