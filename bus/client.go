@@ -16,6 +16,7 @@ import (
 	"github.com/tautcm/taut/bus/internal/link"
 	"github.com/tautcm/taut/bus/internal/record"
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/internal/wakeup"
 )
 
 // maxSlack also bounds how late a node may notice that a fault is over.
@@ -97,13 +98,6 @@ func Join(options Options) (*Client, error) {
 
 func newSignal() chan struct{} { return make(chan struct{}, 1) }
 
-func signal(channel chan struct{}) {
-	select {
-	case channel <- struct{}{}:
-	default:
-	}
-}
-
 // Close leaves the bus. What the node has published stays.
 func (c *Client) Close() {
 	c.stop()
@@ -118,13 +112,13 @@ func (c *Client) Changed() <-chan struct{} { return c.changed }
 func (c *Client) announce() {
 	close(c.progress)
 	c.progress = make(chan struct{})
-	signal(c.changed)
+	wakeup.Send(c.changed)
 }
 
 // viewChanged needs c.mu.
 func (c *Client) viewChanged() {
 	c.generation++
-	signal(c.unsaved)
+	wakeup.Send(c.unsaved)
 	c.announce()
 }
 
@@ -184,7 +178,7 @@ func (c *Client) noteOutage(err error) {
 		c.options.Log.Warn("lost the bus; keeping the last view", zap.Error(err))
 	}
 	if c.outage == nil {
-		time.AfterFunc(outageGrace-time.Since(c.offlineSince), func() { signal(c.changed) })
+		time.AfterFunc(outageGrace-time.Since(c.offlineSince), func() { wakeup.Send(c.changed) })
 	}
 	if c.outage == nil || c.outage.Error() != err.Error() {
 		c.outage = err

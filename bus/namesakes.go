@@ -11,6 +11,7 @@ import (
 
 	"github.com/tautcm/taut/bus/internal/link"
 	"github.com/tautcm/taut/bus/internal/record"
+	"github.com/tautcm/taut/internal/wakeup"
 )
 
 const (
@@ -107,7 +108,7 @@ func (n *namesakes) hear(message []byte) {
 
 func (n *namesakes) challenge() {
 	n.challenged.Store(true)
-	signal(n.wake)
+	wakeup.Send(n.wake)
 }
 
 // takeChallenge reports whether there has been one since it was last called.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tautcm/taut/bus/internal/record"
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/internal/wakeup"
 )
 
 // What a status holds of a node's faults, so that a heartbeat stays small.
@@ -71,7 +72,7 @@ func (c *Client) Enforce() {
 	defer c.mu.Unlock()
 	if c.outbox.role != enforcing {
 		c.outbox.role = enforcing
-		signal(c.offered)
+		wakeup.Send(c.offered)
 	}
 }
 
@@ -85,7 +86,7 @@ func (c *Client) Watch(catalog *graph.Catalog) {
 	if catalog != nil {
 		o.describe(catalog)
 	}
-	signal(c.offered)
+	wakeup.Send(c.offered)
 }
 
 func (o *outbox) describe(catalog *graph.Catalog) {
@@ -119,7 +120,7 @@ func (c *Client) Publish(catalog *graph.Catalog) {
 		o.version++
 	}
 	o.role, o.sets, o.oversized = enforcing, sets, oversized
-	signal(c.offered)
+	wakeup.Send(c.offered)
 }
 
 // Report sets the state and faults in the node's record. The environment counts only until a catalog
@@ -144,7 +145,7 @@ func (c *Client) Report(environment, state string, faults []string) {
 	}
 	if status.State != state || !slices.Equal(status.Faults, brief) {
 		status.State, status.Faults = state, brief
-		signal(c.offered)
+		wakeup.Send(c.offered)
 	}
 }
 
@@ -158,7 +159,7 @@ func (c *Client) Flush(ctx context.Context) error {
 	defer c.mu.Unlock()
 	c.outbox.version++
 	c.outbox.flushed = c.outbox.version
-	signal(c.offered)
+	wakeup.Send(c.offered)
 	if err := c.await(ctx, func() bool { return !c.outbox.pending() || c.outage != nil }); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tautcm/taut/bus/internal/link"
 	"github.com/tautcm/taut/bus/internal/record"
+	"github.com/tautcm/taut/internal/wakeup"
 )
 
 const (
@@ -88,7 +89,7 @@ func (p *publisher) statusDue() time.Time {
 
 func (s *session) publish(ctx context.Context) error {
 	nudged := newSignal()
-	if err := s.conn.OnNudge(s.self, func() { signal(nudged) }); err != nil {
+	if err := s.conn.OnNudge(s.self, func() { wakeup.Send(nudged) }); err != nil {
 		return err
 	}
 	if !s.awaitRole(ctx) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tautcm/taut/bus/internal/link"
 	"github.com/tautcm/taut/bus/internal/record"
+	"github.com/tautcm/taut/internal/wakeup"
 )
 
 // Reloads are stored, in one record that only an admin can write, and a notice has nodes read it. A message
@@ -92,7 +93,7 @@ func (s *session) followReloads(ctx context.Context) error {
 		return nil
 	}
 	noticed := newSignal()
-	if err := s.conn.OnNotice(func() { signal(noticed) }); err != nil {
+	if err := s.conn.OnNotice(func() { wakeup.Send(noticed) }); err != nil {
 		return err
 	}
 	reader := &reloadReader{conn: s.conn, inbox: &s.reloads, log: s.options.Log}

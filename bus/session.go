@@ -12,6 +12,7 @@ import (
 	"github.com/tautcm/taut/bus/internal/ledger"
 	"github.com/tautcm/taut/bus/internal/link"
 	"github.com/tautcm/taut/bus/internal/record"
+	"github.com/tautcm/taut/internal/wakeup"
 )
 
 // agreementWait is how long a node may be halfway through a change before that is a fault.
@@ -64,7 +65,7 @@ func (c *Client) runSession(ctx context.Context, target link.Target) error {
 		return err
 	}
 	noticed := newSignal()
-	if err := conn.OnNotice(func() { signal(noticed) }); err != nil {
+	if err := conn.OnNotice(func() { wakeup.Send(noticed) }); err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
@@ -122,7 +123,7 @@ func (s *session) followScopes(ctx context.Context) error {
 		case <-s.rescoped:
 		case <-trusted:
 		case <-rejoined:
-			signal(s.changed) // what the broker still lacks is now a fault
+			wakeup.Send(s.changed) // what the broker still lacks is now a fault
 		}
 	}
 }
@@ -227,11 +228,11 @@ func (s *session) advance() {
 		s.catchingUp = true
 	}
 	if s.catchingUp {
-		signal(s.waiting)
+		wakeup.Send(s.waiting)
 	}
 	if changes.Order {
 		s.orderUnsaved = true
-		signal(s.unsaved)
+		wakeup.Send(s.unsaved)
 	}
 	switch {
 	case changes.View || hasCompleted:

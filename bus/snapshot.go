@@ -13,6 +13,7 @@ import (
 	"github.com/tautcm/taut/bus/internal/ledger"
 	"github.com/tautcm/taut/bus/internal/record"
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/internal/wakeup"
 )
 
 // firstReadWait bounds a daemon's wait for records that the node has not followed before.
@@ -151,7 +152,7 @@ func (c *Client) follow(ctx context.Context, scopes []ledger.Scope, patient bool
 	for _, scope := range c.withHeartbeats(scopes) {
 		if c.ledger.Want(scope) {
 			c.catchingUp = true
-			signal(c.rescoped)
+			wakeup.Send(c.rescoped)
 		}
 	}
 	isRead := func() bool {
@@ -295,7 +296,7 @@ func (c *Client) keepOnly(scopes []ledger.Scope) {
 	for _, scope := range c.ledger.Keep(scopes) {
 		c.stale[scope.Filter()] = true
 		c.viewChanged()
-		signal(c.rescoped)
+		wakeup.Send(c.rescoped)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/tautcm/taut/bus/internal/record"
 	"github.com/tautcm/taut/internal/safefile"
 	"github.com/tautcm/taut/internal/statefile"
+	"github.com/tautcm/taut/internal/wakeup"
 )
 
 const saveDelay = time.Second
@@ -163,6 +164,6 @@ func (c *Client) saveView(durable bool) {
 		c.saveFault = fmt.Errorf("cannot save the view of the bus: %w", err)
 	}
 	if err != nil || !durable {
-		signal(c.unsaved)
+		wakeup.Send(c.unsaved)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tautcm/taut/engine/internal/sched"
+	"github.com/tautcm/taut/internal/wakeup"
 )
 
 // journalRetry spaces out attempts to write while the disk is full or read-only.
@@ -49,7 +50,7 @@ func OpenJournal(vardir string, readOnly bool) (*Journal, error) {
 	}
 	if isNewDamage {
 		j.latest++
-		j.changed <- struct{}{}
+		wakeup.Send(j.changed)
 	}
 	go j.keepWritten()
 	return j, nil
@@ -92,7 +93,7 @@ func (j *Journal) AcceptDamage() (wasDamaged bool, err error) {
 	if !wasDamaged {
 		return false, nil
 	}
-	j.wakeWriter() // which keeps trying if this write fails
+	wakeup.Send(j.changed) // which keeps trying if this write fails
 	return true, j.write(&j.latest)
 }
 
@@ -117,14 +118,7 @@ func (j *Journal) update(records map[string]sched.Record) {
 		}
 	}
 	j.mu.Unlock()
-	j.wakeWriter()
-}
-
-func (j *Journal) wakeWriter() {
-	select {
-	case j.changed <- struct{}{}:
-	default:
-	}
+	wakeup.Send(j.changed)
 }
 
 // secure returns once every refresh that is owed so far is on disk, and every command that has begun.

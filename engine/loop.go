@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tautcm/taut/engine/internal/sched"
+	"github.com/tautcm/taut/internal/wakeup"
 )
 
 // The inbox carries everything to the scheduler's goroutine. Posting never blocks.
@@ -20,10 +21,7 @@ func (in *inbox) post(message func()) {
 	in.mu.Lock()
 	in.pending = append(in.pending, message)
 	in.mu.Unlock()
-	select {
-	case in.arrived <- struct{}{}:
-	default:
-	}
+	wakeup.Send(in.arrived)
 }
 
 func (in *inbox) isEmpty() bool {

@@ -10,6 +10,8 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 	"golang.org/x/sys/unix"
+
+	"github.com/tautcm/taut/internal/wakeup"
 )
 
 const (
@@ -141,10 +143,7 @@ func (f *Files) startReading() {
 			if errors.Is(err, unix.EINVAL) {
 				continue // It dropped the watch of a renamed folder, which had been removed since.
 			}
-			select {
-			case overflowed <- struct{}{}:
-			default:
-			}
+			wakeup.Send(overflowed)
 		}
 	})
 	f.readers.Go(func() { f.readEvents(inotify.Events, overflowed) })

@@ -10,6 +10,7 @@ import (
 	"github.com/tautcm/taut/bus/internal/broker/heal"
 	"github.com/tautcm/taut/bus/internal/link"
 	"github.com/tautcm/taut/bus/internal/record"
+	"github.com/tautcm/taut/internal/wakeup"
 )
 
 const (
@@ -35,7 +36,7 @@ func (s *supervisor) doChores(cluster heal.Cluster) {
 	case finish := <-s.outcome:
 		s.outcome = nil
 		finish()
-		signal(s.wake) // the cluster as given may be from before the chore
+		wakeup.Send(s.wake) // the cluster as given may be from before the chore
 		return
 	default:
 	}
@@ -84,7 +85,7 @@ func (s *supervisor) startChore(what string, chore func() error, done func()) {
 			s.choreFailure = fmt.Errorf("it cannot %s: %w", what, err)
 			s.nextChore = time.Now().Add(2 * busyPace)
 		}
-		signal(s.wake)
+		wakeup.Send(s.wake)
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tautcm/taut/bus/internal/broker/heal"
 	"github.com/tautcm/taut/bus/internal/link"
+	"github.com/tautcm/taut/internal/wakeup"
 )
 
 const (
@@ -136,7 +137,7 @@ func (d door) awaitCurrent() bool {
 		case <-known.changed:
 		case <-knock:
 			if knock = time.After(knockPace); known.ready {
-				signal(b.knock)
+				wakeup.Send(b.knock)
 			}
 		case <-timeout:
 			return false

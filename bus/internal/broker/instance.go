@@ -16,6 +16,7 @@ import (
 	"github.com/tautcm/taut/bus/internal/broker/heal"
 	"github.com/tautcm/taut/bus/internal/broker/store"
 	"github.com/tautcm/taut/bus/internal/record"
+	"github.com/tautcm/taut/internal/wakeup"
 )
 
 // embeddedAccounts differs from accounts in that a node's writes, and its requests for consumers, go to the
@@ -149,7 +150,7 @@ func (in *instance) tellClock(request *nats.Msg) {
 // fail asks the supervisor for a restart.
 func (in *instance) fail(cause string) {
 	in.failure.CompareAndSwap(nil, &cause)
-	signal(in.broker.wake)
+	wakeup.Send(in.broker.wake)
 }
 
 // observe gives the stream's leader as this server knows it, and its own copy's position.
@@ -190,12 +191,5 @@ func (in *instance) stop() {
 			return
 		case <-time.After(500 * time.Millisecond):
 		}
-	}
-}
-
-func signal(channel chan struct{}) {
-	select {
-	case channel <- struct{}{}:
-	default:
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/tautcm/taut/bus/internal/broker/heal"
+	"github.com/tautcm/taut/internal/wakeup"
 )
 
 // Members ask each other for reports in the stream's account, which no node can reach. That needs only
@@ -72,7 +73,7 @@ func (p *peers) receive(message *nats.Msg) {
 	p.mu.Lock()
 	p.reports[answer.Report.Name] = answer
 	p.mu.Unlock()
-	signal(p.broker.wake)
+	wakeup.Send(p.broker.wake)
 }
 
 // all lists by name every member that has ever answered.

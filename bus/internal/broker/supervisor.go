@@ -10,6 +10,7 @@ import (
 
 	"github.com/tautcm/taut/bus/internal/broker/heal"
 	"github.com/tautcm/taut/bus/internal/broker/store"
+	"github.com/tautcm/taut/internal/wakeup"
 )
 
 const (
@@ -220,7 +221,7 @@ func (s *supervisor) judge(cluster heal.Cluster, decision heal.Decision, now tim
 		if err := s.dir.MarkComplete(); err != nil {
 			s.in.fail("its store failed: " + err.Error())
 		}
-		signal(s.wake)
+		wakeup.Send(s.wake)
 	}
 
 	reason := decision.Reason

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tautcm/taut/internal/wakeup"
 	"github.com/tautcm/taut/watchers"
 )
 
@@ -139,10 +140,7 @@ func (w *Watch) working(heedsPackages bool) Work {
 }
 
 func (w *Watch) poke() {
-	select {
-	case w.look <- struct{}{}:
-	default:
-	}
+	wakeup.Send(w.look)
 }
 
 func (w *Watch) follow() {

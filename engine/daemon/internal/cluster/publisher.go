@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/internal/wakeup"
 )
 
 // applyPatience is how long exports wait for a first apply. Two nodes may each need the other's export
@@ -70,10 +71,7 @@ func (p *Publisher) Offer(catalog *graph.Catalog, serial int) {
 		p.publish()
 		return
 	}
-	select {
-	case p.offered <- struct{}{}:
-	default:
-	}
+	wakeup.Send(p.offered)
 }
 
 // Retract drops what is waiting, since its plan is no longer enforced.

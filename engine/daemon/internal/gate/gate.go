@@ -21,6 +21,7 @@ import (
 	"github.com/tautcm/taut/engine/daemon/internal/report"
 	"github.com/tautcm/taut/engine/internal/sched"
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/internal/wakeup"
 	"github.com/tautcm/taut/providers"
 	"github.com/tautcm/taut/watchers"
 )
@@ -129,13 +130,6 @@ func (g *Gate) PausesChanged() <-chan struct{} { return g.pausesChanged }
 // Eased signals that the verdict's MayHold may have become false for some resource. It is for one receiver.
 func (g *Gate) Eased() <-chan struct{} { return g.eased }
 
-func signal(channel chan<- struct{}) {
-	select {
-	case channel <- struct{}{}:
-	default:
-	}
-}
-
 // Swap works the pauses out for a plan, and then puts it in force.
 func (g *Gate) Swap(plan *sched.Plan) sched.Difference {
 	g.mu.Lock()
@@ -158,7 +152,7 @@ func (g *Gate) Swap(plan *sched.Plan) sched.Difference {
 	})
 	difference := g.engine.Swap(plan)
 	g.engine.Pause(verdict.WhyPaused)
-	signal(g.eased)
+	wakeup.Send(g.eased)
 	return difference
 }
 
@@ -284,9 +278,9 @@ func (g *Gate) warnUnsaved(err error) {
 }
 
 func (g *Gate) announce(verdict admit.Verdict, started, ended []api.Pause) {
-	signal(g.pausesChanged)
+	wakeup.Send(g.pausesChanged)
 	if len(ended) > 0 {
-		signal(g.eased)
+		wakeup.Send(g.eased)
 	}
 	if g.config.Reporter == nil {
 		return

@@ -20,6 +20,7 @@ import (
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/internal/pinned"
 	"github.com/tautcm/taut/internal/plural"
+	"github.com/tautcm/taut/internal/wakeup"
 	"github.com/tautcm/taut/lang"
 	"github.com/tautcm/taut/providers"
 )
@@ -189,7 +190,7 @@ func (w *worker) afterApplying(apply firstApply) {
 		w.regatherIfChanged(apply.changesBefore)
 	}
 	if apply.causedBy != nil && !hasChanged(apply.causedBy) {
-		signal(w.appliedQuietly)
+		wakeup.Send(w.appliedQuietly)
 	}
 	if apply.swap == 1 {
 		// An idle process would keep what the first apply needed for minutes. The wait is for the

@@ -21,6 +21,7 @@ import (
 	"github.com/tautcm/taut/engine/daemon/internal/reload"
 	"github.com/tautcm/taut/engine/daemon/internal/report"
 	"github.com/tautcm/taut/engine/plan"
+	"github.com/tautcm/taut/internal/wakeup"
 	"github.com/tautcm/taut/watchers"
 )
 
@@ -97,7 +98,7 @@ func New(config Config) (*Reloader, error) {
 // Run returns when the context has ended, and its last task with it.
 func (r *Reloader) Run(ctx context.Context) {
 	defer r.worker.close()
-	settings := r.config.Files.Subscribe(r.config.SettingsFile, watchers.Itself, func(string) { signal(r.settingsEdited) })
+	settings := r.config.Files.Subscribe(r.config.SettingsFile, watchers.Itself, func(string) { wakeup.Send(r.settingsEdited) })
 	defer settings.Close()
 	rules := reload.Config{Settle: r.config.Settle, OnSignal: r.config.OnSignal}
 	r.worker.recall(ctx, &rules)

@@ -9,6 +9,7 @@ import (
 	"github.com/tautcm/taut/engine/api"
 	"github.com/tautcm/taut/engine/daemon/internal/reload"
 	"github.com/tautcm/taut/engine/origin"
+	"github.com/tautcm/taut/internal/wakeup"
 )
 
 // State is how the revision in force stands. It is a copy.
@@ -48,7 +49,7 @@ func (r *Reloader) State() State {
 }
 
 // ViewChanged says that other nodes' exports may have changed. It does not block.
-func (r *Reloader) ViewChanged() { signal(r.viewChanged) }
+func (r *Reloader) ViewChanged() { wakeup.Send(r.viewChanged) }
 
 // ask has the machine's goroutine call enlist with a channel for one reply, and returns that reply.
 func ask[T any](ctx context.Context, r *Reloader, enlist func(reply chan<- T)) (answer T, err error) {

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/tautcm/taut/engine/origin"
+	"github.com/tautcm/taut/internal/wakeup"
 	"github.com/tautcm/taut/watchers"
 )
 
@@ -81,7 +82,7 @@ func (w *inputWatch) noticer(watched watchedPath) func(path string) {
 	return func(path string) {
 		if watched.depth == watchers.Itself || path == watched.path {
 			w.notices.Add(1)
-			signal(w.edited)
+			wakeup.Send(w.edited)
 			return
 		}
 		// A write to an entry leaves the folder's ctime alone, and an entry that was read has a watch of its
@@ -89,15 +90,8 @@ func (w *inputWatch) noticer(watched watchedPath) func(path string) {
 		changedAt, _, err := changeTime(watched.path)
 		if err != nil || seen.Swap(changedAt.UnixNano()) != changedAt.UnixNano() || time.Since(changedAt) < time.Second {
 			w.notices.Add(1)
-			signal(w.stirred)
+			wakeup.Send(w.stirred)
 		}
-	}
-}
-
-func signal(wake chan<- struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/tautcm/taut/engine/api"
 	"github.com/tautcm/taut/engine/internal/sched"
+	"github.com/tautcm/taut/internal/wakeup"
 )
 
 const longestMessage = 2 << 10
@@ -72,10 +73,7 @@ func (r *Reporter) record(event api.Event) {
 
 // StateChanged says that the node's state or faults may have changed, though there is no event for it.
 func (r *Reporter) StateChanged() {
-	select {
-	case r.news <- struct{}{}:
-	default:
-	}
+	wakeup.Send(r.news)
 }
 
 // IntendedChanges counts the changes and refreshes that first applies have made so far.
