@@ -190,7 +190,7 @@ func (o *oneOff) signOff(ctx context.Context, log *zap.Logger, prepared *plan.Pl
 	for _, fault := range prepared.Compiled.Faults {
 		faults = append(faults, cluster.KindOfFault(fault))
 	}
-	troubles := o.member.SignOff(ctx, 0, state, faults)
+	troubles := o.member.ReportNow(ctx, 0, state, faults)
 	if why := prepared.Compiled.Incomplete; why != "" {
 		troubles = append(troubles, errors.New(why))
 	}

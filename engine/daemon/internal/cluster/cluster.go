@@ -146,9 +146,9 @@ func (m *Member) Report(state string, faults []string) bool {
 	return m.speaks
 }
 
-// SignOff gives the node's last state to the broker, and returns what has gone wrong with the bus. With no
+// ReportNow is Report that waits for the broker, and returns what has gone wrong with the bus. With no
 // patience given, it waits for as long as the link makes progress.
-func (m *Member) SignOff(ctx context.Context, patience time.Duration, state string, faults []string) []error {
+func (m *Member) ReportNow(ctx context.Context, patience time.Duration, state string, faults []string) []error {
 	var late error
 	if m.Report(state, faults) {
 		if patience > 0 {

@@ -19,7 +19,7 @@ func (p Parts) KeepBusTold(ctx context.Context) {
 		p.Member.Report(string(state), faults)
 		return reading.Snapshot.Settled && state != api.Converging
 	})
-	p.Member.SignOff(context.WithoutCancel(ctx), signOffPatience, "stopped", faults)
+	p.Member.ReportNow(context.WithoutCancel(ctx), signOffPatience, "stopped", faults)
 }
 
 // tellBusNow lets whoever has waited for this node find the same state in `taut nodes`. What goes wrong
@@ -27,7 +27,7 @@ func (p Parts) KeepBusTold(ctx context.Context) {
 func (p Parts) tellBusNow(ctx context.Context, reading Reading) {
 	const patience = time.Second
 	if reading.HasBus && len(reading.BusFaults) == 0 {
-		p.Member.SignOff(ctx, patience, string(reading.stateOnBus()), reading.kindsOfFault())
+		p.Member.ReportNow(ctx, patience, string(reading.stateOnBus()), reading.kindsOfFault())
 	}
 }
 
