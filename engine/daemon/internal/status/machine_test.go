@@ -46,10 +46,14 @@ func (p pretendResource) call(ctx context.Context, end func(*thing)) (err error)
 		t.calls++
 		delay = t.delay
 	})
-	select {
-	case <-time.After(delay):
-	case <-ctx.Done():
-		err = ctx.Err()
+	// Under synctest a timer that is due at once runs on its caller's goroutine, and several of those
+	// together can crash the race detector.
+	if delay > 0 {
+		select {
+		case <-time.After(delay):
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
 	}
 	p.machine.with(p.index, func(t *thing) {
 		t.calls--
