@@ -1,0 +1,223 @@
+package watchers
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// The kernel says only that the table has changed, so each change costs a reading of all of it. Resting
+// after each reading keeps that cheap on a host whose containers mount and unmount all day. The first
+// change after a quiet spell is still read at once.
+const (
+	mountRestFactor  = 100
+	longestMountRest = 750 * time.Millisecond
+)
+
+// processMounts is the one reader of the mount table. It runs while there are subscriptions.
+var processMounts = newMountWatcher(mountTablePath)
+
+// A MountSubscription follows the mount table, or the part of it that concerns one path.
+type MountSubscription struct {
+	watcher *mountWatcher
+	// path is empty for a subscription to the whole table.
+	path    string
+	changed func(points []string)
+}
+
+// SubscribeMount calls changed when something is mounted, unmounted or remounted at path or at a
+// directory above it. The path must be absolute and have no symbolic links in it. Subscribe first, then
+// read. Any goroutine may call changed, which must not block; a call under way may arrive after Close.
+func SubscribeMount(path string, changed func()) *MountSubscription {
+	return processMounts.subscribe(filepath.Clean(path), func([]string) { changed() })
+}
+
+// SubscribeAllMounts is SubscribeMount for any change. It passes the mount points that changed, sorted,
+// in a slice that changed must not alter.
+func SubscribeAllMounts(changed func(points []string)) *MountSubscription {
+	return processMounts.subscribe("", changed)
+}
+
+// Close ends the subscription.
+func (s *MountSubscription) Close() {
+	w := s.watcher
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	delete(w.subscriptions, s)
+	if len(w.subscriptions) == 0 {
+		w.stop()
+	}
+}
+
+// Blind returns why the kernel's events do not arrive, or nil.
+func (s *MountSubscription) Blind() error {
+	s.watcher.mutex.Lock()
+	defer s.watcher.mutex.Unlock()
+	return s.watcher.failure
+}
+
+// concerning picks from the sorted points those that the subscriber is to be told of.
+func (s *MountSubscription) concerning(points []string) []string {
+	if s.path == "" {
+		return points
+	}
+	for path := s.path; ; path = filepath.Dir(path) {
+		if _, found := slices.BinarySearch(points, path); found {
+			return []string{path}
+		}
+		if path == filepath.Dir(path) {
+			return nil
+		}
+	}
+}
+
+type mountWatcher struct {
+	tablePath string
+
+	mutex         sync.Mutex
+	subscriptions map[*MountSubscription]bool
+	// known holds the lines of the table as it was last read.
+	known map[string]bool
+	// table is open while its events are followed, and stopped is closed when that ends.
+	table   *os.File
+	stopped chan struct{}
+	// failure is why there are no events.
+	failure error
+}
+
+func newMountWatcher(tablePath string) *mountWatcher {
+	return &mountWatcher{tablePath: tablePath, subscriptions: map[*MountSubscription]bool{}}
+}
+
+func (w *mountWatcher) subscribe(path string, changed func(points []string)) *MountSubscription {
+	s := &MountSubscription{watcher: w, path: path, changed: changed}
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if len(w.subscriptions) == 0 {
+		w.start()
+	}
+	w.subscriptions[s] = true
+	return s
+}
+
+func (w *mountWatcher) start() {
+	w.known = map[string]bool{}
+	table, err := os.Open(w.tablePath)
+	if err != nil {
+		w.fail(err)
+		return
+	}
+	text, err := readFromStart(table)
+	if err != nil {
+		_ = table.Close()
+		w.fail(err)
+		return
+	}
+	w.compare(text)
+	w.table = table
+	w.stopped = make(chan struct{})
+	go w.follow(table, w.stopped)
+}
+
+func (w *mountWatcher) stop() {
+	if w.table != nil {
+		close(w.stopped)
+		// Close waits for the reader, which may be waiting for the mutex.
+		go w.table.Close()
+		w.table = nil
+	}
+	w.failure = nil
+}
+
+func (w *mountWatcher) fail(err error) {
+	w.failure = fmt.Errorf("cannot watch the mount table: %w", err)
+}
+
+// follow reads the table at each change, until it is closed or breaks.
+func (w *mountWatcher) follow(table *os.File, stopped <-chan struct{}) {
+	events, err := table.SyscallConn()
+	if err == nil {
+		var readErr error
+		// The table becomes readable anew at each change. A change during the rest is remembered only
+		// within one call of Read.
+		err = events.Read(func(uintptr) (done bool) {
+			began := time.Now()
+			var text string
+			if text, readErr = readFromStart(table); readErr != nil {
+				return true
+			}
+			w.report(table, text)
+			select {
+			case <-time.After(min(time.Since(began)*mountRestFactor, longestMountRest)):
+				return false
+			case <-stopped:
+				return true
+			}
+		})
+		if err == nil {
+			err = readErr
+		}
+	}
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if w.table == table {
+		w.stop()
+		w.fail(err)
+	}
+}
+
+// report tells the subscribers how text differs from the last reading, unless table has been given up.
+func (w *mountWatcher) report(table *os.File, text string) {
+	w.mutex.Lock()
+	if w.table != table {
+		w.mutex.Unlock()
+		return
+	}
+	points := w.compare(text)
+	subscriptions := slices.Collect(maps.Keys(w.subscriptions))
+	w.mutex.Unlock()
+	for _, s := range subscriptions {
+		if concerning := s.concerning(points); len(concerning) > 0 {
+			s.changed(concerning)
+		}
+	}
+}
+
+// compare brings known up to date, and gives the sorted mount points of the lines that came or went.
+// Only those lines are parsed.
+func (w *mountWatcher) compare(text string) []string {
+	var points []string
+	note := func(line string) {
+		if mount, ok := parseMount(line); ok {
+			points = append(points, mount.Point)
+		}
+	}
+	current := make(map[string]bool, len(w.known))
+	for line := range mountLines(text) {
+		current[line] = true
+		if !w.known[line] {
+			note(line)
+		}
+	}
+	for line := range w.known {
+		if !current[line] {
+			note(line)
+		}
+	}
+	w.known = current
+	slices.Sort(points)
+	return slices.Compact(points)
+}
+
+func readFromStart(table *os.File) (string, error) {
+	var text strings.Builder
+	_, err := io.Copy(&text, io.NewSectionReader(table, 0, math.MaxInt64))
+	return text.String(), err
+}

@@ -1,0 +1,66 @@
+package watchers
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/tautcm/taut/internal/testenv"
+)
+
+func TestParseMount(t *testing.T) {
+	for line, want := range map[string]Mount{
+		`36 35 98:0 / /srv rw shared:1 master:2 - ext4 /dev/sda1 rw`:    {"36", "35", "/srv", "ext4", "/dev/sda1"},
+		`7 1 0:5 /x /a\040-\040b\134 rw - fuse.sshfs me@far:/a\040b rw`: {"7", "1", `/a - b\`, "fuse.sshfs", "me@far:/a b"},
+		`8 1 0:6 / /unnamed rw - tmpfs  rw`:                             {"8", "1", "/unnamed", "tmpfs", ""},
+	} {
+		if got, ok := parseMount(line); !ok || got != want {
+			t.Errorf("%s: got %+v, want %+v", line, got, want)
+		}
+	}
+}
+
+func TestMountSubscriptionsHearWhatConcernsThem(t *testing.T) {
+	if !testenv.InHost(t, "--no-systemd") {
+		return
+	}
+	b := newBench(t)
+	b.sh("mkdir -p 'a b/below' other")
+	var below, other atomic.Int32
+	defer SubscribeMount(b.root+"/a b/below", func() { below.Add(1) }).Close()
+	defer SubscribeMount(b.root+"/other/", func() { other.Add(1) }).Close()
+	var mutex sync.Mutex
+	var heard []string
+	all := SubscribeAllMounts(func(points []string) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		heard = append(heard, points...)
+	})
+	defer all.Close()
+
+	for i, step := range []struct{ script, point string }{
+		{"mount -t tmpfs none 'a b/below'", "/a b/below"},
+		{"mount -o remount,ro 'a b/below'", "/a b/below"},
+		{"umount 'a b/below'", "/a b/below"},
+		{"mount -t tmpfs none 'a b'", "/a b"},
+		{"umount 'a b'", "/a b"},
+	} {
+		b.sh(step.script)
+		testenv.Eventually(t, step.script, func() bool {
+			mutex.Lock()
+			defer mutex.Unlock()
+			if int(below.Load()) <= i || !slices.Contains(heard, b.root+step.point) {
+				return false
+			}
+			heard = nil
+			return true
+		})
+	}
+	if other.Load() != 0 {
+		t.Errorf("an unrelated mount point was told of %d changes", other.Load())
+	}
+	if err := all.Blind(); err != nil {
+		t.Error(err)
+	}
+}
