@@ -64,7 +64,7 @@ linters:
           files: ["${base-path}/providers/resource/**"]
           list-mode: lax
           deny: *ours
-          allow: [github.com/tautcm/taut/graph$, github.com/tautcm/taut/internal/]
+          allow: [github.com/tautcm/taut/watchers$, github.com/tautcm/taut/graph$, github.com/tautcm/taut/internal/]
         engine:
           files: ["${base-path}/engine/*.go", "${base-path}/engine/internal/**"]
           list-mode: lax
@@ -73,6 +73,7 @@ linters:
             - github.com/tautcm/taut/engine$
             - github.com/tautcm/taut/engine/internal/
             - github.com/tautcm/taut/providers/resource$
+            - github.com/tautcm/taut/watchers$
             - github.com/tautcm/taut/graph$
             - github.com/tautcm/taut/internal/
         revision:

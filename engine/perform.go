@@ -39,8 +39,16 @@ func (e *Engine) perform(t task) {
 			}
 			for i, w := range t.workers {
 				w.watch(job.Members[i])
+				if job.Phase == sched.Check {
+					w.mark()
+				}
 			}
 			callResources(t.ctx, job)
+			for i, w := range t.workers {
+				if job.Phase != sched.Check && len(job.Members[i].Result.Changes) > 0 {
+					w.wakeIfPolled()
+				}
+			}
 		})
 		job.Interrupted = err != nil || t.ctx.Err() != nil
 	}

@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"cmp"
+	"strings"
+
 	"github.com/tautcm/taut/engine/internal/sched"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/internal/plural"
@@ -32,7 +35,11 @@ func (s Status) Watching() (what string, blind error) {
 	if s.watcher == nil {
 		return "", nil
 	}
-	return s.watcher.Watching()
+	var names []string
+	for _, sight := range s.watcher.Watching() {
+		names, blind = append(names, sight.What), cmp.Or(blind, sight.Blind)
+	}
+	return strings.Join(names, ", "), blind
 }
 
 // IsPolled reports whether drift would go unnoticed until the periodic check.

@@ -3,11 +3,13 @@ package engine
 import (
 	"context"
 	"runtime"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/tautcm/taut/engine/internal/sched"
 	"github.com/tautcm/taut/providers/resource"
+	"github.com/tautcm/taut/watchers"
 )
 
 // A worker is the goroutine of one resource under the daemon. It outlives reloads: when its resource
@@ -126,6 +128,24 @@ func (w *worker) watch(member sched.Member) {
 func (w *worker) unwatch() {
 	if watcher := w.watcher.Swap(nil); watcher != nil {
 		(*watcher).Unwatch()
+	}
+}
+
+// mark tells a watcher that polls that its resource is about to be checked.
+func (w *worker) mark() {
+	if watcher := w.watcher.Load(); watcher != nil {
+		if marker, ok := (*watcher).(resource.Marker); ok {
+			marker.Mark()
+		}
+	}
+}
+
+// wakeIfPolled stands in for the event that a resource's own change gives when it is not polled. Without
+// the check that follows, polling would miss a return to the state that was just repaired.
+func (w *worker) wakeIfPolled() {
+	isPolled := func(sight watchers.Sight) bool { return sight.Manner == watchers.ByPolling }
+	if watcher := w.watcher.Load(); watcher != nil && slices.ContainsFunc((*watcher).Watching(), isPolled) {
+		w.wake()
 	}
 }
 

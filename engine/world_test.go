@@ -17,6 +17,7 @@ import (
 	"github.com/tautcm/taut/engine/internal/sched"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/resource"
+	"github.com/tautcm/taut/watchers"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -352,7 +353,7 @@ func (f *fake) Unwatch() {
 	})
 }
 
-func (f *fake) Watching() (string, error) { return "the thing " + f.name, nil }
+func (f *fake) Watching() []watchers.Sight { return []watchers.Sight{{What: "the thing " + f.name}} }
 
 type refreshingFake struct{ *fake }
 

@@ -24,6 +24,8 @@ const (
 // Files watches any number of paths through one inotify instance. A path need not exist. Every folder
 // and link on the way to it is watched too, as is what it leads to if it is itself a link.
 type Files struct {
+	poller Poller
+
 	mutex      sync.Mutex
 	root       *node
 	inotify    *fsnotify.Watcher
@@ -64,6 +66,9 @@ func NewFiles() *Files {
 	return &Files{root: &node{}, watched: map[inode]*node{}, failed: map[*node]error{}}
 }
 
+// Poller returns the one poller, to which Files falls back and which all other watchers share.
+func (f *Files) Poller() *Poller { return &f.poller }
+
 // Subscribe calls changed whenever something at path, or beneath it within depth, may have changed.
 // Subscribe first, then read. The argument is path, made absolute and clean, or a path beneath it, and
 // stands for all that is beneath it in turn. Any goroutine may call changed, which must not block; a
@@ -90,6 +95,14 @@ func (s *Subscription) Close() {
 	s.files.mutex.Lock()
 	defer s.files.settle()
 	s.files.pruneAll(s.detach(), s.depth)
+}
+
+// Sight says how the path is watched at present, under the name that users know it by.
+func (s *Subscription) Sight(what string) Sight {
+	if blind := s.Blind(); blind != nil {
+		return Sight{What: what, Manner: EachRunInterval, Blind: blind}
+	}
+	return Sight{What: what}
 }
 
 // Blind returns why changes may go unseen, or nil. The watcher keeps trying, and reports a change once

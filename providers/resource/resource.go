@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/watchers"
 )
 
 // A Resource is one real thing on the machine, and how it should be.
@@ -120,9 +121,16 @@ type Watcher interface {
 	Watch(wake func())
 	// Unwatch is called once, when no other call is under way.
 	Unwatch()
-	// Watching says what is watched, such as "the file /etc/motd", and gives an error while the watcher
-	// is blind. It is cheap and may be called at any time, from any goroutine.
-	Watching() (what string, blind error)
+	// Watching says how each part of the real state is watched at present. With no part, the resource is left
+	// to the check of each run interval. It is cheap and may be called at any time, from any goroutine.
+	Watching() []watchers.Sight
+}
+
+// A Marker is a Watcher that polls, and so compares the real state with what it was at some earlier moment.
+// The daemon makes that the moment of the last Check, and checks what is polled once more after each change.
+type Marker interface {
+	// Mark is called before each Check.
+	Mark()
 }
 
 // A Batcher can be checked and applied together with others of its Traits.Group. The members are in

@@ -57,11 +57,11 @@ func (w *watch) swap(next *kit.PathWatcher) {
 func (w *watch) Unwatch() { w.swap(nil) }
 
 // Watching implements resource.Watcher.
-func (w *watch) Watching() (what string, blind error) {
+func (w *watch) Watching() []watchers.Sight {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.current == nil {
-		return "", nil
+		return nil
 	}
 	return w.current.Watching()
 }

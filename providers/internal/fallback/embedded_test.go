@@ -91,7 +91,7 @@ func lifeCycle(t *testing.T, b *bench, dir string) {
 	if len(unit.Automatic) != 1 || unit.Automatic[0].Before != folder {
 		t.Errorf("automatic relationships: %+v", unit.Automatic)
 	}
-	if what, _ := unit.Resource.(resource.Watcher).Watching(); !strings.Contains(what, path) {
+	if what := unit.Resource.(resource.Watcher).Watching()[0].What; !strings.Contains(what, path) {
 		t.Errorf("watches %q", what)
 	}
 	if changes, err := unit.Resource.Check(t.Context(), resource.Everything); err != nil || len(changes) != 1 {

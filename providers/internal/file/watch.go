@@ -108,12 +108,21 @@ func (f *file) Unwatch() {
 }
 
 // Watching implements resource.Watcher.
-func (f *file) Watching() (what string, blind error) {
-	what = kit.DescribeWatch(f.depth()) + f.path
-	if inputs := f.inputs(); len(inputs) > 0 {
-		what += ", made from " + strings.Join(inputs, ", ")
+func (f *file) Watching() []watchers.Sight {
+	w := f.watch.Load()
+	var sights []watchers.Sight
+	for i, path := range append([]string{f.path}, f.inputs()...) {
+		sight := watchers.Sight{What: kit.DescribeWatch(f.depth()) + path}
+		if i > 0 {
+			sight.What = "its source " + path
+		}
+		if w != nil && i < len(w.subscriptions) {
+			sight = w.subscriptions[i].Sight(sight.What)
+		}
+		sight.What, sight.Blind = f.redact(sight.What), f.redactError(sight.Blind)
+		sights = append(sights, sight)
 	}
-	return f.redact(what), f.redactError(f.blind())
+	return sights
 }
 
 func (f *file) blind() error {

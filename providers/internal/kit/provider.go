@@ -117,7 +117,7 @@ type Settings struct {
 	Puppet     map[string]string
 	PuppetConf string
 	Log        *zap.Logger
-	// Files is the one file watcher that all resources share.
+	// Files is the one file watcher that all resources share. Files.Poller is the one poller.
 	Files *watchers.Files
 	// Displaced keeps the content that is overwritten or removed. It is nil outside the daemon.
 	Displaced *displaced.Store

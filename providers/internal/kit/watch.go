@@ -1,7 +1,6 @@
 package kit
 
 import (
-	"strings"
 	"sync"
 
 	"github.com/tautcm/taut/watchers"
@@ -41,19 +40,18 @@ func (w *PathWatcher) Unwatch() {
 	w.subscriptions = nil
 }
 
-// Watching implements resource.Watcher. With no paths, it says nothing.
-func (w *PathWatcher) Watching() (what string, blind error) {
+// Watching implements resource.Watcher.
+func (w *PathWatcher) Watching() []watchers.Sight {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	for _, subscription := range w.subscriptions {
-		if blind = subscription.Blind(); blind != nil {
-			break
+	sights := make([]watchers.Sight, len(w.paths))
+	for i, path := range w.paths {
+		sights[i].What = DescribeWatch(w.depth) + path
+		if w.subscriptions != nil {
+			sights[i] = w.subscriptions[i].Sight(sights[i].What)
 		}
 	}
-	if len(w.paths) == 0 {
-		return "", nil
-	}
-	return DescribeWatch(w.depth) + strings.Join(w.paths, ", "), blind
+	return sights
 }
 
 // DescribeWatch gives the words that go before a path that is watched to this depth.

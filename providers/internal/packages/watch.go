@@ -2,7 +2,6 @@ package packages
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/tautcm/taut/watchers"
@@ -48,16 +47,21 @@ func (k *pkg) Unwatch() {
 	}
 }
 
-func (k *pkg) Watching() (what string, blind error) {
-	if live := k.watch.Load(); live != nil {
-		for _, subscription := range *live {
-			blind = errors.Join(blind, subscription.Blind())
-		}
+func (k *pkg) Watching() []watchers.Sight {
+	live := k.watch.Load()
+	if live == nil {
+		return nil
 	}
-	if origin, _ := k.origin(); origin != "" && !k.sensitive {
-		return "dpkg's database and " + origin, blind
+	origin, _ := k.origin()
+	if k.sensitive {
+		origin = "its source"
 	}
-	return "dpkg's database", blind
+	names := []string{"dpkg's database", origin}
+	var sights []watchers.Sight
+	for i, subscription := range *live {
+		sights = append(sights, subscription.Sight(names[i]))
+	}
+	return sights
 }
 
 // reviewSoon reads the database once for all who watch it, and wakes only those whose record has changed.

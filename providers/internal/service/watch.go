@@ -1,7 +1,6 @@
 package service
 
 import (
-	"errors"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -75,11 +74,17 @@ func (s *service) Unwatch() {
 	}
 }
 
-func (s *service) Watching() (what string, blind error) {
-	if live := s.watch.live.Load(); live != nil {
-		if blind = live.unit.Blind(); live.links != nil {
-			blind = errors.Join(blind, live.links.Blind())
-		}
+func (s *service) Watching() []watchers.Sight {
+	sights := []watchers.Sight{{What: "the unit " + s.name}}
+	live := s.watch.live.Load()
+	if live == nil {
+		return sights
 	}
-	return "the unit " + s.name, blind
+	if blind := live.unit.Blind(); blind != nil {
+		sights[0].Manner, sights[0].Blind = watchers.EachRunInterval, blind
+	}
+	if live.links != nil {
+		sights = append(sights, live.links.Sight("the links that enable it"))
+	}
+	return sights
 }

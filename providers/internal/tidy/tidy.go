@@ -86,7 +86,7 @@ type sweep struct {
 // Check implements resource.Resource.
 func (t *tidy) Check(ctx context.Context, scope resource.Scope) ([]resource.Change, error) {
 	noticed := t.watch.noticed.Take()
-	if _, blind := t.Watching(); scope == resource.Everything || t.maxFiles > 0 || blind != nil {
+	if scope == resource.Everything || t.maxFiles > 0 || !t.seesEverything() {
 		noticed = nil
 	}
 	t.doomed = nil

@@ -96,11 +96,15 @@ func (t *tidy) Unwatch() {
 }
 
 // Watching implements resource.Watcher.
-func (t *tidy) Watching() (what string, blind error) {
+func (t *tidy) Watching() []watchers.Sight {
 	t.watch.mutex.Lock()
 	defer t.watch.mutex.Unlock()
-	if t.watch.subscription != nil {
-		blind = t.watch.subscription.Blind()
+	what := kit.DescribeWatch(t.watchDepth()) + t.path
+	if t.watch.subscription == nil {
+		return []watchers.Sight{{What: what}}
 	}
-	return kit.DescribeWatch(t.watchDepth()) + t.path, blind
+	return []watchers.Sight{t.watch.subscription.Sight(what)}
 }
+
+// seesEverything reports whether each change is reported at once.
+func (t *tidy) seesEverything() bool { return t.Watching()[0].Manner == watchers.ByEvents }

@@ -12,6 +12,7 @@ import (
 	"github.com/tautcm/taut/providers/internal/accounts"
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/resource"
+	"github.com/tautcm/taut/watchers"
 )
 
 // readKeyFiles lists the files of purge_ssh_keys. Those in the home folder are relative.
@@ -110,11 +111,6 @@ func (p *purgingUser) Unwatch() {
 	p.keys.Unwatch()
 }
 
-func (p *purgingUser) Watching() (what string, blind error) {
-	what, blind = p.account.Watching()
-	keys, keysBlind := p.keys.Watching()
-	if keys != "" {
-		what += ", and " + keys
-	}
-	return what, errors.Join(blind, keysBlind)
+func (p *purgingUser) Watching() []watchers.Sight {
+	return append(p.account.Watching(), p.keys.Watching()...)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tautcm/taut/providers/resource"
+	"github.com/tautcm/taut/watchers"
 )
 
 var errBroken = errors.New("broken")
@@ -96,13 +97,14 @@ func (p pretendResource) Watch(wake func()) {
 
 func (p pretendResource) Unwatch() {}
 
-func (p pretendResource) Watching() (what string, blind error) {
+func (p pretendResource) Watching() []watchers.Sight {
+	sight := watchers.Sight{What: fmt.Sprint("thing ", p.index)}
 	p.machine.with(p.index, func(t *thing) {
 		if t.isBlind {
-			blind = errBroken
+			sight.Manner, sight.Blind = watchers.EachRunInterval, errBroken
 		}
 	})
-	return fmt.Sprint("thing ", p.index), blind
+	return []watchers.Sight{sight}
 }
 
 // evenHours is a schedule that is closed for every second hour.
