@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -27,11 +28,21 @@ func puppetStateFolders() []string {
 
 var dpkgLocks = []string{dpkgFolder + "/lock-frontend", dpkgFolder + "/lock"}
 
-// DpkgReason says which other process holds the package manager's lock, or is empty.
+const holdsPackageLock = " holds the package manager's lock"
+
+// DpkgIsAtWork reports whether any process holds dpkg's lock, our own children included.
+func DpkgIsAtWork() bool {
+	return slices.ContainsFunc(dpkgLocks, func(path string) bool {
+		_, locked := lockOwner(path, unix.F_WRLCK)
+		return locked
+	})
+}
+
+// DpkgReason says which other process holds dpkg's lock, or is empty.
 func DpkgReason() string {
 	for _, path := range dpkgLocks {
 		if holder := Holder(path); holder != "" {
-			return holder + " holds the package manager's lock"
+			return holder + holdsPackageLock
 		}
 	}
 	return ""
@@ -40,23 +51,28 @@ func DpkgReason() string {
 // Holder names the process that has an fcntl lock on a file, unless that is one of our own children.
 // It is empty too if the file cannot be read.
 func Holder(path string) string {
-	switch pid, locked := lockOwner(path); {
-	case !locked:
+	pid, locked := lockOwner(path, unix.F_WRLCK)
+	if !locked {
 		return ""
-	case pid <= 0:
-		return "another process" // It is in another namespace, or the lock belongs to an open file.
-	default:
-		return stranger(pid)
 	}
+	return nameHolder(pid)
 }
 
-func lockOwner(path string) (pid int, locked bool) {
+func nameHolder(pid int) string {
+	if pid <= 0 {
+		return "another process" // It is in another namespace, or the lock belongs to an open file.
+	}
+	return stranger(pid)
+}
+
+// lockOwner finds who would be in the way of an fcntl lock of the wanted type. It takes no lock itself.
+func lockOwner(path string, wanted int16) (pid int, locked bool) {
 	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return 0, false
 	}
 	defer unix.Close(fd)
-	lock := unix.Flock_t{Type: unix.F_WRLCK}
+	lock := unix.Flock_t{Type: wanted}
 	if err := unix.FcntlFlock(uintptr(fd), unix.F_GETLK, &lock); err != nil {
 		return 0, false
 	}
@@ -66,22 +82,34 @@ func lockOwner(path string) (pid int, locked bool) {
 // exists is for the usual case, in which a lock is not there. It costs a repair less than os.Stat does.
 func exists(path string) bool { return unix.Access(path, unix.F_OK) == nil }
 
-func runReason(path string) string {
+// pidFileOwner returns the living process whose id a lock file holds, and when that was written.
+func pidFileOwner(path string) (pid int, since time.Time, isHeld bool) {
 	if !exists(path) {
-		return ""
+		return 0, time.Time{}, false
 	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return ""
-	}
-	// After a reboot, the number in a lock that was left behind is some other process's.
-	var system unix.Sysinfo_t
-	if unix.Sysinfo(&system) == nil && time.Since(info.ModTime()) > time.Duration(system.Uptime+1)*time.Second {
-		return ""
-	}
+	// The time is read last, so that it is never that of an earlier owner.
 	content, _ := os.ReadFile(path)
 	pid, err := strconv.Atoi(string(bytes.TrimSpace(content)))
 	if err != nil {
+		return 0, time.Time{}, false
+	}
+	info, err := os.Stat(path)
+	if err != nil || isBeforeBoot(info.ModTime()) {
+		// After a reboot, the number in a lock that was left behind is some other process's.
+		return 0, time.Time{}, false
+	}
+	_, _, isAlive := process(pid)
+	return pid, info.ModTime(), isAlive
+}
+
+func isBeforeBoot(moment time.Time) bool {
+	var system unix.Sysinfo_t
+	return unix.Sysinfo(&system) == nil && time.Since(moment) > time.Duration(system.Uptime+1)*time.Second
+}
+
+func runReason(path string) string {
+	pid, _, isHeld := pidFileOwner(path)
+	if !isHeld {
 		return ""
 	}
 	if holder := stranger(pid); holder != "" {

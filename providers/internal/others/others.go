@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tautcm/taut/internal/wakeup"
+	"github.com/tautcm/taut/providers/internal/rpmdb"
 	"github.com/tautcm/taut/watchers"
 )
 
@@ -33,7 +34,7 @@ type Options struct {
 	Files *watchers.Files
 	// RunLock and DisableLock are further paths of Puppet's locks, such as puppet.conf may set.
 	RunLock, DisableLock string
-	// Working is told when another process takes dpkg's lock or Puppet's run lock, and when none has either.
+	// Working is told when another process takes dpkg's or rpm's lock or Puppet's run lock, and when none has any.
 	Working func(Work)
 	// Disabled is told when Puppet's disable lock comes and, with no reason, when it goes.
 	Disabled func(reason string)
@@ -41,8 +42,9 @@ type Options struct {
 
 // A Watch follows the locks. Those that our own children hold do not count.
 type Watch struct {
-	options                Options
-	dpkg                   bool
+	options Options
+	// rpm is nil in a process that heeds no package manager.
+	rpm                    *rpmdb.Watch
 	runLocks, disableLocks []string
 	subscriptions          []*watchers.Subscription
 	look, closed           chan struct{}
@@ -56,7 +58,7 @@ type Watch struct {
 
 // Start begins to watch. A process that is not root heeds only its own user's Puppet.
 func Start(options Options) *Watch {
-	w := &Watch{options: options, dpkg: os.Geteuid() == 0, look: make(chan struct{}, 1), closed: make(chan struct{})}
+	w := &Watch{options: options, look: make(chan struct{}, 1), closed: make(chan struct{})}
 	for _, folder := range puppetStateFolders() {
 		w.runLocks = append(w.runLocks, filepath.Join(folder, "agent_catalog_run.lock"))
 		w.disableLocks = append(w.disableLocks, filepath.Join(folder, "agent_disabled.lock"))
@@ -70,10 +72,13 @@ func Start(options Options) *Watch {
 	for _, path := range append(w.runLocks[:len(w.runLocks):len(w.runLocks)], w.disableLocks...) {
 		w.subscribe(path, watchers.Itself)
 	}
-	if w.dpkg {
+	if os.Geteuid() == 0 {
 		// Taking a lock makes no event, but dpkg writes here before it touches anything else.
 		w.subscribe(dpkgFolder, watchers.Entries)
 		w.subscribe(dpkgFolder+"/updates", watchers.Entries)
+		// rpm opens its database for writing as soon as it has its lock.
+		w.rpm = rpmdb.Follow(options.Files, w.poke)
+		w.subscribe(dnfLock, watchers.Itself)
 	}
 	w.running.Go(w.follow)
 	return w
@@ -88,12 +93,15 @@ func (w *Watch) Close() error {
 	for _, subscription := range w.subscriptions {
 		subscription.Close()
 	}
+	if w.rpm != nil {
+		w.rpm.Close()
+	}
 	close(w.closed)
 	w.running.Wait()
 	return nil
 }
 
-// Held looks now at what Working reports, in a few system calls, of which those for dpkg can be left out.
+// Held looks now at what Working reports, in a few system calls, of which those for packages can be left out.
 // After it has found any work, Working is sure to hear of the end of that.
 func (w *Watch) Held(heedsPackages bool) Work {
 	work := w.working(heedsPackages)
@@ -106,14 +114,13 @@ func (w *Watch) Held(heedsPackages bool) Work {
 	return work
 }
 
-// PackageOperation reports whether any process holds dpkg's lock now, our own children included.
+// PackageOperation reports whether any process holds dpkg's or rpm's lock now, our own children included.
 // Nothing tells of the end of an operation of ours.
 func (w *Watch) PackageOperation() bool {
-	return w.dpkg && slices.ContainsFunc(dpkgLocks, func(path string) bool {
-		_, locked := lockOwner(path)
-		return locked
-	})
+	return w.heedsPackages() && (DpkgIsAtWork() || RpmIsAtWork(w.rpm.Places()))
 }
+
+func (w *Watch) heedsPackages() bool { return w.rpm != nil }
 
 // Disabled looks now at Puppet's disable lock, and gives its reason if it is there.
 func (w *Watch) Disabled() string {
@@ -131,8 +138,8 @@ func (w *Watch) working(heedsPackages bool) Work {
 			return Work{Reason: reason}
 		}
 	}
-	if w.dpkg && heedsPackages {
-		if reason := DpkgReason(); reason != "" {
+	if w.heedsPackages() && heedsPackages {
+		if reason := cmp.Or(DpkgReason(), rpmReason(w.rpm.Places())); reason != "" {
 			return Work{Reason: reason, OnPackages: true}
 		}
 	}

@@ -23,7 +23,7 @@ func (g *Gate) watchOthers() {
 func (g *Gate) WhyNot(traits resource.Traits, changes []resource.Change) string {
 	verdict := g.verdict.Load()
 	isSpared, yields := admit.BeyondPackages(traits), verdict.YieldsToAnyPackageWork(changes)
-	// Looking at dpkg's locks is half of the cost, and of no use to most changes in /home, /srv or /tmp.
+	// Looking at the package managers' locks is half of the cost, and of no use to most changes in /home, /srv or /tmp.
 	work := g.others.Held(!isSpared || yields)
 	if work.Reason != "" && !verdict.Overdue && (!work.OnPackages || !isSpared) {
 		return work.Reason
