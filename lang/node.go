@@ -12,6 +12,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/tautcm/taut/internal/puppethttp"
 	"github.com/tautcm/taut/lang/internal/call"
 	"github.com/tautcm/taut/lang/internal/classify"
 	"github.com/tautcm/taut/lang/internal/environment"
@@ -105,7 +106,7 @@ func (c *Compiler) open(ctx context.Context, files *source.Reader, environmentNa
 	settings, values := c.settingsOf(n)
 	config.Settings = values
 	ruby.Settings = config.Settings
-	config.DefaultFunction = c.answers.Supply(files.Machine(), config.Settings)
+	config.DefaultFunction = c.answers.Supply(files.Machine(), puppethttp.Options{Settings: settings, PuppetVersion: c.options.PuppetVersion, Log: c.options.Log})
 	if err := n.nameByFact(settings["node_name_fact"]); err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/tautcm/taut/internal/displaced"
+	"github.com/tautcm/taut/internal/puppethttp"
 	"github.com/tautcm/taut/providers/internal/anchor"
 	"github.com/tautcm/taut/providers/internal/concat"
 	"github.com/tautcm/taut/providers/internal/entries/authorizedkey"
@@ -53,6 +54,9 @@ type Registry struct {
 func NewRegistry(settings Settings) *Registry {
 	if settings.Daemon {
 		settings.Displaced = displaced.New(settings.Vardir)
+	}
+	if settings.Web == nil {
+		settings.Web = puppethttp.New(puppethttp.Options{Settings: settings.Puppet, Log: settings.Log})
 	}
 	joiner := concat.New(settings)
 	r := &Registry{

@@ -17,10 +17,10 @@ import (
 )
 
 // liveSettings are those of puppet.conf that a running daemon follows. A change to any other needs a restart.
-var liveSettings = []string{
+var liveSettings = append([]string{
 	"basemodulepath", "codedir", "default_manifest", "environment", "environmentpath", "hiera_config",
 	"modulepath", "noop", "skip_tags", "tags",
-}
+}, puppetconf.HTTPSettings...)
 
 // followPuppetConf has the daemon read puppet.conf again whenever it changes. Flags and variables still outrank it.
 func (a *app) followPuppetConf(flags *pflag.FlagSet, config *daemon.Config) (err error) {

@@ -31,7 +31,7 @@ func openOneOff(ctx context.Context, config Config, m mode) (*oneOff, error) {
 	if o.member, err = joinCluster(config, m); err != nil {
 		return nil, err
 	}
-	o.planner = newPlanner(config, m, o.files)
+	o.planner = newPlanner(config, m, o.files, newWebClient(config))
 	o.request = plan.Request{
 		Draft:       from.Current(true),
 		Compiler:    compiler,

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tautcm/taut/engine/daemon/internal/cluster"
 	"github.com/tautcm/taut/engine/plan"
+	"github.com/tautcm/taut/internal/puppethttp"
 	"github.com/tautcm/taut/providers"
 	"github.com/tautcm/taut/watchers"
 )
@@ -19,7 +20,7 @@ type mode struct {
 // BrokerDir is where an embedded broker keeps its records.
 func BrokerDir(vardir string) string { return filepath.Join(vardir, "broker") }
 
-func newPlanner(config Config, m mode, files *watchers.Files) *plan.Planner {
+func newPlanner(config Config, m mode, files *watchers.Files, web *puppethttp.Client) *plan.Planner {
 	code := config.Input.Code
 	options := plan.Options{
 		Providers: providers.Settings{
@@ -32,6 +33,7 @@ func newPlanner(config Config, m mode, files *watchers.Files) *plan.Planner {
 			Puppet:      code.Settings,
 			PuppetConf:  code.PuppetConf,
 			Log:         config.Log,
+			Web:         web,
 			Files:       files,
 		},
 		FileserverConfig: config.FileserverConfig,

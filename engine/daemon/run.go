@@ -16,6 +16,7 @@ import (
 	"github.com/tautcm/taut/engine/daemon/internal/server"
 	"github.com/tautcm/taut/engine/daemon/internal/status"
 	"github.com/tautcm/taut/engine/plan"
+	"github.com/tautcm/taut/internal/puppethttp"
 	"github.com/tautcm/taut/watchers"
 )
 
@@ -27,6 +28,7 @@ type node struct {
 	status.Parts
 	files    *watchers.Files
 	planner  *plan.Planner
+	web      *puppethttp.Client
 	follower *cluster.Follower
 }
 
@@ -89,7 +91,8 @@ func assemble(config Config, journal *engine.Journal) (_ *node, err error) {
 	} else {
 		n.Member.Speak()
 	}
-	n.planner = newPlanner(config, daemonMode, n.files)
+	n.web = newWebClient(config)
+	n.planner = newPlanner(config, daemonMode, n.files, n.web)
 	n.Engine = engine.Start(engine.Config{
 		Live: true, Journal: journal, OnEvent: n.Reporter.Resource, Gate: n.Gate.WhyNot, Grace: config.Grace,
 	})
@@ -111,6 +114,9 @@ func (n *node) newReloader(config Config) (*reloader.Reloader, error) {
 		Reread: func() (reloader.Settings, error) {
 			settings, err := config.RereadSettings()
 			settings.Input.Code.Log = config.Log
+			if err == nil {
+				n.web.Configure(settings.Input.Code.Settings)
+			}
 			return settings, err
 		},
 		Vardir:           config.Vardir,

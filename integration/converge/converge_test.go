@@ -21,7 +21,7 @@ func TestApplyCases(t *testing.T) {
 	// All but these must do without Ruby, so they run where it cannot be found.
 	needsRuby := func(dir string) bool {
 		name := filepath.Base(dir)
-		return strings.HasPrefix(name, "augeas-") || strings.HasPrefix(name, "custom-type-")
+		return strings.HasPrefix(name, "augeas-") || strings.HasPrefix(name, "custom-type-") || name == "file-with-puppet-server"
 	}
 	native := slices.DeleteFunc(slices.Clone(cases), needsRuby)
 	withRuby := slices.DeleteFunc(cases, func(dir string) bool { return !needsRuby(dir) })

@@ -11,8 +11,8 @@ import (
 // honoured are the settings that taut acts on, besides those that are flags. Their texts must be sound.
 var honoured = []string{
 	"basemodulepath", "certdir", "default_manifest", "disable_per_environment_manifest",
-	"environment_data_provider", "factpath", "hostcert", "ignoreschedules", "include_legacy_facts", "node_name_fact",
-	"node_name_value", "path", "pluginfactdest", "postrun_command", "preprocess_deferred", "prerun_command", "route_file",
+	"environment_data_provider", "factpath", "hostcert", "hostprivkey", "ignoreschedules", "include_legacy_facts", "localcacert",
+	"node_name_fact", "node_name_value", "path", "pluginfactdest", "postrun_command", "preprocess_deferred", "prerun_command", "route_file",
 	"storeconfigs", "strict_environment_mode", "strict_variables", "trusted_external_command", "trusted_oid_mapping_file",
 	"vendormoduledir",
 }
@@ -43,11 +43,12 @@ var restrictions = []restriction{
 }
 
 // Check refuses a setting that would give Puppet another result than taut, and a faulty one that taut
-// acts on. The rest concern Puppet's server, certificates, logs and state, and pass unread.
+// acts on. The rest concern Puppet's server, enrolment, logs and state, and pass unread.
 func (s *Settings) Check() error {
 	var faults []error
-	for _, name := range honoured {
-		if s.hasValue(name) {
+	for _, name := range slices.Concat(honoured, HTTPSettings) {
+		// Like Puppet, taut reads the proxy's port only if there is a proxy.
+		if s.hasValue(name) && name != "http_proxy_port" {
 			faults = append(faults, s.checkText(name))
 		}
 	}

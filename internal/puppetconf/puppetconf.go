@@ -211,6 +211,8 @@ func (s expansion) replaceVariables(name, written string) (expanded string, err 
 			return match
 		case s.hasValue(inner):
 			replacement, err = s.expand(inner)
+		case strings.HasSuffix(name, "password"):
+			err = fmt.Errorf("%s has a $, which Puppet takes for the start of a setting's name", s.place(name))
 		default:
 			hint := suggest.Hint(inner, slices.Sorted(maps.Keys(s.defaults)))
 			err = fmt.Errorf("%s uses $%s, which is not set%s", s.place(name), inner, hint)

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/tautcm/taut/internal/puppethttp"
 	"github.com/tautcm/taut/lang/internal/call"
 )
 
@@ -24,12 +25,12 @@ type refusal struct{ error }
 
 // ask returns the answer of the first server that is in working order.
 func (q *querier) ask(c *call.Call, conf config, request []byte) ([]byte, error) {
-	tlsConfig, err := q.tlsConfig(conf)
+	transport, err := puppethttp.New(q.node).ServiceTransport(conf.sendCertificate)
 	if err != nil {
 		return nil, err
 	}
 	client := &http.Client{
-		Transport: &http.Transport{TLSClientConfig: tlsConfig, DisableKeepAlives: true},
+		Transport: transport,
 		Timeout:   conf.timeout,
 		// A redirect could lead to a server that puppetdb.conf does not name, or off TLS.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },

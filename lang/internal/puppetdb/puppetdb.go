@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/tautcm/taut/internal/puppethttp"
 	"github.com/tautcm/taut/lang/internal/call"
 	"github.com/tautcm/taut/lang/internal/datafile"
 	"github.com/tautcm/taut/lang/internal/source"
@@ -31,20 +32,20 @@ type question struct {
 type querier struct {
 	answers  *Answers
 	files    *source.Reader
-	settings *value.Hash
+	node     puppethttp.Options
 	confPath string
 	// failures spares a compile of several passes from waiting for a dead server in each.
 	failures map[question]error
 }
 
 // Supply returns what finds puppetdb_query for one compile. That finds nothing under any other name, or
-// on a node with no puppetdb.conf. The settings are Puppet's, as code reads them.
-func (a *Answers) Supply(files *source.Reader, settings *value.Hash) func(name string) call.Function {
-	confdir := setting(settings, "confdir")
+// on a node with no puppetdb.conf.
+func (a *Answers) Supply(files *source.Reader, node puppethttp.Options) func(name string) call.Function {
+	confdir := node.Settings["confdir"]
 	q := &querier{
 		answers:  a,
 		files:    files,
-		settings: settings,
+		node:     node,
 		confPath: filepath.Join(confdir, "puppetdb.conf"),
 		failures: map[question]error{},
 	}
@@ -54,11 +55,6 @@ func (a *Answers) Supply(files *source.Reader, settings *value.Hash) func(name s
 		}
 		return call.Takes(value.Any).Does(q.query)
 	}
-}
-
-func setting(settings *value.Hash, name string) string {
-	v, _ := settings.Get(value.String(name))
-	return value.ToString(v)
 }
 
 func (q *querier) query(c *call.Call) (value.Value, error) {

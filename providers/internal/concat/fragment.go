@@ -78,6 +78,9 @@ func gather(site *kit.Site, resolver *sources.Resolver) *pool {
 		}
 		f := parseFragment(declaration, resolver)
 		f.origin, f.unproven = declaration.Origin, site.Unproven[declaration.Origin]
+		if f.origin != nil {
+			f.sources = f.sources.Anonymous()
+		}
 		f.accompanied = works[f.origin]
 		p.byDeclaration[declaration] = f
 		if target := declaration.Params.Text("target"); target != "" {

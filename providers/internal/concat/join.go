@@ -19,8 +19,12 @@ import (
 	"github.com/tautcm/taut/providers/resource"
 )
 
-// maxSource bounds one fragment's source, since a joined file is built in memory.
-const maxSource = 64 << 20
+// A joined file is built in memory, so one fragment's source is bounded. So are all of its fragments from the
+// web together, since a few small replies may expand to that much.
+const (
+	maxSource  = 64 << 20
+	maxFetched = 256 << 20
+)
 
 // A join makes the text of one file.
 type join struct {
@@ -85,7 +89,7 @@ func (j *join) digest() string {
 	for _, f := range j.fragments {
 		_, _ = fmt.Fprintf(sum, "%t %d %s", f.sensitive, len(f.content), f.content)
 		for _, source := range f.sources {
-			_, _ = fmt.Fprintf(sum, "%q %q", source.Name, source.URL)
+			_, _ = fmt.Fprintf(sum, "%q %q %t", source.Name, source.URL, f.origin != nil)
 		}
 	}
 	return hex.EncodeToString(sum.Sum(nil))
@@ -99,9 +103,17 @@ func (j *join) build(ctx context.Context, scope resource.Scope) (text string, er
 		j.fetched = nil
 	}
 	pieces := make([]string, len(j.fragments))
+	fetchedSize := 0
 	for i, f := range j.fragments {
 		if pieces[i], err = j.read(ctx, f); err != nil {
 			return "", j.blame(f, err)
+		}
+		if f.sources.Fetches() {
+			fetchedSize += len(pieces[i])
+		}
+		if fetchedSize > maxFetched {
+			j.fetched = nil
+			return "", j.blame(f, fmt.Errorf("the fragments from the web come to more than the %d MB that a file may have of them", maxFetched>>20))
 		}
 		if j.ensureNewline && !strings.HasSuffix(pieces[i], "\n") {
 			pieces[i] += "\n"
@@ -147,22 +159,28 @@ func (j *join) read(ctx context.Context, f *fragment) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	stream, err := source.OpenFinished(ctx)
-	if err != nil {
+	var text strings.Builder
+	if err := copySource(ctx, &text, source); err != nil {
 		return "", err
-	}
-	defer stream.Close()
-	data, err := io.ReadAll(io.LimitReader(stream, maxSource+1))
-	if err != nil {
-		return "", err
-	} else if len(data) > maxSource {
-		return "", fmt.Errorf("%s is larger than the %d MB that a fragment may be", source.Name, maxSource>>20)
 	}
 	if source.URL != "" && len(f.sources) == 1 {
 		if j.fetched == nil {
 			j.fetched = map[*fragment]string{}
 		}
-		j.fetched[f] = string(data)
+		j.fetched[f] = text.String()
 	}
-	return string(data), nil
+	return text.String(), nil
+}
+
+func copySource(ctx context.Context, to io.Writer, source *sources.Found) error {
+	stream, err := source.OpenFinished(ctx)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	size, err := io.Copy(to, io.LimitReader(stream, maxSource+1))
+	if size > maxSource {
+		return fmt.Errorf("%s is larger than the %d MB that a fragment may be", source.Name, maxSource>>20)
+	}
+	return err
 }

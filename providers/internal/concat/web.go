@@ -3,6 +3,7 @@ package concat
 import (
 	"context"
 	"errors"
+	"io"
 	"maps"
 	"strings"
 	"sync"
@@ -93,8 +94,16 @@ func (w *webCheck) check(ctx context.Context, list sources.List) error {
 func (w *webCheck) ask(ctx context.Context, list sources.List) (isSilent bool, err error) {
 	patient, cancel := context.WithTimeout(ctx, w.patience)
 	defer cancel()
-	_, err = list.First(patient, true)
-	return err != nil && ctx.Err() == nil && errors.Is(patient.Err(), context.DeadlineExceeded), err
+	ranOutOfTime := func() bool { return ctx.Err() == nil && errors.Is(patient.Err(), context.DeadlineExceeded) }
+	source, err := list.First(patient, true)
+	if err != nil || source.URL == "" {
+		return err != nil && ranOutOfTime(), err
+	}
+	// Content that is damaged or has no end would fail the file for every node. Content that is only slow would not.
+	if err := copySource(patient, io.Discard, source); err != nil && !ranOutOfTime() {
+		return false, err
+	}
+	return false, nil
 }
 
 // recall gives the error of a source that was silent when it was last asked, and has it asked again.

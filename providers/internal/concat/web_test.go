@@ -6,9 +6,22 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tautcm/taut/internal/puppethttp"
 	"github.com/tautcm/taut/internal/testenv"
+	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/internal/sources"
 )
+
+func webSource(t *testing.T, address string) sources.List {
+	t.Helper()
+	resolver := sources.NewResolver(&kit.Site{}, "")
+	resolver.FetchWith(puppethttp.New(puppethttp.Options{}))
+	list, err := resolver.Resolve([]string{address})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return list
+}
 
 func TestAPlanWaitsOnlyOnceForASilentSource(t *testing.T) {
 	answer := make(chan struct{})
@@ -21,7 +34,7 @@ func TestAPlanWaitsOnlyOnceForASilentSource(t *testing.T) {
 	defer server.Close()
 	web := newWebCheck()
 	defer web.end()
-	fragments := []*fragment{{unproven: true, sources: sources.List{{Name: server.URL, URL: server.URL}}}}
+	fragments := []*fragment{{unproven: true, sources: webSource(t, server.URL)}}
 	fails := func() bool { return len(web.failures(t.Context(), fragments)) > 0 }
 
 	web.patience = 10 * time.Millisecond

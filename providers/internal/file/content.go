@@ -28,7 +28,7 @@ type content interface {
 
 var (
 	checksums = []string{
-		"sha256", "sha256lite", "md5", "md5lite", "sha1", "sha1lite", "sha512", "sha384", "sha224", "mtime", "ctime", "none",
+		"sha256", "sha256lite", "md5", "md5lite", "sha1", "sha1lite", "sha512", "sha384", "sha224", "mtime", "ctime", "etag", "none",
 	}
 	algorithms = map[string]func() hash.Hash{
 		"md5": md5.New, "sha1": sha1.New, "sha224": sha256.New224, "sha256": sha256.New, "sha384": sha512.New384, "sha512": sha512.New,
@@ -155,11 +155,15 @@ func (c *checksummed) matches(ctx context.Context, e *entry) (bool, error) {
 func (c *checksummed) open(ctx context.Context) (io.ReadCloser, error) {
 	wanted := c.spec.content
 	if wanted == nil {
-		source, err := c.spec.sources.First(ctx, true)
+		// Any source will do, since the checksum vouches for it.
+		source, _, err := c.spec.sources.FirstAvailable(ctx, true)
 		if err != nil {
 			return nil, err
 		}
 		wanted = &copied{source: source}
+		if source.URL != "" {
+			wanted = &download{source: source, path: c.spec.path}
+		}
 	}
 	stream, err := wanted.open(ctx)
 	if err != nil {

@@ -18,6 +18,8 @@ type goal struct {
 	target  string
 	// lent is the source's ownership and mode, if they stand in for those that are not declared.
 	lent *permissions
+	// unanswered is the error of a better source, whose server did not say whether it exists.
+	unanswered error
 }
 
 type permissions struct {
@@ -44,8 +46,12 @@ func (f *file) rootGoal(ctx context.Context, scope resource.Scope) (goal, *sourc
 		g.ensure, g.content = regular, f.fetched
 		return g, nil, nil
 	}
-	source, err := f.sources.First(ctx, f.follow)
+	source, unanswered, err := f.sources.FirstAvailable(ctx, f.follow)
+	if err == nil && f.recursion != nil {
+		err = unanswered // A purge must not go by a stand-in.
+	}
 	if err == nil {
+		g.unanswered = unanswered
 		err = f.copyFrom(&g, source)
 	}
 	return g, source, err
@@ -58,7 +64,7 @@ func (f *file) copyFrom(g *goal, source *sources.Found) error {
 	case g.ensure == absent:
 		return nil
 	case source.URL != "":
-		f.fetched = f.fetched.renew(source, f.provider.settings.Daemon)
+		f.fetched = f.renewDownload(source)
 		g.ensure, g.content = regular, f.fetched
 		return nil
 	case found == regular:

@@ -75,6 +75,9 @@ func (f *file) plan(ctx context.Context, g goal, e *entry) (*step, error) {
 	if err := f.planAction(ctx, &s, e); err != nil {
 		return nil, err
 	}
+	if err := f.judgeStandIn(&s, e); err != nil {
+		return nil, err
+	}
 	// Asking even when all is well spares a later repair the look for writers.
 	if c, isCopied := g.content.(*copied); isCopied {
 		if err := c.source.Unfinished(); err != nil && (s.action == create || s.action == rewrite) {

@@ -89,7 +89,7 @@ func (p *Provider) For(site *kit.Site) *Catalog {
 		nearest:  map[string]*graph.Resource{},
 		managers: make(map[string]*graph.Resource, len(site.OfType("File"))),
 	}
-	c.Sources.Heed(p.settings.Puppet)
+	c.Sources.FetchWith(p.settings.Web)
 	if p.settings.Daemon {
 		c.Sources.AwaitWriters(&p.writers)
 	}
@@ -136,6 +136,9 @@ func (c *Catalog) Unit(ctx context.Context, declaration *graph.Resource, params 
 	s, err := c.parse(declaration.Name(), params)
 	if err != nil {
 		return resource.Unit{}, err
+	}
+	if declaration.Origin != nil {
+		s.sources = s.sources.Anonymous()
 	}
 	if s.recursion != nil {
 		s.recursion.spared = c.ManagedWithin(s.path)

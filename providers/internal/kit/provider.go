@@ -13,6 +13,7 @@ import (
 	"github.com/tautcm/taut/internal/displaced"
 	"github.com/tautcm/taut/internal/memory"
 	"github.com/tautcm/taut/internal/pinned"
+	"github.com/tautcm/taut/internal/puppethttp"
 	"github.com/tautcm/taut/providers/resource"
 	"github.com/tautcm/taut/watchers"
 )
@@ -116,7 +117,9 @@ type Settings struct {
 	// it has one. They are for the fallback.
 	Puppet     map[string]string
 	PuppetConf string
-	Log        *zap.Logger
+	// Web fetches sources on the web. Its settings follow puppet.conf while the daemon runs.
+	Web *puppethttp.Client
+	Log *zap.Logger
 	// Files is the one file watcher that all resources share. Files.Poller is the one poller.
 	Files *watchers.Files
 	// Displaced keeps the content that is overwritten or removed. It is nil outside the daemon.

@@ -8,6 +8,7 @@ import (
 	"go.uber.org/zap/zaptest"
 
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/internal/puppethttp"
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/resource"
 )
@@ -40,7 +41,7 @@ func Site(tb testing.TB, resources ...*graph.Resource) *kit.Site {
 // Settings has a private vardir, and logs to the test.
 func Settings(tb testing.TB) kit.Settings {
 	tb.Helper()
-	return kit.Settings{Vardir: tb.TempDir(), Log: zaptest.NewLogger(tb)}
+	return kit.Settings{Vardir: tb.TempDir(), Log: zaptest.NewLogger(tb), Web: puppethttp.New(puppethttp.Options{})}
 }
 
 // Sync checks a resource, and applies it if it differs.

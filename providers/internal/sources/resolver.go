@@ -3,14 +3,15 @@ package sources
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/tautcm/taut/internal/pinned"
+	"github.com/tautcm/taut/internal/puppethttp"
 	"github.com/tautcm/taut/internal/writers"
 	"github.com/tautcm/taut/providers/internal/kit"
 )
@@ -25,8 +26,8 @@ type Resolver struct {
 	late  bool
 	// writers is nil if a live source is read whoever is writing it.
 	writers *writers.Memory
-	// webSetting names a setting of Puppet's that downloads here could not follow, if the node has one.
-	webSetting string
+	// web is nil if no source on the web is to be read.
+	web *puppethttp.Client
 }
 
 // NewResolver reads nothing until a source needs it.
@@ -40,14 +41,8 @@ func NewResolver(site *kit.Site, certname string) *Resolver {
 	}
 }
 
-// Heed leaves web sources to Puppet if its settings say how they are to be fetched.
-func (r *Resolver) Heed(settings map[string]string) {
-	for _, name := range []string{"http_extra_headers", "http_proxy_host", "sourceaddress", "ssl_trust_store"} {
-		if text := settings[name]; text != "" && text != "none" {
-			r.webSetting = name
-		}
-	}
-}
+// FetchWith gives the client for sources on the web.
+func (r *Resolver) FetchWith(client *puppethttp.Client) { r.web = client }
 
 // AwaitWriters keeps a live source from being copied while a writer has it open.
 func (r *Resolver) AwaitWriters(memory *writers.Memory) { r.writers = memory }
@@ -87,16 +82,21 @@ func (r *Resolver) resolve(text string) (List, error) {
 	case scheme == "puppet":
 		return r.served(text, strings.Trim(path, "/"))
 	case scheme == "http" || scheme == "https":
-		if r.webSetting != "" {
-			return nil, kit.Unsupported("a download under the setting %s", r.webSetting)
-		}
-		address, err := url.Parse(text)
-		if err != nil || address.Host == "" {
-			return List{{Name: scheme + ":", refusal: fmt.Errorf("source holds an %s address that is not valid", scheme)}}, nil
-		}
-		return List{{Name: scheme + "://" + address.Host + address.EscapedPath(), URL: text}}, nil
+		return List{r.onWeb(scheme, text)}, nil
 	}
-	return nil, fmt.Errorf("source must be an absolute path or a puppet, file, http or https URL, not %q", text)
+	return nil, fmt.Errorf("source must be an absolute path or a puppet, file, http or https URL, not %q", withoutSecrets(text))
+}
+
+var secretsOfURL = regexp.MustCompile(`//.*@|\?.*`)
+
+// withoutSecrets cuts the password and the query from a text that may have been meant as a URL.
+func withoutSecrets(text string) string {
+	return secretsOfURL.ReplaceAllStringFunc(text, func(secret string) string {
+		if strings.HasPrefix(secret, "//") {
+			return "//"
+		}
+		return ""
+	})
 }
 
 func (r *Resolver) served(text, path string) (List, error) {

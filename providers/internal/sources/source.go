@@ -6,6 +6,7 @@
 package sources
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,7 @@ type Source struct {
 	Name string
 	// Path is set if the source is on this machine, and URL if it is on the web.
 	Path, URL string
+	remote    remote
 	// In a module or a mount, links are followed whoever owns them. None may lead out of a mount.
 	inModule bool
 	mount    *mount
@@ -90,7 +92,8 @@ func (s Source) Find(ctx context.Context, follow bool) (*Found, error) {
 func (f *Found) Open(ctx context.Context) (io.ReadCloser, error) {
 	switch {
 	case f.URL != "":
-		return f.download(ctx)
+		content, _, err := f.Download(ctx)
+		return content, err
 	case f.Pinned != nil && !f.Pinned.HasContent():
 		return nil, fmt.Errorf("cannot open %s: it is not a regular file", f.Path)
 	case f.Pinned != nil:
@@ -161,6 +164,20 @@ func (l List) First(ctx context.Context, follow bool) (*Found, error) {
 		}
 	}
 	return nil, l.NoneExists()
+}
+
+// FirstAvailable is First, except that it goes on past a server that does not say whether it has its source,
+// as Puppet does. If it finds a source after that, unanswered is the first such server's error.
+func (l List) FirstAvailable(ctx context.Context, follow bool) (found *Found, unanswered, err error) {
+	for _, source := range l {
+		found, err := source.Find(ctx, follow)
+		if _, isUnanswered := errors.AsType[unansweredError](err); isUnanswered {
+			unanswered = cmp.Or(unanswered, err)
+		} else if found != nil || err != nil {
+			return found, unanswered, err
+		}
+	}
+	return nil, nil, cmp.Or(unanswered, l.NoneExists())
 }
 
 // NoneExists is the error for a list of which no source exists.

@@ -89,16 +89,6 @@ func TestABadMountConfigurationFailsOnlyWhatUsesIt(t *testing.T) {
 	}
 }
 
-func TestAWebSourceIsLeftToPuppetUnderItsProxy(t *testing.T) {
-	for proxy, wantNative := range map[string]bool{"none": true, "proxy.test": false} {
-		resolver := NewResolver(&kit.Site{}, "")
-		resolver.Heed(map[string]string{"http_proxy_host": proxy})
-		if _, err := resolver.Resolve([]string{"https://files.test/a"}); (err == nil) != wantNative {
-			t.Errorf("http_proxy_host = %s: got %v", proxy, err)
-		}
-	}
-}
-
 func TestAMountWithNoDirectoryIsAFault(t *testing.T) {
 	r := newResolver(t, "[data]\npath @/mount\n[gone]\npath @/gone\n[own]\npath @/mount/%H\n[lost]\npath @/gone/%h\n")
 	for mount, want := range map[string]string{"gone": "mount [gone] has no directory", "lost": "mount [lost] has no directory", "own": "mount/f"} {
