@@ -1,6 +1,7 @@
 package watchers
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"maps"
@@ -56,12 +57,26 @@ func (s *MountSubscription) Close() {
 	}
 }
 
-// Blind returns why the kernel's events do not arrive, or nil.
-func (s *MountSubscription) Blind() error {
-	s.watcher.mutex.Lock()
-	defer s.watcher.mutex.Unlock()
-	return s.watcher.failure
+// Blind returns why the kernel's events do not arrive, or nil. The table is polled meanwhile.
+func (s *MountSubscription) Blind() error { return s.Sight("").Blind }
+
+// Sight says how the thing of this name is watched at present.
+func (s *MountSubscription) Sight(what string) Sight {
+	w := s.watcher
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	switch {
+	case w.failure == nil:
+		return Sight{What: what, Manner: ByEvents}
+	case w.isUnreadable:
+		return Sight{What: what, Manner: EachRunInterval, Blind: w.failure}
+	}
+	return Sight{What: what, Manner: ByPolling, Blind: w.failure}
 }
+
+// Mark is for a subscriber that is about to read the table for itself. While the table is polled, a mount
+// that was repaired and lost again within one round would otherwise seem unchanged.
+func (s *MountSubscription) Mark() { s.watcher.pollOnce() }
 
 // concerning picks from the sorted points those that the subscriber is to be told of.
 func (s *MountSubscription) concerning(points []string) []string {
@@ -88,8 +103,12 @@ type mountWatcher struct {
 	// table is open while its events are followed, and stopped is closed when that ends.
 	table   *os.File
 	stopped chan struct{}
-	// failure is why there are no events.
-	failure error
+	// failure is why there are no events, and poll stands in for them. The poller is the watcher's own,
+	// since this belongs to the whole process.
+	failure      error
+	isUnreadable bool
+	poller       Poller
+	poll         *Poll
 }
 
 func newMountWatcher(tablePath string) *mountWatcher {
@@ -101,31 +120,37 @@ func (w *mountWatcher) subscribe(path string, changed func(points []string)) *Mo
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	if len(w.subscriptions) == 0 {
+		w.known = nil
 		w.start()
 	}
 	w.subscriptions[s] = true
 	return s
 }
 
-func (w *mountWatcher) start() {
-	w.known = map[string]bool{}
-	table, err := os.Open(w.tablePath)
+// start reads the table, and follows its events from then on if it can. It returns the mount points that
+// have changed since the last reading.
+func (w *mountWatcher) start() (points []string) {
+	table, text, err := openMountTable(w.tablePath)
+	w.isUnreadable = err != nil
 	if err != nil {
-		w.fail(err)
-		return
+		w.fallBack(err)
+		return nil
 	}
-	text, err := readFromStart(table)
-	if err != nil {
+	points = w.compare(text)
+	// Only a file whose events the runtime can wait for takes a deadline.
+	if err := table.SetReadDeadline(time.Time{}); err != nil {
 		_ = table.Close()
-		w.fail(err)
-		return
+		w.fallBack(fmt.Errorf("%s gives no events", w.tablePath))
+		return points
 	}
-	w.compare(text)
+	w.stop()
 	w.table = table
 	w.stopped = make(chan struct{})
 	go w.follow(table, w.stopped)
+	return points
 }
 
+// stop ends the following of events, or the polling.
 func (w *mountWatcher) stop() {
 	if w.table != nil {
 		close(w.stopped)
@@ -133,11 +158,34 @@ func (w *mountWatcher) stop() {
 		go w.table.Close()
 		w.table = nil
 	}
+	if w.poll != nil {
+		w.poll.Close()
+		w.poll = nil
+	}
 	w.failure = nil
 }
 
-func (w *mountWatcher) fail(err error) {
+func (w *mountWatcher) fallBack(err error) {
 	w.failure = fmt.Errorf("cannot watch the mount table: %w", err)
+	if w.poll != nil {
+		return
+	}
+	// The probe tells the subscribers itself, since it knows which of them a change concerns.
+	probe := func(context.Context) (string, error) {
+		w.pollOnce()
+		return "", nil
+	}
+	w.poll = w.poller.add(w.tablePath, probe, func() {})
+}
+
+// pollOnce reads the table if there are no events, and tries to have them again.
+func (w *mountWatcher) pollOnce() {
+	w.mutex.Lock()
+	var points []string
+	if w.failure != nil {
+		points = w.start()
+	}
+	w.unlockAndTell(points)
 }
 
 // follow reads the table at each change, until it is closed or breaks.
@@ -169,19 +217,25 @@ func (w *mountWatcher) follow(table *os.File, stopped <-chan struct{}) {
 	defer w.mutex.Unlock()
 	if w.table == table {
 		w.stop()
-		w.fail(err)
+		w.fallBack(err)
 	}
 }
 
 // report tells the subscribers how text differs from the last reading, unless table has been given up.
 func (w *mountWatcher) report(table *os.File, text string) {
 	w.mutex.Lock()
-	if w.table != table {
-		w.mutex.Unlock()
-		return
+	var points []string
+	if w.table == table {
+		points = w.compare(text)
 	}
-	points := w.compare(text)
-	subscriptions := slices.Collect(maps.Keys(w.subscriptions))
+	w.unlockAndTell(points)
+}
+
+func (w *mountWatcher) unlockAndTell(points []string) {
+	var subscriptions []*MountSubscription
+	if len(points) > 0 {
+		subscriptions = slices.Collect(maps.Keys(w.subscriptions))
+	}
 	w.mutex.Unlock()
 	for _, s := range subscriptions {
 		if concerning := s.concerning(points); len(concerning) > 0 {
@@ -214,6 +268,17 @@ func (w *mountWatcher) compare(text string) []string {
 	w.known = current
 	slices.Sort(points)
 	return slices.Compact(points)
+}
+
+func openMountTable(path string) (table *os.File, text string, err error) {
+	if table, err = os.Open(path); err != nil {
+		return nil, "", err
+	}
+	if text, err = readFromStart(table); err != nil {
+		_ = table.Close()
+		return nil, "", err
+	}
+	return table, text, nil
 }
 
 func readFromStart(table *os.File) (string, error) {

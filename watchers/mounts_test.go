@@ -1,10 +1,16 @@
 package watchers
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/tautcm/taut/internal/testenv"
 )
@@ -62,5 +68,57 @@ func TestMountSubscriptionsHearWhatConcernsThem(t *testing.T) {
 	}
 	if err := all.Blind(); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestAMountTableThatGivesNoEventsIsPolled(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "mountinfo")
+	write := func(points ...string) {
+		var table strings.Builder
+		for _, point := range points {
+			fmt.Fprintf(&table, "2 1 0:5 / %s rw - tmpfs none rw\n", point)
+		}
+		if err := os.WriteFile(path, []byte(table.String()), 0o600); err != nil {
+			t.Error(err)
+		}
+	}
+	synctest.Test(t, func(t *testing.T) {
+		var told atomic.Int32
+		s := newMountWatcher(path).subscribe("/srv", func([]string) { told.Add(1) })
+		defer s.Close()
+		wantAfterARound := func(times int32, manner Manner) {
+			t.Helper()
+			time.Sleep(PollInterval)
+			synctest.Wait()
+			if got, sight := told.Swap(0), s.Sight("it"); got != times || sight.Manner != manner || sight.Blind == nil {
+				t.Errorf("told %d times with %+v, want %d times with manner %d and a reason", got, sight, times, manner)
+			}
+		}
+		wantAfterARound(0, EachRunInterval)
+		write("/srv")
+		wantAfterARound(1, ByPolling)
+		write("/srv", "/other")
+		wantAfterARound(0, ByPolling)
+		write("/other")
+		wantAfterARound(1, ByPolling)
+
+		write("/other", "/srv")
+		s.Mark()
+		told.Store(0)
+		write("/other")
+		wantAfterARound(1, ByPolling)
+	})
+}
+
+// BenchmarkMountTableChange is the cost of one reading on a host with 5,000 mounts, without the kernel's part.
+func BenchmarkMountTableChange(b *testing.B) {
+	var table strings.Builder
+	for i := range 5000 {
+		fmt.Fprintf(&table, "%d 1 0:%[1]d / /run/containers/%064[1]d/rootfs rw,relatime shared:%[1]d - tmpfs none rw\n", i)
+	}
+	texts := []string{table.String(), table.String() + "2 1 0:5 / /srv rw - tmpfs none rw\n"}
+	w := newMountWatcher("")
+	for i := 0; b.Loop(); i++ {
+		w.compare(texts[i%2])
 	}
 }
