@@ -5,8 +5,6 @@ package accounts
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -35,6 +33,28 @@ var (
 	group  = newDatabase("group", "group", 4)
 	shadow = newDatabase("shadow", "password of", 9)
 )
+
+// A Kind is users or groups. Its values are the names of their resource types.
+type Kind string
+
+// The kinds of account.
+const (
+	UserKind  Kind = "User"
+	GroupKind Kind = "Group"
+)
+
+func (k Kind) database() *database {
+	if k == GroupKind {
+		return group
+	}
+	return passwd
+}
+
+// IsLocal reports whether /etc/passwd or /etc/group has an account.
+func IsLocal(kind Kind, name string) (bool, error) {
+	file, err := kind.database().local()
+	return file.byName[name] != nil, err
+}
 
 // LookupUser finds a user by name or, if the key is a number, by uid.
 func LookupUser(ctx context.Context, key string) (User, error) {
@@ -102,42 +122,6 @@ func Groups(ctx context.Context, local bool) ([]Group, error) {
 
 // Shadow returns the nine fields of a user's shadow entry. Only root may read them.
 func Shadow(ctx context.Context, name string) ([]string, error) { return shadow.findName(ctx, name) }
-
-// Memberships lists the groups that name a user as a member.
-func Memberships(ctx context.Context, name string) ([]Group, error) {
-	local, err := group.local()
-	if err != nil {
-		return nil, err
-	}
-	var groups []Group
-	for _, row := range local.rows {
-		if strings.Contains(row[3], name) && slices.Contains(toGroup(row).Members, name) {
-			groups = append(groups, toGroup(row))
-		}
-	}
-	// Debian lists systemd by default, and asking it would cost a process for each user of /etc/passwd.
-	users, err := passwd.local()
-	isDirectory := func(source string) bool {
-		return isRemote(source) && (source != "systemd" || users.byName[name] == nil)
-	}
-	if err != nil || !local.includes && !slices.ContainsFunc(group.sources(), isDirectory) {
-		return groups, err
-	}
-	// Directories often refuse to enumerate, but do answer this.
-	answer, err := getent(ctx, "initgroups", name)
-	if err != nil {
-		return nil, fmt.Errorf("listing the groups of %s: %w", name, err)
-	}
-	for _, gid := range strings.Fields(strings.TrimPrefix(answer, name)) {
-		if local.byID[gid] != nil {
-			continue // The file has just been read, and the answer may be older.
-		}
-		if found, err := LookupGroup(ctx, gid); err == nil {
-			groups = append(groups, found)
-		}
-	}
-	return groups, nil
-}
 
 func convert[T any](ctx context.Context, db *database, local bool, to func([]string) T) ([]T, error) {
 	rows, err := db.list(ctx, local)

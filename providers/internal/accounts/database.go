@@ -5,20 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/tautcm/taut/providers/internal/parsed"
-)
-
-// Nothing announces a change in a directory service, so its answers are only kept through a burst of checks.
-const (
-	answerLifetime = time.Second
-	getentTimeout  = time.Minute
 )
 
 const nameField, idField = 0, 2
@@ -100,8 +91,8 @@ func (db *database) search(ctx context.Context, key string, field int) ([]string
 	if field == idField {
 		row = t.byID[key]
 	}
-	firstRemote := slices.IndexFunc(db.sources(), isRemote)
-	if (firstRemote >= 0 || t.includes) && (row == nil || firstRemote == 0) && key != "" {
+	fileDecides := row != nil && !db.asksDirectoryFirst(t)
+	if !fileDecides && db.hasDirectory(t) && key != "" {
 		answer, err := getent(ctx, db.title, key)
 		if err != nil {
 			return nil, fmt.Errorf("looking up the %s %s: %w", db.noun, key, err)
@@ -128,7 +119,7 @@ func (db *database) name(ctx context.Context, id int) string {
 
 func (db *database) list(ctx context.Context, local bool) ([][]string, error) {
 	t, err := db.local()
-	if err != nil || local || !t.includes && !slices.ContainsFunc(db.sources(), isRemote) {
+	if err != nil || local || !db.hasDirectory(t) {
 		return t.rows, err
 	}
 	answer, err := getent(ctx, db.title)
@@ -142,71 +133,4 @@ func (db *database) list(ctx context.Context, local bool) ([][]string, error) {
 		}
 	}
 	return rows, nil
-}
-
-var nsswitch = parsed.New("/etc/nsswitch.conf", func(text string) map[string][]string {
-	sources := map[string][]string{}
-	for line := range strings.Lines(text) {
-		line, _, _ = strings.Cut(line, "#")
-		if title, list, ok := strings.Cut(line, ":"); ok {
-			sources[strings.TrimSpace(title)] = strings.Fields(list)
-		}
-	}
-	return sources
-})
-
-// sources lists what the name service asks, in order.
-func (db *database) sources() []string {
-	all, _ := nsswitch.Get() // With no such file, only the account files count.
-	return all[db.title]
-}
-
-func isRemote(source string) bool { return source != "files" && source != "compat" }
-
-var answers struct {
-	sync.Mutex
-	byQuestion map[string]func() (string, error)
-	expiry     time.Time
-}
-
-// Forget drops what the name service has said. It is called after anything that may have changed it.
-func Forget() {
-	answers.Lock()
-	defer answers.Unlock()
-	answers.byQuestion = nil
-}
-
-// getent returns nothing for an unknown key. Callers that ask the same thing together share one process.
-func getent(ctx context.Context, title string, keys ...string) (string, error) {
-	args := append([]string{"--", title}, keys...)
-	question := strings.Join(args, "\x00")
-	answers.Lock()
-	if now := time.Now(); answers.byQuestion == nil || now.After(answers.expiry) {
-		answers.byQuestion, answers.expiry = map[string]func() (string, error){}, now.Add(answerLifetime)
-	}
-	answer := answers.byQuestion[question]
-	if answer == nil {
-		answer = sync.OnceValues(func() (string, error) { return runGetent(ctx, args) })
-		answers.byQuestion[question] = answer
-	}
-	answers.Unlock()
-	text, err := answer()
-	if err != nil {
-		Forget()
-	}
-	return text, err
-}
-
-func runGetent(ctx context.Context, args []string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, getentTimeout)
-	defer cancel()
-	output, err := exec.CommandContext(ctx, "/usr/bin/getent", args...).Output()
-	const notFound, cannotList = 2, 3
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && (exit.ExitCode() == notFound || exit.ExitCode() == cannotList) {
-		return "", nil
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil // A system with no getent has only the files.
-	}
-	return string(output), err
 }

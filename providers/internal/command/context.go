@@ -77,13 +77,13 @@ func (c Command) credential(ctx context.Context) (*syscall.Credential, error) {
 		if err != nil {
 			return nil, err
 		}
-		wanted = syscall.Credential{Uid: uint32(user.UID), Gid: uint32(user.GID), Groups: []uint32{uint32(user.GID)}}
-		groups, err := accounts.Memberships(ctx, user.Name)
+		gids, err := accounts.GroupIDs(ctx, user)
 		if err != nil {
 			return nil, err
 		}
-		for _, group := range groups {
-			wanted.Groups = append(wanted.Groups, uint32(group.GID))
+		wanted = syscall.Credential{Uid: uint32(user.UID), Gid: uint32(user.GID)}
+		for _, gid := range gids {
+			wanted.Groups = append(wanted.Groups, uint32(gid))
 		}
 	}
 	if c.Group != "" {

@@ -170,11 +170,11 @@ func (j *job) linkAccess(ctx context.Context) safefile.Access {
 	if err != nil || unix.Stat(filepath.Dir(j.entry.at.Path()), &parent) != nil || parent.Mode&unix.S_ISGID != 0 {
 		return access
 	}
-	groups, _ := accounts.Memberships(ctx, owner.Name)
+	gids, _ := accounts.GroupIDs(ctx, owner)
 	writeBit := uint32(unix.S_IWOTH)
 	if int(parent.Uid) == owner.UID {
 		writeBit = unix.S_IWUSR
-	} else if gid := int(parent.Gid); gid == owner.GID || slices.ContainsFunc(groups, func(g accounts.Group) bool { return g.GID == gid }) {
+	} else if slices.Contains(gids, int(parent.Gid)) {
 		writeBit = unix.S_IWGRP
 	}
 	if parent.Mode&writeBit != 0 {

@@ -31,7 +31,7 @@ func (p provider) Prepare(ctx context.Context, site *kit.Site, declarations []*g
 }
 
 type group struct {
-	*kit.PathWatcher
+	kit.Watches
 	name string
 	// Any of the gids will do, and the first is the one that is set.
 	gids                       []string
@@ -43,7 +43,8 @@ func (p provider) prepare(_ *kit.Site, declaration *graph.Resource) (resource.Un
 		return resource.Unit{}, err
 	}
 	params := declaration.Params
-	g := &group{PathWatcher: kit.WatchPaths(p.files, watchers.Itself, "/etc/group"), name: declaration.Name()}
+	g := &group{name: declaration.Name()}
+	g.Watches = kit.Watches{accounts.Watch(p.files, accounts.GroupKind, g.name)}
 	var gidErr error
 	g.gids, gidErr = readGIDs(params)
 	ensure, ensureErr := kit.Choice(params, "ensure", "present", "present", "absent")

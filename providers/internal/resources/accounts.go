@@ -15,12 +15,11 @@ import (
 	"github.com/tautcm/taut/providers/internal/entries"
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/resource"
-	"github.com/tautcm/taut/watchers"
 )
 
 // An accountPurge removes users or groups, each as if it were declared absent.
 type accountPurge struct {
-	*kit.PathWatcher
+	kit.Watches
 	typeName string
 	provider kit.Provider
 	declared map[string]bool
@@ -35,8 +34,8 @@ type sparedUsers struct {
 
 func purgeAccounts(settings kit.Settings, site *kit.Site, spared sparedUsers, typeName string, provider kit.Provider) resource.Unit {
 	p := &accountPurge{
-		PathWatcher: kit.WatchPaths(settings.Files, watchers.Itself, map[string]string{"User": "/etc/passwd", "Group": "/etc/group"}[typeName]),
-		typeName:    typeName, provider: provider, declared: entries.Names(site, typeName), sparedUsers: spared,
+		Watches:  kit.Watches{accounts.Watch(settings.Files, accounts.Kind(typeName), "")},
+		typeName: typeName, provider: provider, declared: entries.Names(site, typeName), sparedUsers: spared,
 	}
 	return resource.Unit{Resource: p, Context: entries.Digest(p.declared)}
 }
@@ -88,18 +87,27 @@ func (p *accountPurge) candidates(ctx context.Context) (names []string, err erro
 	return names, err
 }
 
-var uidMin = regexp.MustCompile(`(?m)^\s*UID_MIN\s+(\d+)`)
+// The second group is anything after the number other than a comment, even a space or a carriage return.
+var uidMin = regexp.MustCompile(`(?m)^[ \t]*UID_MIN[ \t]+(\d+)(?:[ \t]*#.*|(.*))$`)
+
+// defaultHighestSystemUID is Puppet's, for a machine whose /etc/login.defs does not say.
+const defaultHighestSystemUID = 499
 
 func (p *accountPurge) highestSystemUID() (uid int, protects bool) {
 	if p.systemUsers != "true" {
 		return accounts.Number(p.systemUsers)
 	}
 	definitions, _ := os.ReadFile("/etc/login.defs")
-	if match := uidMin.FindSubmatch(definitions); match != nil {
-		first, _ := strconv.Atoi(string(match[1]))
-		return first - 1, true
+	match := uidMin.FindSubmatch(definitions)
+	if match == nil {
+		return defaultHighestSystemUID, true
 	}
-	return 499, true
+	first, _ := strconv.Atoi(string(match[1]))
+	if len(match[2]) > 0 {
+		// Puppet passes over such a line, and useradd does not. What either would spare is spared.
+		return max(first-1, defaultHighestSystemUID), true
+	}
+	return first - 1, true
 }
 
 func (p *accountPurge) Apply(ctx context.Context, changes []resource.Change) (made []resource.Change, err error) {
@@ -117,6 +125,12 @@ func (p *accountPurge) remove(ctx context.Context, subject string) error {
 	ref, err := graph.ParseRef(subject)
 	if err != nil {
 		return err
+	}
+	// The tools would fail too, but only after running the site's hooks, and the daemon would try again and again.
+	if local, err := accounts.IsLocal(accounts.Kind(p.typeName), ref.Title); err != nil {
+		return err
+	} else if !local {
+		return errors.New("it belongs to a directory service, and cannot be removed from this machine")
 	}
 	absent := []*graph.Resource{{Ref: ref, Params: graph.Params{{Name: "ensure", Value: graph.String(entries.Absent)}}}}
 	index, err := graph.NewIndex(&graph.Catalog{Resources: absent})

@@ -4,6 +4,7 @@ package shadowtools
 import (
 	"context"
 	"fmt"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -44,6 +45,9 @@ func Native(warner *kit.Warner, declaration *graph.Resource, tool string, libuse
 	if provider := declaration.Params.Text("provider"); provider != "" && provider != tool {
 		return kit.Unsupported("the provider %s", provider)
 	}
+	if declaration.Params.Has("members") && releaseDropsLibuser() {
+		return kit.Unsupported("members")
+	}
 	if !command.Installed("luseradd") || !command.Installed("lgroupadd") {
 		warner.NoEffect(declaration, "without libuser's tools", libuserAttributes...)
 		return nil
@@ -54,6 +58,20 @@ func Native(warner *kit.Warner, declaration *graph.Resource, tool string, libuse
 		}
 	}
 	return nil
+}
+
+var redHatRelease = regexp.MustCompile(`release (\d+)`)
+
+// releaseDropsLibuser reports whether this is Red Hat 10 or Fedora, where a recent Puppet sets a group's
+// members with groupmod instead.
+func releaseDropsLibuser() bool {
+	text, _ := os.ReadFile("/etc/redhat-release")
+	match := redHatRelease.FindSubmatch(text)
+	if match == nil {
+		return false
+	}
+	major, _ := strconv.Atoi(string(match[1]))
+	return major >= 10
 }
 
 // ValidField refuses text that would break a line of an account file. It does not quote the text.

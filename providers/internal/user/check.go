@@ -39,7 +39,7 @@ var properties = []property{
 }
 
 type user struct {
-	*kit.PathWatcher
+	kit.Watches
 	name, ensure string
 	// wanted has the values of the properties that are set. Any one of them will do, except in groups.
 	wanted map[string][]string

@@ -12,7 +12,6 @@ import (
 	"github.com/tautcm/taut/providers/internal/accounts"
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/resource"
-	"github.com/tautcm/taut/watchers"
 )
 
 // readKeyFiles lists the files of purge_ssh_keys. Those in the home folder are relative.
@@ -58,11 +57,9 @@ func (u *user) locate(ctx context.Context, files []string) []string {
 
 // A purgingUser is an account together with the purge of its key files.
 type purgingUser struct {
+	kit.Watches
 	account *user
-	keys    interface {
-		resource.Resource
-		resource.Watcher
-	}
+	keys    resource.Resource
 	// strays are the purges that the last Check found.
 	strays []resource.Change
 }
@@ -99,18 +96,4 @@ func (p *purgingUser) Apply(ctx context.Context, changes []resource.Change) (mad
 
 func hasSubject(changes []resource.Change, subject string) bool {
 	return slices.ContainsFunc(changes, func(change resource.Change) bool { return change.Subject == subject })
-}
-
-func (p *purgingUser) Watch(wake func()) {
-	p.account.Watch(wake)
-	p.keys.Watch(wake)
-}
-
-func (p *purgingUser) Unwatch() {
-	p.account.Unwatch()
-	p.keys.Unwatch()
-}
-
-func (p *purgingUser) Watching() []watchers.Sight {
-	return append(p.account.Watching(), p.keys.Watching()...)
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/internal/shadowtools"
 	"github.com/tautcm/taut/providers/resource"
-	"github.com/tautcm/taut/watchers"
 )
 
 // New returns the provider.
@@ -41,8 +40,8 @@ func (p provider) prepare(site *kit.Site, declaration *graph.Resource, purger fu
 		return resource.Unit{}, err
 	}
 	u := &user{
-		PathWatcher: kit.WatchPaths(p.settings.Files, watchers.Itself, "/etc/passwd", "/etc/shadow", "/etc/group"),
-		name:        declaration.Name(), wanted: map[string][]string{}, hidden: map[string]bool{"password": true},
+		Watches: kit.Watches{accounts.Watch(p.settings.Files, accounts.UserKind, declaration.Name())},
+		name:    declaration.Name(), wanted: map[string][]string{}, hidden: map[string]bool{"password": true},
 	}
 	if err := u.read(declaration.Params); err != nil {
 		return resource.Unit{}, err
@@ -55,7 +54,8 @@ func (p provider) prepare(site *kit.Site, declaration *graph.Resource, purger fu
 	if len(files) > 0 && u.ensure != "absent" {
 		unit.Edits = func(ctx context.Context) []string { return u.locate(ctx, files) }
 		keys := purger().Purge(u.name, unit.Edits)
-		unit.Resource, unit.Context, unit.Traits.Aggregates = &purgingUser{account: u, keys: keys}, purger().Context, true
+		unit.Resource = &purgingUser{Watches: kit.Watches{u.Watches, keys}, account: u, keys: keys}
+		unit.Context, unit.Traits.Aggregates = purger().Context, true
 	}
 	return unit, err
 }

@@ -18,13 +18,9 @@ func asUser(ctx context.Context, account accounts.User, work func() error) error
 	if os.Geteuid() != 0 || account.UID == 0 {
 		return work()
 	}
-	memberships, err := accounts.Memberships(ctx, account.Name)
+	groups, err := accounts.GroupIDs(ctx, account)
 	if err != nil {
 		return err
-	}
-	groups := []int{account.GID}
-	for _, group := range memberships {
-		groups = append(groups, group.GID)
 	}
 	ownGroups, err := unix.Getgroups()
 	if err != nil {
