@@ -14,6 +14,7 @@ import (
 
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/command"
+	"github.com/tautcm/taut/providers/internal/guards"
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/resource"
 	"github.com/tautcm/taut/watchers"
@@ -40,8 +41,9 @@ func New(settings kit.Settings) kit.Provider {
 			},
 			Automatic: append(site.Requires(declaration, "File", e.files()...), site.Requires(declaration, "User", e.base.User)...),
 		}
-		if len(e.creates) > 0 && !e.refreshOnly {
-			unit.Resource = watched{e, kit.WatchPaths(settings.Files, watchers.Itself, e.creates...)}
+		if !unit.Traits.Once && !e.refreshOnly {
+			created := kit.WatchPaths(settings.Files, watchers.Itself, e.creates...)
+			unit.Resource = watched{e, append(kit.Watches{created}, guards.Watch(settings.Files, declaration.Params)...)}
 		}
 		return unit, nil
 	})
@@ -49,7 +51,7 @@ func New(settings kit.Settings) kit.Provider {
 
 type watched struct {
 	*execution
-	*kit.PathWatcher
+	kit.Watches
 }
 
 var (
