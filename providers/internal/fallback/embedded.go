@@ -9,7 +9,6 @@ import (
 	"github.com/tautcm/taut/internal/rubyproc"
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/resource"
-	"github.com/tautcm/taut/watchers"
 )
 
 // embedded syncs resources through the script in the ruby folder.
@@ -17,6 +16,7 @@ type embedded struct {
 	settings kit.Settings
 	crew     *crew[*scriptSession]
 	warner   *kit.Warner
+	shared   *sharedWatches
 	// latest is the catalog in force, with such Deferred values as are known.
 	latest atomic.Pointer[snapshot]
 	// described is the last catalog that was described, which spares an unchanged reload the asking.
@@ -36,7 +36,11 @@ type description struct {
 	Generates  bool     `json:"generates"`
 	Prefetches bool     `json:"prefetches"`
 	Paths      []string `json:"paths"`
-	Automatic  []struct {
+	// Lineage, Defaults and EditsFileOnly are for the type's watchRule; see managed.
+	Lineage       []string          `json:"lineage"`
+	Defaults      map[string]string `json:"defaults"`
+	EditsFileOnly bool              `json:"edits_file_only"`
+	Automatic     []struct {
 		Before  graph.Ref `json:"before"`
 		After   graph.Ref `json:"after"`
 		Refresh bool      `json:"refresh"`
@@ -45,7 +49,10 @@ type description struct {
 
 func newEmbedded(settings kit.Settings) *embedded {
 	open := func(place *workplace) *scriptSession { return newScriptSession(settings, place) }
-	return &embedded{settings: settings, warner: kit.NewWarner(settings.Log), crew: newCrew(settings.Log, open)}
+	return &embedded{
+		settings: settings, warner: kit.NewWarner(settings.Log), crew: newCrew(settings.Log, open),
+		shared: newSharedWatches(settings),
+	}
 }
 
 func (e *embedded) Close() error {
@@ -90,8 +97,8 @@ func (e *embedded) Prepare(ctx context.Context, site *kit.Site, declarations []*
 func (e *embedded) unit(site *kit.Site, s *snapshot, declaration *graph.Resource, d description, editors []graph.Ref) resource.Unit {
 	unit := resource.Unit{Traits: traits(declaration, d.Paths), Identity: graph.Ref{Type: declaration.Ref.Type, Title: d.Key}.String()}
 	r := &rubyResource{
-		PathWatcher: kit.WatchPaths(e.settings.Files, watchers.Itself, d.Paths...),
-		provider:    e, snapshot: s, ref: declaration.Ref, editors: editors,
+		watch:    newWatch(e.managed(declaration, d)),
+		provider: e, snapshot: s, ref: declaration.Ref, editors: editors,
 		timeout: timeout(e.settings, declaration), secrets: secretsOf(declaration.Params),
 	}
 	unit.Context, unit.Edits = s.code.needs[r.ref], edits(d.Paths)
@@ -100,7 +107,11 @@ func (e *embedded) unit(site *kit.Site, s *snapshot, declaration *graph.Resource
 		unit.Traits.Aggregates = editors != nil || isTrue(declaration, "purge") || declaration.Ref.Type == "Concat_file"
 		r.secrets = s.secrets
 	}
-	if d.Prefetches && !d.Generates && editors == nil {
+	switch {
+	case d.Generates || editors != nil:
+	case r.firewall != nil:
+		unit.Traits.Group = "fallback firewall" // Rules and chains are read together, whichever release of the module it is.
+	case d.Prefetches:
 		unit.Traits.Group = "fallback " + declaration.Ref.Type
 	}
 	r.noop, _ = declaration.Params.Bool("noop", site.Noop) // The engine refuses a bad value.
@@ -116,6 +127,17 @@ func (e *embedded) unit(site *kit.Site, s *snapshot, declaration *graph.Resource
 		unit.Resource = refreshing{r}
 	}
 	return unit
+}
+
+func (e *embedded) managed(declaration *graph.Resource, d description) managed {
+	m := managed{
+		settings: e.settings, shared: e.shared, declaration: declaration,
+		lineage: d.Lineage, defaults: d.Defaults, paths: d.Paths, editsFileOnly: d.EditsFileOnly,
+	}
+	if len(d.Lineage) > 0 {
+		m.provider = d.Lineage[0]
+	}
+	return m
 }
 
 func isTrue(declaration *graph.Resource, attribute string) bool {

@@ -11,14 +11,15 @@ import (
 
 // CheckBatch cannot see the machine as the earlier members will leave it, so whatever follows one that
 // is to change is applied too. Applying finds out, and reports only what it did change.
-func (r *rubyResource) CheckBatch(ctx context.Context, members []resource.Resource, _ resource.Scope) []resource.Result {
+func (r *rubyResource) CheckBatch(ctx context.Context, members []resource.Resource, scope resource.Scope) []resource.Result {
 	batch := unwrap(members)
-	results, changing := r.provider.syncAll(ctx, "check", batch), false
+	results, changing := r.provider.check(ctx, batch, scope), false
 	for i, member := range batch {
 		if member.noop {
 			continue
 		}
-		if changing && (results[i].Err != nil || results[i].Changes == nil) {
+		mayChange := results[i].Changes == nil && member.firewall == nil // One firewall rule never changes another.
+		if changing && (results[i].Err != nil || mayChange) {
 			results[i] = resource.Result{Changes: []resource.Change{{Property: "state", Message: "depends on the changes before it", Kind: resource.Unknown}}}
 		}
 		changing = changing || results[i].Changes != nil
@@ -27,7 +28,46 @@ func (r *rubyResource) CheckBatch(ctx context.Context, members []resource.Resour
 }
 
 func (r *rubyResource) ApplyBatch(ctx context.Context, members []resource.Resource, _ [][]resource.Change) []resource.Result {
-	return r.provider.syncAll(ctx, "apply", unwrap(members))
+	return r.provider.change(ctx, "apply", unwrap(members))
+}
+
+// check asks Ruby about those members whose last results may be outdated.
+func (e *embedded) check(ctx context.Context, batch []*rubyResource, scope resource.Scope) []resource.Result {
+	if batch[0].firewall != nil {
+		e.shared.firewall.look()
+	}
+	results := make([]resource.Result, len(batch))
+	var asked []*rubyResource
+	var places []int
+	for i, member := range batch {
+		if member.firewall != nil && scope == resource.Noticed {
+			if drift, isCurrent := member.firewall.recall(); isCurrent {
+				results[i].Changes = drift
+				continue
+			}
+		}
+		member.beginCheck()
+		asked = append(asked, member)
+		places = append(places, i)
+	}
+	for i, result := range e.syncAll(ctx, "check", asked) {
+		asked[i].endCheck(scope, result)
+		results[places[i]] = result
+	}
+	return results
+}
+
+// change is syncAll for an action that changes the machine.
+func (e *embedded) change(ctx context.Context, action string, batch []*rubyResource) []resource.Result {
+	done := make([]func(bool), len(batch))
+	for i, member := range batch {
+		done[i] = member.applying()
+	}
+	results := e.syncAll(ctx, action, batch)
+	for i, result := range results {
+		done[i](len(result.Changes) > 0)
+	}
+	return results
 }
 
 func (r *rubyResource) member() *rubyResource { return r }

@@ -9,13 +9,12 @@ import (
 	"time"
 
 	"github.com/tautcm/taut/graph"
-	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/resource"
 )
 
 // A rubyResource is one declaration that the embedded script syncs.
 type rubyResource struct {
-	*kit.PathWatcher
+	*watch
 	provider *embedded
 	snapshot *snapshot
 	ref      graph.Ref
@@ -44,10 +43,11 @@ type syncReply struct {
 	Logs   []logLine `json:"logs"`
 }
 
-func (r *rubyResource) Check(ctx context.Context, _ resource.Scope) ([]resource.Change, error) {
-	changes, err := r.alone(ctx, "check")
-	r.differing = subjects(changes)
-	return changes, err
+func (r *rubyResource) Check(ctx context.Context, scope resource.Scope) ([]resource.Change, error) {
+	r.catchUp()
+	result := r.provider.check(ctx, []*rubyResource{r}, scope)[0]
+	r.differing = subjects(result.Changes)
+	return result.Changes, result.Err
 }
 
 func (r *rubyResource) Apply(ctx context.Context, planned []resource.Change) ([]resource.Change, error) {
@@ -88,7 +88,7 @@ func subjects(changes []resource.Change) []string {
 
 func (r *rubyResource) alone(ctx context.Context, action string) ([]resource.Change, error) {
 	r.catchUp()
-	result := r.provider.sync(ctx, action, []*rubyResource{r})[0]
+	result := r.provider.change(ctx, action, []*rubyResource{r})[0]
 	return result.Changes, result.Err
 }
 

@@ -12,13 +12,13 @@ import (
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/resource"
-	"github.com/tautcm/taut/watchers"
 )
 
 // plain syncs resources through --sync-command, which knows one resource at a time and nothing more.
 type plain struct {
 	settings kit.Settings
 	crew     *crew[*speaker]
+	shared   *sharedWatches
 
 	mu sync.Mutex
 	// types holds those that the code with this id has been shown to have.
@@ -35,7 +35,7 @@ type typeFacts struct {
 
 func newPlain(settings kit.Settings) *plain {
 	open := func(place *workplace) *speaker { return newSpeaker(settings, place) }
-	return &plain{settings: settings, crew: newCrew(settings.Log, open)}
+	return &plain{settings: settings, crew: newCrew(settings.Log, open), shared: newSharedWatches(settings)}
 }
 
 func (p *plain) Close() error {
@@ -197,9 +197,13 @@ func (p *plain) unit(site *kit.Site, c *code, declaration *graph.Resource, facts
 	if err != nil {
 		return resource.Unit{}, err
 	}
+	m := managed{
+		settings: p.settings, shared: p.shared, declaration: declaration,
+		provider: declaration.Params.Text("provider"), paths: namedPaths(declaration),
+	}
 	r := &plainResource{
-		PathWatcher: kit.WatchPaths(p.settings.Files, watchers.Itself, namedPaths(declaration)...),
-		crew:        p.crew, code: c, noop: noop, sensitive: declaration.Params.HasSensitive(), attributes: attributes,
+		watch: newWatch(m),
+		crew:  p.crew, code: c, noop: noop, sensitive: declaration.Params.HasSensitive(), attributes: attributes,
 		request: plainRequest{ref: declaration.Ref, timeout: timeout(p.settings, declaration), freshState: facts.remembers},
 	}
 	unit := resource.Unit{Resource: r, Traits: traits(declaration, namedPaths(declaration)), Identity: declaration.Ref.String(), Context: c.needs[declaration.Ref]}

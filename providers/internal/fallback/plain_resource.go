@@ -8,13 +8,12 @@ import (
 	"strings"
 
 	"github.com/tautcm/taut/graph"
-	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/resource"
 )
 
 // A plainResource is one declaration that --sync-command syncs.
 type plainResource struct {
-	*kit.PathWatcher
+	*watch
 	crew       *crew[*speaker]
 	code       *code
 	request    plainRequest
@@ -28,9 +27,19 @@ type unrefreshable struct{ *plainResource }
 
 func (unrefreshable) Refresh(context.Context) ([]resource.Change, error) { return nil, errNoRefresh }
 
-// Check asks only under noop. A reply says the same of a drifted resource as of one in sync, and the
+func (r *plainResource) Check(ctx context.Context, scope resource.Scope) ([]resource.Change, error) {
+	if r.firewall != nil {
+		r.firewall.watch.look()
+	}
+	r.beginCheck()
+	changes, err := r.check(ctx)
+	r.endCheck(scope, resource.Result{Changes: changes, Err: err})
+	return changes, err
+}
+
+// check asks only under noop. A reply says the same of a drifted resource as of one in sync, and the
 // warnings that tell them apart are no part of the protocol, so enforcing must not depend on them.
-func (r *plainResource) Check(ctx context.Context, _ resource.Scope) ([]resource.Change, error) {
+func (r *plainResource) check(ctx context.Context) ([]resource.Change, error) {
 	if !r.noop {
 		return []resource.Change{{Property: "state", Message: "is not known until the sync command applies it", Kind: resource.Unknown}}, nil
 	}
@@ -45,7 +54,9 @@ func (r *plainResource) Check(ctx context.Context, _ resource.Scope) ([]resource
 }
 
 func (r *plainResource) Apply(ctx context.Context, _ []resource.Change) ([]resource.Change, error) {
+	done := r.applying()
 	reply, err := r.send(ctx, `"noop": false`)
+	done(reply.Changed)
 	if !reply.Changed {
 		return nil, failure(r.request.ref, err)
 	}

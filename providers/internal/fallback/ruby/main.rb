@@ -3,6 +3,7 @@ Taut.require_puppet
 require 'json'
 require 'fileutils'
 Taut.load('ruby/node.rb')
+Taut.load('ruby/whereabouts.rb')
 Taut.load('ruby/site.rb')
 Taut.load('ruby/transaction.rb')
 Taut.load('ruby/sync.rb')

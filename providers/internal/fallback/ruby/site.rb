@@ -31,7 +31,7 @@ module Taut
       @catalog.make_default_resources
       described = declarations.select { |declaration| declaration['sync'] }.to_h do |declaration|
         ref = ref_of(declaration)
-        [ref, problems[ref] || describe(@by_ref[ref])]
+        [ref, problems[ref] || describe(@by_ref[ref], declaration['parameters'].keys)]
       end
       { resources: described, logs: Sync.logs(Node.logs.slice!(0..)) }
     end
@@ -142,8 +142,8 @@ module Taut
       add(@joined_files[ref], ref)
     end
 
-    #: (Puppet::Type) -> Hash[Symbol, untyped]
-    def describe(resource)
+    #: (Puppet::Type, Array[String]) -> Hash[Symbol, untyped]
+    def describe(resource, declared)
       resource.finish
       resource.pre_run_check
       # Finds the facts and libraries that the provider needs once, and not in each request.
@@ -153,8 +153,8 @@ module Taut
         refreshes: resource.respond_to?(:refresh),
         generates: generates?(resource),
         prefetches: resource.provider.class.respond_to?(:prefetch),
-        paths: paths(resource).grep(String).select { |path| path.start_with?('/') }.uniq,
-        automatic: automatic(resource)
+        automatic: automatic(resource),
+        **Whereabouts.new(resource).describe(declared)
       }
     rescue StandardError, ScriptError => e
       { exception: e.message }
@@ -170,28 +170,9 @@ module Taut
     #: (Puppet::Type) -> bool
     def generates?(resource)
       return !!resource[:recurse] if resource.type == :file
+      return [true, :true].include?(resource[:purge]) if resource.type == :firewallchain
 
       resource.respond_to?(:generate) || resource.respond_to?(:eval_generate)
-    end
-
-    #: (Puppet::Type) -> Array[untyped]
-    def paths(resource)
-      return [] if %i[exec service].include?(resource.type)
-      return provider_paths(resource.resource_type.defaultprovider) if resource.type == :resources
-
-      named = %i[path target incl].flat_map { |name| resource.class.validattr?(name) ? resource[name] : [] }
-      named << augeas_file(resource[:context]) if resource.type == :augeas
-      named.compact.empty? ? provider_paths(resource.provider.class) : named
-    end
-
-    #: (Class?) -> Array[untyped]
-    def provider_paths(provider)
-      %i[default_target file_path].select { |name| provider.respond_to?(name) }.map { |name| provider.public_send(name) }
-    end
-
-    #: (String?) -> String?
-    def augeas_file(context)
-      Pathname.new(context.delete_prefix('/files')).descend.find(&:file?)&.to_s if context&.start_with?('/files/')
     end
 
     # A concat_file takes on the relationships of its file, such as that with the parent directory.
