@@ -27,7 +27,7 @@ func seen(t *testing.T, dir string) *Place {
 const listing = "stat -c '%n %i %A %s' * 2>&1 || true; cat f 2>&1 || true"
 
 func TestNothingIsChangedThatWasNotSeen(t *testing.T) {
-	anyone := Access{Keep, Keep, Keep}
+	anyone := Access{UID: Keep, GID: Keep, Mode: Keep}
 	changes := map[string]func(p *Place, meanwhile func()) error{
 		"replace": func(p *Place, meanwhile func()) error {
 			meanwhile()

@@ -63,10 +63,15 @@ func (p *Place) Symlink(target string, access Access) error {
 			return p.fail("set the owner of", err)
 		}
 	}
+	if access.Relabel != nil {
+		if err := link.SetAccess(Access{UID: Keep, GID: Keep, Mode: Keep, Relabel: access.Relabel}); err != nil {
+			return err
+		}
+	}
 	return p.fail("make the link", link.rename())
 }
 
-// SetAccess changes the owner, group and mode of what is at the place. A link has no mode.
+// SetAccess changes the owner, group, label and mode of what is at the place. A link has no mode.
 func (p *Place) SetAccess(access Access) error { return p.setAccess(access, 0, p.expected) }
 
 func (p *Place) setAccess(access Access, flags int, expected *Version) error {
@@ -94,6 +99,7 @@ func (p *Place) setAccess(access Access, flags int, expected *Version) error {
 			return p.fail("set the owner of", err)
 		}
 	}
+	access.Relabel.applyTo(fd)
 	if access.Mode == Keep || stat.Mode&unix.S_IFMT == unix.S_IFLNK {
 		return nil
 	}

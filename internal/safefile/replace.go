@@ -15,7 +15,11 @@ import (
 const Keep = -1
 
 // Access is an owner, a group and permission bits as chmod takes them. Any of them may be Keep.
-type Access struct{ UID, GID, Mode int }
+type Access struct {
+	UID, GID, Mode int
+	// Relabel is nil if the SELinux context is to be kept, or left to the kernel.
+	Relabel *Relabel
+}
 
 // AfterChown returns what is left of a file's mode once its owner or group has changed.
 func AfterChown(mode int) int {
@@ -28,7 +32,7 @@ func AfterChown(mode int) int {
 // AccessToRemake returns the access for an entry that is made in the image of one that has gone. It has no
 // set-id bits, and no owner or group that this process could not give.
 func AccessToRemake(gone *unix.Stat_t) Access {
-	access := Access{int(gone.Uid), int(gone.Gid), int(gone.Mode & 0o1777)}
+	access := Access{UID: int(gone.Uid), GID: int(gone.Gid), Mode: int(gone.Mode & 0o1777)}
 	if os.Geteuid() != 0 {
 		access.UID = Keep
 		if groups, _ := os.Getgroups(); !slices.Contains(groups, access.GID) {
@@ -51,6 +55,9 @@ func (a *Access) over(base Access) Access {
 	}
 	if a.Mode != Keep {
 		base.Mode = a.Mode
+	}
+	if a.Relabel != nil {
+		base.Relabel = a.Relabel
 	}
 	return base
 }
@@ -91,7 +98,7 @@ func WriteState(path string, data []byte) error {
 		return err
 	}
 	defer place.Close()
-	return place.Replace(bytes.NewReader(data), Options{Access: &Access{Keep, Keep, 0o600}, Durable: true})
+	return place.Replace(bytes.NewReader(data), Options{Access: &Access{UID: Keep, GID: Keep, Mode: 0o600}, Durable: true})
 }
 
 // Replace puts a regular file at the place, instead of anything but a folder. After an error, what was
@@ -136,13 +143,13 @@ func (p *Place) Replace(content io.Reader, options Options) error {
 	return nil
 }
 
-// inherit gives the draft its owner, extended attributes and mode. The order matters: a change of owner
+// inherit gives the draft its owner, extended attributes, label and mode. The order matters: a change of owner
 // clears capabilities and set-id bits, and an ACL changes the mode.
 func (d *draft) inherit(old *unix.Stat_t, options Options) error {
 	regular := old.Mode&unix.S_IFMT == unix.S_IFREG
-	access := options.IfNew.over(Access{Keep, Keep, 0o644})
+	access := options.IfNew.over(Access{UID: Keep, GID: Keep, Mode: 0o644})
 	if regular {
-		access = Access{int(old.Uid), int(old.Gid), int(old.Mode & 0o7777)}
+		access = Access{UID: int(old.Uid), GID: int(old.Gid), Mode: int(old.Mode & 0o7777)}
 		if next := options.Access.over(access); next.UID != access.UID || next.GID != access.GID {
 			access.Mode = AfterChown(access.Mode)
 		}
@@ -159,6 +166,7 @@ func (d *draft) inherit(old *unix.Stat_t, options Options) error {
 			return d.target.fail("keep the extended attributes of", err)
 		}
 	}
+	access.Relabel.applyTo(d.fd)
 	return d.target.fail("set the mode of", unix.Fchmod(d.fd, uint32(access.Mode)))
 }
 

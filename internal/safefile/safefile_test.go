@@ -49,10 +49,10 @@ func TestReplaceKeepsOrSetsAccess(t *testing.T) {
 		want        string
 	}{
 		{"new", "", Options{}, "644 0 0"},
-		{"new with defaults", "", Options{IfNew: &Access{1, 2, 0o600}}, "600 1 2"},
-		{"kept", "install -o 1 -g 2 -m 4750 /dev/null f", Options{IfNew: &Access{0, 0, 0o600}}, "4750 1 2"},
-		{"set", "install -o 1 -g 2 /dev/null f", Options{Access: &Access{Keep, 3, 0o2750}}, "2750 1 3"},
-		{"a user's set-id bits do not pass to root", "install -o 1 -m 6755 /dev/null f", Options{Access: &Access{0, Keep, Keep}}, "755 0 0"},
+		{"new with defaults", "", Options{IfNew: &Access{UID: 1, GID: 2, Mode: 0o600}}, "600 1 2"},
+		{"kept", "install -o 1 -g 2 -m 4750 /dev/null f", Options{IfNew: &Access{UID: 0, GID: 0, Mode: 0o600}}, "4750 1 2"},
+		{"set", "install -o 1 -g 2 /dev/null f", Options{Access: &Access{UID: Keep, GID: 3, Mode: 0o2750}}, "2750 1 3"},
+		{"a user's set-id bits do not pass to root", "install -o 1 -m 6755 /dev/null f", Options{Access: &Access{UID: 0, GID: Keep, Mode: Keep}}, "755 0 0"},
 	} {
 		dir := t.TempDir()
 		sh(t, dir, c.setup)
@@ -89,7 +89,7 @@ func TestAFailedReplacementLeavesTheOldFileAlone(t *testing.T) {
 		expect(t, "/", path, "it runs") // unquoted, and not open for writing
 		return failure
 	}
-	err = place.Replace(strings.NewReader("#!/bin/sh\necho it runs"), Options{Access: &Access{Keep, Keep, 0o700}, Validate: validate})
+	err = place.Replace(strings.NewReader("#!/bin/sh\necho it runs"), Options{Access: &Access{UID: Keep, GID: Keep, Mode: 0o700}, Validate: validate})
 	if !errors.Is(err, failure) {
 		t.Errorf("a refusal gives %v", err)
 	}

@@ -47,6 +47,9 @@ func copyXattrs(from, to int, withACL bool) error {
 		if err == nil {
 			err = unix.Fsetxattr(to, name, value, 0)
 		}
+		if name == labelName {
+			continue // The policy may no longer have the old file's context, and then the kernel's choice stands.
+		}
 		if err != nil && !errors.Is(err, unix.ENODATA) && !errors.Is(err, unix.EOPNOTSUPP) {
 			return fmt.Errorf("%s: %w", name, err)
 		}

@@ -61,6 +61,7 @@ func (p *Provider) Prepare(ctx context.Context, site *kit.Site, declarations []*
 // fileAttributes mean what they do for a file.
 var fileAttributes = []string{
 	"owner", "group", "mode", "backup", "replace", "validate_cmd", "show_diff", "seluser", "selrole", "seltype", "selrange",
+	"selinux_ignore_defaults",
 }
 
 func (p *Provider) prepareFile(

@@ -20,6 +20,8 @@ type File struct {
 	Path string
 	// NewMode is given to the file if it has to be made. With none, it must exist.
 	NewMode int
+	// KeepsLabel is set for the types whose edits, in Puppet, do not give the file its default SELinux context.
+	KeepsLabel bool
 }
 
 // Read implements Store.
@@ -55,6 +57,7 @@ func (f File) WriteWith(update Update, access *safefile.Access) error {
 	}
 	defer place.Close()
 	defer place.Lock()()
+	access = f.withDefaultLabel(place, update, access)
 	if update.Missing {
 		err = f.create(place, update, access)
 	} else {

@@ -39,7 +39,7 @@ func must(t *testing.T, err error) {
 func TestAMissingFileIsMadeAsItWasButNotBeforeItIsSeenMissing(t *testing.T) {
 	path := t.TempDir() + "/file"
 	Write(t, path, "ours\n")
-	r := appending(newDaemonKind(t), File{path, 0o644}, "ours", func() {})
+	r := appending(newDaemonKind(t), File{Path: path, NewMode: 0o644}, "ours", func() {})
 	check(t, r)
 	Write(t, path, "")
 	changes := check(t, r)

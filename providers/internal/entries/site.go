@@ -40,7 +40,7 @@ func Targets(declarations []*graph.Resource, fallback File) []Store {
 	stores, seen := []Store{fallback}, map[string]bool{fallback.Path: true}
 	for _, declaration := range declarations {
 		if path, err := Target(declaration.Params, fallback.Path); err == nil && !seen[path] {
-			stores, seen[path] = append(stores, File{path, fallback.NewMode}), true
+			stores, seen[path] = append(stores, File{Path: path, NewMode: fallback.NewMode}), true
 		}
 	}
 	return stores

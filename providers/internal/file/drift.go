@@ -18,6 +18,8 @@ const closingTime = 20 * time.Millisecond
 // driftKind says what sort of difference a step puts right.
 func (f *file) driftKind(s *step, e *entry) resource.Kind {
 	switch {
+	case s.action == keep && s.adjustments == nil && s.unknown == nil:
+		return resource.Differs // Only the SELinux context, which restorecon or semanage may be about to settle.
 	case s.action == keep || s.action == rewrite:
 		return resource.Wrong
 	case s.action == create && e.kind == absent:

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tautcm/taut/providers/internal/secrets"
+	"github.com/tautcm/taut/providers/internal/selinux"
 	"github.com/tautcm/taut/providers/internal/tree"
 	"github.com/tautcm/taut/providers/resource"
 )
@@ -36,6 +37,8 @@ type file struct {
 	fetched *download
 	// last holds what the daemon needs to make an entry again.
 	last map[string]lastAccess
+	// policy is the SELinux policy as of the last check.
+	policy selinux.Policy
 	// began is when the last check did, and overtaken counts the applies in a row that found it out of date.
 	began     time.Time
 	overtaken int
@@ -49,7 +52,7 @@ func (f *file) Check(ctx context.Context, scope resource.Scope) ([]resource.Chan
 			noticed = w.noticed.Take()
 		}
 	}
-	if !f.settled || f.recursion != nil && f.blind() != nil {
+	if isNewPolicy := f.readPolicy(); isNewPolicy || !f.settled || f.recursion != nil && f.blind() != nil {
 		scope = resource.Everything
 	}
 	if scope == resource.Everything {

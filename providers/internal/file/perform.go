@@ -32,6 +32,8 @@ type job struct {
 	removed []resource.Change
 	// old is the file at the entry's own path, if it is open anyway.
 	old *os.File
+	// isLabelRefused says that the kernel did not take the SELinux context.
+	isLabelRefused bool
 }
 
 // maxOvertaken is how many applies in a row give way to writes before a file is changed regardless, as
@@ -88,6 +90,9 @@ func (f *file) planAgain(ctx context.Context, stale *step, e *entry) (*step, err
 }
 
 func (j *job) run(ctx context.Context) (made []resource.Change, err error) {
+	if err := j.prepareLabel(); err != nil {
+		return nil, err
+	}
 	accessIsSet := false
 	if j.action != keep {
 		err = j.act(ctx)
@@ -97,13 +102,24 @@ func (j *job) run(ctx context.Context) (made []resource.Change, err error) {
 			return made, err
 		}
 	}
+	// The context goes first, since after a new owner or mode the entry is no longer as the check saw it.
+	labelIsSet := accessIsSet
+	if j.relabellings != nil && !labelIsSet {
+		labelErr := j.relabel()
+		err, labelIsSet = errors.Join(err, labelErr), labelErr == nil
+	}
 	// As in Puppet, new content that is refused does not keep the old from getting its owner and mode.
 	if j.adjustments != nil && !accessIsSet {
-		accessErr := j.entry.real.SetAccess(j.access)
+		access := j.access
+		access.Relabel = nil
+		accessErr := j.entry.real.SetAccess(access)
 		err, accessIsSet = errors.Join(err, accessErr), accessErr == nil
 	}
 	if accessIsSet {
 		made = append(made, j.adjustments...)
+	}
+	if labelIsSet && !j.isLabelRefused {
+		made = append(made, j.relabellings...)
 	}
 	if j.unknown != nil {
 		err = errors.Join(err, j.unknown.err)

@@ -37,6 +37,9 @@ type step struct {
 	// change describes the action, and adjustments the access.
 	change      *resource.Change
 	adjustments []resource.Change
+	// context has the parts of the SELinux context that are managed, and relabellings describes those that differ.
+	context      safefile.Label
+	relabellings []resource.Change
 	// unknown is the error for an owner or group that does not exist. As in Puppet, the rest is still done.
 	unknown *unknownAccount
 
@@ -66,6 +69,9 @@ func (s *step) appendChanges(changes []resource.Change) []resource.Change {
 	for _, adjustment := range s.adjustments {
 		changes = append(changes, s.label(adjustment))
 	}
+	for _, relabelling := range s.relabellings {
+		changes = append(changes, s.label(relabelling))
+	}
 	return changes
 }
 
@@ -88,8 +94,11 @@ func (f *file) plan(ctx context.Context, g goal, e *entry) (*step, error) {
 		if err := f.planAccess(ctx, &s, e); err != nil {
 			return nil, err
 		}
+		if err := f.planLabel(&s, e); err != nil {
+			return nil, err
+		}
 	}
-	if s.action == keep && s.adjustments == nil && s.unknown == nil {
+	if s.action == keep && s.adjustments == nil && s.relabellings == nil && s.unknown == nil {
 		return nil, nil
 	}
 	planned := new(s)

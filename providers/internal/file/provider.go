@@ -18,6 +18,7 @@ import (
 	"github.com/tautcm/taut/providers/internal/accounts"
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/internal/secrets"
+	"github.com/tautcm/taut/providers/internal/selinux"
 	"github.com/tautcm/taut/providers/internal/sources"
 	"github.com/tautcm/taut/providers/resource"
 )
@@ -30,6 +31,9 @@ type Provider struct {
 	settings     kit.Settings
 	warnOfOwners sync.Once
 	writers      writers.Memory
+	policyWatch  selinux.Watch
+	// labelWarnings holds what has been said of SELinux contexts.
+	labelWarnings sync.Map
 }
 
 // New returns the provider.

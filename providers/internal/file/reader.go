@@ -2,9 +2,7 @@ package file
 
 import (
 	"fmt"
-	"os"
 	"strconv"
-	"sync"
 
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/kit"
@@ -54,21 +52,11 @@ func (r *reader) first(name string) string {
 	return ""
 }
 
-// selinuxEnabled decides whether contexts matter: where it is off, Puppet too does nothing with them.
-var selinuxEnabled = sync.OnceValue(func() bool {
-	_, err := os.Stat("/sys/fs/selinux/enforce")
-	return err == nil
-})
-
 func (r *reader) refuseTheRest() {
 	for _, param := range r.Params {
 		switch param.Name {
 		case "type", "ctime", "mtime":
 			r.fail(fmt.Errorf("%s can only be read, not set", param.Name))
-		case "seluser", "selrole", "seltype", "selrange":
-			if selinuxEnabled() {
-				r.fail(kit.Unsupported("%s", param.Name))
-			}
 		case "staging_location":
 			r.fail(kit.Unsupported("%s", param.Name))
 		case "provider":

@@ -32,6 +32,7 @@ type spec struct {
 	validatePlaceholder     string
 	backup                  backup
 	recursion               *recursion
+	labelling               *labelling
 
 	replace, force, follow, showDiff bool
 	// sensitive content is never shown, and secrets are the other Sensitive values.
@@ -86,6 +87,7 @@ func (c *Catalog) parse(path string, params graph.Params) (spec, error) {
 	s.readEnsure(r)
 	s.readChecksum(r)
 	s.readRecursion(r)
+	s.readLabelling(r)
 	if slices.Equal(r.Texts("backup"), []string{""}) {
 		r.fail(errors.New("backup must be false, a suffix or the name of a filebucket, not empty"))
 	}

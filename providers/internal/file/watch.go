@@ -77,6 +77,7 @@ func (f *file) Watch(wake func()) {
 		w.subscriptions = append(w.subscriptions, f.provider.settings.Files.Observe(root, f.depth(), changed))
 	}
 	f.watch.Store(w)
+	f.watchPolicy(wake)
 }
 
 // covers reports whether a change at a path in the tree, or in one of its sources, can matter.
@@ -100,6 +101,7 @@ func (f *file) covers(root, path string) bool {
 
 // Unwatch implements resource.Watcher.
 func (f *file) Unwatch() {
+	f.unwatchPolicy()
 	if w := f.watch.Swap(nil); w != nil {
 		for _, subscription := range w.subscriptions {
 			subscription.Close()
@@ -122,7 +124,7 @@ func (f *file) Watching() []watchers.Sight {
 		sight.What, sight.Blind = f.redact(sight.What), f.redactError(sight.Blind)
 		sights = append(sights, sight)
 	}
-	return sights
+	return append(sights, f.policySights()...)
 }
 
 func (f *file) blind() error {

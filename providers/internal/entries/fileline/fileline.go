@@ -77,7 +77,7 @@ func read(params graph.Params, noop bool) (d *declared, err error) {
 	d.match, d.after = compile(params, "match"), compile(params, "after")
 	ensure, ensureErr := kit.Choice(params, "ensure", entries.Present, entries.Present, entries.Absent)
 	path, pathErr := entries.Path(params, "path", "")
-	d.absent, d.file = ensure == entries.Absent, entries.File{Path: path}
+	d.absent, d.file = ensure == entries.Absent, entries.File{Path: path, KeepsLabel: true}
 	switch err := errors.Join(err, ensureErr, pathErr); {
 	case err != nil:
 		return nil, err

@@ -127,5 +127,6 @@ func read(params graph.Params, showDiff bool) (*declared, error) {
 		d.show = "false"
 	}
 	d.absent, d.file.NewMode = ensure == entries.Absent, 0o644
+	d.file.KeepsLabel = true
 	return d, errors.Join(problems[:]...)
 }
