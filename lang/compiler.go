@@ -60,6 +60,8 @@ type Options struct {
 // may be called from any goroutine, and run one at a time.
 type Compiler struct {
 	options Options
+	// earlySettings are those that can be known before the node's name is.
+	earlySettings map[string]string
 	// release is the Puppet that the version facts describe.
 	release func() puppetconf.Release
 
@@ -89,12 +91,13 @@ func NewCompiler(options Options) *Compiler {
 	}
 	release := sync.OnceValue(func() puppetconf.Release { return puppetconf.ReleaseOf(options.PuppetVersion) })
 	return &Compiler{
-		options:  options,
-		release:  release,
-		mu:       newTurn(),
-		cache:    source.NewCache(),
-		gatherer: facts.Gatherer{AnswersFile: factValues},
-		ruby:     rubyhost.New(schemas),
+		options:       options,
+		earlySettings: withoutCertname(options.Settings),
+		release:       release,
+		mu:            newTurn(),
+		cache:         source.NewCache(),
+		gatherer:      facts.Gatherer{AnswersFile: factValues},
+		ruby:          rubyhost.New(schemas),
 	}
 }
 

@@ -59,7 +59,7 @@ func (c *Compiler) openEnvironment(files *source.Reader, name string) (*environm
 	return environment.Open(files, environment.Settings{
 		Name: name, Manifest: o.Manifest, EnvironmentPath: o.EnvironmentPath, ModulePath: o.Modulepath,
 		BaseModulePath:  slices.Concat(filepath.SplitList(o.Settings["basemodulepath"]), filepath.SplitList(o.Settings["vendormoduledir"])),
-		DefaultManifest: o.Settings["default_manifest"], Variables: withoutCertname(o.Settings),
+		DefaultManifest: o.Settings["default_manifest"], Variables: c.earlySettings,
 	})
 }
 

@@ -31,8 +31,11 @@ type frame struct {
 	// suspended is the frame that was innermost before this one, which code in this one may not see.
 	suspended *frame
 	bindings  []binding
-	index     map[string]int // only once scanning is too slow
-	captures  value.Array
+	// index covers the first indexed bindings. It is made by the first look-up for which scanning is too slow,
+	// so the settings, which most code never reads, cost little.
+	index    map[string]int
+	indexed  int
+	captures value.Array
 	// pending are the parameters being bound, which a default may only read once they are.
 	pending []*syntax.Parameter
 	output  *templateOutput
@@ -44,7 +47,9 @@ type binding struct {
 }
 
 func (f *frame) get(name string) (value.Value, bool) {
-	if f.index != nil {
+	const worthIndexing = 24
+	if len(f.bindings) > worthIndexing {
+		f.updateIndex()
 		if i, ok := f.index[name]; ok {
 			return f.bindings[i].value, true
 		}
@@ -58,17 +63,17 @@ func (f *frame) get(name string) (value.Value, bool) {
 	return nil, false
 }
 
-func (f *frame) bind(name string, v value.Value) {
-	const worthIndexing = 24
-	f.bindings = append(f.bindings, binding{name, v})
-	if f.index == nil && len(f.bindings) > worthIndexing {
-		f.index = make(map[string]int, 2*worthIndexing)
-		for i, b := range f.bindings {
-			f.index[b.name] = i
-		}
-	} else if f.index != nil {
-		f.index[name] = len(f.bindings) - 1
+func (f *frame) updateIndex() {
+	if f.index == nil {
+		f.index = make(map[string]int, len(f.bindings))
 	}
+	for ; f.indexed < len(f.bindings); f.indexed++ {
+		f.index[f.bindings[f.indexed].name] = f.indexed
+	}
+}
+
+func (f *frame) bind(name string, v value.Value) {
+	f.bindings = append(f.bindings, binding{name, v})
 }
 
 func (p *pass) newScope(r *resource, declarer *scope) *scope {
@@ -105,10 +110,12 @@ func (p *pass) setUpTopScope() {
 
 	p.classScopes[""], p.classScopes["settings"] = p.top, p.newScope(settings, p.top)
 	p.recordClass("settings")
+	settingsFrame := &p.classScopes["settings"].own
+	settingsFrame.bindings = make([]binding, 0, p.Settings.Len()+1)
 	for name, v := range p.Settings.All() {
-		p.classScopes["settings"].own.bind(value.ToString(name), v)
+		settingsFrame.bind(value.ToString(name), v)
 	}
-	p.classScopes["settings"].own.bind("all_local", p.Settings)
+	settingsFrame.bind("all_local", p.Settings)
 
 	environment := value.String(p.Environment.Name)
 	variables := value.HashFrom(

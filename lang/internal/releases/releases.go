@@ -82,15 +82,19 @@ func (t Table) Match(files *source.Reader, kind Kind, name, path string) (entry 
 // Digest covers the names and contents of some files below a lib directory. It is empty if one of them
 // cannot be read.
 func Digest(files *source.Reader, lib string, relative []string) string {
-	all := sha256.New()
-	for _, name := range relative {
-		sum, err := files.Digest(filepath.Join(lib, name))
-		if err != nil {
-			return ""
+	key := "digest of " + lib + "\x00" + strings.Join(relative, "\x00")
+	digest, _ := source.Derive(files, key, func() (string, error) {
+		all := sha256.New()
+		for _, name := range relative {
+			sum, err := files.Digest(filepath.Join(lib, name))
+			if err != nil {
+				return "", err
+			}
+			fmt.Fprintf(all, "%x  %s\n", sum, name)
 		}
-		fmt.Fprintf(all, "%x  %s\n", sum, name)
-	}
-	return hex.EncodeToString(all.Sum(nil)[:16])
+		return hex.EncodeToString(all.Sum(nil)[:16]), nil
+	})
+	return digest
 }
 
 // IsKnownFact reports whether a file in a module's lib/facter is one of stdlib's whose facts taut gathers
