@@ -34,7 +34,9 @@ type Client struct {
 	workers sync.WaitGroup
 	// Each of these wakes one goroutine, and holds at most one signal.
 	changed, rescoped, offered, unsaved chan struct{}
-	saving                              sync.Mutex
+	// saving is held while the view is written, and guards recentIsEmpty.
+	saving        sync.Mutex
+	recentIsEmpty bool
 	// lastSets belongs to the publisher of each session in turn.
 	lastSets lastSets
 	reloads  reloadInbox

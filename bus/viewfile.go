@@ -20,7 +20,8 @@ import (
 const saveDelay = time.Second
 
 // recentFile holds a view that is newer than the durable one. It is written before each catalog is
-// applied, and waits for no disk, so it survives a kill but perhaps not a power cut.
+// applied, and waits for no disk, so it survives a kill but perhaps not a power cut. It is empty while the
+// durable one is the latest.
 func (c *Client) recentFile() string { return c.options.ViewFile + ".recent" }
 
 // readView changes nothing on disk.
@@ -36,16 +37,27 @@ func readView(file string) (*ledger.Ledger, error) {
 	return ledger.Load(saved)
 }
 
+// writeView needs c.saving.
 func (c *Client) writeView(saved ledger.Saved, durable bool) error {
+	wasEmpty := c.recentIsEmpty
+	c.recentIsEmpty = false
 	if durable {
 		if err := statefile.Write(c.options.ViewFile, saved, nil); err != nil {
 			return err
 		}
-		return os.RemoveAll(c.recentFile())
+		if err := os.RemoveAll(c.recentFile()); err != nil {
+			return err
+		}
+		// Making a file costs more than all the rest of a quick save, so that is done while nothing waits.
+		c.recentIsEmpty = os.WriteFile(c.recentFile(), nil, 0o600) == nil
+		return nil
 	}
 	data, err := json.Marshal(saved)
 	if err != nil {
 		return err
+	}
+	if wasEmpty {
+		return fillEmpty(c.recentFile(), data) // if this is cut short, the durable view is still the last one saved
 	}
 	draft := c.recentFile() + ".new"
 	if err := os.WriteFile(draft, data, 0o600); err != nil {
@@ -57,6 +69,16 @@ func (c *Client) writeView(saved ledger.Saved, durable bool) error {
 		return os.Remove(draft)
 	}
 	return os.Rename(draft, c.recentFile())
+}
+
+// fillEmpty does not truncate, after which ext4 would start writing the file out as it is closed.
+func fillEmpty(path string, data []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return errors.Join(err, file.Close())
 }
 
 // refuseView sets a damaged file aside, so that the next save does not lose it. If it has to stay, as that
@@ -83,7 +105,7 @@ func isNewer(err error) bool {
 }
 
 func (c *Client) loadView() {
-	// A power cut may have spoiled the recent file, which is no fault.
+	// The recent file may be empty, or spoiled by a power cut, which is no fault.
 	saved, err := readView(c.recentFile())
 	if c.unsynced = err == nil; err != nil && !isNewer(err) {
 		saved, err = readView(c.options.ViewFile)
