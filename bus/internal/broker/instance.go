@@ -53,7 +53,7 @@ func (b *Broker) startInstance(running bool) (*instance, error) {
 		}
 	}
 	in := &instance{broker: b, running: running}
-	in.writes = &intake{instance: in, nodes: map[record.Token]*nodeIntake{}}
+	in.writes = &intake{instance: in, idle: make(chan func()), nodes: map[record.Token]*nodeIntake{}}
 	in.creating.SetLimit(maxCreating)
 	options := b.options.Clone()
 	err := options.ProcessConfigString(embeddedAccounts)
@@ -124,6 +124,7 @@ func (in *instance) subscribe() (err error) {
 	}
 	handlers := map[string]nats.MsgHandler{askSubject: in.answerPeer, in.reportSubject(): in.broker.peers.receive}
 	if in.running {
+		in.workers.Go(in.writes.standBy)
 		handlers[writePrefix+">"] = in.writes.receive
 		handlers[consumePrefix+">"] = in.screenConsumer
 		handlers[record.ClockSubject] = in.tellClock

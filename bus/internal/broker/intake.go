@@ -37,6 +37,10 @@ const (
 type intake struct {
 	*instance
 
+	// idle takes a queue that needs a goroutine, if the standing one is free. A new goroutine would first have to
+	// grow its stack.
+	idle chan func()
+
 	mu    sync.Mutex
 	nodes map[record.Token]*nodeIntake
 	// term lasts while this member leads, and is nil while it does not.
@@ -104,8 +108,27 @@ func (in *intake) receive(request *nats.Msg) {
 	}
 	node.queue = append(node.queue, write{key, request, in.term})
 	node.waitingBytes += request.Size()
-	if len(node.queue) == 1 {
-		go in.work(node, node.queue[0])
+	if len(node.queue) > 1 {
+		return
+	}
+	first := node.queue[0]
+	work := func() { in.work(node, first) }
+	select {
+	case in.idle <- work:
+	default:
+		go work()
+	}
+}
+
+// standBy lasts as long as the instance.
+func (in *intake) standBy() {
+	for {
+		select {
+		case work := <-in.idle:
+			work()
+		case <-in.ctx.Done():
+			return
+		}
 	}
 }
 

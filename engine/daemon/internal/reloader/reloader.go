@@ -1,7 +1,7 @@
 // Package reloader carries out what package reload decides, and so takes a deploy from its origin to the engine.
 //
-// One goroutine feeds the machine, and never waits for a task. Each task runs on a goroutine of its own,
-// one at a time, and owns the worker while it does. Other goroutines see only the published State.
+// One goroutine feeds the machine, and never waits for a task. Another runs the tasks,
+// one at a time, and owns the worker. Other goroutines see only the published State.
 package reloader
 
 import (
@@ -64,6 +64,7 @@ type Reloader struct {
 	machine *reload.Machine
 	// cancelTask is nil unless a task is running, which ends by sending to ended.
 	cancelTask context.CancelFunc
+	tasks      chan func() reload.Outcome
 	ended      chan reload.Outcome
 	// These wait for the machine to come to rest, for a reload, for a trial, for the next revert and for the running one.
 	resting           []chan<- struct{}
@@ -89,6 +90,7 @@ func New(config Config) (*Reloader, error) {
 		settingsEdited: make(chan struct{}, 1),
 		calls:          make(chan func()),
 		stopped:        make(chan struct{}),
+		tasks:          make(chan func() reload.Outcome, 1),
 		ended:          make(chan reload.Outcome),
 	}
 	r.standing.Store(&reload.Standing{Reloading: true, Busy: true})
@@ -104,6 +106,8 @@ func (r *Reloader) Run(ctx context.Context) {
 	r.worker.recall(ctx, &rules)
 	r.machine = reload.New(rules)
 	r.machine.Advance(time.Now())
+	go r.runTasks()
+	defer close(r.tasks)
 	alarm := time.NewTimer(0)
 	defer alarm.Stop()
 	periodic := time.Tick(r.config.RunInterval)
@@ -222,7 +226,14 @@ func (r *Reloader) startTask(daemonContext context.Context, task reload.Task) {
 	ctx, cancel := context.WithCancel(daemonContext)
 	r.cancelTask = cancel
 	wasStale := len(r.standing.Load().Stale) > 0
-	go func() { r.ended <- r.worker.perform(ctx, task, wasStale) }()
+	r.tasks <- func() reload.Outcome { return r.worker.perform(ctx, task, wasStale) }
+}
+
+// runTasks keeps one goroutine for all of them. A new one would have to grow its stack again for each compile.
+func (r *Reloader) runTasks() {
+	for task := range r.tasks {
+		r.ended <- task()
+	}
 }
 
 func (r *Reloader) finishTask(outcome reload.Outcome) {
