@@ -174,7 +174,7 @@ func (a *Admin) tryImport(ctx context.Context, imported *Import, revive bool) (r
 		}
 	}
 
-	w := writer{a.conn, stored}
+	w := writer{conn: a.conn, stored: stored}
 	for _, message := range stored {
 		if message.Key != record.ImportsKey && len(message.Payload) > 0 {
 			report.Withdrawn++
@@ -198,7 +198,7 @@ func (a *Admin) tryImport(ctx context.Context, imported *Import, revive bool) (r
 	}
 	for _, key := range keys {
 		for _, node := range retired[key.Node.Folded()] {
-			if err := (&writer{a.conn, homes}).putBody(ctx, record.HomeKey(node), record.Home{State: record.Imported}); err != nil {
+			if err := (&writer{conn: a.conn, stored: homes}).putBody(ctx, record.HomeKey(node), record.Home{State: record.Imported}); err != nil {
 				return report, err
 			}
 		}

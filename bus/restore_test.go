@@ -72,7 +72,7 @@ func TestAChangeOfTwoTypesIsOneStep(t *testing.T) {
 
 	// The node dies between its two sets.
 	conn := s.admin("web").conn
-	dying := writer{conn, must(conn.Read(t.Context(), record.OwnKeys("web")))}
+	dying := writer{conn: conn, stored: must(conn.Read(t.Context(), record.OwnKeys("web")))}
 	payload := must(record.EncodeExports("production", catalog("production", "Host[2]").Exports))
 	check(t, dying.putSet(t.Context(), hostKey("production", "web"), payload, false))
 	s.exporter("other", "production", "File[/other]")

@@ -86,7 +86,7 @@ func (a *Admin) retire(ctx context.Context, node record.Token, force bool, repor
 	if silence := now.Sub(daemonHeard(stored)); silence < 2*heartbeatInterval {
 		report.Running, report.Silence = true, max(silence, 0)
 	}
-	w := writer{a.conn, stored}
+	w := writer{conn: a.conn, stored: stored}
 	if err := w.writeBody(ctx, record.HomeKey(node), record.Home{State: record.Retired}); err != nil {
 		return err
 	}

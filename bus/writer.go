@@ -14,6 +14,8 @@ import (
 type writer struct {
 	conn   *link.Conn
 	stored map[record.Key]link.Message
+	// lastHome is what putHome wrote last.
+	lastHome record.Home
 }
 
 // put clears a record if the payload is empty.
@@ -62,8 +64,7 @@ func (w *writer) found(keys []record.Key) (stamps []record.Stamp) {
 // writtenHome gives the node's home, if this writer wrote it and did not just read it.
 func (w *writer) writtenHome(node record.Token) (record.Home, bool) {
 	stored := w.stored[record.HomeKey(node)]
-	home, err := record.DecodeHome(stored.Payload)
-	return home, err == nil && stored.Stamp == 0
+	return w.lastHome, len(stored.Payload) > 0 && stored.Stamp == 0
 }
 
 // putSet writes one of a node's sets of exports, which counts from the next putHome. A node's only set counts
@@ -89,7 +90,11 @@ func (w *writer) putHome(ctx context.Context, node record.Token, home record.Hom
 	if written, is := w.writtenHome(node); is && written.SaysTheSame(home) {
 		return nil
 	}
-	return w.writeBody(ctx, record.HomeKey(node), home)
+	err := w.writeBody(ctx, record.HomeKey(node), home)
+	if err == nil {
+		w.lastHome = home
+	}
+	return err
 }
 
 // withMarks completes a home with what it must say of the sets as they are on the broker.

@@ -72,21 +72,19 @@ func decodeUpTo[T any](payload []byte, limit int) (body T, err error) {
 	if len(plain) > limit {
 		return body, fmt.Errorf("it is over the limit of %d KB", limit>>10)
 	}
-	var outer envelope[json.RawMessage]
+	var outer envelope[*T]
 	if err == nil {
 		err = json.Unmarshal(plain, &outer)
 	}
 	switch {
-	case err != nil:
-	case outer.Version > Version:
+	case outer.Version > Version: // its body need not fit T
 		return body, fmt.Errorf("it has format %d, and this taut reads up to %d; upgrade taut here", outer.Version, Version)
-	case outer.Version < 1:
-		err = errors.New("no format version")
-	default:
-		err = json.Unmarshal(outer.Body, &body)
-	}
-	if err != nil {
+	case err != nil:
 		return body, fmt.Errorf("it is corrupt: %w", err)
+	case outer.Version < 1:
+		return body, errors.New("it is corrupt: no format version")
+	case outer.Body == nil:
+		return body, errors.New("it is corrupt: no body")
 	}
-	return body, nil
+	return *outer.Body, nil
 }
