@@ -140,11 +140,12 @@ func (w *worker) mark() {
 	}
 }
 
-// wakeIfPolled stands in for the event that a resource's own change gives when it is not polled. Without
-// the check that follows, polling would miss a return to the state that was just repaired.
-func (w *worker) wakeIfPolled() {
+// markOwnChange stands in for the events that an attempt gives where nothing is polled. A later round of polling
+// would take its traces for someone else's change, and would miss a return to the state that was just repaired.
+func (w *worker) markOwnChange(hasChanged bool) {
+	w.mark()
 	isPolled := func(sight watchers.Sight) bool { return sight.Manner == watchers.ByPolling }
-	if watcher := w.watcher.Load(); watcher != nil && slices.ContainsFunc((*watcher).Watching(), isPolled) {
+	if watcher := w.watcher.Load(); hasChanged && watcher != nil && slices.ContainsFunc((*watcher).Watching(), isPolled) {
 		w.wake()
 	}
 }

@@ -1,9 +1,9 @@
 package watchers
 
 import (
-	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -23,18 +23,29 @@ const (
 
 // Files watches any number of paths through one inotify instance. A path need not exist. Every folder
 // and link on the way to it is watched too, as is what it leads to if it is itself a link.
+// A path is also polled while any of those folders cannot be watched, or is on a file system that can
+// change with no event.
 type Files struct {
 	poller Poller
 
-	mutex      sync.Mutex
-	root       *node
-	inotify    *fsnotify.Watcher
-	mountTable *os.File
+	mutex   sync.Mutex
+	root    *node
+	inotify *fsnotify.Watcher
+	mounts  mountTable
 	// watched holds the node under whose name each folder is known to fsnotify.
 	watched map[inode]*node
 	// failed holds the folders that should be watched and are not.
 	failed map[*node]error
 	retry  *time.Timer
+	// broken is why the last inotify instance was given up. No other is tried before the retry.
+	broken error
+	// tellBlindness hears when folders have begun to fail, and when none does any more.
+	tellBlindness func(blind error)
+	isToldBlind   bool
+	// silentMounts holds the mount points of the file systems that can change with no event.
+	silentMounts map[*node]struct{}
+	// polled holds the subscriptions that poll, and unreviewed those that settle is to decide that for.
+	polled, unreviewed map[*Subscription]struct{}
 	// stale nodes are to be looked up afresh, and then the notices delivered, by settle.
 	stale   []*node
 	notices []notice
@@ -53,6 +64,8 @@ type Subscription struct {
 	depth Depth
 	// reached is false if end is only an ancestor of the path.
 	reached bool
+	// polled is nil while events are enough.
+	polled atomic.Pointer[polling]
 }
 
 type notice struct {
@@ -63,7 +76,14 @@ type notice struct {
 
 // NewFiles returns a watcher that costs nothing until its first subscription.
 func NewFiles() *Files {
-	return &Files{root: &node{}, watched: map[inode]*node{}, failed: map[*node]error{}}
+	return &Files{
+		root:         &node{},
+		watched:      map[inode]*node{},
+		failed:       map[*node]error{},
+		silentMounts: map[*node]struct{}{},
+		polled:       map[*Subscription]struct{}{},
+		unreviewed:   map[*Subscription]struct{}{},
+	}
 }
 
 // Poller returns the one poller, to which Files falls back and which all other watchers share.
@@ -85,8 +105,9 @@ func (f *Files) Observe(path string, depth Depth, changed func(path string, bene
 	}
 	s := &Subscription{files: f, path: path, depth: depth, changed: changed}
 	f.mutex.Lock()
-	defer f.settle()
 	f.attach(s)
+	f.settle()
+	s.Mark()
 	return s
 }
 
@@ -95,60 +116,27 @@ func (s *Subscription) Close() {
 	s.files.mutex.Lock()
 	defer s.files.settle()
 	s.files.pruneAll(s.detach(), s.depth)
-}
-
-// Sight says how the path is watched at present, under the name that users know it by.
-func (s *Subscription) Sight(what string) Sight {
-	if blind := s.Blind(); blind != nil {
-		return Sight{What: what, Manner: EachRunInterval, Blind: blind}
-	}
-	return Sight{What: what}
-}
-
-// Blind returns why changes may go unseen, or nil. The watcher keeps trying, and reports a change once
-// it sees again.
-func (s *Subscription) Blind() error {
-	f := s.files
-	f.mutex.Lock()
-	defer f.mutex.Unlock()
-	if len(f.failed) == 0 || s.end == nil {
-		return nil
-	}
-	for _, n := range append([]*node{s.end}, s.links...) {
-		if n != s.end || s.depth == Itself {
-			n = n.parent
-		}
-		for ; n != nil; n = n.parent {
-			if err := f.failed[n]; err != nil {
-				return err
-			}
-		}
-	}
-	if s.depth == Tree && s.reached {
-		for n, err := range f.failed {
-			if n.isWithin(s.end) {
-				return err
-			}
-		}
-	}
-	return nil
+	s.files.unreviewed[s] = struct{}{}
 }
 
 // Close ends every subscription.
 func (f *Files) Close() error {
 	f.mutex.Lock()
 	f.closed = true
-	inotify, mountTable := f.inotify, f.mountTable
+	inotify, mounts := f.inotify, f.mounts.subscription
 	if f.retry != nil {
 		f.retry.Stop()
 	}
+	for s := range f.polled {
+		f.review(s)
+	}
 	f.mutex.Unlock()
-	if inotify == nil {
-		return nil
+	if mounts != nil {
+		mounts.Close()
 	}
 	defer f.readers.Wait()
-	if mountTable != nil {
-		_ = mountTable.Close()
+	if inotify == nil {
+		return nil
 	}
 	return inotify.Close()
 }
@@ -159,6 +147,12 @@ func (f *Files) settle() {
 		n := f.stale[len(f.stale)-1]
 		f.stale = f.stale[:len(f.stale)-1]
 		f.renew(n)
+	}
+	if len(f.unreviewed) > 0 {
+		for s := range f.unreviewed {
+			f.review(s)
+		}
+		f.unreviewed = map[*Subscription]struct{}{} // Clearing a map that was once large is slow.
 	}
 	notices := f.notices
 	if f.notices = nil; f.closed {

@@ -1,59 +1,162 @@
 package watchers
 
 import (
-	"io"
-	"os"
+	"errors"
+	"path/filepath"
+	"slices"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/fsnotify/fsnotify"
 )
 
-// The mount table escapes these in a path.
-var mountEscapes = strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
+const (
+	// remotePatience is how long a server may hold up all other watching, once.
+	remotePatience    = time.Second
+	longestRemoteRest = 10 * time.Minute
+	// remoteProbes bounds the threads that one dead server can keep.
+	remoteProbes = 4
+)
 
-// readMounts gives the mount point for each line of the table.
-func readMounts(table *os.File) map[string]string {
-	text, _ := io.ReadAll(io.NewSectionReader(table, 0, 1<<30))
-	points := map[string]string{}
-	for line := range strings.Lines(string(text)) {
-		if fields := strings.Fields(line); len(fields) > 4 {
-			points[line] = mountEscapes.Replace(fields[4])
-		}
+var errStalled = errors.New("its file system does not answer")
+
+var (
+	// remoteTypes give events only for the changes that this machine makes. So does all of FUSE.
+	remoteTypes = []string{
+		"9p", "afs", "beegfs", "ceph", "cifs", "coda", "fuse", "gfs2", "gpfs", "lustre", "nfs", "nfs4", "ocfs2", "prl_fs",
+		"pvfs2", "smb3", "vboxsf", "virtiofs", "vmhgfs",
 	}
-	return points
+	// kernelTypes give no event for the kernel's own changes, and their times and sizes mean nothing.
+	kernelTypes = []string{"binfmt_misc", "cgroup", "cgroup2", "configfs", "cpuset", "proc", "selinuxfs", "sysfs"}
+	// unreadKernelTypes are the same, but have files whose content a reader would use up.
+	unreadKernelTypes = []string{"debugfs", "securityfs", "tracefs"}
+)
+
+// A fileSystem is one mount.
+type fileSystem struct {
+	id                 string
+	isRemote, isKernel bool
+	// isReadable is set if the content of a kernel's file may be read to see whether it has changed.
+	isReadable bool
+	// turns has a place for each probe that is under way on a remote file system.
+	turns chan struct{}
+	// stalls counts the calls that were given up and have yet to return.
+	stalls atomic.Int32
+	// rest is how long the next stall is to be outlasted, so that a slow server is not asked again and again.
+	rest time.Duration
 }
 
-// watchMounts treats a mount, an unmount or a remount as the replacement of its mount point. Inotify
+func newFileSystem(mount Mount) *fileSystem {
+	family, _, _ := strings.Cut(mount.Type, ".")
+	fs := &fileSystem{id: mount.ID}
+	// Nothing else writes to the root of a rootless container.
+	fs.isRemote = slices.Contains(remoteTypes, family) && mount.Type != "fuse.fuse-overlayfs"
+	fs.isReadable = slices.Contains(kernelTypes, mount.Type)
+	fs.isKernel = fs.isReadable || slices.Contains(unreadKernelTypes, mount.Type)
+	if fs.isRemote {
+		fs.turns = make(chan struct{}, remoteProbes)
+	}
+	return fs
+}
+
+// isSilent reports whether a change can come with no event.
+func (fs *fileSystem) isSilent() bool { return fs.isRemote || fs.isKernel }
+
+// ask makes a system call for a caller that holds the mutex of Files, and so must not hang with a dead server.
+func ask[Answer any](fs *fileSystem, call func() Answer) (answer Answer, err error) {
+	if !fs.isRemote {
+		return call(), nil
+	}
+	if fs.stalls.Load() > 0 {
+		return answer, errStalled
+	}
+	answered := make(chan Answer, 1)
+	go func() { answered <- call() }()
+	select {
+	case answer = <-answered:
+		return answer, nil
+	case <-time.After(remotePatience):
+	}
+	fs.stalls.Add(1)
+	rest := fs.rest
+	fs.rest = min(2*rest+remotePatience, longestRemoteRest)
+	go func() {
+		<-answered
+		time.Sleep(rest)
+		fs.stalls.Add(-1)
+	}()
+	return answer, errStalled
+}
+
+// A mountTable is what Files knows of the mounts. It is read again only when a path is to be looked up.
+type mountTable struct {
+	subscription *MountSubscription
+	isCurrent    bool
+	byPoint      map[string]*fileSystem
+}
+
+// mountPoints returns the file system at each mount point.
+func (f *Files) mountPoints() map[string]*fileSystem {
+	table := &f.mounts
+	if table.isCurrent {
+		return table.byPoint
+	}
+	if table.subscription == nil && !f.closed {
+		table.subscription = SubscribeAllMounts(f.mountsChanged)
+	}
+	mounts, _ := ReadMounts() // With no /proc, everything counts as one local file system.
+	byPoint := make(map[string]*fileSystem, len(mounts))
+	for _, mount := range mounts {
+		if known := table.byPoint[mount.Point]; known != nil && known.id == mount.ID {
+			byPoint[mount.Point] = known
+		} else {
+			byPoint[mount.Point] = newFileSystem(mount)
+		}
+	}
+	table.byPoint, table.isCurrent = byPoint, true
+	return byPoint
+}
+
+// fileSystemOf returns the file system that n, which has this path, is on.
+func (f *Files) fileSystemOf(n *node, path string) (fs *fileSystem, isMountPoint bool) {
+	if fs := f.mountPoints()[path]; fs != nil {
+		return fs, true
+	}
+	if n.parent == nil {
+		return &fileSystem{}, false // the root of a chroot
+	}
+	return n.parent.folder.fs, false
+}
+
+// enterMountPoint gives n a watch of its own if something is mounted there. What happens to the root of a mount,
+// be it a folder or a single file, is not reported to the folder that holds the mount point.
+func (f *Files) enterMountPoint(n *node) {
+	if f.mountPoints()[n.path()] != nil {
+		f.enter(n)
+	}
+}
+
+// enterMountPointsIn does that for the entries of a folder.
+func (f *Files) enterMountPointsIn(n *node) {
+	path := n.path()
+	for point := range f.mountPoints() {
+		if point != path && filepath.Dir(point) == path {
+			f.enter(n.child(filepath.Base(point)))
+		}
+	}
+}
+
+// mountsChanged treats a mount, an unmount or a remount as the replacement of its mount point. Inotify
 // reports none of them, and would go on watching the folder that a mount has covered.
-func (f *Files) watchMounts() {
-	table, err := os.Open("/proc/self/mountinfo")
-	if err != nil {
-		return // With no /proc, mounts are left to the periodic check.
-	}
-	f.mountTable = table
-	known := readMounts(table)
-	f.readers.Go(func() {
-		events, err := table.SyscallConn()
-		if err != nil {
-			return
+func (f *Files) mountsChanged(points []string) {
+	f.mutex.Lock()
+	defer f.settle()
+	f.mounts.isCurrent = false
+	for _, point := range points {
+		if parent := f.root.lookUp(filepath.Dir(point)); point != "/" && parent.isOpen() && parent.isListed(Entries) {
+			parent.child(filepath.Base(point)) // so that it is looked up
 		}
-		// The table becomes readable anew at each change. Read ends when it is closed.
-		_ = events.Read(func(uintptr) (done bool) {
-			current := readMounts(table)
-			f.mutex.Lock()
-			defer f.settle()
-			f.mountsChanged(known, current)
-			f.mountsChanged(current, known)
-			known = current
-			return false
-		})
-	})
-}
-
-func (f *Files) mountsChanged(in, notIn map[string]string) {
-	for line, point := range in {
-		if _, same := notIn[line]; !same {
-			f.dispatch(fsnotify.Event{Name: point, Op: fsnotify.Create})
-		}
+		f.dispatch(fsnotify.Event{Name: point, Op: fsnotify.Create})
 	}
 }

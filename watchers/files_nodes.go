@@ -14,14 +14,18 @@ const maxLinks = 40
 type node struct {
 	parent *node
 	name   string
-	// folder is set while the node is known to be a folder whose entries matter.
+	// folder is set while the node is known to be a folder whose entries matter, or a mount point.
 	folder *folder
 	// subscriptions end at this node, or pass through it as a link.
 	subscriptions []*Subscription
 }
 
 type folder struct {
-	inode    inode
+	inode        inode
+	fs           *fileSystem
+	isMountPoint bool
+	// isFile marks a single file that is mounted here. It has a watch like a folder's, but no entries.
+	isFile   bool
 	children map[string]*node
 	// aliases are other nodes for the same folder, as under a bind mount. They share this one's watch.
 	aliases []*node
@@ -32,6 +36,21 @@ func (n *node) path() string {
 		return "/"
 	}
 	return strings.TrimSuffix(n.parent.path(), "/") + "/" + n.name
+}
+
+// isOpen reports whether n is known to be a folder, and so can have children.
+func (n *node) isOpen() bool { return n != nil && n.folder != nil && !n.folder.isFile }
+
+func (n *node) isMountPoint() bool { return n.folder != nil && n.folder.isMountPoint }
+
+// lookUp returns the node at a path beneath n that has no links, or nil.
+func (n *node) lookUp(path string) *node {
+	for name := range strings.SplitSeq(path, "/") {
+		if name != "" {
+			n = n.find(name)
+		}
+	}
+	return n
 }
 
 func (n *node) isWithin(ancestor *node) bool {
@@ -93,7 +112,7 @@ func (f *Files) attach(s *Subscription) {
 			if n = n.child(name); n.folder != nil || len(s.links) >= 2*maxLinks {
 				continue
 			}
-			if target, err := os.Readlink(n.path()); err == nil {
+			if target := f.readLink(n); target != "" {
 				s.links, n = append(s.links, n), n.parent
 				if names = append(components(target), names...); filepath.IsAbs(target) {
 					n = f.root
@@ -107,11 +126,36 @@ func (f *Files) attach(s *Subscription) {
 			n.subscriptions = append(n.subscriptions, s)
 		}
 	}
-	if s.lists(n, Tree) {
+	switch {
+	case s.lists(n, Tree):
 		f.grow(n)
-	} else if s.lists(n, Entries) {
-		f.enter(n)
+	case s.lists(n, Entries):
+		if f.enter(n) {
+			f.enterMountPointsIn(n)
+		}
+	case s.reached:
+		f.enterMountPoint(n)
 	}
+	if len(f.failed)+len(f.silentMounts) > 0 || s.polled.Load() != nil {
+		f.unreviewed[s] = struct{}{}
+	}
+}
+
+// readLink returns the target of n, or nothing if it is no link.
+func (f *Files) readLink(n *node) string {
+	path := n.path()
+	fs, isMountPoint := f.fileSystemOf(n, path)
+	if isMountPoint {
+		return ""
+	}
+	target, err := ask(fs, func() string {
+		target, _ := os.Readlink(path)
+		return target
+	})
+	if err != nil {
+		f.failWith(n.parent, err)
+	}
+	return target
 }
 
 // detach takes a subscription off its nodes, and returns them.
@@ -133,9 +177,17 @@ func (f *Files) grow(n *node) {
 		return
 	}
 	// A folder that cannot be read cannot be watched either, and so shows as blind.
-	entries, _ := os.ReadDir(n.path())
+	path := n.path()
+	entries, err := ask(n.folder.fs, func() []os.DirEntry {
+		entries, _ := os.ReadDir(path)
+		return entries
+	})
+	if err != nil {
+		f.failWith(n, err)
+	}
+	prefix := strings.TrimSuffix(path, "/") + "/"
 	for _, entry := range entries {
-		if entry.IsDir() {
+		if entry.IsDir() || f.mountPoints()[prefix+entry.Name()] != nil {
 			f.grow(n.child(entry.Name()))
 		}
 	}
@@ -164,6 +216,8 @@ func (f *Files) renew(n *node) {
 	}
 	if n.parent.isInTree() {
 		f.grow(n)
+	} else if n.parent != nil && n.parent.isListed(Entries) {
+		f.enterMountPoint(n)
 	}
 	f.prune(n)
 }
@@ -184,7 +238,7 @@ func (f *Files) forget(n *node, found []*Subscription) []*Subscription {
 // pruneAll drops what only a subscription of this depth, now detached from these nodes, needed.
 func (f *Files) pruneAll(nodes []*node, depth Depth) {
 	for _, n := range nodes {
-		if depth == Tree && n.isCurrent() {
+		if depth != Itself && n.isCurrent() {
 			f.pruneBeneath(n)
 		}
 		f.prune(n)
@@ -213,6 +267,9 @@ func (f *Files) prune(n *node) {
 func (f *Files) drop(n *node) (dropped bool) {
 	if n.folder != nil {
 		if len(n.folder.children) > 0 || n.isListed(Entries) || n.isInTree() {
+			return false
+		}
+		if n.isMountPoint() && (len(n.subscriptions) > 0 || n.parent != nil && n.parent.isListed(Entries)) {
 			return false
 		}
 		f.leave(n)

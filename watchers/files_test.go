@@ -80,11 +80,7 @@ func (b *bench) flush() map[string]map[string]bool {
 	case <-time.After(30 * time.Second):
 		b.Fatal("no event for a new file")
 	}
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	told := b.told
-	b.told = map[string]map[string]bool{}
-	return told
+	return b.take()
 }
 
 func (b *bench) watchCount() int {
@@ -256,24 +252,14 @@ func TestFilesFollowsMounts(t *testing.T) {
 	b.subscribe("a b/f", Itself)
 	first := b.subscribe("real/f", Itself)
 	b.subscribe("bound/f", Itself)
-	await := func(script, name string) {
-		t.Helper()
-		b.flush()
-		b.sh(script)
-		for deadline := time.Now().Add(30 * time.Second); b.flush()[name] == nil; {
-			if time.Now().After(deadline) {
-				t.Fatalf("%q was not reported for %s", script, name)
-			}
-		}
-	}
-	await("mount -t tmpfs none 'a b'", "a b/f")
-	await("touch 'a b/f'", "a b/f")
-	await("umount 'a b'", "a b/f")
-	await("touch 'a b/f'", "a b/f")
+	b.await("mount -t tmpfs none 'a b'", "a b/f")
+	b.await("touch 'a b/f'", "a b/f")
+	b.await("umount 'a b'", "a b/f")
+	b.await("touch 'a b/f'", "a b/f")
 	// One folder under two names has one watch, which must outlive the name that it was added under.
-	await("mount --bind real bound", "bound/f")
-	await("touch real/f", "bound/f")
+	b.await("mount --bind real bound", "bound/f")
+	b.await("touch real/f", "bound/f")
 	first.Close()
-	await("echo x >real/f", "bound/f")
+	b.await("echo x >real/f", "bound/f")
 	b.sh("umount bound")
 }

@@ -22,6 +22,9 @@ var errProbeHangs = fmt.Errorf("no answer for over %v", probeLimit)
 // cheap. Absence is a state like any other, so an error means only that the probe cannot tell.
 type Probe func(ctx context.Context) (fingerprint string, err error)
 
+// A readingProbe is a Probe that can also say that it is unsure.
+type readingProbe func(ctx context.Context) (reading, error)
+
 // A Poller watches what gives no event. It wakes once each PollInterval for all its subscribers, and
 // never while it has none. Each probe runs on its own goroutine, so one that hangs delays no other.
 // The zero value is ready to use.
@@ -34,7 +37,7 @@ type Poller struct {
 // A sharedProbe serves all the subscribers of one key.
 type sharedProbe struct {
 	key   string
-	probe Probe
+	probe readingProbe
 	polls map[*Poll]struct{}
 	// run is set while the probe is running, which it never does twice at once.
 	run *probeRun
@@ -53,6 +56,8 @@ type probeRun struct {
 type reading struct {
 	fingerprint      string
 	answered, failed bool
+	// isUnsure is set if the thing could change again and keep this fingerprint. A sure reading then counts as a change.
+	isUnsure bool
 }
 
 // A Poll is one subscription to a Poller.
@@ -78,6 +83,14 @@ func (p *Poller) Subscribe(key string, probe Probe, changed func()) *Poll {
 
 // add is Subscribe with no first fingerprint, so that the next round reports a change. It never waits.
 func (p *Poller) add(key string, probe Probe, changed func()) *Poll {
+	read := func(ctx context.Context) (reading, error) {
+		fingerprint, err := probe(ctx)
+		return reading{fingerprint: fingerprint}, err
+	}
+	return p.addReading(key, read, changed)
+}
+
+func (p *Poller) addReading(key string, probe readingProbe, changed func()) *Poll {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.probes == nil {
@@ -98,12 +111,13 @@ func (p *Poller) add(key string, probe Probe, changed func()) *Poll {
 
 // Mark takes the fingerprint afresh, for a subscriber that is about to read the thing for itself. Without
 // it, a value that the subscriber put right and that went back before the next round would seem unchanged.
+// A change is reported before Mark returns, as an event would have been, so that a grace starts again.
 // It waits a second at most. A probe that takes longer is reported as a change at the next round.
 func (poll *Poll) Mark() {
 	p := poll.poller
 	p.mutex.Lock()
 	run := p.start(poll.shared)
-	poll.seen, poll.isMarking = reading{}, true
+	poll.isMarking = true
 	p.mutex.Unlock()
 
 	patience := time.NewTimer(markPatience - time.Since(run.began))
@@ -115,7 +129,9 @@ func (poll *Poll) Mark() {
 
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	poll.isMarking = false
+	if poll.isMarking {
+		poll.seen, poll.isMarking = reading{}, false
+	}
 }
 
 // Close ends the subscription.
@@ -167,39 +183,41 @@ func (p *Poller) round() {
 func (p *Poller) start(shared *sharedProbe) *probeRun {
 	if shared.run == nil {
 		shared.run = &probeRun{began: time.Now(), done: make(chan struct{})}
-		go p.runProbe(shared)
+		go p.runProbe(shared, shared.run)
 	}
 	return shared.run
 }
 
-func (p *Poller) runProbe(shared *sharedProbe) {
+func (p *Poller) runProbe(shared *sharedProbe, run *probeRun) {
+	defer close(run.done)
 	ctx, cancel := context.WithTimeout(context.Background(), probeLimit)
 	defer cancel()
-	fingerprint, err := shared.probe(ctx)
-	for _, poll := range p.finish(shared, fingerprint, err) {
+	now, err := shared.probe(ctx)
+	for _, poll := range p.finish(shared, now, err) {
 		poll.changed()
 	}
 }
 
 // finish records the result of a run, and returns those who have to be told.
-func (p *Poller) finish(shared *sharedProbe, fingerprint string, err error) (changed []*Poll) {
-	now := reading{fingerprint: fingerprint, answered: true}
+func (p *Poller) finish(shared *sharedProbe, now reading, err error) (changed []*Poll) {
 	if err != nil {
-		now = reading{answered: true, failed: true}
+		now = reading{failed: true}
 	}
+	now.answered = true
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	run := shared.run
+	isRound := shared.run.isRound
 	shared.run, shared.failure = nil, err
 	for poll := range shared.polls {
+		differs := poll.seen.fingerprint != now.fingerprint || poll.seen.failed != now.failed
 		switch {
-		case poll.isMarking:
-			poll.seen, poll.isMarking = now, false
-		case run.isRound && poll.seen != now:
+		case poll.isMarking && !poll.seen.answered:
+			poll.seen = now
+		case poll.isMarking && differs, isRound && poll.seen != now:
 			poll.seen = now
 			changed = append(changed, poll)
 		}
+		poll.isMarking = false
 	}
-	close(run.done)
 	return changed
 }

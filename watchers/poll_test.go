@@ -90,6 +90,7 @@ func TestPollerSeesAReturnToAnEarlierState(t *testing.T) {
 		defer poll.Close()
 		d.set("repaired", nil)
 		poll.Mark()
+		marking.expect(t, 1, "on marking a changed state")
 		d.set("", nil)
 		passRounds(1)
 		marking.expect(t, 1, "one who saw the state in between")

@@ -129,7 +129,7 @@ type Watcher interface {
 // A Marker is a Watcher that polls, and so compares the real state with what it was at some earlier moment.
 // The daemon makes that the moment of the last Check, and checks what is polled once more after each change.
 type Marker interface {
-	// Mark is called before each Check.
+	// Mark is called before each Check, and after each attempt to change anything. It may call wake.
 	Mark()
 }
 

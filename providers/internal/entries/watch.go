@@ -56,6 +56,16 @@ func (w *watch) swap(next *kit.PathWatcher) {
 // Unwatch implements resource.Watcher.
 func (w *watch) Unwatch() { w.swap(nil) }
 
+// Mark implements resource.Marker.
+func (w *watch) Mark() {
+	w.mu.Lock()
+	current := w.current
+	w.mu.Unlock()
+	if current != nil {
+		current.Mark()
+	}
+}
+
 // Watching implements resource.Watcher.
 func (w *watch) Watching() []watchers.Sight {
 	w.mu.Lock()

@@ -33,6 +33,9 @@ func (w *watch) awaitSources(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
+		for _, source := range w.subscriptions[1:] {
+			source.Mark()
+		}
 	}
 }
 
@@ -109,6 +112,15 @@ func (f *file) Unwatch() {
 	}
 }
 
+// Mark implements resource.Marker.
+func (f *file) Mark() {
+	if w := f.watch.Load(); w != nil {
+		for _, subscription := range w.subscriptions {
+			subscription.Mark()
+		}
+	}
+}
+
 // Watching implements resource.Watcher.
 func (f *file) Watching() []watchers.Sight {
 	w := f.watch.Load()
@@ -123,6 +135,9 @@ func (f *file) Watching() []watchers.Sight {
 		}
 		sight.What, sight.Blind = f.redact(sight.What), f.redactError(sight.Blind)
 		sights = append(sights, sight)
+	}
+	if f.sources.Fetches() {
+		sights = append(sights, watchers.Sight{What: "its source on the web", Manner: watchers.EachRunInterval})
 	}
 	return append(sights, f.policySights()...)
 }

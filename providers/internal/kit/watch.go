@@ -23,11 +23,13 @@ func WatchPaths(files *watchers.Files, depth watchers.Depth, paths ...string) *P
 
 // Watch implements resource.Watcher.
 func (w *PathWatcher) Watch(wake func()) {
+	subscriptions := make([]*watchers.Subscription, len(w.paths))
+	for i, path := range w.paths {
+		subscriptions[i] = w.files.Subscribe(path, w.depth, func(string) { wake() })
+	}
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	for _, path := range w.paths {
-		w.subscriptions = append(w.subscriptions, w.files.Subscribe(path, w.depth, func(string) { wake() }))
-	}
+	w.subscriptions = subscriptions
 }
 
 // Unwatch implements resource.Watcher.
@@ -38,6 +40,16 @@ func (w *PathWatcher) Unwatch() {
 		subscription.Close()
 	}
 	w.subscriptions = nil
+}
+
+// Mark implements resource.Marker, for the paths that have to be polled.
+func (w *PathWatcher) Mark() {
+	w.mutex.Lock()
+	subscriptions := w.subscriptions
+	w.mutex.Unlock()
+	for _, subscription := range subscriptions {
+		subscription.Mark()
+	}
 }
 
 // Watching implements resource.Watcher.

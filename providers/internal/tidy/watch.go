@@ -106,5 +106,15 @@ func (t *tidy) Watching() []watchers.Sight {
 	return []watchers.Sight{t.watch.subscription.Sight(what)}
 }
 
-// seesEverything reports whether each change is reported at once.
-func (t *tidy) seesEverything() bool { return t.Watching()[0].Manner == watchers.ByEvents }
+// Mark implements resource.Marker.
+func (t *tidy) Mark() {
+	t.watch.mutex.Lock()
+	subscription := t.watch.subscription
+	t.watch.mutex.Unlock()
+	if subscription != nil {
+		subscription.Mark()
+	}
+}
+
+// seesEverything reports whether each change is reported, if only by Mark.
+func (t *tidy) seesEverything() bool { return t.Watching()[0].Blind == nil }
