@@ -170,6 +170,9 @@ type Traits struct {
 	// Mount and Directory mark what others lie in. They are checked before a repair downstream creates or
 	// runs anything, and a Mount that cannot be put right blocks that repair.
 	Mount, Directory bool
+	// KeepsOrder marks a part of a firewall, where a repair out of turn can lock everyone out. Such resources are
+	// repaired in Puppet's order among themselves, and not while one that they depend on has failed.
+	KeepsOrder bool
 	// Path is the one file or tree that the resource writes, clean and absolute, if that is known beforehand.
 	Path string
 	// Aggregates marks what could lose collected content if applied from an incomplete view of the cluster.

@@ -96,6 +96,9 @@ type Machine struct {
 	nodes    map[string]*Node
 	batches  map[string][]*Node // the Batchers of each group, in order
 
+	ordered       []*Node // those that keep order, in order
+	someAreQueued bool
+
 	candidates []*Node // may be able to start
 	overflow   []*Node // could start but for passiveLimit
 	alarms     alarms
@@ -147,6 +150,7 @@ func (m *Machine) Dispatch() Effects {
 	// Starting or skipping one thing can free another.
 	for again := !m.stopping; again; {
 		m.startRound()
+		m.advanceQueue()
 		m.startRepairs()
 		m.advanceCursor()
 		m.advanceSweep()

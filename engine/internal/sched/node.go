@@ -26,17 +26,18 @@ type Node struct {
 	// drift is what the last Check found and no Apply has made.
 	drift []resource.Change
 
-	work    *work // nil unless at work
-	refresh refreshState
-	trouble *trouble // nil unless failing or busy
-	fight   *fight   // nil unless repaired lately
-	noise   noise
-	late    lateValues
-	delay   delay
-	footing footing
-	rounds  rounds
-	undoing undoing
-	cut     cutState
+	work     *work // nil unless at work
+	refresh  refreshState
+	trouble  *trouble // nil unless failing or busy
+	fight    *fight   // nil unless repaired lately
+	noise    noise
+	late     lateValues
+	delay    delay
+	footing  footing
+	queueing queueing
+	rounds   rounds
+	undoing  undoing
+	cut      cutState
 	// overtaken counts the applies in a row that found something else than their Check had.
 	overtaken int
 

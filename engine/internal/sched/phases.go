@@ -91,7 +91,7 @@ func (m *Machine) mustPutOff(n *Node, changes []resource.Change) bool {
 	case m.holds(n) || n.fresh && !n.work.ordered:
 		m.markDirty(n, resource.Everything, n.cause)
 	default:
-		return m.mustLookUpstream(n, changes)
+		return m.mustLookUpstream(n, changes) || m.mustQueue(n, changes)
 	}
 	return true
 }

@@ -28,7 +28,7 @@ func (m *Machine) startRepair(n *Node) {
 	switch {
 	case n.isBatcher() && n.dirty && n.enforced():
 		batch := slices.DeleteFunc(slices.Clone(m.batches[n.traits().Group]), func(peer *Node) bool {
-			return !peer.enforced() || m.holds(peer) || !m.mayRepair(peer)
+			return !peer.enforced() || m.holds(peer) || !m.mayJoinBatch(peer)
 		})
 		m.begin(batch, false)
 	case !n.traits().Passive || m.runningPassive < passiveLimit:

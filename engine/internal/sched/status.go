@@ -87,6 +87,9 @@ func (m *Machine) describe(n *Node, awaited map[int32]*Node) (state State, reaso
 	case n.footing.parked && m.awaited(n) != 0:
 		state, reason = m.describeParked(n)
 		return state, reason, retryAt
+	case n.isQueued():
+		state, reason = describeQueued(n)
+		return state, reason, retryAt
 	case pending && n.work == nil && m.hold != "" && m.holds(n):
 		return StateWaiting, m.hold, retryAt
 	case len(n.delay.waiting) > 0 && n.delay.holdsUp:

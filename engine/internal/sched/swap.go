@@ -14,6 +14,7 @@ func (m *Machine) Swap(plan *Plan) Difference {
 	previous, revised := m.vertices, plan.Revision != m.plan.Revision
 	m.plan, m.vertices = plan, make([]vertex, len(plan.Steps))
 	m.batches, m.blockers, m.pausedPaths = map[string][]*Node{}, nil, nil
+	m.ordered = nil
 	m.cursor.restart()
 	m.sweep.restart()
 
@@ -28,6 +29,9 @@ func (m *Machine) Swap(plan *Plan) Difference {
 			n.position, n.own, m.vertices[i].node = int32(i), 0, n
 			if revised {
 				n.askToCompute(cause)
+			}
+			if n.traits().KeepsOrder {
+				m.ordered = append(m.ordered, n)
 			}
 			if n.isBatcher() {
 				m.batches[n.traits().Group] = append(m.batches[n.traits().Group], n)

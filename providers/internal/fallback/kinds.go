@@ -21,6 +21,10 @@ func traits(declaration *graph.Resource, paths []string) resource.Traits {
 		traits.Command, traits.RefreshOnly, traits.Once = true, refreshOnly, !guarded
 	case "Package":
 		traits.Lengthy = true
+	case "Firewall", "Firewallchain":
+		traits.KeepsOrder = true
+	case "Resources":
+		traits.KeepsOrder = strings.HasPrefix(declaration.Name(), "firewall")
 	case "Service":
 		traits.ChecksUpstream = true
 	case "Mount":

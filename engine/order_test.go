@@ -1,0 +1,61 @@
+package engine
+
+import (
+	"testing"
+	"time"
+
+	"github.com/tautcm/taut/engine/internal/sched"
+	"github.com/tautcm/taut/providers/resource"
+)
+
+func firewallRule(name string, require ...string) spec {
+	traits := resource.Traits{Group: "rules", KeepsOrder: true}
+	return spec{name: name, want: "present", require: require, traits: traits, batcher: true}
+}
+
+func TestRepairsThatKeepOrderWaitForAnEarlierGrace(t *testing.T) {
+	policy := spec{name: "policy", want: "drop", traits: resource.Traits{KeepsOrder: true}}
+	withGrace(t, []spec{firewallRule("ssh"), policy, firewallRule("drop"), file("other")}, func(w *world) {
+		w.drift("policy", "drop", "other")
+		w.after(time.Second)
+		w.drift("ssh")
+		w.want(w.after(time.Second+instant), "apply other")
+		w.wantState("drop", sched.StateConverging)
+		w.want(w.settle(), "apply ssh", "apply policy", "apply drop")
+	})
+}
+
+func TestRepairsThatKeepOrderWaitOutASlowDependency(t *testing.T) {
+	specs := []spec{
+		firewallRule("loopback"), firewallRule("ssh", "loopback"), firewallRule("web", "loopback"),
+		firewallRule("drop", "ssh", "web"),
+	}
+	withGrace(t, specs, func(w *world) {
+		w.with("loopback", func(t *thing) { t.delay = time.Minute })
+		w.drift("loopback", "ssh", "web", "drop")
+		w.want(w.after(time.Minute), "apply loopback")
+		w.want(w.settle(), "batch of 2", "apply ssh", "apply web", "apply drop")
+	})
+}
+
+func TestAFailureHoldsBackOnlyItsDependentsAmongThoseThatKeepOrder(t *testing.T) {
+	specs := []spec{firewallRule("ssh"), firewallRule("drop", "ssh"), firewallRule("web")}
+	withGrace(t, specs, func(w *world) {
+		w.with("ssh", func(t *thing) { t.applyErr = errBroken })
+		w.drift("ssh", "drop", "web")
+		w.want(w.settle(), "apply ssh", "apply web")
+		w.wantState("drop", sched.StateBlocked)
+
+		w.with("ssh", func(t *thing) { t.applyErr = nil })
+		w.want(w.after(time.Minute), "apply ssh", "apply drop")
+	})
+}
+
+func TestWhatIsOnlyReportedKeepsNoOrder(t *testing.T) {
+	reported := firewallRule("ssh")
+	reported.noop = true
+	withGrace(t, []spec{reported, firewallRule("web", "ssh")}, func(w *world) {
+		w.drift("ssh", "web")
+		w.want(w.settle(), "apply web")
+	})
+}
