@@ -148,7 +148,7 @@ func serverOptions(config Config, g *gate) (*server.Options, error) {
 	options.NoSigs, options.DisableJetStreamBanner = true, true
 	options.JetStreamMaxStore = store.Unlimited
 	options.StoreDir, options.SyncAlways = config.StoreDir, true
-	options.MaxPayload = record.MaxMessage
+	options.MaxPayload, options.MaxSubs = record.MaxMessage, maxSubscriptions
 	options.WriteDeadline, options.MaxPending = clientWriteDeadline, clientMaxPending
 	options.PingInterval, options.MaxPingsOut = clientPingInterval, clientPingsOut
 	// A whole fleet comes back at once after an outage.

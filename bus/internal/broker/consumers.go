@@ -35,8 +35,14 @@ func (in *instance) screenConsumer(request *nats.Msg) {
 		answer(request, 0, refusal(jetstream.JSErrCodeBadRequest, "a consumer must be an ephemeral pull consumer with one replica, in memory"))
 		return
 	}
+	answered, err := in.countConsumer(request)
+	if err != nil {
+		answer(request, 0, err)
+		return
+	}
 	subject := createPrefix + strings.TrimPrefix(request.Subject, consumePrefix)
 	started := in.creating.TryGo(func() error {
+		defer answered()
 		ctx, cancel := context.WithTimeout(in.ctx, createTimeout)
 		defer cancel()
 		if reply, err := in.conn.RequestWithContext(ctx, subject, request.Data); err != nil {
@@ -47,8 +53,23 @@ func (in *instance) screenConsumer(request *nats.Msg) {
 		return nil
 	})
 	if !started {
+		answered()
 		answer(request, 0, refusal(record.CodeUnavailable, "too many requests for consumers are waiting"))
 	}
+}
+
+// countConsumer holds a request against the limit of the node that sent it.
+func (in *instance) countConsumer(request *nats.Msg) (answered func(), err error) {
+	who, err := askerOf(request)
+	if err != nil {
+		return nil, refusal(jetstream.JSErrCodeBadRequest, "%v", err)
+	}
+	if who.isOwner || !in.broker.gate.isLimited(who.name) {
+		return func() {}, nil
+	}
+	// JetStream takes the name from the subject, whatever the body says.
+	name, _, _ := strings.Cut(strings.TrimPrefix(request.Subject, consumePrefix+record.Stream+"."), ".")
+	return in.consumers.take(in.ctx, who.name, name)
 }
 
 func isPassingConsumer(body []byte) bool {
@@ -59,5 +80,6 @@ func isPassingConsumer(body []byte) bool {
 	config := request.Config
 	isEphemeral := config.Durable == "" && config.InactiveThreshold <= maxConsumerIdle && config.PauseUntil == nil
 	isPlain := config.DeliverSubject == "" && !config.Direct && !config.Sourcing
-	return isEphemeral && isPlain && config.MemoryStorage && config.Replicas <= 1
+	isSmall := config.MemoryStorage && config.Replicas <= 1 && config.MaxWaiting <= server.JSWaitQueueDefaultMax
+	return isEphemeral && isPlain && isSmall
 }

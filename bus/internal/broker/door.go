@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"go.uber.org/zap"
 
 	"github.com/tautcm/taut/bus/internal/broker/heal"
 	"github.com/tautcm/taut/bus/internal/link"
@@ -113,6 +114,7 @@ func (d door) Check(client server.ClientAuthentication) bool {
 		return false
 	case inProcess && name == setupClient:
 		return true
+	case !d.isWithinLimit(client):
 	case name == link.StatusClient:
 		return d.registerForStatus(client, statusPermissions())
 	case d.awaitCurrent():
@@ -121,6 +123,23 @@ func (d door) Check(client server.ClientAuthentication) bool {
 	// Returning false alone would tell the node that its certificate is refused.
 	_ = d.server.DisconnectClientByID(client.GetID())
 	return false
+}
+
+// isWithinLimit counts a connection that the gate has admitted by its certificate.
+func (d door) isWithinLimit(client server.ClientAuthentication) bool {
+	state := client.GetTLSConnectionState()
+	if state == nil || len(state.PeerCertificates) == 0 {
+		return true
+	}
+	name := state.PeerCertificates[0].Subject.CommonName
+	if !d.broker.gate.isLimited(name) {
+		return true
+	}
+	err := d.connections.add(name, client.GetID(), time.Now())
+	if err != nil {
+		d.broker.config.Log.Warn("refused a client", zap.Stringer("from", client.RemoteAddress()), zap.Error(err))
+	}
+	return err == nil
 }
 
 // awaitCurrent waits until the member is known to have every record that was stored before the call. So a

@@ -167,6 +167,13 @@ func (g *gate) admit(id uint64, client applicant) (*server.Permissions, error) {
 	}
 }
 
+// isLimited reports whether the limits on one node's load apply to a name. They do not to an admin, which is
+// what every client is in plain text.
+func (g *gate) isLimited(name string) bool {
+	applied := g.rules.Load()
+	return applied != nil && !matchesAny(applied.policy.Admins, name)
+}
+
 // clientTLS leaves the checking of certificates to Check, which can tell the client that it is refused.
 func (g *gate) clientTLS() *tls.Config {
 	own := func() (*tls.Certificate, error) { return &g.rules.Load().credentials.Certificate, nil }

@@ -42,7 +42,9 @@ type instance struct {
 	cancel  context.CancelFunc
 	workers sync.WaitGroup
 	// creating holds the requests for consumers that are with JetStream.
-	creating errgroup.Group
+	creating    errgroup.Group
+	consumers   consumerLimit
+	connections connections
 }
 
 // startInstance returns once the server listens. No other instance may be running.
@@ -72,6 +74,7 @@ func (b *Broker) startInstance(running bool) (*instance, error) {
 	if in.server, err = server.NewServer(options); err != nil {
 		return nil, err
 	}
+	in.connections.server = in.server
 	b.giveGate(in.server)
 	in.ctx, in.cancel = context.WithCancel(context.Background())
 	if err = in.listen(); err == nil {
@@ -122,6 +125,7 @@ func (in *instance) subscribe() (err error) {
 	if in.stream, err = store.NewStream(in.conn); err != nil {
 		return err
 	}
+	in.consumers.list = in.stream.ConsumerNames
 	handlers := map[string]nats.MsgHandler{askSubject: in.answerPeer, in.reportSubject(): in.broker.peers.receive}
 	if in.running {
 		in.workers.Go(in.writes.standBy)

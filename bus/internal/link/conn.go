@@ -111,7 +111,8 @@ func explain(err error, target Target) error {
 	case target.TLS == nil && (errors.Is(err, nats.ErrTLS) || errors.As(err, &certificate)):
 		return errors.New("it needs TLS; give --ssldir")
 	case errors.Is(err, io.EOF), errors.Is(err, syscall.ECONNRESET), errors.Is(err, nats.ErrConnectionClosed):
-		return errors.New("it closed the connection, as a broker does that is not ready; `taut bus status` says why")
+		return errors.New("it closed the connection, as a broker does that is not ready (`taut bus status` says why) " +
+			"or has too many connections under this name")
 	case !errors.As(err, &network):
 		return errors.New(strings.TrimPrefix(err.Error(), "nats: "))
 	case network.Op == "remote error":

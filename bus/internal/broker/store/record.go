@@ -88,6 +88,20 @@ func (s Stream) get(ctx context.Context, request server.JSApiMsgGetRequest) (Rec
 	}, nil
 }
 
+// ConsumerNames lists the stream's consumers.
+func (s Stream) ConsumerNames(ctx context.Context) (map[string]bool, error) {
+	stream, err := s.api.Stream(ctx, record.Stream)
+	if err != nil {
+		return nil, err
+	}
+	names := map[string]bool{}
+	listing := stream.ConsumerNames(ctx)
+	for name := range listing.Name() {
+		names[name] = true
+	}
+	return names, listing.Err()
+}
+
 // Put stores a record in the place of the one with the given sequence number, 0 for none.
 func (s Stream) Put(ctx context.Context, r Record, replaces uint64) (sequence uint64, err error) {
 	message := &nats.Msg{Subject: r.Subject, Data: r.Payload, Header: nats.Header{
