@@ -7,6 +7,7 @@ import (
 
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/kit"
+	"github.com/tautcm/taut/providers/internal/packagewatch"
 	"github.com/tautcm/taut/providers/resource"
 	"github.com/tautcm/taut/watchers"
 )
@@ -30,10 +31,11 @@ type managed struct {
 // sharedWatches are those that serve many of a provider's resources at once.
 type sharedWatches struct {
 	firewall *firewallWatch
+	packages *packagewatch.Hub
 }
 
 func newSharedWatches(settings kit.Settings) *sharedWatches {
-	return &sharedWatches{firewall: &firewallWatch{files: settings.Files}}
+	return &sharedWatches{packages: packagewatch.New(settings.Files), firewall: &firewallWatch{files: settings.Files}}
 }
 
 // hides reports whether an attribute is Sensitive. What is watched is shown to users, so rules never see such a value.

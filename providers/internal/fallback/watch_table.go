@@ -26,7 +26,7 @@ var watchRules = map[string]watchRule{
 	"host":               watchNamedFiles,
 	"ini_setting":        watchNamedFiles,
 	"mount":              watchUnknown,
-	"package":            watchUnknown,
+	"package":            watchPackage,
 	"resources":          watchPurge,
 	"service":            watchUnknown,
 	"ssh_authorized_key": watchNamedFiles,
@@ -153,6 +153,8 @@ func watchPurge(m managed) kit.Watches {
 	switch m.name() {
 	case "firewall", "firewallchain":
 		return kit.Watches{m.shared.firewall.follow(firewallPlace{})}
+	case "package":
+		return watchPackagePurge(m)
 	case "yumrepo":
 		return watchYumRepository(m)
 	}
