@@ -56,6 +56,7 @@ func (m *Machine) Release() {
 			m.retry(n, n.cause)
 		} else if n.traits().Lengthy && !n.fresh {
 			m.markDirty(n, resource.Everything, Cause{Kind: Drifted})
+			n.isAheadOfSweep = true
 		}
 	}
 	m.sweep.active = true

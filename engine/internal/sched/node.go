@@ -49,6 +49,8 @@ type Node struct {
 	ranAt   time.Time
 	// due is set while a once-a-boot command has to run, and dueAtSweep until the sweep makes it so.
 	due, dueAtSweep bool
+	// isAheadOfSweep is set if the end of a hold has had the node checked, so that its sweep need not.
+	isAheadOfSweep bool
 	saved           Record
 
 	own             signals

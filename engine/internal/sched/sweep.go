@@ -24,6 +24,7 @@ func (m *Machine) Sweep(since time.Time) {
 	for n := range m.each {
 		n.dueAtSweep = n.traits().Once && !n.ranAt.After(since)
 		n.undoing.dueAtSweep = !n.undoing.appliedAt.After(since)
+		n.isAheadOfSweep = false
 		n.late.dueAtSweep = n.step.Unit.Complete != nil
 	}
 }
@@ -49,7 +50,8 @@ func (m *Machine) advanceSweep() {
 func (m *Machine) visit(n *Node) {
 	cause := Cause{Kind: Periodic}
 	due := n.dueAtSweep
-	n.dueAtSweep = false
+	isChecked := n.isAheadOfSweep && !n.undoing.dueAtSweep
+	n.dueAtSweep, n.isAheadOfSweep = false, false
 	if n.undoing.dueAtSweep {
 		n.undoing.dueAtSweep = false
 		n.undoing.allowOnce()
@@ -58,7 +60,7 @@ func (m *Machine) visit(n *Node) {
 		n.askToCompute(cause)
 		m.touch(n)
 	}
-	if n.fresh && n.paused == "" {
+	if isChecked || n.fresh && n.paused == "" {
 		return
 	}
 	if due && n.work == nil {

@@ -18,6 +18,9 @@ import (
 // Nothing announces that a lock's holder has died, so a lock is polled for as long as it is held.
 const pollWhileHeld = 100 * time.Millisecond
 
+// rpmClosingTime is how long after its last write rpm is taken to have closed its database.
+const rpmClosingTime = 50 * time.Millisecond
+
 const dpkgFolder = "/var/lib/dpkg"
 
 // Work is what another program is doing. The zero value is none.
@@ -146,6 +149,15 @@ func (w *Watch) working(heedsPackages bool) Work {
 	return Work{}
 }
 
+// lingering draws a package operation out while rpm's database is still being written, which goes on for a
+// moment after the lock is released. What is checked afterwards then need not be checked again.
+func (w *Watch) lingering(last Work) Work {
+	if last.OnPackages && w.rpm.Places().WrittenSince(time.Now().Add(-rpmClosingTime)) {
+		return last
+	}
+	return Work{}
+}
+
 func (w *Watch) poke() {
 	wakeup.Send(w.look)
 }
@@ -158,7 +170,7 @@ func (w *Watch) follow() {
 		glimpsed := w.glimpsed
 		w.glimpsed = Work{}
 		w.mu.Unlock()
-		report(&working, cmp.Or(w.working(true), glimpsed), w.options.Working)
+		report(&working, cmp.Or(w.working(true), glimpsed, w.lingering(working)), w.options.Working)
 		report(&disabled, w.Disabled(), w.options.Disabled)
 
 		var poll <-chan time.Time

@@ -29,7 +29,7 @@ func rpmOwners(places rpmdb.Places) (pids []int) {
 		}
 	}
 	for _, path := range places.Locks {
-		// Asking for a shared lock passes over the readers, such as `rpmdb --exportdb`.
+		// Asking for a shared lock passes over those who only read.
 		if pid, isHeld := lockOwner(path, unix.F_RDLCK); isHeld {
 			pids = append(pids, pid)
 		}

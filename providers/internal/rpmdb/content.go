@@ -34,7 +34,8 @@ func (p Places) Content() []string {
 // WrittenSince reports whether a transaction has changed a database after the given time.
 func (p Places) WrittenSince(since time.Time) bool {
 	for _, path := range p.Content() {
-		if info, err := os.Stat(path); err == nil && info.ModTime().After(since) {
+		// A time that is yet to come is from before the clock was set back.
+		if info, err := os.Stat(path); err == nil && info.ModTime().After(since) && !info.ModTime().After(time.Now()) {
 			return true
 		}
 	}
