@@ -6,6 +6,7 @@ Taut.load('ruby/node.rb')
 Taut.load('ruby/whereabouts.rb')
 Taut.load('ruby/site.rb')
 Taut.load('ruby/transaction.rb')
+Taut.load('ruby/rpm_listing.rb')
 Taut.load('ruby/sync.rb')
 
 module Taut

@@ -24,6 +24,7 @@ module Taut
       FileUtils.mkdir_p(Puppet[:vardir], mode: 0o700) unless Puppet[:noop]
       read_firewall_once if Puppet[:noop]
       @site.release_joined_file(@refs.first)
+      RpmListing.mend if @resources.first.type == :package
       @editors.each(&:retrieve_resource)
       applied = @resources + @site.files_joined_by(@resources.first)
       transaction = Transaction.new(Excerpt.new(@site.catalog, applied), @site.catalog)
