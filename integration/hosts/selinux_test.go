@@ -70,7 +70,7 @@ func TestFilesGetTheirSELinuxContexts(t *testing.T) {
 	}
 	harness.WriteFile(t, fileContexts+".local", "/srv/real/.+ system_u:object_r:real_t:s0\n")
 	harness.WriteFile(t, "/opt/has-label", `import os, sys; sys.exit(b"file_t" not in os.getxattr(sys.argv[1], "security.selinux"))`)
-	apply := []string{"apply", "--vardir", t.TempDir(), "--detailed-exitcodes", "-e", `
+	apply := []string{"apply", "--vardir", t.TempDir(), "--puppet-version", "7", "--detailed-exitcodes", "-e", `
 		file {
 		  '/srv/new':        content => 'x', validate_cmd => '/usr/bin/python3 /opt/has-label %';
 		  '/srv/made':       ensure => directory;
@@ -133,6 +133,10 @@ func TestFilesGetTheirSELinuxContexts(t *testing.T) {
 	}
 	if again := harness.Run(t, harness.Taut, apply...); again.Status != 0 {
 		t.Errorf("a second run changed something: %v", again)
+	}
+	harness.Must(t, harness.Taut, "apply", "--vardir", t.TempDir(), "--puppet-version", "8", "-e", `file { '/srv/alias/file': }`)
+	if got := labelOf("/srv/real/file"); got != file {
+		t.Errorf("Puppet 8 goes by the path as it is declared, but the label is %q", got)
 	}
 }
 

@@ -74,7 +74,7 @@ func (f *file) planLabel(s *step, e *entry) error {
 	if e.real != e.at && s.action == keep {
 		fileType = unix.S_IFLNK
 	}
-	if s.context, err = f.wantedLabel(e.at, fileType, current); err != nil {
+	if s.context, err = f.wantedLabel(s.goal.path, e.at, fileType, current); err != nil {
 		return err
 	}
 	for _, part := range labelParts {
@@ -86,14 +86,17 @@ func (f *file) planLabel(s *step, e *entry) error {
 }
 
 // wantedLabel has the parts that are declared or have a default. It is zero on a file system without labels.
-func (f *file) wantedLabel(at *safefile.Place, fileType uint32, current safefile.Label) (safefile.Label, error) {
+func (f *file) wantedLabel(path string, at *safefile.Place, fileType uint32, current safefile.Label) (safefile.Label, error) {
 	var wanted safefile.Label
 	if keepsLabels, err := selinux.KeepsLabels(at); err != nil || !keepsLabels {
 		return wanted, err
 	}
 	if !f.labelling.ignoresDefaults {
+		if f.provider.settings.PuppetVersion < 8 {
+			path = at.Path() // Puppet 7 resolves the links on the way, and since 8.8 Puppet does not.
+		}
 		var err error
-		if wanted, err = f.policy.Default(at.Path(), fileType); err != nil {
+		if wanted, err = f.policy.Default(path, fileType); err != nil {
 			f.provider.warnOfLabels("some files get no default SELinux context", err)
 		}
 	}
@@ -123,7 +126,7 @@ func (j *job) prepareLabel() error {
 	label := j.context
 	if j.action == create {
 		var err error
-		if label, err = j.wantedLabel(j.entry.at, fileTypeOfNew[j.goal.ensure], safefile.Label{}); err != nil {
+		if label, err = j.wantedLabel(j.goal.path, j.entry.at, fileTypeOfNew[j.goal.ensure], safefile.Label{}); err != nil {
 			return err
 		}
 	}

@@ -113,6 +113,8 @@ type Settings struct {
 	SyncCommand string
 	// SyncTimeout bounds one request to the fallback. Zero means its default.
 	SyncTimeout time.Duration
+	// PuppetVersion is 7 or 8, and picks whose behaviour applies where they differ. Zero means 7.
+	PuppetVersion int
 	// Puppet holds the texts of the node's Puppet settings, and PuppetConf the path of its puppet.conf if
 	// it has one. They are for the fallback.
 	Puppet     map[string]string

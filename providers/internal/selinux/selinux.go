@@ -1,4 +1,4 @@
-// Package selinux finds the context that the SELinux policy gives a file, as matchpathcon(3) does.
+// Package selinux finds the context that the SELinux policy gives a file, as selabel_lookup(3) does.
 //
 // It reads the policy's file_contexts files itself. That needs neither cgo nor libselinux's tools, and a
 // look-up costs microseconds where a process would cost milliseconds. A Policy is those files as they were at one
@@ -38,8 +38,8 @@ type Policy struct {
 	rangeNames                         *rangeNames
 }
 
-// Default returns the context for a path that has no links in it, and a file type in S_IFMT bits. It is the
-// zero Label if the policy has none.
+// Default returns the context for a clean path and a file type in S_IFMT bits. It resolves no links, and
+// gives the zero Label if the policy has no default.
 func (p Policy) Default(path string, fileType uint32) (safefile.Label, error) {
 	path = p.distributionsAliases.apply(p.localAliases.apply(path))
 	var exact, wild []ruleIndex
