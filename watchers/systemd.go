@@ -15,19 +15,26 @@ import (
 // ErrNoSystemd is the answer on a machine that was not booted with systemd.
 var ErrNoSystemd = errors.New("systemd is not running on this machine")
 
+// HasSystemd reports whether the machine was booted with systemd.
+func HasSystemd() bool {
+	_, err := os.Stat("/run/systemd/system")
+	return err == nil
+}
+
 var errSystemdClosed = errors.New("the connection to systemd was closed")
 
 // reconnectPatience is how long a call waits for a systemd that is re-executing, or a bus that is restarting.
 const reconnectPatience = 20 * time.Second
 
 // Systemd reads and drives units, and reports their changes from systemd's signals. It connects on first
-// need, and again whenever the connection is lost.
+// need, and again whenever the connection is lost. While no signal can be had, it polls the units that are watched.
 type Systemd struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	keeper sync.WaitGroup
 	// buses are tried in order.
-	buses []systemdBus
+	buses  []systemdBus
+	poller *Poller
 
 	mu      sync.Mutex
 	keeping bool
@@ -35,14 +42,16 @@ type Systemd struct {
 	// fault says why there is no link. It is nil during the first attempt.
 	fault  error
 	lostAt time.Time
+	// deafness says why the link takes calls but brings no signals.
+	deafness error
 	// relinked is closed and replaced whenever link or fault changes.
 	relinked chan struct{}
 	watches  map[*UnitWatch]struct{}
 }
 
 // NewSystemd connects to nothing yet.
-func NewSystemd() *Systemd {
-	s := &Systemd{buses: []systemdBus{systemBus}, relinked: make(chan struct{}), watches: map[*UnitWatch]struct{}{}}
+func NewSystemd(poller *Poller) *Systemd {
+	s := &Systemd{buses: []systemdBus{systemBus}, poller: poller, relinked: make(chan struct{}), watches: map[*UnitWatch]struct{}{}}
 	if os.Geteuid() == 0 {
 		// The private socket needs no dbus, which may be missing, or be the very service to repair.
 		s.buses = []systemdBus{privateBus, systemBus}
@@ -70,6 +79,8 @@ type UnitWatch struct {
 	// wentDownInJob is set from when the unit goes down with a job pending until it comes up again.
 	wentDownInJob bool
 	crashed       bool
+	// poll is set while no signal can be had.
+	poll *Poll
 }
 
 // Watch calls notify, which must not block, whenever the unit should be read again. It passes the state
@@ -81,6 +92,7 @@ func (s *Systemd) Watch(name string, notify func(activeState string)) *UnitWatch
 	defer s.mu.Unlock()
 	s.watches[w] = struct{}{}
 	s.keep()
+	s.adjustPolling(w)
 	return w
 }
 
@@ -89,13 +101,7 @@ func (w *UnitWatch) Close() {
 	w.systemd.mu.Lock()
 	defer w.systemd.mu.Unlock()
 	delete(w.systemd.watches, w)
-}
-
-// Blind says why no signal can arrive, or is nil.
-func (w *UnitWatch) Blind() error {
-	w.systemd.mu.Lock()
-	defer w.systemd.mu.Unlock()
-	return w.systemd.fault
+	w.stopPolling()
 }
 
 // Crashed reports whether systemd has announced that the unit failed with no job under way. Only the job tells
@@ -128,7 +134,7 @@ func (s *Systemd) keep() {
 	if s.keeping || s.ctx.Err() != nil {
 		return
 	}
-	if _, err := os.Stat("/run/systemd/system"); err != nil {
+	if !HasSystemd() {
 		s.fault = ErrNoSystemd
 		return
 	}
@@ -141,14 +147,11 @@ func (s *Systemd) stayConnected() {
 	for pause := shortestPause; ; pause = min(2*pause, longestPause) {
 		link, err := dialSystemd(s.ctx, s.buses)
 		if err == nil {
-			s.setLink(link, nil)
-			for signal := range link.signals {
-				s.dispatch(signal)
-			}
+			s.listen(link)
 			link.close()
 			pause, err = shortestPause, errors.New("the connection was lost")
 		}
-		s.setLink(nil, fmt.Errorf("cannot reach systemd: %w", err))
+		s.setLink(nil, fmt.Errorf("cannot reach systemd: %w", err), nil)
 		select {
 		case <-time.After(pause):
 		case <-s.ctx.Done():
@@ -157,18 +160,43 @@ func (s *Systemd) stayConnected() {
 	}
 }
 
-func (s *Systemd) setLink(link *systemdLink, fault error) {
+// listen passes a link's signals on until it ends. If systemd has refused to send any, it asks again now and then.
+func (s *Systemd) listen(link *systemdLink) {
+	s.setLink(link, nil, link.refusal)
+	var retry <-chan time.Time
+	if link.refusal != nil {
+		retry = time.Tick(PollInterval)
+	}
+	for {
+		select {
+		case signal, isOpen := <-link.signals:
+			if !isOpen {
+				return
+			}
+			s.dispatch(signal)
+		case <-retry:
+			if link.subscribe(s.ctx) == nil {
+				s.setLink(link, nil, nil)
+				retry = nil
+			}
+		}
+	}
+}
+
+func (s *Systemd) setLink(link *systemdLink, fault, deafness error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.link != nil {
+	if s.link != nil && link == nil {
 		s.lostAt = time.Now()
 	}
-	if link != nil && s.fault != nil {
-		for w := range s.watches {
+	mayHaveMissed := link != nil && s.blindness() != nil
+	s.link, s.fault, s.deafness = link, fault, deafness
+	for w := range s.watches {
+		s.adjustPolling(w)
+		if mayHaveMissed {
 			w.notify("")
 		}
 	}
-	s.link, s.fault = link, fault
 	close(s.relinked)
 	s.relinked = make(chan struct{})
 }

@@ -3,8 +3,10 @@ package watchers
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	sd "github.com/coreos/go-systemd/v22/dbus"
@@ -39,6 +41,13 @@ type systemdLink struct {
 	// signals is closed when the connection ends.
 	signals chan *dbus.Signal
 	close   context.CancelFunc
+	bus     systemdBus
+	// hasMatch is set once the bus passes systemd's signals on to us.
+	hasMatch bool
+	// refusal is set if the first request for signals was refused, as a policy of the bus or of SELinux may do.
+	refusal error
+	// isOld is set once systemd has turned out to lack ListUnitsByNames.
+	isOld atomic.Bool
 }
 
 func dialSystemd(ctx context.Context, buses []systemdBus) (*systemdLink, error) {
@@ -57,7 +66,7 @@ func (bus systemdBus) link(ctx context.Context) (*systemdLink, error) {
 	// The sockets live as long as this context, so the dial is bounded by a timer and not by a deadline.
 	ctx, cancel := context.WithCancel(ctx)
 	defer time.AfterFunc(dialTimeout, cancel).Stop()
-	link := &systemdLink{signals: make(chan *dbus.Signal, 64), close: cancel}
+	link := &systemdLink{signals: make(chan *dbus.Signal, 64), close: cancel, bus: bus}
 	var err error
 	link.calls, err = sd.NewConnection(func() (*dbus.Conn, error) {
 		conn, err := bus.dial(ctx)
@@ -69,7 +78,15 @@ func (bus systemdBus) link(ctx context.Context) (*systemdLink, error) {
 	})
 	if err == nil {
 		link.raw.Signal(link.signals)
-		err = bus.subscribe(ctx, link)
+		err = link.subscribe(ctx)
+	}
+	if isRefusal(err) && link.calls != nil {
+		link.refusal = fmt.Errorf("systemd's signals are refused: %w", err)
+		err = nil
+	}
+	if err == nil {
+		// A handler that is already closed would never close our channel.
+		err = link.raw.Context().Err()
 	}
 	if err != nil {
 		cancel()
@@ -101,17 +118,16 @@ func (bus systemdBus) dial(ctx context.Context) (*dbus.Conn, error) {
 	}
 }
 
-func (bus systemdBus) subscribe(ctx context.Context, link *systemdLink) error {
-	if bus == systemBus {
-		if err := link.raw.AddMatchSignalContext(ctx, dbus.WithMatchSender(systemdName)); err != nil {
+func (l *systemdLink) subscribe(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
+	if l.bus == systemBus && !l.hasMatch {
+		if err := l.raw.AddMatchSignalContext(ctx, dbus.WithMatchSender(systemdName)); err != nil {
 			return err
 		}
+		l.hasMatch = true
 	}
-	if err := link.manager(ctx, "Subscribe").Err; err != nil {
-		return err
-	}
-	// A handler that is already closed would never close our channel.
-	return link.raw.Context().Err()
+	return l.manager(ctx, "Subscribe").Err
 }
 
 func (l *systemdLink) manager(ctx context.Context, method string, args ...any) *dbus.Call {

@@ -8,12 +8,18 @@ import (
 	"strings"
 )
 
-// UnitFolder is where the administrator's unit files, masks and enabling links go.
-const UnitFolder = "/etc/systemd/system"
+const (
+	// UnitFolder is where the administrator's unit files, masks and enabling links go.
+	UnitFolder = "/etc/systemd/system"
+	// RuntimeUnitFolder has those that last until the next boot.
+	RuntimeUnitFolder = "/run/systemd/system"
+)
 
 // unitFolders are in order of precedence.
 var unitFolders = []string{
-	UnitFolder, "/run/systemd/system", "/usr/local/lib/systemd/system", "/usr/lib/systemd/system", "/lib/systemd/system",
+	"/etc/systemd/system.control", "/run/systemd/system.control", "/run/systemd/transient", "/run/systemd/generator.early",
+	UnitFolder, "/etc/systemd/system.attached", RuntimeUnitFolder, "/run/systemd/system.attached", "/run/systemd/generator",
+	"/usr/local/lib/systemd/system", "/usr/lib/systemd/system", "/lib/systemd/system", "/run/systemd/generator.late",
 }
 
 // NeedsReload reports whether a unit's files differ from what systemd has loaded. systemd's own answer
@@ -36,16 +42,22 @@ func (s *Systemd) NeedsReload(ctx context.Context, id string) (bool, error) {
 	fragment, _ := values["FragmentPath"].(string)
 	dropIns, _ := values["DropInPaths"].([]string)
 	names := []string{id}
-	if prefix, _, isInstance := strings.Cut(id, "@"); isInstance {
-		names = append(names, prefix+"@"+filepath.Ext(id))
+	if template := TemplateOf(id); template != "" {
+		names = append(names, template)
 	}
 	return values["NeedDaemonReload"] == true || isShadowed(names, fragment) || hasNewDropIn(names, dropIns), nil
 }
 
-func isShadowed(names []string, fragment string) bool {
-	if strings.HasPrefix(fragment, "/run/systemd/transient/") || strings.HasPrefix(fragment, "/run/systemd/generator.early/") {
-		return false
+// TemplateOf gives the name of an instance's template, or is empty for a plain unit.
+func TemplateOf(name string) string {
+	prefix, _, isInstance := strings.Cut(name, "@")
+	if !isInstance {
+		return ""
 	}
+	return prefix + "@" + filepath.Ext(name)
+}
+
+func isShadowed(names []string, fragment string) bool {
 	loaded, _ := os.Stat(fragment)
 	for _, name := range names {
 		for _, folder := range unitFolders {

@@ -28,7 +28,7 @@ func writeUnit(t *testing.T, path string, lines ...string) {
 }
 
 func openSystemd(t *testing.T, buses ...systemdBus) *Systemd {
-	s := NewSystemd()
+	s := NewSystemd(new(Poller))
 	s.buses = buses
 	t.Cleanup(func() { _ = s.Close() })
 	return s
@@ -59,8 +59,8 @@ func TestSystemdSignalsSurviveReexecAndDbusRestart(t *testing.T) {
 					if err := s.Start(t.Context(), "other.service"); err != nil {
 						t.Fatalf("after %v: %v", upset, err)
 					}
-					if unit, err := s.Unit(t.Context(), "other.service"); !unit.Active() || unit.ID != "real.service" || watch.Blind() != nil {
-						t.Fatalf("after %v: %+v, %v, %v", upset, unit, err, watch.Blind())
+					if unit, err := s.Unit(t.Context(), "other.service"); !unit.Active() || unit.ID != "real.service" || watch.Sight().Blind != nil {
+						t.Fatalf("after %v: %+v, %v, %v", upset, unit, err, watch.Sight().Blind)
 					}
 					failures.Store(0)
 					systemctl(t, "kill", "--kill-whom=main", "--signal=KILL", "real")
@@ -140,7 +140,7 @@ func TestSystemdMissing(t *testing.T) {
 	}
 	s := openSystemd(t, privateBus)
 	_, err := s.Unit(t.Context(), "a.service")
-	if blind := s.Watch("a.service", func(string) {}).Blind(); !errors.Is(err, ErrNoSystemd) || !errors.Is(blind, ErrNoSystemd) {
+	if blind := s.Watch("a.service", func(string) {}).Sight().Blind; !errors.Is(err, ErrNoSystemd) || !errors.Is(blind, ErrNoSystemd) {
 		t.Errorf("got %v and %v", err, blind)
 	}
 }

@@ -28,26 +28,27 @@ func (u Unit) Active() bool {
 // AboutToRestart reports whether the unit has ended, and systemd is waiting out its RestartSec.
 func (u Unit) AboutToRestart() bool { return strings.HasPrefix(u.SubState, "auto-restart") }
 
-// Unit reads a unit's state. One that does not exist is inactive, with the LoadState "not-found".
+// Unit reads a unit's state. One that does not exist is inactive, with the LoadState "not-found". So is a name
+// that can never run, such as a template's, which has no ID either.
 func (s *Systemd) Unit(ctx context.Context, name string) (Unit, error) {
-	var found []sd.UnitStatus
+	var u sd.UnitStatus
 	err := s.call(ctx, func(ctx context.Context, link *systemdLink) (err error) {
-		found, err = link.calls.ListUnitsByNamesContext(ctx, []string{name})
+		u, err = link.status(ctx, name)
 		return err
 	})
 	if err != nil {
 		return Unit{}, err
 	}
-	if len(found) != 1 {
-		return Unit{}, fmt.Errorf("%q is not a valid name for a systemd unit", name)
+	if u.Name == "" {
+		return Unit{LoadState: "not-found", ActiveState: "inactive"}, nil
 	}
-	u := found[0]
 	s.follow(name, u.Path)
 	return Unit{u.Name, u.LoadState, u.ActiveState, u.SubState, u.JobType, u.JobId}, nil
 }
 
-// FileState is what `systemctl is-enabled` would print for a native unit, or empty if it has no file.
-// Unlike the unit's UnitFileState property, it is fresh before a reload.
+// FileState is what `systemctl is-enabled` would print for a native unit. It is empty if the unit has no file,
+// and "bad" if systemd cannot make sense of it, as when it is a link to nothing. Unlike the unit's UnitFileState
+// property, it is fresh before a reload.
 func (s *Systemd) FileState(ctx context.Context, name string) (string, error) {
 	var state string
 	err := s.call(ctx, func(ctx context.Context, link *systemdLink) error {
@@ -56,29 +57,37 @@ func (s *Systemd) FileState(ctx context.Context, name string) (string, error) {
 	switch busErrorName(err) {
 	case "org.freedesktop.DBus.Error.FileNotFound", systemdName + ".NoSuchUnit":
 		return "", nil
+	case "org.freedesktop.DBus.Error.AccessDenied", "org.freedesktop.DBus.Error.InteractiveAuthorizationRequired",
+		"org.freedesktop.DBus.Error.NoMemory", "org.freedesktop.DBus.Error.Timeout":
+		return "", err
+	}
+	if isRefusal(err) {
+		return "bad", nil // systemd passes on whatever errno it met, and which one differs between its versions.
 	}
 	return state, err
 }
 
 // ActiveTriggers names the socket, path and timer units that stand ready to start a unit.
 func (s *Systemd) ActiveTriggers(ctx context.Context, id string) ([]string, error) {
-	var triggers []sd.UnitStatus
+	var active []string
 	err := s.call(ctx, func(ctx context.Context, link *systemdLink) error {
 		property, err := link.calls.GetUnitPropertyContext(ctx, id, "TriggeredBy")
 		if err != nil {
 			return err
 		}
-		if names, _ := property.Value.Value().([]string); len(names) > 0 {
-			triggers, err = link.calls.ListUnitsByNamesContext(ctx, names)
+		names, _ := property.Value.Value().([]string)
+		active = nil
+		for _, name := range names {
+			trigger, err := link.status(ctx, name)
+			if err != nil {
+				return err
+			}
+			if trigger.ActiveState == "active" {
+				active = append(active, name)
+			}
 		}
-		return err
+		return nil
 	})
-	var active []string
-	for _, trigger := range triggers {
-		if trigger.ActiveState == "active" {
-			active = append(active, trigger.Name)
-		}
-	}
 	slices.Sort(active)
 	return active, err
 }
@@ -198,11 +207,27 @@ func (s *Systemd) Ending(ctx context.Context, id string) (Ending, error) {
 		properties, err = link.calls.GetAllPropertiesContext(ctx, id)
 		return err
 	})
-	switch conditions, _ := properties["Conditions"].([][]any); {
-	case len(conditions) > 0 && properties["ConditionResult"] == false:
+	conditions, _ := properties["Conditions"].([][]any)
+	commands, _ := properties["ExecCondition"].([][]any)
+	// Only newer versions count ExecCondition= towards ConditionResult. That is also false for a unit which
+	// systemd has unloaded since, as it does with an inactive one that nothing refers to.
+	wasSkipped := properties["ConditionResult"] == false || properties["Result"] == "exec-condition"
+	switch {
+	case wasSkipped && len(conditions)+len(commands) > 0:
 		return ConditionUnmet, err
 	case properties["Type"] == "oneshot":
 		return Oneshot, err
 	}
 	return StaysUp, err
+}
+
+// StopsWhenUnneeded reports whether systemd stops a unit as soon as no other needs it.
+func (s *Systemd) StopsWhenUnneeded(ctx context.Context, id string) (bool, error) {
+	var stops bool
+	err := s.call(ctx, func(ctx context.Context, link *systemdLink) error {
+		property, err := link.calls.GetUnitPropertyContext(ctx, id, "StopWhenUnneeded")
+		stops = err == nil && property.Value.Value() == true
+		return err
+	})
+	return stops, err
 }

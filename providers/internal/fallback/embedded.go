@@ -57,7 +57,7 @@ func newEmbedded(settings kit.Settings) *embedded {
 
 func (e *embedded) Close() error {
 	e.crew.disband()
-	return nil
+	return e.shared.services.Close()
 }
 
 func (e *embedded) Prepare(ctx context.Context, site *kit.Site, declarations []*graph.Resource) []kit.Prepared {

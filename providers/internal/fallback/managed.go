@@ -8,6 +8,7 @@ import (
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/internal/packagewatch"
+	"github.com/tautcm/taut/providers/internal/service"
 	"github.com/tautcm/taut/providers/resource"
 	"github.com/tautcm/taut/watchers"
 )
@@ -32,10 +33,15 @@ type managed struct {
 type sharedWatches struct {
 	firewall *firewallWatch
 	packages *packagewatch.Hub
+	services *service.Watchers
 }
 
 func newSharedWatches(settings kit.Settings) *sharedWatches {
-	return &sharedWatches{packages: packagewatch.New(settings.Files), firewall: &firewallWatch{files: settings.Files}}
+	return &sharedWatches{
+		firewall: &firewallWatch{files: settings.Files},
+		packages: packagewatch.New(settings.Files),
+		services: service.NewWatchers(settings),
+	}
 }
 
 // hides reports whether an attribute is Sensitive. What is watched is shown to users, so rules never see such a value.

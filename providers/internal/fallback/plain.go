@@ -40,7 +40,7 @@ func newPlain(settings kit.Settings) *plain {
 
 func (p *plain) Close() error {
 	p.crew.disband()
-	return nil
+	return p.shared.services.Close()
 }
 
 func (p *plain) Prepare(ctx context.Context, site *kit.Site, declarations []*graph.Resource) []kit.Prepared {

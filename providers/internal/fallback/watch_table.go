@@ -18,21 +18,21 @@ var watchRules = map[string]watchRule{
 	// Puppet's own types, for a resource that the native provider has handed on.
 	"concat_file":        watchNamedFiles,
 	"concat_fragment":    watchNothing,
-	"cron":               watchUnknown,
+	"cron":               watchCron,
 	"exec":               watchExec,
 	"file":               watchFile,
 	"file_line":          watchNamedFiles,
-	"group":              watchUnknown,
+	"group":              watchGroup,
 	"host":               watchNamedFiles,
 	"ini_setting":        watchNamedFiles,
 	"mount":              watchUnknown,
 	"package":            watchPackage,
 	"resources":          watchPurge,
-	"service":            watchUnknown,
+	"service":            watchService,
 	"ssh_authorized_key": watchNamedFiles,
 	"sshkey":             watchNamedFiles,
 	"tidy":               watchTidy,
-	"user":               watchUnknown,
+	"user":               watchUser,
 
 	// The kernel.
 	"firewall":       watchFirewallRule,
@@ -155,6 +155,12 @@ func watchPurge(m managed) kit.Watches {
 		return kit.Watches{m.shared.firewall.follow(firewallPlace{})}
 	case "package":
 		return watchPackagePurge(m)
+	case "cron":
+		return watchCron(m)
+	case "group":
+		return watchGroup(m)
+	case "user":
+		return watchUser(m)
 	case "yumrepo":
 		return watchYumRepository(m)
 	}

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -11,8 +12,8 @@ import (
 	"github.com/tautcm/taut/providers/resource"
 )
 
-// enabledStates are those for which `systemctl is-enabled` succeeds.
-var enabledStates = []string{"enabled", "enabled-runtime", "static", "alias", "generated", "transient"}
+// enabledStates are those for which `systemctl is-enabled` succeeds. Its manual lists "transient" too, wrongly.
+var enabledStates = []string{"enabled", "enabled-runtime", "static", "alias", "generated"}
 
 func (s *service) checkEnable(ctx context.Context) ([]resource.Change, error) {
 	if s.enable == "" {
@@ -41,9 +42,11 @@ func (s *service) checkEnable(ctx context.Context) ([]resource.Change, error) {
 
 func (s *service) fileState(ctx context.Context) (string, error) {
 	state, err := s.systemd.FileState(ctx, s.name)
-	script := filepath.Join("/etc/init.d", strings.TrimSuffix(s.name, ".service"))
-	if err != nil || state != "" && state != "generated" || !command.IsExecutable(script) {
+	if err != nil || state != "" && state != "generated" {
 		return state, err
+	}
+	if _, err := os.Stat(filepath.Join(initFolder, scriptName(s.name))); err != nil {
+		return state, nil
 	}
 	// Only systemctl knows about the links of an init script.
 	ask := command.Tool("systemctl", "is-enabled", "--", s.name)
@@ -61,7 +64,8 @@ func (s *service) applyEnable(ctx context.Context) error {
 	switch {
 	case s.enable == "false":
 		verbs = []string{"disable"}
-	case s.enable == masked && state == "":
+	case s.enable == masked && s.systemctl(ctx, "cat") != nil:
+		// It has no file to disable.
 		verbs = []string{"mask"}
 	case s.enable == masked:
 		verbs = []string{"disable", "mask"}

@@ -1,4 +1,6 @@
-// Package service provides the service type, for systemd's units and for services that bring their own commands.
+// Package service provides the service type. A service is one of systemd's units, which is read and driven
+// over systemd's bus and watched through its signals. On a machine without systemd, or with the provider base,
+// it is scripted: an init script or the manifest's own commands do the work, and its processes are polled.
 package service
 
 import (
@@ -16,7 +18,7 @@ import (
 
 // New returns the provider.
 func New(settings kit.Settings) kit.Provider {
-	return &provider{settings, watchers.NewSystemd(), kit.NewWarner(settings.Log)}
+	return &provider{settings, newSystemd(settings), kit.NewWarner(settings.Log)}
 }
 
 type provider struct {
@@ -50,11 +52,13 @@ func (p *provider) prepare(_ *kit.Site, declaration *graph.Resource) (resource.U
 		ensure = word
 	}
 	unit := resource.Unit{Traits: resource.Traits{ChecksUpstream: true}}
-	switch name := params.Text("provider"); name {
-	case "", "systemd":
+	switch name := params.Text("provider"); {
+	case name == "" && !watchers.HasSystemd():
+		unit.Resource, err = p.prepareInitScript(declaration, ensure, own)
+	case name == "" || name == "systemd":
 		unit.Resource, err = p.prepareUnit(declaration, ensure, own)
-	case "base":
-		unit.Resource, err = prepareScripted(params, ensure, own)
+	case name == "base":
+		unit.Resource, err = p.prepareBase(declaration, ensure, own)
 	default:
 		err = kit.Unsupported("the provider %s", name)
 	}
@@ -63,16 +67,26 @@ func (p *provider) prepare(_ *kit.Site, declaration *graph.Resource) (resource.U
 
 func (p *provider) prepareUnit(declaration *graph.Resource, ensure string, own ownCommands) (resource.Resource, error) {
 	name := declaration.Name()
-	if strings.ContainsAny(name, "*?[/") {
+	if !isPlainName(name) {
 		return nil, kit.Unsupported("a name that is a pattern or a path")
 	}
 	p.warner.NoEffect(declaration, "with systemd", "timeout", "flags", "control", "manifest", "logonaccount", "logonpassword")
 	enable, err := kit.Choice(declaration.Params, "enable", "", "true", "false", masked)
-	return &service{
-		systemd: p.systemd, files: p.settings.Files, yields: p.settings.Daemon,
-		name: UnitName(name), ensure: ensure, enable: enable, own: own,
-	}, err
+	s := &service{systemd: p.systemd, yields: p.settings.Daemon, name: UnitName(name), ensure: ensure, enable: enable, own: own}
+	s.watch = &unitWatch{systemd: p.systemd, name: s.name}
+	s.Watches = kit.Watches{s.watch}
+	if enable != "" {
+		s.Watches = append(s.Watches, watchLinks(p.settings.Files, s.name))
+	}
+	if own.status != "" && ensure != "" {
+		s.processes = newProcesses(p.settings, declaration)
+		s.Watches = append(s.Watches, s.processes.watches("what its status command finds")...)
+	}
+	return s, err
 }
+
+// isPlainName is false for a pattern or a path, which systemctl also takes.
+func isPlainName(name string) bool { return !strings.ContainsAny(name, "*?[/") }
 
 var unitSuffixes = []string{
 	".service", ".socket", ".target", ".device", ".mount", ".automount", ".swap", ".timer", ".path", ".slice", ".scope",

@@ -14,6 +14,11 @@ func (s *service) whyStateRecurs(ctx context.Context) (string, error) {
 	if s.spent == watchers.Oneshot {
 		return s.name + " is a oneshot service without RemainAfterExit", nil
 	}
+	if s.wasStarted && !s.hasRun && s.unit.ID != "" && s.unit.ActiveState == "inactive" {
+		if stops, err := s.systemd.StopsWhenUnneeded(ctx, s.unit.ID); err != nil || stops {
+			return s.name + " has StopWhenUnneeded, and no other unit needs it", err
+		}
+	}
 	if !s.wasStopped || !s.yields || s.unit.ID == "" {
 		return "", nil
 	}
@@ -21,7 +26,7 @@ func (s *service) whyStateRecurs(ctx context.Context) (string, error) {
 	if err != nil || len(triggers) == 0 {
 		return "", err
 	}
-	s.watchTriggers(triggers)
+	s.watch.watchTriggers(triggers)
 	return fmt.Sprintf("%s is started again by %s", s.name, strings.Join(triggers, " or ")), nil
 }
 

@@ -3,120 +3,125 @@ package service
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"strings"
+	"strconv"
 
 	"github.com/tautcm/taut/graph"
-	"github.com/tautcm/taut/providers/internal/command"
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/resource"
 )
 
-const running, stopped, masked = "running", "stopped", "mask"
-
-// ownCommands are the command lines that a manifest gives in place of the init system's.
-type ownCommands struct {
-	start, stop, restart, status string
-	sensitive                    bool
-}
-
-func (o ownCommands) execute(ctx context.Context, attribute, line string) (command.Result, error) {
-	result, err := command.Command{Argv: command.Line(line), Env: command.ManifestEnv(), Secret: o.sensitive}.Run(ctx)
-	switch {
-	case err == nil || ctx.Err() != nil:
-		return result, err
-	case o.sensitive:
-		return result, fmt.Errorf("its %s command could not be run", attribute)
-	}
-	return result, fmt.Errorf("its %s command could not be run: %w", attribute, err)
-}
-
-func (o ownCommands) run(ctx context.Context, attribute, line string) error {
-	result, err := o.execute(ctx, attribute, line)
-	if err != nil || result.Status == 0 {
-		return err
-	}
-	if output := strings.TrimSpace(result.Output); output != "" && !o.sensitive {
-		return fmt.Errorf("its %s command %s; it printed:\n%s", attribute, result.Ending(), output)
-	}
-	return fmt.Errorf("its %s command %s", attribute, result.Ending())
-}
-
-// state takes a status command that is missing, as it is once its package has gone, to mean stopped.
-func (o ownCommands) state(ctx context.Context) (string, error) {
-	result, err := o.execute(ctx, "status", o.status)
-	if err != nil && !command.Installed(command.Line(o.status)[0]) {
-		return stopped, nil
-	}
-	return stateWord(result.Status == 0), err
-}
-
-func stateWord(isRunning bool) string {
-	if isRunning {
-		return running
-	}
-	return stopped
-}
-
-// ensureChange takes a service that is not running for one that was stopped cleanly. Only systemd can say otherwise.
-func ensureChange(from, to string) resource.Change {
-	change := resource.Change{Property: "ensure", From: from, To: to}
-	if to == running {
-		change.Kind, change.Refreshes = resource.Stopped, true
-	}
-	return change
-}
-
-var restarted = resource.Change{Property: "ensure", Message: "restarted"}
-
-// A scripted service has no init system, only its own commands, so nothing can watch it.
+// A scripted service is run by its own commands, and by its init script for those that it lacks.
 type scripted struct {
-	ensure string
-	own    ownCommands
+	kit.Watches
+	ensure, enable string
+	own            ownCommands
+	// script is nil under the provider base, for which the service's own commands do everything.
+	script    *initScript
+	processes *processes
 }
 
-func prepareScripted(params graph.Params, ensure string, own ownCommands) (resource.Resource, error) {
-	own.start = cmp.Or(own.start, params.Text("binary"))
-	if own.start == "" || own.stop == "" || own.status == "" || params.Has("enable") {
+func (p *provider) prepareBase(declaration *graph.Resource, ensure string, own ownCommands) (resource.Resource, error) {
+	own.start = cmp.Or(own.start, declaration.Params.Text("binary"))
+	if own.start == "" || own.stop == "" || own.status == "" || declaration.Params.Has("enable") {
 		return nil, kit.Unsupported("the provider base with enable, or without all of start, stop and status,")
 	}
-	return scripted{ensure, own}, nil
+	return p.newScripted(declaration, ensure, own), nil
 }
 
-func (s scripted) Check(ctx context.Context, _ resource.Scope) ([]resource.Change, error) {
-	if s.ensure == "" {
-		return nil, nil
+func (p *provider) newScripted(declaration *graph.Resource, ensure string, own ownCommands) *scripted {
+	s := &scripted{ensure: ensure, own: own}
+	if ensure == "" {
+		return s
 	}
-	state, err := s.own.state(ctx)
-	if err != nil || state == s.ensure {
+	s.processes = newProcesses(p.settings, declaration)
+	if own.status != "" {
+		s.Watches = s.processes.watches("what its status command finds")
+	} else {
+		s.Watches = s.processes.watches("what its init script's status finds")
+	}
+	return s
+}
+
+// Check reports a wrong state alone, as Puppet does. Apply then sees to enable as well.
+func (s *scripted) Check(ctx context.Context, scope resource.Scope) ([]resource.Change, error) {
+	if s.ensure == "" {
+		return s.checkEnable(ctx)
+	}
+	state, err := s.state(ctx)
+	if err != nil {
 		return nil, err
+	}
+	if s.processes.isSettling(ctx, scope, state, s.ensure) || state == s.ensure {
+		return s.checkEnable(ctx)
 	}
 	return []resource.Change{ensureChange(state, s.ensure)}, nil
 }
 
-func (s scripted) Apply(ctx context.Context, changes []resource.Change) ([]resource.Change, error) {
-	attribute, line := "start", s.own.start
-	if s.ensure == stopped {
-		attribute, line = "stop", s.own.stop
+func (s *scripted) checkEnable(ctx context.Context) ([]resource.Change, error) {
+	if s.enable == "" {
+		return nil, nil
 	}
-	if err := s.own.run(ctx, attribute, line); err != nil {
+	isEnabled, err := s.script.isEnabled(ctx)
+	current := strconv.FormatBool(isEnabled)
+	if err != nil || current == s.enable {
 		return nil, err
 	}
-	return changes, nil
+	return []resource.Change{{Property: "enable", From: current, To: s.enable}}, nil
 }
 
-func (s scripted) Refresh(ctx context.Context) ([]resource.Change, error) {
-	state, err := s.own.state(ctx)
+func (s *scripted) Apply(ctx context.Context, changes []resource.Change) ([]resource.Change, error) {
+	var made []resource.Change
+	if len(changes) > 0 && changes[0].Property == "ensure" {
+		verb, own := "start", s.own.start
+		if s.ensure == stopped {
+			verb, own = "stop", s.own.stop
+		}
+		if err := s.drive(ctx, verb, own); err != nil {
+			return nil, err
+		}
+		made = append(made, changes[0])
+	}
+	enabling, err := s.checkEnable(ctx)
+	if err != nil || len(enabling) == 0 {
+		return made, err
+	}
+	if err := s.script.setEnabled(ctx, s.enable == "true"); err != nil {
+		return made, err
+	}
+	return append(made, enabling...), nil
+}
+
+func (s *scripted) Refresh(ctx context.Context) ([]resource.Change, error) {
+	state, err := s.state(ctx)
 	if err != nil || state == stopped {
 		return nil, err
 	}
-	if s.own.restart != "" {
-		err = s.own.run(ctx, "restart", s.own.restart)
-	} else if err = s.own.run(ctx, "stop", s.own.stop); err == nil {
-		err = s.own.run(ctx, "start", s.own.start)
+	if s.own.restart != "" || s.script != nil && s.script.hasRestart {
+		err = s.drive(ctx, "restart", s.own.restart)
+	} else if err = s.drive(ctx, "stop", s.own.stop); err == nil {
+		err = s.drive(ctx, "start", s.own.start)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return []resource.Change{restarted}, nil
+}
+
+func (s *scripted) state(ctx context.Context) (string, error) {
+	if s.own.status != "" {
+		return s.own.state(ctx)
+	}
+	return s.script.state(ctx)
+}
+
+func (s *scripted) drive(ctx context.Context, verb, own string) (err error) {
+	if own != "" {
+		err = s.own.run(ctx, verb, own)
+	} else {
+		err = s.script.run(ctx, verb)
+	}
+	if err == nil {
+		s.processes.noteAction(ctx)
+	}
+	return err
 }

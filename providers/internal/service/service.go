@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tautcm/taut/providers/internal/command"
+	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/resource"
 	"github.com/tautcm/taut/watchers"
 )
@@ -18,23 +19,29 @@ const jobPatience, autoRestartPatience = 10 * time.Minute, 10 * time.Second
 
 // A service is one of systemd's units.
 type service struct {
+	kit.Watches
 	systemd *watchers.Systemd
-	files   *watchers.Files
 	// yields is set in the daemon, which leaves others' work to finish.
 	yields               bool
 	name, ensure, enable string
 	own                  ownCommands
 
-	// unit is the latest reading. It is empty for a service with its own status command and no systemd.
+	// unit is the latest reading. It has no ID for a template, or if there is no systemd.
 	unit      watchers.Unit
 	busySince time.Time
 	// spent says why the unit is inactive by design after our start, which a signal must not repeat.
 	spent watchers.Ending
-	// wasStopped is set once we have stopped the unit.
-	wasStopped bool
+	// wasStopped and wasStarted are set once we have done that to the unit.
+	wasStopped, wasStarted bool
+	// hasRun is set if a check has found the unit up since we last started it, so that a start is a repair.
+	hasRun bool
+	// reloadedAt is when systemd was last reloaded for a start.
+	reloadedAt time.Time
 	// unmoved is how the unit's files stood after an enable or disable that did not have the declared result.
 	unmoved string
-	watch   watch
+	watch   *unitWatch
+	// processes is set for a service with its own status command.
+	processes *processes
 }
 
 // Check reports a wrong state alone, as Puppet does. Apply then sees to enable as well.
@@ -50,7 +57,10 @@ func (s *service) Check(ctx context.Context, scope resource.Scope) ([]resource.C
 	if s.unit.ActiveState != "inactive" || s.spent == watchers.ConditionUnmet && scope == resource.Everything {
 		s.spent = watchers.StaysUp
 	}
-	if state == s.ensure || s.spent == watchers.ConditionUnmet {
+	s.hasRun = s.hasRun || s.unit.Active() && s.unit.Job == ""
+	systemdAgrees := s.unit.LoadState == "loaded" && stateWord(s.unit.Active()) == state
+	isSettling := s.processes.isSettling(ctx, scope, state, s.ensure) && !systemdAgrees
+	if state == s.ensure || s.spent == watchers.ConditionUnmet || isSettling {
 		s.busySince = time.Time{}
 		s.watch.muted.Store(false)
 		return s.checkEnable(ctx)
@@ -81,7 +91,7 @@ func (s *service) crashed() bool {
 		return s.unit.AboutToRestart()
 	}
 	live, ourAttemptFailed := s.watch.live.Load(), s.watch.muted.Load()
-	return live == nil || ourAttemptFailed || live.unit.Crashed()
+	return live == nil || ourAttemptFailed || live.Crashed()
 }
 
 func (s *service) Apply(ctx context.Context, changes []resource.Change) ([]resource.Change, error) {
@@ -174,6 +184,7 @@ func (s *service) muting(ctx context.Context, act func(context.Context) error) e
 	}
 	s.watch.muted.Store(false)
 	s.busySince = time.Time{}
+	s.processes.noteAction(ctx)
 	if !s.yields || s.unit.ID == "" || s.ensure != running {
 		return nil
 	}
@@ -188,16 +199,33 @@ func (s *service) muting(ctx context.Context, act func(context.Context) error) e
 }
 
 func (s *service) start(ctx context.Context) error {
+	if err := s.reload(ctx, s.own.start == "" && s.mayBeUnknownToSystemd()); err != nil {
+		return err
+	}
 	if s.own.start == "" && s.unit.LoadState == "masked" {
 		if err := s.systemctl(ctx, "unmask"); err != nil {
 			return err
 		}
 	}
-	return s.launch(ctx, "start", s.own.start, s.systemd.Start)
+	s.hasRun = false
+	err := s.drive(ctx, "start", s.own.start, s.systemd.Start)
+	s.wasStarted = err == nil
+	return err
+}
+
+// mayBeUnknownToSystemd reports whether a start calls for a reload, whatever the unit's own files say. Puppet
+// reloads before every start, and code relies on that for init scripts, generators and the units that this one
+// pulls in. A repair does without, and so do the quick retries of a start that fails.
+func (s *service) mayBeUnknownToSystemd() bool {
+	const pause = 25 * time.Minute
+	return s.unit.LoadState == "not-found" || !s.hasRun && time.Since(s.reloadedAt) > pause
 }
 
 func (s *service) restart(ctx context.Context) error {
-	return s.launch(ctx, "restart", s.own.restart, s.systemd.Restart)
+	if err := s.reload(ctx, false); err != nil {
+		return err
+	}
+	return s.drive(ctx, "restart", s.own.restart, s.systemd.Restart)
 }
 
 func (s *service) stop(ctx context.Context) error {
@@ -212,18 +240,25 @@ func (s *service) stop(ctx context.Context) error {
 
 type job func(ctx context.Context, name string) error
 
-// launch runs the unit as it now is on disk.
-func (s *service) launch(ctx context.Context, verb, own string, standard job) error {
-	if s.unit.ID != "" {
-		stale, err := s.systemd.NeedsReload(ctx, s.unit.ID)
-		if stale {
-			err = s.systemd.Reload(ctx)
-		}
-		if err != nil {
-			return fmt.Errorf("reloading systemd's unit files: %w", err)
+// reload has systemd read its unit files again if this unit's have changed, or regardless.
+func (s *service) reload(ctx context.Context, regardless bool) error {
+	if s.unit.ID == "" {
+		return nil
+	}
+	if !regardless {
+		if stale, err := s.systemd.NeedsReload(ctx, s.unit.ID); err != nil || !stale {
+			return err
 		}
 	}
-	return s.drive(ctx, verb, own, standard)
+	if err := s.systemd.Reload(ctx); err != nil {
+		return fmt.Errorf("reloading systemd's unit files: %w", err)
+	}
+	s.reloadedAt = time.Now()
+	unit, err := s.systemd.Unit(ctx, s.name)
+	if err == nil {
+		s.unit = unit
+	}
+	return err
 }
 
 func (s *service) drive(ctx context.Context, verb, own string, standard job) error {
