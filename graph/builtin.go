@@ -7,7 +7,7 @@ import (
 
 var builtinSchemas = []*Schema{
 	fileSchema, concatFileSchema, concatFragmentSchema, tidySchema, filebucketSchema,
-	execSchema, serviceSchema, packageSchema, userSchema, groupSchema,
+	execSchema, serviceSchema, packageSchema, userSchema, groupSchema, mountSchema,
 	hostSchema, sshkeySchema, sshAuthorizedKeySchema, cronSchema, fileLineSchema, iniSettingSchema,
 	notifySchema, anchorSchema, stageSchema, scheduleSchema, resourcesSchema,
 }

@@ -35,7 +35,7 @@ func TestTypesAndFactsOfKnownReleases(t *testing.T) {
 		return
 	}
 	// The apply cases were recorded with Debian's modules, so those have to be known.
-	modules := []string{"concat", "cron_core", "host_core", "inifile", "sshkeys_core", "stdlib"}
+	modules := []string{"concat", "cron_core", "host_core", "inifile", "mount_core", "sshkeys_core", "stdlib"}
 	testenv.Modules(t, modules...)
 	for _, module := range modules {
 		dir := testenv.SystemModules + "/" + module

@@ -13,6 +13,7 @@ var lineAttributes = map[string][]string{
 	"File_line":          {"line"},
 	"Host":               {"name", "ip", "host_aliases", "comment"},
 	"Ini_setting":        {"section", "setting", "value", "key_val_separator", "section_prefix", "section_suffix", "indent_char"},
+	"Mount":              {"name", "device", "dump", "pass"},
 	"Ssh_authorized_key": {"name", "key", "options"},
 	"Sshkey":             {"name", "key", "host_aliases"},
 }

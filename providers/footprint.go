@@ -11,6 +11,7 @@ import (
 
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/providers/internal/concat"
+	"github.com/tautcm/taut/providers/internal/mount"
 	"github.com/tautcm/taut/providers/internal/service"
 	"github.com/tautcm/taut/providers/resource"
 )
@@ -52,6 +53,10 @@ func footprintOf(ctx context.Context, unit *resource.Unit) resource.Footprint {
 	case "Tidy":
 		footprint.Path, footprint.Reach = filepath.Clean(declaration.Name()), resource.Tidying
 		footprint.Likeness = "a tidy of " + footprint.Path
+	case "Mount":
+		footprint.Path, footprint.Reach = mount.Point(declaration), resource.Mounting
+		footprint.Edits = editsOf(ctx, unit)
+		footprint.MayEditAnything = graph.HasDeferred(params.Get("target"))
 	case "Exec":
 		// A command line may hold a secret, and pauses are stored.
 		footprint.Likeness = fmt.Sprintf("the command %x", sha256.Sum256([]byte(declaration.Name())))

@@ -158,6 +158,7 @@ func (l *lateCatalog) complete(ctx context.Context, declaration *graph.Resource,
 	complete := site.Find(declaration.Ref)
 	result := l.registry.prepareOne(ctx, site, complete)
 	result.Unit.Declaration = complete
+	mountPoints(site).mark(&result.Unit)
 	return result.Unit, result.Err
 }
 

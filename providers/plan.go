@@ -27,7 +27,12 @@ func (r *Registry) Prepare(ctx context.Context, site *Site) ([]resource.Unit, er
 			results[i].Unit.Schedule, results[i].Err = schedule.Of(site, declaration)
 		}
 	}
-	return assemble(declarations, results)
+	units, err := assemble(declarations, results)
+	points := mountPoints(site)
+	for i := range units {
+		points.mark(&units[i])
+	}
+	return units, err
 }
 
 // applied lists the declarations that are not containers.

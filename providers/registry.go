@@ -21,6 +21,7 @@ import (
 	"github.com/tautcm/taut/providers/internal/file"
 	"github.com/tautcm/taut/providers/internal/group"
 	"github.com/tautcm/taut/providers/internal/kit"
+	"github.com/tautcm/taut/providers/internal/mount"
 	"github.com/tautcm/taut/providers/internal/notify"
 	"github.com/tautcm/taut/providers/internal/packages"
 	"github.com/tautcm/taut/providers/internal/resources"
@@ -71,6 +72,7 @@ func NewRegistry(settings Settings) *Registry {
 			"Anchor":  anchor.New(settings),
 			"Exec":    exec.New(settings),
 			"Group":   group.New(settings),
+			"Mount":   mount.New(settings),
 			"Package": packages.New(settings),
 			"User":    user.New(settings),
 			"Notify":  notify.New(settings),

@@ -14,7 +14,7 @@ import (
 )
 
 func TestAValueRefusesTheCatalogOnlyIfItDoesInPuppet(t *testing.T) {
-	modules := []string{"cron_core", "host_core", "sshkeys_core", "stdlib"}
+	modules := []string{"cron_core", "host_core", "mount_core", "sshkeys_core", "stdlib"}
 	testenv.Programs(t, "puppet", "ruby", "crontab")
 	testenv.Modules(t, modules...)
 	if !testenv.InHost(t) {

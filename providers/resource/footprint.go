@@ -38,4 +38,6 @@ const (
 	Removal
 	// Tidying is whatever no unit declares, at the Path or beneath it.
 	Tidying
+	// Mounting is what is mounted on the folder. The folder and what is in it are for other units to declare.
+	Mounting
 )

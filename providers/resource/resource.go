@@ -170,6 +170,9 @@ type Traits struct {
 	// Mount and Directory mark what others lie in. They are checked before a repair downstream creates or
 	// runs anything, and a Mount that cannot be put right blocks that repair.
 	Mount, Directory bool
+	// OnMount marks a resource whose Path is at or beneath a Mount's directory. Even its content, owner or mode
+	// waits for the look upstream, since they seem wrong in the bare directory when the volume is gone.
+	OnMount bool
 	// KeepsOrder marks a part of a firewall, where a repair out of turn can lock everyone out. Such resources are
 	// repaired in Puppet's order among themselves, and not while one that they depend on has failed.
 	KeepsOrder bool

@@ -81,7 +81,7 @@ func createsOrRuns(n *Node, changes []resource.Change) bool {
 // mustLookUpstream decides whether a repair that is due has to wait for what is upstream, and arranges
 // for it to be checked again if so.
 func (m *Machine) mustLookUpstream(n *Node, changes []resource.Change) bool {
-	if n.fresh || !createsOrRuns(n, changes) {
+	if n.fresh || !createsOrRuns(n, changes) && !n.traits().OnMount {
 		return false
 	}
 	f := &n.footing

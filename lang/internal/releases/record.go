@@ -32,6 +32,9 @@ var subjectsByModule = map[string][]subject{
 			"puppet/util/ini_file.rb", "puppet/util/ini_file/section.rb", "puppet/util/external_iterator.rb",
 		}},
 	},
+	"puppetlabs-mount_core": {
+		{Type, "mount", []string{"puppet/type/mount.rb", "puppet/provider/mount.rb", "puppet/provider/mount/parsed.rb"}},
+	},
 	"puppetlabs-sshkeys_core": {
 		{Type, "sshkey", []string{"puppet/type/sshkey.rb", "puppet/provider/sshkey/parsed.rb"}},
 		{Type, "ssh_authorized_key", []string{"puppet/type/ssh_authorized_key.rb", "puppet/provider/ssh_authorized_key/parsed.rb"}},

@@ -59,6 +59,11 @@ func (r *Resource[D]) Declared(site *kit.Site, declaration *graph.Resource) *Res
 	return r
 }
 
+// HasHeldSecret reports whether the entry has a Sensitive value, or the file at a path has ever held one.
+func (r *Resource[D]) HasHeldSecret(path string) bool {
+	return r.secret != nil || secrets.Marks{Vardir: r.kind.Settings.Vardir}.Cover(path)
+}
+
 // Unit returns the unit of a declared entry in a plain file.
 func (k *Kind[D]) Unit(site *kit.Site, declaration *graph.Resource, entry Entry[D], path string) resource.Unit {
 	return k.unitOf(k.ResourceIn(entry, path).Declared(site, declaration), path)

@@ -44,7 +44,7 @@ func (r *Record) Edit(ctx context.Context, session *Session[*Table]) ([]resource
 	changes, err := r.merge(layout, fields)
 	switch {
 	case err != nil:
-		return nil, err
+		return session.cannotWrite(err)
 	case changes != nil && r.isWrittenAsDeclared(target.Document, fields):
 		return nil, nil
 	case found == nil:
@@ -58,6 +58,18 @@ func (r *Record) Edit(ctx context.Context, session *Session[*Table]) ([]resource
 		target.Edit().replace(found, fields)
 	}
 	return changes, nil
+}
+
+// Find returns the fields that the record has now, or nil if there is no such record.
+func (r *Record) Find(ctx context.Context, session *Session[*Table]) ([]string, error) {
+	target, err := session.Open(ctx, r.Target)
+	if err != nil {
+		return nil, err
+	}
+	if _, found := r.locate(ctx, session, target); found != nil {
+		return found.fields, nil
+	}
+	return nil, nil
 }
 
 // isWrittenAsDeclared finds a record that does not read back as itself, as one with a line break in a

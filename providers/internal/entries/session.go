@@ -111,6 +111,16 @@ func (o *Opened[D]) IsAwaited() bool {
 	return o.Missing && o.session.checking && o.session.kind.lastAccess(o.store) != nil
 }
 
+// cannotWrite is an Entry's result for an entry that lacks a part. Puppet finds that out only as it writes, by
+// when its exit status has counted the change, so a one-off check passes it too.
+func (s *Session[D]) cannotWrite(flaw error) ([]resource.Change, error) {
+	attempt := s.kind.attempted(Created())
+	if s.checking && attempt != nil {
+		return Created(), nil
+	}
+	return attempt, flaw
+}
+
 // run has a member edit the documents. What it found in a file that has ever held a Sensitive value
 // stays out of its changes.
 func (s *Session[D]) run(ctx context.Context, member int, r *Resource[D]) (result resource.Result) {

@@ -58,6 +58,17 @@ func (t *Table) find(key string) *row {
 	return nil
 }
 
+// Keys lists the key of each record, in order.
+func (t *Table) Keys() []string {
+	var keys []string
+	for _, r := range t.rows {
+		if r.fields != nil && !r.removed {
+			keys = append(keys, r.key)
+		}
+	}
+	return keys
+}
+
 func (t *Table) remove(r *row) {
 	r.removed = true
 	t.byKey[r.key] = slices.DeleteFunc(t.byKey[r.key], func(other *row) bool { return other == r })

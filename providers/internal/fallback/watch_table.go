@@ -7,6 +7,7 @@ import (
 	"github.com/tautcm/taut/providers/internal/guards"
 	"github.com/tautcm/taut/providers/internal/kernel"
 	"github.com/tautcm/taut/providers/internal/kit"
+	"github.com/tautcm/taut/providers/internal/mount"
 )
 
 // A watchRule says where the real state of a type's resources is. It must name all of that state: a part
@@ -25,7 +26,7 @@ var watchRules = map[string]watchRule{
 	"group":              watchGroup,
 	"host":               watchNamedFiles,
 	"ini_setting":        watchNamedFiles,
-	"mount":              watchUnknown,
+	"mount":              watchMount,
 	"package":            watchPackage,
 	"resources":          watchPurge,
 	"service":            watchService,
@@ -153,6 +154,8 @@ func watchPurge(m managed) kit.Watches {
 	switch m.name() {
 	case "firewall", "firewallchain":
 		return kit.Watches{m.shared.firewall.follow(firewallPlace{})}
+	case "mount":
+		return kit.Watches{mount.WatchAll(), m.files("/etc/fstab")}
 	case "package":
 		return watchPackagePurge(m)
 	case "cron":

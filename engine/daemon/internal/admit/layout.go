@@ -90,7 +90,7 @@ func (l *Layout) Owner(path string) *graph.Resource {
 
 func (l *Layout) ownerAt(spelling string) *graph.Resource {
 	for _, footprint := range l.byPath[spelling] {
-		if footprint.Reach != resource.Tidying {
+		if footprint.Reach != resource.Tidying && footprint.Reach != resource.Mounting {
 			return footprint.Declaration
 		}
 	}
@@ -125,7 +125,7 @@ func (l *Layout) selectWriters(chosen Selection, spelling string) {
 		for _, footprint := range l.byPath[at] {
 			var reaches bool
 			switch footprint.Reach {
-			case resource.Itself:
+			case resource.Itself, resource.Mounting:
 				reaches = at == spelling
 			case resource.Tree:
 				reaches = !isShielded

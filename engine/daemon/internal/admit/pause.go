@@ -96,7 +96,7 @@ func (l *Layout) learn(pause *Pause) {
 }
 
 func (l *Layout) thingOf(footprint *resource.Footprint) Thing {
-	if footprint.Path == "" || footprint.Reach == resource.Tidying {
+	if footprint.Path == "" || footprint.Reach == resource.Tidying || footprint.Reach == resource.Mounting {
 		return Thing{Name: footprint.Name, Likeness: footprint.Likeness, Purger: footprint.Purger, Edits: footprint.Edits}
 	}
 	thing := Thing{Name: footprint.Name, Path: footprint.Path, Edits: footprint.Edits}

@@ -1,0 +1,2 @@
+umount --lazy /srv/t/outer
+rm /srv/t/trigger
