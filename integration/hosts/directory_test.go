@@ -107,3 +107,22 @@ func TestPurgeRunsNoToolForADirectorysUser(t *testing.T) {
 		t.Errorf("userdel was run for:\n%s", deleted)
 	}
 }
+
+// Red Hat 8 asks sssd first, which answers for local accounts too, and learns of an edit a moment after taut does.
+func TestAccountIsCheckedAgainOnceACacheHasCaughtUp(t *testing.T) {
+	t.Parallel()
+	if !testenv.InHost(t, "--no-systemd") {
+		return
+	}
+	harness.Shell(t, "useradd --shell /bin/sh app; cp /etc/passwd /srv/cache")
+	harness.WriteFile(t, "/etc/nsswitch.conf", "passwd: sss files\ngroup: files\n")
+	harness.WriteFile(t, "/usr/bin/getent", "#!/bin/sh\necho >>/srv/asked\ngrep \"^$3:\" /srv/cache || exit 2\n")
+	harness.Shell(t, "chmod +x /usr/bin/getent")
+	daemon := harness.StartDaemon(t, t.TempDir(), "-e", `user { 'app': shell => '/bin/sh' }`)
+	daemon.Wait()
+	harness.Shell(t, "rm /srv/asked; sed -i '/^app:/s|/bin/sh|/bin/false|' /etc/passwd")
+	testenv.Eventually(t, "the check", func() bool { return harness.ContentOf("/srv/asked") != "" })
+	daemon.Wait()
+	harness.Shell(t, "cp /etc/passwd /srv/cache")
+	daemon.WaitForLog("shell would change from /bin/false to /bin/sh")
+}

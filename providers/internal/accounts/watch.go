@@ -67,6 +67,7 @@ func (w *watch) wakeAgain(wake func()) {
 
 // Mark implements resource.Marker.
 func (w *watch) Mark() {
+	w.paths.Mark()
 	file, _ := w.db.local() // The check reports a file that cannot be read.
 	// Debian lists systemd on every machine, where it has only the users of running services.
 	isRemote := func(source string) bool {

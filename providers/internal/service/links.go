@@ -52,6 +52,15 @@ func (w *linkWatch) concernsUnit(path string) bool {
 	return strings.Contains(path, ".wants") || strings.Contains(path, ".requires") || strings.Contains(path, ".upholds")
 }
 
+// Mark implements resource.Marker.
+func (w *linkWatch) Mark() {
+	if live := w.live.Load(); live != nil {
+		for _, subscription := range *live {
+			subscription.Mark()
+		}
+	}
+}
+
 func (w *linkWatch) Unwatch() {
 	if live := w.live.Swap(nil); live != nil {
 		for _, subscription := range *live {

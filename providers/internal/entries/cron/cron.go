@@ -46,5 +46,6 @@ type watchedJob struct {
 }
 
 func (j watchedJob) Watch(wake func())          { j.spool.Watch(wake) }
+func (j watchedJob) Mark()                      { j.spool.Mark() }
 func (j watchedJob) Unwatch()                   { j.spool.Unwatch() }
 func (j watchedJob) Watching() []watchers.Sight { return j.spool.Watching() }

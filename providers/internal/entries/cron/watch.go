@@ -64,6 +64,16 @@ func (w *spoolWatch) isNews(path string) bool {
 	return last == nil || !os.SameFile(info, last) || info.Size() != last.Size() || !info.ModTime().Equal(last.ModTime())
 }
 
+// Mark implements resource.Marker.
+func (w *spoolWatch) Mark() {
+	w.mutex.Lock()
+	subscriptions := w.subscriptions
+	w.mutex.Unlock()
+	for _, subscription := range subscriptions {
+		subscription.Mark()
+	}
+}
+
 func (w *spoolWatch) Unwatch() {
 	w.mutex.Lock()
 	subscriptions := w.subscriptions
