@@ -90,12 +90,8 @@ func TestSystemdUnitsReadAlikeWithoutListUnitsByNames(t *testing.T) {
 		state, _ := exec.CommandContext(t.Context(), "systemctl", "is-active", "slow").Output()
 		return string(state) == "activating\n"
 	})
-	recent, old := openSystemd(t, privateBus), openSystemd(t, privateBus)
-	link, err := old.connected(t.Context(), nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	link.isOld.Store(true)
+	denyOnBus(t, "ListUnitsByNames")
+	recent, old := openSystemd(t, privateBus), openSystemd(t, systemBus)
 	for name, state := range map[string]string{
 		"real.service": "active", "other.service": "active", "slow.service": "activating", "masked.service": "inactive",
 		"missing.service": "inactive", "job@.service": "inactive", "job@a.service": "inactive",

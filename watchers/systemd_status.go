@@ -11,6 +11,7 @@ import (
 const (
 	unknownMethod = "org.freedesktop.DBus.Error.UnknownMethod"
 	invalidArgs   = "org.freedesktop.DBus.Error.InvalidArgs"
+	accessDenied  = "org.freedesktop.DBus.Error.AccessDenied"
 	unknownObject = "org.freedesktop.DBus.Error.UnknownObject"
 )
 
@@ -22,7 +23,8 @@ func (l *systemdLink) status(ctx context.Context, name string) (sd.UnitStatus, e
 	}
 	found, err := l.calls.ListUnitsByNamesContext(ctx, []string{name})
 	switch refusal := busErrorName(err); {
-	case refusal == unknownMethod:
+	case refusal == unknownMethod, refusal == accessDenied:
+		// An old bus policy denies ordinary users every method that it does not list.
 		l.isOld.Store(true)
 		return l.statusFromProperties(ctx, name)
 	case refusal == invalidArgs:

@@ -57,7 +57,7 @@ func (s *Systemd) FileState(ctx context.Context, name string) (string, error) {
 	switch busErrorName(err) {
 	case "org.freedesktop.DBus.Error.FileNotFound", systemdName + ".NoSuchUnit":
 		return "", nil
-	case "org.freedesktop.DBus.Error.AccessDenied", "org.freedesktop.DBus.Error.InteractiveAuthorizationRequired",
+	case accessDenied, "org.freedesktop.DBus.Error.InteractiveAuthorizationRequired",
 		"org.freedesktop.DBus.Error.NoMemory", "org.freedesktop.DBus.Error.Timeout":
 		return "", err
 	}
