@@ -1,12 +1,8 @@
 package engine
 
 import (
-	"cmp"
-	"strings"
-
 	"github.com/tautcm/taut/engine/internal/sched"
 	"github.com/tautcm/taut/graph"
-	"github.com/tautcm/taut/internal/plural"
 	"github.com/tautcm/taut/providers/resource"
 )
 
@@ -26,63 +22,31 @@ type Snapshot struct {
 // Status describes one resource.
 type Status struct {
 	sched.Standing
-	watcher resource.Watcher
-}
-
-// Watching says what is watched for the resource, which is nothing if only the periodic check covers
-// it. The error says why a watcher is blind.
-func (s Status) Watching() (what string, blind error) {
-	if s.watcher == nil {
-		return "", nil
-	}
-	var names []string
-	for _, sight := range s.watcher.Watching() {
-		names, blind = append(names, sight.What), cmp.Or(blind, sight.Blind)
-	}
-	return strings.Join(names, ", "), blind
-}
-
-// IsPolled reports whether drift would go unnoticed until the periodic check.
-func (s Status) IsPolled() bool {
-	if s.watcher == nil {
-		// One that has not had its turn yet starts to watch when it does.
-		return s.NeedsWatch && !s.Watchable
-	}
-	what, blind := s.Watching()
-	return s.NeedsWatch && (what == "" || blind != nil)
-}
-
-// Blindness says in one line which watchers cannot see, or is empty.
-func (s Snapshot) Blindness() string {
-	count, first := 0, ""
-	for _, status := range s.Resources {
-		if _, blind := status.Watching(); blind != nil {
-			if count++; count == 1 {
-				first = status.Declaration.Ref.String() + ": " + blind.Error()
-			}
-		}
-	}
-	if count == 0 {
-		return ""
-	}
-	return plural.Count(count, "resource") + " not watched, and left to the periodic check; the first is " + first
+	Watching   Watching
+	hasWatcher bool
 }
 
 // Snapshot describes every resource. After Stop it is empty.
 func (e *Engine) Snapshot() Snapshot {
 	snapshot := Snapshot{DAG: &graph.DAG{}}
+	var watchers []*resource.Watcher
 	e.call(func() {
 		snapshot = Snapshot{DAG: e.machine.Plan().DAG, Settled: e.machine.Settled(), Hold: e.machine.Held(), Work: e.machine.Work()}
 		for node, standing := range e.machine.Standings {
-			status := Status{Standing: standing}
+			var watcher *resource.Watcher
 			if w := e.workers[node]; w != nil {
-				if watcher := w.watcher.Load(); watcher != nil {
-					status.watcher = *watcher
-				}
+				watcher = w.watcher.Load()
 			}
-			snapshot.Resources = append(snapshot.Resources, status)
+			snapshot.Resources = append(snapshot.Resources, Status{Standing: standing, hasWatcher: watcher != nil})
+			watchers = append(watchers, watcher)
 		}
 	})
+	// The watchers are asked here, so that the scheduler waits for none of them.
+	for i, watcher := range watchers {
+		if watcher != nil {
+			snapshot.Resources[i].Watching = (*watcher).Watching()
+		}
+	}
 	return snapshot
 }
 

@@ -10,6 +10,8 @@ import (
 const (
 	// PollInterval is how often the Poller runs every probe.
 	PollInterval = 30 * time.Second
+	// PollIntervalText is that in users' words.
+	PollIntervalText = "30 s"
 	// probeLimit is how long a probe may take before it counts as hung.
 	probeLimit = 10 * time.Second
 	// markPatience is how long a subscriber waits for a probe.

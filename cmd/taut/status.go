@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tautcm/taut/engine/api"
-	"github.com/tautcm/taut/internal/plural"
 )
 
 // The exit statuses of a monitoring plugin.
@@ -84,9 +83,7 @@ func describeStatus(status api.Status) string {
 	if status.Bus != nil {
 		p.line(0, "bus", fmt.Sprintf("%s; exports %d, collects %d", status.Bus.State, status.Bus.Exports, status.Bus.Collected))
 	}
-	if status.Polled > 0 {
-		p.line(0, "polled", plural.Count(status.Polled, "resource")+", checked only each run interval")
-	}
+	p.watchCounts(status)
 	for _, work := range status.Running {
 		p.line(0, "running", describeWork(work))
 	}
@@ -103,7 +100,13 @@ func describeStatus(status api.Status) string {
 	for _, fault := range status.Faults {
 		p.line(0, "fault", fault)
 	}
+	for _, notice := range status.Notices {
+		p.line(0, "notice", notice)
+	}
 	for _, r := range status.Resources {
+		if isOnlyPolled(r) {
+			continue
+		}
 		p.WriteString("\n")
 		p.line(0, "", r.Ref)
 		p.standing(r)
@@ -132,7 +135,7 @@ func (p *page) standing(r api.ResourceStatus) {
 	if r.RefreshOwed {
 		p.line(1, "refresh", "owed")
 	}
-	p.line(1, "unwatched", r.Unwatched)
+	p.blindness(r)
 }
 
 func spaced(word string) string { return strings.ReplaceAll(word, "_", " ") }

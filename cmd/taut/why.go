@@ -97,7 +97,7 @@ func describeExplanation(vardir string, why api.Explanation) string {
 	p.line(1, "inside", strings.Join(why.Containers, ", "))
 	p.relations(why.WaitsFor, "waits for", "refreshed by")
 	p.relations(why.Precedes, "comes before", "refreshes")
-	p.line(1, "watches", why.Watching)
+	p.watches(why.ResourceStatus)
 	if len(why.History) > 0 {
 		p.WriteString("\nrecent events:\n")
 	}

@@ -39,10 +39,14 @@ type Status struct {
 	Pauses         []Pause `json:"pauses"`
 	// Faults are those of the node as a whole.
 	Faults []string `json:"faults"`
+	// Notices are worth an operator's time, but are no faults.
+	Notices []string `json:"notices"`
 	// Running lists the work that has been under way for over 5 s.
 	Running []Work `json:"running"`
 	// Polled counts the resources whose drift is found only by the check of each run interval.
 	Polled int `json:"polled"`
+	// Watched counts those too, beside the others that have a state that can drift.
+	Watched WatchCounts `json:"watched"`
 	// Counts gives the number of resources in each state.
 	Counts map[string]int `json:"counts"`
 	// Resources lists those that need attention.
@@ -88,6 +92,10 @@ type ResourceStatus struct {
 	// Watching is what is watched, and Unwatched why that is not working.
 	Watching  string `json:"watching,omitempty"`
 	Unwatched string `json:"unwatched,omitempty"`
+	// WatchedBy is the slowest way in which what is watched is seen. It is empty for a resource that has no state
+	// to drift, or that has yet to have its turn. Watches has the detail.
+	WatchedBy Manner  `json:"watched_by,omitempty"`
+	Watches   []Watch `json:"watches,omitempty"`
 }
 
 // An Outcome is how things stood when a wait ended.

@@ -69,6 +69,8 @@ func Run(ctx context.Context, config Config) error {
 // assemble makes every part but the reloader. The engine is running, with no plan.
 func assemble(config Config, journal *engine.Journal) (_ *node, err error) {
 	n := &node{files: watchers.NewFiles()}
+	n.Files = n.files
+	n.files.OnBlindness(logBlindness(config.Log))
 	n.Journal = journal
 	n.Reporter = report.New(config.Vardir, config.Log)
 	n.Gate, err = gate.Open(gate.Config{

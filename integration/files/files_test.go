@@ -186,12 +186,13 @@ func TestTooFewWatchesShowAndMendThemselves(t *testing.T) {
 	const limit = "/proc/sys/user/max_inotify_watches"
 	args := []string{"--user", "--map-root-user", "sh", "-ec", "echo 20 >" + limit + `; exec "$@"`, "-", harness.Taut, "run", "--vardir", s.vardir}
 	daemon := harness.Start(t, s.vardir, exec.Command("unshare", append(args, s.input()...)...))
-	daemon.WaitForFault("fs.inotify.max_user_watches")
+	daemon.Wait()
+	harness.WantMatch(t, daemon.Must("status"), `notice: \d+ resources polled every 30 s.*fs.inotify.max_user_watches`)
 	s.want("cat */f", strings.Repeat("right", 40))
 	s.shell("for f in */f; do echo wrong >$f; done")
 	harness.Must(t, "nsenter", "--user", "--target", strconv.Itoa(daemon.PID()), "sh", "-ec", "echo 1000 >"+limit)
 	testenv.Eventually(t, "every file to be repaired", func() bool { return s.shell("cat */f") == strings.Repeat("right", 40) })
-	testenv.Eventually(t, "the fault to clear", func() bool { return daemon.Ask("wait").Status == 0 })
+	testenv.Eventually(t, "the notice to go", func() bool { return !strings.Contains(daemon.Ask("status").Stdout, "notice") })
 }
 
 func TestTooFewDescriptorsLoseNothing(t *testing.T) {

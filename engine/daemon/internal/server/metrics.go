@@ -41,8 +41,12 @@ func (c stateCollector) Collect(out chan<- prometheus.Metric) {
 	unwatched := slices.DeleteFunc(node.Resources, func(r api.ResourceStatus) bool { return r.Unwatched == "" })
 	gauge("taut_resources_unwatched", "Resources whose watcher is blind.", float64(len(unwatched)), nil)
 	gauge("taut_resources_polled", "Resources that are only checked each run interval.", float64(node.Polled), nil)
+	for manner, count := range map[api.Manner]int{api.ByEvents: node.Watched.Events, api.ByPolling: node.Watched.Polling, api.ByRunInterval: node.Watched.RunInterval} {
+		gauge("taut_resources_watched", "Resources whose drift is noticed in each way.", float64(count), prometheus.Labels{"by": string(manner)})
+	}
 	gauge("taut_longest_work_seconds", "The age of the oldest work that has run for over 5 s, or 0.", longestAge(node.Running).Seconds(), nil)
 	gauge("taut_faults", "Faults of the node as a whole.", float64(len(node.Faults)), nil)
+	gauge("taut_notices", "What is worth a look, but is no fault.", float64(len(node.Notices)), nil)
 	if node.Catalog != nil {
 		gauge("taut_catalog_compiled_timestamp_seconds", "When the catalog in force was compiled.", float64(node.Catalog.CompiledAt.Unix()), nil)
 	}

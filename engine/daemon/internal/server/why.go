@@ -68,6 +68,10 @@ func explain(why *api.Explanation, snapshot engine.Snapshot, meant meaning) (nam
 		if isPart {
 			include(why, standing, why.Managed && standing.Declaration == subject)
 		}
+		// A file that is not itself declared is watched by what writes it.
+		if !why.Managed && standing.Declaration == subject {
+			status.DescribeWatching(&why.ResourceStatus, standing)
+		}
 		if isPart || isWriter[standing.Declaration.Ref] {
 			names = append(names, standing.Declaration.Ref.String())
 		}

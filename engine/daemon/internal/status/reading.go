@@ -14,6 +14,7 @@ import (
 	"github.com/tautcm/taut/engine/daemon/internal/gate"
 	"github.com/tautcm/taut/engine/daemon/internal/reloader"
 	"github.com/tautcm/taut/engine/daemon/internal/report"
+	"github.com/tautcm/taut/watchers"
 )
 
 // Parts are where the status comes from.
@@ -25,6 +26,7 @@ type Parts struct {
 	Member    *cluster.Member
 	Publisher *cluster.Publisher
 	Reporter  *report.Reporter
+	Files     *watchers.Files
 }
 
 // A Reading is one look at every part.
@@ -37,6 +39,8 @@ type Reading struct {
 	NodePaused bool
 	// StateFaults are those of the files in the vardir.
 	StateFaults []error
+	// FilesBlind is why some path has to do without events, be it a resource's or one that the daemon watches for itself.
+	FilesBlind error
 
 	HasBus    bool
 	BusFaults []error
@@ -53,6 +57,8 @@ func (p Parts) Read() Reading {
 	reading.Snapshot = p.Engine.Snapshot()
 	reading.BusIsBusy = wasBusy || p.busIsBusy()
 	reading.BusFaults = p.Member.Health().Faults
+
+	reading.FilesBlind = p.Files.Blind()
 
 	verdict := p.Gate.Verdict()
 	reading.Pauses, reading.NodePaused = verdict.Pauses, verdict.NodePaused()

@@ -37,7 +37,7 @@ func isUndone(r engine.Status) bool {
 }
 
 func needsAttention(r engine.Status, nodePaused bool) bool {
-	if _, blind := r.Watching(); blind != nil || isUndone(r) {
+	if r.Watching.Blind() != nil || isUndone(r) {
 		return true
 	}
 	if isPaused(r) && nodePaused {
@@ -69,10 +69,7 @@ func Describe(r engine.Status) api.ResourceStatus {
 	if more := len(r.Drift) - mostDrift; more > 0 {
 		described.Drift = append(described.Drift, "and "+plural.Count(more, "more change"))
 	}
-	var blind error
-	if described.Watching, blind = r.Watching(); blind != nil {
-		described.Unwatched = blind.Error()
-	}
+	DescribeWatching(&described, r)
 	return described
 }
 

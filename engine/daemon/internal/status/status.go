@@ -21,6 +21,8 @@ func (r Reading) Status() api.Status {
 		Bus:       r.busStatus(),
 		Pauses:    append([]api.Pause{}, r.Pauses...),
 		Faults:    r.nodeFaults(),
+		Notices:   r.notices(),
+		Watched:   r.watchCounts(),
 		Running:   r.longWork(),
 		Counts:    map[string]int{},
 		Resources: []api.ResourceStatus{},
@@ -29,15 +31,13 @@ func (r Reading) Status() api.Status {
 		status.Catalog = new(*r.Revision.Catalog)
 		status.Catalog.Resources = len(r.Snapshot.Resources)
 	}
+	status.Polled = status.Watched.RunInterval
 	status.Trial = r.Revision.Trial
 	if r.Revision.Deferred != nil {
 		status.DeferredReload = r.Revision.Deferred.Error()
 	}
 	for _, resource := range r.Snapshot.Resources {
 		status.Counts[string(resource.State)]++
-		if resource.IsPolled() {
-			status.Polled++
-		}
 		if needsAttention(resource, r.NodePaused) {
 			status.Resources = append(status.Resources, Describe(resource))
 		}

@@ -39,6 +39,9 @@ func noticesOf(node api.Status, now time.Time) []notice {
 	case len(node.Faults) > 0 && node.State != api.Stale:
 		say(api.Failed, "The node as a whole has "+plural.Count(len(node.Faults), "fault")+"; see `taut status`")
 	}
+	if len(node.Notices) > 0 {
+		say(api.Drifted, "A watcher gives no events, so what it covers is polled; `taut status` shows why")
+	}
 	if node.Hold != "" {
 		say(api.Converging, "Repairs wait: "+node.Hold)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/tautcm/taut/engine/daemon/internal/status"
 	"github.com/tautcm/taut/engine/internal/sched"
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/watchers"
 )
 
 // An overview is all that the page shows but the events and the fleet.
@@ -22,6 +23,8 @@ type overview struct {
 	// Counts are in the order of urgency.
 	Counts []count `json:"counts"`
 	Polled int     `json:"polled"`
+	// Polling counts the resources that are looked at every 30 s, and Polled those left to the run interval.
+	Polling int `json:"polling"`
 	// Items are in the order of application. Edges and Causes name them by their places.
 	Items  []item  `json:"items"`
 	Edges  []edge  `json:"edges"`
@@ -69,6 +72,7 @@ func overviewOf(name string, node api.Status, snapshot engine.Snapshot, now time
 		Noop:    node.Noop,
 		Notices: noticesOf(node, now),
 		Polled:  node.Polled,
+		Polling: node.Watched.Polling,
 		Counts:  []count{},
 		Items:   []item{},
 		Edges:   []edge{},
@@ -168,8 +172,12 @@ const waitsForOthers = "waits for another program to finish"
 func reasonOf(r engine.Status) string {
 	switch r.State {
 	case sched.StateInSync:
-		if _, blind := r.Watching(); blind != nil {
+		isBlind := r.Watching.Blind() != nil
+		if isBlind && r.Watching.Manner() == watchers.EachRunInterval {
 			return "when it was last checked, but it cannot be watched"
+		}
+		if isBlind && !r.RefreshOwed {
+			return "when it was last polled, since its watcher gives no events"
 		}
 		if r.RefreshOwed {
 			return "but it is owed a refresh"

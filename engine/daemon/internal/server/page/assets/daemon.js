@@ -8,8 +8,8 @@
  * @typedef {{item: number, blocks: number[]}} Cause
  * @typedef {{state: string, ref?: string, text: string, until?: string, reason?: string, note?: string}} Notice
  * @typedef {{node: string, state: string, noop?: boolean, catalog?: {environment: string, revision: string, compiled_at: string},
- *   notices: Notice[], counts: {state: string, count: number}[], polled?: number, items: Item[], edges: Edge[],
- *   causes: Cause[]}} Overview
+ *   notices: Notice[], counts: {state: string, count: number}[], polled?: number, polling?: number, items: Item[],
+ *   edges: Edge[], causes: Cause[]}} Overview
  * @typedef {{id: number, event: string, ref?: string, subject?: string, text: string, cause?: string, count: number,
  *   time: string, last: string}} Entry
  * @typedef {{name: string, environment: string, state: string, noop?: boolean, heard?: string}} FleetNode
@@ -52,7 +52,7 @@ function unknown({ overview, events, fleet }, since) {
   const forget = (thing) => ({ ...thing, state: thing.state && "unknown", reason: undefined, retry_at: undefined, heard: undefined });
   return {
     unknownSince: since,
-    overview: { ...forget(overview), notices: [], counts: [], polled: 0, items: overview.items.map(forget) },
+    overview: { ...forget(overview), notices: [], counts: [], polled: 0, polling: 0, items: overview.items.map(forget) },
     events,
     fleet: fleet && { unknown_since: fleet.unknown_since ?? since, nodes: fleet.nodes.map(forget) },
   };

@@ -24,7 +24,7 @@ const nameMatches = (ref) => ref?.toLowerCase().includes(chosen.filter);
 const matches = (item) => nameMatches(item.ref) || nameMatches(item.class) || !item.container && spaced(item.state) === chosen.filter;
 
 /** @type {(report: Report) => void} */
-export function drawCounts({ overview: { counts, polled }, unknownSince }) {
+export function drawCounts({ overview: { counts, polled, polling }, unknownSince }) {
   const filterBy = ({ state, count }) => element("button", {
     type: "button",
     "aria-pressed": String(chosen.filter === spaced(state)),
@@ -34,6 +34,7 @@ export function drawCounts({ overview: { counts, polled }, unknownSince }) {
   }, badge(state, `${count} ${spaced(state)}`));
   show("counts",
     counts.map(filterBy),
+    polling > 0 && quiet(`${polling} polled every 30 s`),
     polled > 0 && quiet(`${polled} checked only each run interval`),
     unknownSince && badge("unknown", `unknown since ${fullTime(unknownSince)}`));
 }
