@@ -66,6 +66,8 @@ type Subscription struct {
 	reached bool
 	// polled is nil while events are enough.
 	polled atomic.Pointer[polling]
+	// polledChanges counts what polling has reported.
+	polledChanges atomic.Int64
 }
 
 type notice struct {

@@ -9,7 +9,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-var errNoWatchLeft = errors.New("no inotify watches are left; raise fs.inotify.max_user_watches")
+var (
+	errNoWatchLeft    = errors.New("no inotify watches are left; raise fs.inotify.max_user_watches")
+	errNoInstanceLeft = errors.New("no inotify instance is left; raise fs.inotify.max_user_instances or the limit on open files")
+)
 
 // An inode identifies a folder. The kernel has one watch for each, whatever names it goes by.
 type inode struct{ device, number uint64 }
@@ -109,7 +112,7 @@ func (f *Files) addWatch(path string) error {
 	if f.inotify == nil {
 		inotify, err := fsnotify.NewWatcher()
 		if errors.Is(err, unix.EMFILE) {
-			return fmt.Errorf("cannot watch files: %w; raise fs.inotify.max_user_instances or the limit on open files", err)
+			return fmt.Errorf("cannot watch files: %w", errNoInstanceLeft)
 		} else if err != nil {
 			return fmt.Errorf("cannot watch files: %w", err)
 		}

@@ -57,13 +57,17 @@ func (s *Subscription) Blind() error {
 
 // Mark reports at once any change that only the next round of polling would have found. It is for a subscriber
 // that is about to read the path, or that wants to know whether it has been left alone. It costs nothing
-// where there are events.
-func (s *Subscription) Mark() {
-	if polled := s.polled.Load(); polled != nil {
-		for _, poll := range polled.parts {
-			poll.Mark()
-		}
+// where there are events, and says whether it found a change.
+func (s *Subscription) Mark() (sawChange bool) {
+	polled := s.polled.Load()
+	if polled == nil {
+		return false
 	}
+	before := s.polledChanges.Load()
+	for _, poll := range polled.parts {
+		poll.Mark()
+	}
+	return s.polledChanges.Load() != before
 }
 
 // isUnheard reports whether n is a folder in which a change may give no event.
@@ -150,7 +154,10 @@ func (f *Files) review(s *Subscription) {
 	for _, part := range parts {
 		if after[part] = cmp.Or(after[part], before[part]); after[part] == nil {
 			key := fmt.Sprintf("file %p %d %s", part.fs, part.depth, part.path)
-			after[part] = f.poller.addReading(key, newFileProbe(part), func() { s.changed(part.path, true) })
+			after[part] = f.poller.addReading(key, newFileProbe(part), func() {
+				s.polledChanges.Add(1)
+				s.changed(part.path, true)
+			})
 		}
 	}
 	for part, poll := range before {

@@ -1,6 +1,9 @@
 package daemon
 
 import (
+	"cmp"
+	"errors"
+
 	"go.uber.org/zap"
 
 	"github.com/tautcm/taut/watchers"
@@ -13,6 +16,8 @@ func logBlindness(log *zap.Logger) func(blind error) {
 			log.Info("files are watched by events again")
 			return
 		}
-		log.Warn("some files are polled every " + watchers.PollIntervalText + ": " + blind.Error())
+		// The folder is left out, since a resource's path may be Sensitive.
+		cause := cmp.Or(errors.Unwrap(blind), blind)
+		log.Warn("some files give no events, and are polled every " + watchers.PollIntervalText + ": " + cause.Error())
 	}
 }

@@ -192,7 +192,7 @@ func TestTooFewWatchesShowAndMendThemselves(t *testing.T) {
 	s.shell("for f in */f; do echo wrong >$f; done")
 	harness.Must(t, "nsenter", "--user", "--target", strconv.Itoa(daemon.PID()), "sh", "-ec", "echo 1000 >"+limit)
 	testenv.Eventually(t, "every file to be repaired", func() bool { return s.shell("cat */f") == strings.Repeat("right", 40) })
-	testenv.Eventually(t, "the notice to go", func() bool { return !strings.Contains(daemon.Ask("status").Stdout, "notice") })
+	testenv.Eventually(t, "the notice to go", func() bool { return !strings.Contains(daemon.Ask("status").Stdout, "max_user_watches") })
 }
 
 func TestTooFewDescriptorsLoseNothing(t *testing.T) {

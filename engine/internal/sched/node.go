@@ -51,7 +51,7 @@ type Node struct {
 	due, dueAtSweep bool
 	// isAheadOfSweep is set if the end of a hold has had the node checked, so that its sweep need not.
 	isAheadOfSweep bool
-	saved           Record
+	saved          Record
 
 	own             signals
 	alarm           time.Time

@@ -43,6 +43,9 @@ func New(settings kit.Settings) kit.Provider {
 		}
 		if !unit.Traits.Once && !e.refreshOnly {
 			created := kit.WatchPaths(settings.Files, watchers.Itself, e.creates...)
+			if graph.HasSensitive(declaration.Params.Get("creates")) {
+				created.Conceal("the path that it creates")
+			}
 			unit.Resource = watched{e, append(kit.Watches{created}, guards.Watch(settings.Files, declaration.Params)...)}
 		}
 		return unit, nil

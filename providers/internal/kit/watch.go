@@ -1,6 +1,8 @@
 package kit
 
 import (
+	"cmp"
+	"errors"
 	"sync"
 
 	"github.com/tautcm/taut/watchers"
@@ -11,6 +13,8 @@ type PathWatcher struct {
 	files *watchers.Files
 	depth watchers.Depth
 	paths []string
+	// alias stands for each path where those are Sensitive.
+	alias string
 
 	mutex         sync.Mutex
 	subscriptions []*watchers.Subscription
@@ -20,6 +24,9 @@ type PathWatcher struct {
 func WatchPaths(files *watchers.Files, depth watchers.Depth, paths ...string) *PathWatcher {
 	return &PathWatcher{files: files, depth: depth, paths: paths}
 }
+
+// Conceal has users told of the paths only under this name, such as "the path that it creates".
+func (w *PathWatcher) Conceal(alias string) { w.alias = alias }
 
 // Watch implements resource.Watcher.
 func (w *PathWatcher) Watch(wake func()) {
@@ -58,9 +65,12 @@ func (w *PathWatcher) Watching() []watchers.Sight {
 	defer w.mutex.Unlock()
 	sights := make([]watchers.Sight, len(w.paths))
 	for i, path := range w.paths {
-		sights[i].What = DescribeWatch(w.depth) + path
+		sights[i].What = cmp.Or(w.alias, DescribeWatch(w.depth)+path)
 		if w.subscriptions != nil {
 			sights[i] = w.subscriptions[i].Sight(sights[i].What)
+		}
+		if w.alias != "" && sights[i].Blind != nil {
+			sights[i].Blind = errors.New("cannot watch " + w.alias)
 		}
 	}
 	return sights

@@ -69,6 +69,10 @@ func (w *worker) draftFor(task reload.Task) origin.Draft {
 
 // beforeCompiling spares a compile that is needless, or that would read half a deploy.
 func (w *worker) beforeCompiling(task reload.Task) (outcome reload.Outcome, goOn bool) {
+	// An event for what polling finds now would have put off the periodic compile.
+	if task.GatherFacts && !task.Settled && w.watch.mark() {
+		return reload.Outcome{Result: reload.Overtaken, Witnessed: true}, false
+	}
 	// A compile for another node's export must be quick, and vet sees to it that it reads no edit.
 	if !task.Settled || w.inputs == nil {
 		return outcome, true
@@ -83,6 +87,8 @@ func (w *worker) beforeCompiling(task reload.Task) (outcome reload.Outcome, goOn
 		return reload.Outcome{Result: reload.AwaitsSignal, Err: errAwaitsSignal}, false
 	case !changed && w.atRest:
 		return reload.Outcome{Result: reload.Unchanged}, task.Anyway
+	case changed && !task.Asked && w.watch.isStillChanging():
+		return reload.Outcome{Result: reload.Overtaken, Witnessed: true}, false
 	}
 	return w.unlessUnfinished(task, w.inputs)
 }
@@ -124,6 +130,7 @@ func (w *worker) vet(task reload.Task, read origin.Inputs, wasCutShort bool, not
 	if outcome, goOn := w.unlessUnfinished(task, read); !goOn {
 		return outcome, false
 	}
+	w.watch.mark()
 	sawAnything := w.watch.notices.Load() > noticesBefore
 	hasEarlier := w.inForce != nil || w.source.newest != nil
 	switch {

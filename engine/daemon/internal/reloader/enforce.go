@@ -200,7 +200,12 @@ func (w *worker) afterApplying(apply firstApply) {
 	if w.config.Engine.Settle(w.lifetime) != nil || w.state().Swaps != apply.swap {
 		return
 	}
-	blindness := w.config.Engine.Snapshot().Blindness()
+	snapshot := w.config.Engine.Snapshot()
+	fallback := snapshot.Fallback()
+	if didFallBack := w.didFallBack.Swap(fallback != ""); fallback != "" && !didFallBack {
+		w.config.Log.Warn(fallback)
+	}
+	blindness := snapshot.Blindness()
 	if wasBlind := w.wasBlind.Swap(blindness != ""); blindness != "" && !wasBlind {
 		w.config.Log.Error(blindness)
 	}

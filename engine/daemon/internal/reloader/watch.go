@@ -21,6 +21,8 @@ type inputWatch struct {
 	notices atomic.Int64
 	// subscriptions belongs to the task that is running.
 	subscriptions map[watchedPath]*watchers.Subscription
+	// polledWaits counts the compiles in a row that were put off because a polled input was still changing.
+	polledWaits int
 }
 
 type watchedPath struct {

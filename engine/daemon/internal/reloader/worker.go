@@ -32,9 +32,10 @@ type worker struct {
 	lifetime context.Context
 
 	// Other goroutines may read these. What they point to is replaced, never changed.
-	shown      atomic.Pointer[State]
-	shownStore atomic.Pointer[revision.Store]
-	wasBlind   atomic.Bool
+	shown       atomic.Pointer[State]
+	shownStore  atomic.Pointer[revision.Store]
+	didFallBack atomic.Bool
+	wasBlind    atomic.Bool
 
 	// The rest belongs to the task that is running.
 
