@@ -2,8 +2,6 @@ package service
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,11 +40,16 @@ func (s *service) checkEnable(ctx context.Context) ([]resource.Change, error) {
 
 func (s *service) fileState(ctx context.Context) (string, error) {
 	state, err := s.systemd.FileState(ctx, s.name)
-	if err != nil || state != "" && state != "generated" {
+	script := initScript{name: scriptName(s.name), folders: []string{initFolder}}
+	if err != nil || !slices.Contains([]string{"", "generated", "bad"}, state) || script.locate() == "" {
 		return state, err
 	}
-	if _, err := os.Stat(filepath.Join(initFolder, scriptName(s.name))); err != nil {
-		return state, nil
+	if state == "bad" && command.Installed("invoke-rc.d") {
+		// A package that is removed from Debian may leave a link to its unit, and its init script still enabled.
+		if isEnabled, err := script.isEnabled(ctx); err != nil || !isEnabled {
+			return state, err
+		}
+		return "enabled", nil
 	}
 	// Only systemctl knows about the links of an init script.
 	ask := command.Tool("systemctl", "is-enabled", "--", s.name)

@@ -5,4 +5,5 @@ for state in static indirect generated transient alias linked masked-runtime ena
     echo "$unit:" $(systemctl is-enabled $unit 2>/dev/null) $(ls $unit.* 2>/dev/null | cut -d. -f2)
   done
 done
+ls /etc/rc2.d/*tt-removed
 rm -f ./*

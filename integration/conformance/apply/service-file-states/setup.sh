@@ -25,4 +25,9 @@ for enable in true false mask; do
   echo '[Service' >$lib/tt-bad-$end
   ln -s $lib/tt-dangling-$end $etc
 done
+printf '%s\n' '#!/bin/sh' '### BEGIN INIT INFO' '# Provides: tt-removed' '# Default-Start: 2 3 4 5' '# Default-Stop: 0 1 6' \
+  '### END INIT INFO' >/etc/init.d/tt-removed
+chmod +x /etc/init.d/tt-removed
+update-rc.d tt-removed defaults
+ln -s $lib/tt-removed.service $etc
 systemctl daemon-reload

@@ -10,3 +10,6 @@ $states.each |$state| {
     Service[$unit] ~> exec { "/bin/touch /srv/t/${unit}.changed": refreshonly => true }
   }
 }
+
+# What a removed package leaves: a link to its unit, and its init script.
+service { 'tt-removed': enable => false }
