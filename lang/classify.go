@@ -8,12 +8,13 @@ import (
 
 	"github.com/tautcm/taut/lang/internal/call"
 	"github.com/tautcm/taut/lang/internal/classify"
+	"github.com/tautcm/taut/lang/internal/factreads"
 	"github.com/tautcm/taut/lang/internal/source"
 )
 
-// openClassified opens the node in the environment that its classifier chooses.
-func (c *Compiler) openClassified(ctx context.Context, files *source.Reader) (*node, error) {
-	n, err := c.classify(ctx, files)
+// openClassified opens the node in the environment that its classifier chooses. reads may be nil.
+func (c *Compiler) openClassified(ctx context.Context, files *source.Reader, reads *factreads.Record) (*node, error) {
+	n, err := c.classify(ctx, files, reads)
 	if err != nil {
 		return nil, err
 	}
@@ -23,8 +24,8 @@ func (c *Compiler) openClassified(ctx context.Context, files *source.Reader) (*n
 	return n, nil
 }
 
-func (c *Compiler) classify(ctx context.Context, files *source.Reader) (*node, error) {
-	n, err := c.open(ctx, files, cmp.Or(c.options.ClassifyIn, c.options.Environment))
+func (c *Compiler) classify(ctx context.Context, files *source.Reader, reads *factreads.Record) (*node, error) {
+	n, err := c.open(ctx, files, reads, cmp.Or(c.options.ClassifyIn, c.options.Environment))
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +49,7 @@ func (c *Compiler) classify(ctx context.Context, files *source.Reader) (*node, e
 		name = c.options.Environment
 	}
 	if name != "" && name != n.config.Environment.Name {
-		if n, err = c.open(ctx, files, name); err != nil {
+		if n, err = c.open(ctx, files, reads, name); err != nil {
 			return nil, err
 		}
 		if classified, err = c.reclassify(ctx, n, classified); err != nil {

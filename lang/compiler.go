@@ -15,6 +15,7 @@ import (
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/internal/puppetconf"
 	"github.com/tautcm/taut/lang/internal/eval"
+	"github.com/tautcm/taut/lang/internal/factreads"
 	"github.com/tautcm/taut/lang/internal/facts"
 	"github.com/tautcm/taut/lang/internal/puppetdb"
 	"github.com/tautcm/taut/lang/internal/rubyhost"
@@ -29,7 +30,7 @@ type Options struct {
 	EnvironmentPath []string
 	Modulepath      []string
 	HieraConfig     string
-	// Certname is the fqdn fact, if empty.
+	// Certname, if empty, comes from FactsFile or else from the host's name.
 	Certname string
 	// Vardir keeps the schemas of Ruby types between runs.
 	Vardir string
@@ -62,11 +63,13 @@ type Compiler struct {
 	options Options
 	// earlySettings are those that can be known before the node's name is.
 	earlySettings map[string]string
-	// release is the Puppet that the version facts describe.
+	// release is the Puppet that the version facts describe. It needs mu.
 	release func() puppetconf.Release
 
 	// outdated is set when facts are to be gathered, even if the compile that asked never has its turn.
 	outdated atomic.Bool
+	// renewalDue is the same for RenewFacts.
+	renewalDue atomic.Bool
 	// advice holds the warnings that are given only once.
 	advice sync.Map
 
@@ -89,16 +92,19 @@ func NewCompiler(options Options) *Compiler {
 		schemas = filepath.Join(options.Vardir, "schemas")
 		factValues = filepath.Join(options.Vardir, "fact-values")
 	}
-	release := sync.OnceValue(func() puppetconf.Release { return puppetconf.ReleaseOf(options.PuppetVersion) })
 	return &Compiler{
 		options:       options,
 		earlySettings: withoutCertname(options.Settings),
-		release:       release,
+		release:       releaseOnDemand(options.PuppetVersion),
 		mu:            newTurn(),
 		cache:         source.NewCache(),
-		gatherer:      facts.Gatherer{AnswersFile: factValues},
+		gatherer:      facts.Gatherer{AnswersFile: factValues, ResolvedFile: resolvedFile(options.Vardir)},
 		ruby:          rubyhost.New(schemas),
 	}
+}
+
+func releaseOnDemand(version int) func() puppetconf.Release {
+	return sync.OnceValue(func() puppetconf.Release { return puppetconf.ReleaseOf(version) })
 }
 
 // Close ends the Ruby process, if there is one.
@@ -112,6 +118,8 @@ type Request struct {
 	GatherFacts bool
 	// Files is what the compile reads through. Nil is the disk as it is now.
 	Files *Files
+	// FactReads, if set, gains the facts that the compile reads.
+	FactReads *FactReads
 }
 
 // Inputs are the files that a compile read or looked for.
@@ -134,8 +142,6 @@ type Result struct {
 	Layout      Layout
 	// Collects is set if the code asks about other nodes.
 	Collects bool
-	// ReadsFacts is set if it asks for facts that were gathered from the machine.
-	ReadsFacts bool
 	// Faults describes each fact program that is held at its last values.
 	Faults []error
 	// Matches lists, for each export query, the other nodes' exports that it found. A failed compile has them too.
@@ -169,13 +175,13 @@ func (c *Compiler) Compile(ctx context.Context, request Request) (*Result, error
 	defer c.mu.Unlock()
 	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, errOutOfTime)
 	defer cancel()
-	if c.outdated.Swap(false) {
-		c.gatherer.Forget()
-		c.answers = puppetdb.Answers{}
-	}
+	c.forgetOutdated()
 	files.Begin(ctx)
 	result := &Result{}
-	err := c.compile(ctx, files, request, result)
+	reads := cmp.Or(request.FactReads, &FactReads{})
+	err := c.compile(ctx, files, &reads.record, request.Cluster, result)
+	reads.record.Add(c.ruby.AskedOfFacter())
+	reads.baseline = c.gatherer.Baseline()
 	result.Inputs = files.Record()
 	if lack := files.Lack(); lack != nil {
 		result.Catalog, err = nil, lack
@@ -186,8 +192,28 @@ func (c *Compiler) Compile(ctx context.Context, request Request) (*Result, error
 	return result, err
 }
 
-func (c *Compiler) compile(ctx context.Context, files *source.Reader, request Request, result *Result) error {
-	n, err := c.openClassified(ctx, files)
+func (c *Compiler) forgetOutdated() {
+	if c.renewalDue.Swap(false) {
+		c.gatherer.Renew()
+	}
+	if !c.outdated.Swap(false) {
+		return
+	}
+	hasGathered := c.gatherer.Baseline() != nil
+	c.gatherer.Forget()
+	c.answers = puppetdb.Answers{}
+	if !hasGathered {
+		return
+	}
+	// A catalog may well upgrade Puppet or Facter.
+	earlier := c.release()
+	if c.release = releaseOnDemand(c.options.PuppetVersion); c.release() != earlier {
+		c.ruby.Restart()
+	}
+}
+
+func (c *Compiler) compile(ctx context.Context, files *source.Reader, reads *factreads.Record, cluster graph.Cluster, result *Result) error {
+	n, err := c.openClassified(ctx, files, reads)
 	if err != nil {
 		// The node's own environment may still show that a deploy is under way.
 		own, _ := c.openEnvironment(files, c.options.Environment)
@@ -199,13 +225,12 @@ func (c *Compiler) compile(ctx context.Context, files *source.Reader, request Re
 		return err
 	}
 	result.Environment, result.Modulepath = n.config.Environment.Name, n.config.Environment.ModulePath
-	n.config.Cluster, n.config.Log = request.Cluster, logFor(ctx, n.config.Log)
+	n.config.Cluster, n.config.Log = cluster, logFor(ctx, n.config.Log)
 	evaluated, err := eval.Compile(ctx, n.config)
 	result.evaluated, result.Collects, result.Matches, result.Faults = evaluated, evaluated.Collects, evaluated.Matches(), n.faults
 	if err != nil {
 		return err
 	}
-	result.ReadsFacts = evaluated.ReadsFacts && c.options.FactsFile == ""
 	n.readDeferredFunctions(ctx, evaluated.Catalog)
 	// config_version would describe the deploy on disk. The version of a kept one is known to whoever kept it.
 	if !files.IsKept() {

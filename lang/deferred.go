@@ -37,7 +37,7 @@ func (c *Compiler) ResolveDeferred(ctx context.Context, catalog *graph.Catalog, 
 		return nil, err
 	}
 	files.Begin(ctx)
-	n, err := c.openClassified(ctx, files)
+	n, err := c.openClassified(ctx, files, nil)
 	if err == nil {
 		catalog, err = eval.ResolveDeferred(ctx, n.config, catalog, !c.PreprocessesDeferred())
 	}

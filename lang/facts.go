@@ -84,7 +84,7 @@ func (c *Compiler) Facts(ctx context.Context, q FactQuery) (Data, error) {
 	defer c.mu.Unlock()
 	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, errOutOfTime)
 	defer cancel()
-	n, err := c.open(ctx, source.NewReader(c.cache), c.options.Environment)
+	n, err := c.open(ctx, source.NewReader(c.cache), nil, c.options.Environment)
 	if err != nil {
 		return Data{}, err
 	}

@@ -34,7 +34,7 @@ func (c *Compiler) Lookup(ctx context.Context, q Query) (found Data, explanation
 	defer c.mu.Unlock()
 	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, errOutOfTime)
 	defer cancel()
-	n, err := c.openClassified(ctx, source.NewReader(c.cache))
+	n, err := c.openClassified(ctx, source.NewReader(c.cache), nil)
 	if err != nil {
 		return Data{}, "", err
 	}

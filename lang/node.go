@@ -17,6 +17,7 @@ import (
 	"github.com/tautcm/taut/lang/internal/classify"
 	"github.com/tautcm/taut/lang/internal/environment"
 	"github.com/tautcm/taut/lang/internal/eval"
+	"github.com/tautcm/taut/lang/internal/factreads"
 	"github.com/tautcm/taut/lang/internal/facts"
 	"github.com/tautcm/taut/lang/internal/functions"
 	"github.com/tautcm/taut/lang/internal/hiera"
@@ -76,7 +77,7 @@ func (c *Compiler) Modulepath(environmentName string) ([]string, error) {
 	return env.ModulePath, nil
 }
 
-func (c *Compiler) open(ctx context.Context, files *source.Reader, environmentName string) (*node, error) {
+func (c *Compiler) open(ctx context.Context, files *source.Reader, reads *factreads.Record, environmentName string) (*node, error) {
 	o := &c.options
 	env, err := c.openEnvironment(files, environmentName)
 	if err != nil {
@@ -98,6 +99,7 @@ func (c *Compiler) open(ctx context.Context, files *source.Reader, environmentNa
 		RubyFunction: c.newFunctionChooser(files, ruby).Find,
 		RubyResult:   ruby.ResultType, RubyDataTypes: ruby.DataTypes(),
 	}
+	config.Node.FactReads = reads
 	n := &node{config: config, data: data, types: types, ruby: ruby}
 	if err := c.findFacts(ctx, n, ruby); err != nil {
 		return nil, err
@@ -110,7 +112,7 @@ func (c *Compiler) open(ctx context.Context, files *source.Reader, environmentNa
 	if err := n.nameByFact(settings["node_name_fact"]); err != nil {
 		return nil, err
 	}
-	config.Node.Trusted, err = c.gatherer.Trusted(ctx, files.Machine(), settings)
+	config.Node.Trusted, err = c.gatherer.Trusted(ctx, files.Machine(), o.PuppetVersion, settings)
 	return n, err
 }
 
@@ -122,6 +124,7 @@ func (n *node) nameByFact(fact string) error {
 	if fact == "" {
 		return nil
 	}
+	n.config.Node.FactReads.Read(fact)
 	v, _, err := n.config.Node.Facts.Get(fact)
 	if err != nil {
 		return err

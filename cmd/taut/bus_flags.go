@@ -98,7 +98,9 @@ func (f *clusterFlags) config(a *app, code *lang.Options) (config daemon.Cluster
 		CollectFrom: f.collectFrom, ExpireAfter: f.expireAfter, Heartbeat: f.heartbeat,
 	}
 	config.Bus.Certname, config.Bus.SSLDir, err = a.identity(f.cmd, addresses)
-	code.Certname = config.Bus.Certname
+	if code.FactsFile != "" { // otherwise a name that is not given is for the vardir to settle
+		code.Certname = config.Bus.Certname
+	}
 	if config.Broker != nil {
 		config.Broker.Certname, config.Broker.SSLDir = config.Bus.Certname, config.Bus.SSLDir
 		config.Broker.Insecure = config.Bus.Insecure

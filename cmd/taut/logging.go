@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/tautcm/taut/engine/api"
+	"github.com/tautcm/taut/internal/localzone"
 )
 
 func newLogger(out *console, format string, debug, showTime bool) *zap.Logger {
@@ -56,6 +57,7 @@ func (c *jsonCore) Check(entry zapcore.Entry, checked *zapcore.CheckedEntry) *za
 func (c *jsonCore) Sync() error { return nil }
 
 func (c *jsonCore) Write(entry zapcore.Entry, fields []zapcore.Field) error {
+	entry.Time = localzone.In(entry.Time)
 	line, err := c.encoder.EncodeEntry(entry, fields)
 	if err != nil {
 		return err
@@ -103,7 +105,7 @@ func (c *textCore) Write(entry zapcore.Entry, fields []zapcore.Field) error {
 		text = c.out.paint(yellow, "warning: ") + text
 	}
 	if c.showTime {
-		text = entry.Time.Format("15:04:05.000 ") + text
+		text = localzone.In(entry.Time).Format("15:04:05.000 ") + text
 	}
 	// Indenting keeps a title or a command's output from passing for a line of the log.
 	text = strings.ReplaceAll(strings.TrimRight(text+"\n"+beneath, "\n"), "\n", "\n    ")

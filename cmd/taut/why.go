@@ -16,6 +16,7 @@ import (
 
 	"github.com/tautcm/taut/engine/api"
 	"github.com/tautcm/taut/internal/displaced"
+	"github.com/tautcm/taut/internal/localzone"
 	"github.com/tautcm/taut/providers/resource"
 )
 
@@ -127,7 +128,7 @@ func (p *page) relations(relations []api.Relation, plain, refreshing string) {
 }
 
 func describeEvent(event api.Event) string {
-	text := event.Time.Local().Format(time.DateTime) + " "
+	text := localzone.In(event.Time).Format(time.DateTime) + " "
 	if name := cmp.Or(event.Subject, event.Resource); name != "" && event.Kind != api.EventPaused && event.Kind != api.EventResumed {
 		text += name + ": "
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tautcm/taut/internal/localzone"
 	"github.com/tautcm/taut/internal/plural"
 )
 
@@ -68,7 +69,7 @@ func (p Pause) String() string {
 		}
 	}
 	if !p.Until.IsZero() {
-		text += " until " + p.Until.Local().Format(time.DateTime+" MST")
+		text += " until " + localzone.In(p.Until).Format(time.DateTime+" MST")
 	}
 	if p.Reason != "" {
 		text += ": " + p.Reason

@@ -3,6 +3,8 @@ package api
 import (
 	"strings"
 	"time"
+
+	"github.com/tautcm/taut/internal/localzone"
 )
 
 // A Revision is one deploy that the node keeps.
@@ -35,7 +37,7 @@ type Trial struct {
 
 func (t Trial) String() string {
 	const withZone = time.DateTime + " MST"
-	return "trying the environment " + t.Environment + " until " + t.Until.Local().Format(withZone) + ", then returning to " + t.OwnEnvironment
+	return "trying the environment " + t.Environment + " until " + localzone.In(t.Until).Format(withZone) + ", then returning to " + t.OwnEnvironment
 }
 
 // ReloadAsked is what a reload of other nodes did.

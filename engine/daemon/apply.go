@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
@@ -30,6 +31,10 @@ type Report struct {
 // are in the report, and are no error.
 func Apply(ctx context.Context, config Config) (counts Report, err error) {
 	start := time.Now()
+	name, err := nameNode(ctx, &config)
+	if err != nil {
+		return counts, err
+	}
 	// The vardir closes after the providers, so that the lock is held until the last of their writes.
 	var journal *engine.Journal
 	pauses := gate.New(gate.Config{Log: config.Log})
@@ -47,6 +52,7 @@ func Apply(ctx context.Context, config Config) (counts Report, err error) {
 		if !changesThings {
 			return nil
 		}
+		keepName(ctx, name, config.Log)
 		stored, err := gate.Open(gate.Config{Vardir: config.Vardir, Log: config.Log})
 		if err == nil {
 			pauses = stored
@@ -61,7 +67,7 @@ func Apply(ctx context.Context, config Config) (counts Report, err error) {
 			return counts, err
 		}
 	}
-	o, err := openOneOff(ctx, config, mode{keepsView: publishes})
+	o, err := openOneOff(ctx, config, name, mode{keepsView: publishes})
 	if err != nil {
 		return counts, err
 	}
@@ -83,16 +89,19 @@ func Apply(ctx context.Context, config Config) (counts Report, err error) {
 	}
 
 	o.member.SetEnvironment(prepared.Compiled.Environment)
-	if publishes {
+	faults := prepared.Compiled.Faults
+	if fault := name.Fault(); fault != nil {
+		faults = append(slices.Clip(faults), fault)
+	} else if publishes {
 		o.member.Speak()
 	}
-	for _, fault := range prepared.Compiled.Faults {
+	for _, fault := range faults {
 		config.Log.Error(fault.Error())
 	}
 	counts, err = betweenRunCommands(ctx, config.Input.Code.Settings, func() (Report, error) {
 		return o.converge(ctx, config, prepared, journal, pauses)
 	})
-	counts.Failed += len(prepared.Compiled.Faults)
+	counts.Failed += len(faults)
 	state := "applied"
 	switch {
 	case counts.Failed > 0 || err != nil:
@@ -133,7 +142,7 @@ func (o *oneOff) converge(ctx context.Context, config Config, prepared *plan.Pla
 	publisher := cluster.NewPublisher(cluster.PublisherConfig{
 		Publish:      o.member.Publish,
 		AwaitApplied: running.Settle,
-		Paused:       pauses.NodePaused,
+		Paused:       func() bool { return pauses.NodePaused() || o.name.Fault() != nil },
 	})
 	if !config.Selection.Noop {
 		publisher.Offer(prepared.Compiled.Catalog, 0)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/tautcm/taut/engine/daemon/internal/certname"
 	"github.com/tautcm/taut/engine/daemon/internal/cluster"
 	"github.com/tautcm/taut/engine/origin"
 	"github.com/tautcm/taut/engine/plan"
@@ -15,19 +16,32 @@ import (
 // A oneOff is the parts of a command that compiles once. It takes the code as it finds it, and reads
 // module files where they are.
 type oneOff struct {
+	name    *certname.Name
 	files   *watchers.Files
 	member  *cluster.Member
 	planner *plan.Planner
 	request plan.Request
 }
 
-func openOneOff(ctx context.Context, config Config, m mode) (*oneOff, error) {
+// openPreview is openOneOff for a command that changes nothing.
+func openPreview(ctx context.Context, config Config) (*oneOff, error) {
+	name, err := nameNode(ctx, &config)
+	if err != nil {
+		return nil, err
+	}
+	if fault := name.Fault(); fault != nil {
+		config.Log.Warn(fault.Error())
+	}
+	return openOneOff(ctx, config, name, mode{})
+}
+
+func openOneOff(ctx context.Context, config Config, name *certname.Name, m mode) (*oneOff, error) {
 	compiler := lang.NewCompiler(config.Input.Code)
 	from, err := origin.New(config.Input, compiler)
 	if err != nil {
 		return nil, err
 	}
-	o := &oneOff{files: watchers.NewFiles()}
+	o := &oneOff{name: name, files: watchers.NewFiles()}
 	if o.member, err = joinCluster(config, m); err != nil {
 		return nil, err
 	}
@@ -50,7 +64,7 @@ func (o *oneOff) close() error {
 
 // Compile returns the catalog that Apply would enforce. It changes nothing, and publishes nothing.
 func Compile(ctx context.Context, config Config) (_ *graph.Catalog, err error) {
-	o, err := openOneOff(ctx, config, mode{})
+	o, err := openPreview(ctx, config)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +87,7 @@ func Compile(ctx context.Context, config Config) (_ *graph.Catalog, err error) {
 // Draw draws the graph that Apply would follow. It changes nothing, and publishes nothing.
 func Draw(ctx context.Context, config Config, byClass bool) (_ graph.Drawing, err error) {
 	config.Selection.Noop = true
-	o, err := openOneOff(ctx, config, mode{})
+	o, err := openPreview(ctx, config)
 	if err != nil {
 		return graph.Drawing{}, err
 	}

@@ -9,6 +9,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/tautcm/taut/engine"
+	"github.com/tautcm/taut/engine/daemon/internal/certname"
 	"github.com/tautcm/taut/engine/daemon/internal/cluster"
 	"github.com/tautcm/taut/engine/daemon/internal/gate"
 	"github.com/tautcm/taut/engine/daemon/internal/reloader"
@@ -26,6 +27,7 @@ const closeGrace = 800 * time.Millisecond
 // node is every part of a running daemon.
 type node struct {
 	status.Parts
+	name     *certname.Name
 	files    *watchers.Files
 	planner  *plan.Planner
 	web      *puppethttp.Client
@@ -49,7 +51,15 @@ func Run(ctx context.Context, config Config) error {
 			config.Log.Error("could not write the journal", zap.Error(err))
 		}
 	}()
-	n, err := assemble(config, journal)
+	name, err := nameNode(ctx, &config)
+	if ctx.Err() != nil {
+		return nil // it was told to stop while it waited for the resolver
+	}
+	if err != nil {
+		return err
+	}
+	keepName(ctx, name, config.Log)
+	n, err := assemble(config, journal, name)
 	if err != nil {
 		return err
 	}
@@ -67,8 +77,8 @@ func Run(ctx context.Context, config Config) error {
 }
 
 // assemble makes every part but the reloader. The engine is running, with no plan.
-func assemble(config Config, journal *engine.Journal) (_ *node, err error) {
-	n := &node{files: watchers.NewFiles()}
+func assemble(config Config, journal *engine.Journal, name *certname.Name) (_ *node, err error) {
+	n := &node{name: name, files: watchers.NewFiles()}
 	n.Files = n.files
 	n.files.OnBlindness(logBlindness(config.Log))
 	n.Journal = journal
@@ -88,9 +98,12 @@ func assemble(config Config, journal *engine.Journal) (_ *node, err error) {
 	if n.Member, err = joinCluster(config, daemonMode); err != nil {
 		return nil, err
 	}
-	if config.Selection.Noop {
+	switch fault := name.Fault(); {
+	case fault != nil:
+		config.Log.Error(fault.Error())
+	case config.Selection.Noop:
 		n.Member.Watch(nil)
-	} else {
+	default:
 		n.Member.Speak()
 	}
 	n.web = newWebClient(config)
@@ -103,7 +116,7 @@ func assemble(config Config, journal *engine.Journal) (_ *node, err error) {
 	n.Publisher = cluster.NewPublisher(cluster.PublisherConfig{
 		Publish:       n.Member.Publish,
 		AwaitApplied:  n.Engine.AwaitApplied,
-		Paused:        n.Gate.NodePaused,
+		Paused:        func() bool { return n.Gate.NodePaused() || name.Fault() != nil },
 		PausesChanged: n.Gate.PausesChanged(),
 	})
 	return n, nil
@@ -115,7 +128,7 @@ func (n *node) newReloader(config Config) (*reloader.Reloader, error) {
 		SettingsFile: config.SettingsFile,
 		Reread: func() (reloader.Settings, error) {
 			settings, err := config.RereadSettings()
-			settings.Input.Code.Log = config.Log
+			settings.Input.Code.Log, settings.Input.Code.Certname = config.Log, config.Input.Code.Certname
 			if err == nil {
 				n.web.Configure(settings.Input.Code.Settings)
 			}
@@ -127,6 +140,7 @@ func (n *node) newReloader(config Config) (*reloader.Reloader, error) {
 		RunInterval:      config.RunInterval,
 		OnSignal:         config.ReloadOnSignal,
 		Signals:          config.Reload,
+		Certname:         n.name,
 		Engine:           n.Engine,
 		Planner:          n.planner,
 		Member:           n.Member,

@@ -87,6 +87,8 @@ func (d *catalogDraft) Inputs() Inputs {
 	return fileVersion{}
 }
 
+func (*catalogDraft) FactReads() *lang.FactReads { return nil }
+
 func (d *catalogDraft) Revision(c *Compiled, files pinned.Manifest, newest *revision.Revision, serial int) *revision.Revision {
 	name, sum := idFromVersion(d.catalog.Version), d.digest()
 	digest := hex.EncodeToString(sum[:])

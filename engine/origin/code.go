@@ -50,6 +50,7 @@ type codeDraft struct {
 	code        *code
 	files       *lang.Files
 	gatherFacts bool
+	factReads   lang.FactReads
 	found       atomic.Pointer[place]
 }
 
@@ -60,7 +61,8 @@ type place struct {
 }
 
 func (d *codeDraft) Compile(ctx context.Context, cluster graph.Cluster) (*Compiled, error) {
-	result, err := d.code.compiler.Compile(ctx, lang.Request{Cluster: cluster, Files: d.files, GatherFacts: d.gatherFacts})
+	request := lang.Request{Cluster: cluster, Files: d.files, GatherFacts: d.gatherFacts, FactReads: &d.factReads}
+	result, err := d.code.compiler.Compile(ctx, request)
 	d.gatherFacts = false
 	found := place{layout: result.Layout, stamp: d.found.Load().stamp}
 	if dir := d.code.folder(result.Layout); dir != found.stamp.dir {
@@ -91,7 +93,6 @@ func compiledFrom(result *lang.Result, code *lang.Snapshot) *Compiled {
 		Modulepath:  result.Modulepath,
 		Faults:      result.Faults,
 		Collects:    result.Collects,
-		ReadsFacts:  result.ReadsFacts,
 		Matches:     result.Matches,
 		Stale:       result.Stale,
 		sealed:      sealedAs(code),
@@ -101,6 +102,8 @@ func compiledFrom(result *lang.Result, code *lang.Snapshot) *Compiled {
 func (d *codeDraft) Inputs() Inputs {
 	return &codeInputs{record: d.files.Record(), place: *d.found.Load()}
 }
+
+func (d *codeDraft) FactReads() *lang.FactReads { return &d.factReads }
 
 func (d *codeDraft) Revision(c *Compiled, files pinned.Manifest, newest *revision.Revision, serial int) *revision.Revision {
 	found := d.found.Load()
@@ -116,6 +119,7 @@ func (d *codeDraft) Revision(c *Compiled, files pinned.Manifest, newest *revisio
 		r.Code = snapshot
 	}
 	r.Layout, r.Landmark = found.layout, found.stamp.landmark()
+	r.ReadsLiveFacts = d.factReads.AnyLive()
 	return c.into(r)
 }
 

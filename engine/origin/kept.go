@@ -20,6 +20,7 @@ type keptDraft struct {
 	compiler    *lang.Compiler
 	kept        *revision.Revision
 	gatherFacts bool
+	factReads   lang.FactReads
 	// files is nil until the first Compile has read the revision's code.
 	files atomic.Pointer[lang.Files]
 }
@@ -28,7 +29,8 @@ func (d *keptDraft) Compile(ctx context.Context, cluster graph.Cluster) (*Compil
 	if err := d.open(); err != nil {
 		return &Compiled{Stale: neverStale}, err
 	}
-	result, err := d.compiler.Compile(ctx, lang.Request{Cluster: cluster, Files: d.files.Load(), GatherFacts: d.gatherFacts})
+	request := lang.Request{Cluster: cluster, Files: d.files.Load(), GatherFacts: d.gatherFacts, FactReads: &d.factReads}
+	result, err := d.compiler.Compile(ctx, request)
 	d.gatherFacts = false
 	if err == nil {
 		result.Catalog.Version = d.kept.Catalog.Version
@@ -59,6 +61,10 @@ func (d *keptDraft) Inputs() Inputs {
 	return &codeInputs{record: files.Record(), place: place{stamp: stampOf("")}}
 }
 
+func (d *keptDraft) FactReads() *lang.FactReads { return &d.factReads }
+
 func (d *keptDraft) Revision(c *Compiled, _ pinned.Manifest, _ *revision.Revision, _ int) *revision.Revision {
-	return c.into(*d.kept)
+	r := *d.kept
+	r.ReadsLiveFacts = d.factReads.AnyLive()
+	return c.into(r)
 }

@@ -54,6 +54,8 @@ type Draft interface {
 	Compile(ctx context.Context, cluster graph.Cluster) (*Compiled, error)
 	// Inputs are all that was read or looked for so far. Any goroutine may ask, during a Compile too.
 	Inputs() Inputs
+	// FactReads are those of every Compile so far. They are nil for a draft that compiles nothing.
+	FactReads() *lang.FactReads
 	// Revision seals the result of a Compile that succeeded. If this is still the deploy that newest was made
 	// from, whatever facts and exports did, it has newest's Serial, ID and CreatedAt. Otherwise, or if newest is
 	// nil, it has the given serial. A Kept or Stored draft stays the revision that it was.
@@ -72,8 +74,6 @@ type Compiled struct {
 	Incomplete string
 	// Collects is set if the code asks about other nodes.
 	Collects bool
-	// ReadsFacts is set if it asks for facts that were gathered from the machine.
-	ReadsFacts bool
 	// Matches lists, for each export query, the other nodes' exports that it found. A failed compile has them too.
 	Matches [][]*graph.Resource
 	// Collected lists the other nodes' exports that the catalog uses. The planner fills it in.

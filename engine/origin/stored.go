@@ -6,6 +6,7 @@ import (
 	"github.com/tautcm/taut/engine/revision"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/internal/pinned"
+	"github.com/tautcm/taut/lang"
 )
 
 // Stored compiles nothing, and gives a revision's latest catalog.
@@ -26,6 +27,8 @@ func (d storedDraft) Compile(context.Context, graph.Cluster) (*Compiled, error) 
 }
 
 func (storedDraft) Inputs() Inputs { return Join() }
+
+func (storedDraft) FactReads() *lang.FactReads { return nil }
 
 func (d storedDraft) Revision(*Compiled, pinned.Manifest, *revision.Revision, int) *revision.Revision {
 	return d.stored

@@ -32,6 +32,8 @@ type Revision struct {
 	Incomplete string `json:"incomplete,omitempty"`
 	// Collects is set if the code asks about other nodes.
 	Collects bool `json:"collects,omitempty"`
+	// ReadsLiveFacts is set if the catalog rests on addresses, the host name, mounts or the time zone.
+	ReadsLiveFacts bool `json:"reads_live_facts,omitempty"`
 
 	// Files are the module files that it uses as sources, and the Ruby that applies it.
 	Files pinned.Manifest `json:"-"`

@@ -3,6 +3,7 @@ package eval
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -46,17 +47,52 @@ func (s *scope) callExpression(node *syntax.Call) value.Value {
 	return s.invoke(name.Value, args, block, node.Pos)
 }
 
+// arguments sees to it that dig and get read no more of the facts than their keys lead to.
 func (s *scope) arguments(function string, node *syntax.Call) value.Array {
-	if len(node.Arguments) > 1 && (function == "dig" || function == "get") && isFactsVariable(node.Arguments[0]) {
-		if key, ok := node.Arguments[1].(*syntax.String); ok && key.Value != "" && !strings.ContainsAny(key.Value, `'"`) {
-			name := key.Value
-			if function == "get" {
-				name, _, _ = strings.Cut(name, ".")
-			}
-			return append(value.Array{s.onlyFact(value.String(name), node.Pos)}, s.list(node.Arguments[1:])...)
-		}
+	if len(node.Arguments) < 2 || function != "dig" && function != "get" {
+		return s.list(node.Arguments)
 	}
-	return s.list(node.Arguments)
+	switch node.Arguments[0].(type) {
+	case *syntax.Variable, *syntax.Index:
+	default:
+		return s.list(node.Arguments)
+	}
+	key, isLiteral := node.Arguments[1].(*syntax.String)
+	if isFactsVariable(node.Arguments[0]) && isLiteral && key.Value != "" && !strings.ContainsAny(key.Value, `'"`) {
+		name := key.Value
+		if function == "get" {
+			name, _, _ = strings.Cut(name, ".")
+		}
+		facts := s.onlyFact(value.String(name), node.Pos)
+		read := s.takeFactRead()
+		rest := s.list(node.Arguments[1:])
+		if keys := keysOf(function, rest); len(keys) > 0 {
+			read.Narrow(facts.At(name), keys[1:]...)
+		}
+		return append(value.Array{facts}, rest...)
+	}
+	changes := len(s.changes)
+	data, read := s.evalMaybeFact(node.Arguments[0])
+	rest := s.list(node.Arguments[1:])
+	if read != nil {
+		read.Narrow(data, keysOf(function, rest)...)
+	}
+	if len(s.changes) > changes {
+		data = s.caughtUp(data, changes)
+	}
+	return append(value.Array{data}, rest...)
+}
+
+// plainKeys matches the start of a path for get, as far as it has no quotes or spaces.
+var plainKeys = regexp.MustCompile(`\A(?:[^.'"\s]+(?:\.|\z))+`)
+
+// keysOf gives the first keys that dig or get follows, given its arguments after the data.
+func keysOf(function string, args value.Array) value.Array {
+	if function == "dig" || len(args) == 0 {
+		return args
+	}
+	dotted, _ := args[0].(value.String)
+	return value.Strings(strings.FieldsFunc(plainKeys.FindString(string(dotted)), func(r rune) bool { return r == '.' }))
 }
 
 func (s *scope) invoke(name string, args value.Array, block call.Lambda, pos syntax.Pos) value.Value {

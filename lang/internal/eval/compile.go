@@ -11,6 +11,7 @@ import (
 	"github.com/tautcm/taut/internal/plural"
 	"github.com/tautcm/taut/lang/internal/call"
 	"github.com/tautcm/taut/lang/internal/environment"
+	"github.com/tautcm/taut/lang/internal/factreads"
 	"github.com/tautcm/taut/lang/internal/source"
 	"github.com/tautcm/taut/lang/internal/syntax"
 	"github.com/tautcm/taut/lang/internal/value"
@@ -62,9 +63,11 @@ func (c *Config) storesConfigs() bool { return c.Settings.At("storeconfigs") != 
 
 // A Node is the machine that a catalog is for.
 type Node struct {
-	Name    string
-	Facts   Facts
-	Trusted *value.Hash
+	Name  string
+	Facts Facts
+	// FactReads, if set, is told which facts the code and its data read.
+	FactReads *factreads.Record
+	Trusted   *value.Hash
 	// Variables are in the top scope from the start. Bound ones are too, but code may assign their names.
 	Variables, Bound *value.Hash
 	// Classes maps each class that a classifier chose to a hash of parameters, or to undef.
@@ -82,8 +85,6 @@ type Result struct {
 	Catalog *graph.Catalog
 	// Collects is set if the code asks about other nodes.
 	Collects bool
-	// ReadsFacts is set if it, or its data, reads a fact.
-	ReadsFacts bool
 
 	questions []question
 }
@@ -96,7 +97,7 @@ const maxPasses = 10
 func Compile(ctx context.Context, config *Config) (*Result, error) {
 	last, catalog, err := newJob(ctx, config).settle()
 	last.flushLog()
-	result := &Result{Collects: last.collects, ReadsFacts: last.readsFacts, questions: last.questions}
+	result := &Result{Collects: last.collects, questions: last.questions}
 	if err == nil {
 		result.Catalog = catalog
 	}
@@ -186,9 +187,10 @@ type pass struct {
 	amended    []*resource
 	unsettled  []*resource
 
-	collects   bool
-	readsFacts bool
-	questions  []question
+	collects  bool
+	questions []question
+	// lastFactRead is set while the value that was last looked up or indexed is a fact, or a part of one.
+	lastFactRead *factreads.Record
 	// foundRedundant is set if the pass has added to the job's redundant exports.
 	foundRedundant bool
 

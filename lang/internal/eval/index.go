@@ -5,6 +5,7 @@ import (
 
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/internal/suggest"
+	"github.com/tautcm/taut/lang/internal/factreads"
 	"github.com/tautcm/taut/lang/internal/syntax"
 	"github.com/tautcm/taut/lang/internal/value"
 )
@@ -22,11 +23,33 @@ func (s *scope) onlyFact(name value.String, pos syntax.Pos) *value.Hash {
 	return value.NewHash(0)
 }
 
+// evalMaybeFact is eval that also gives the record of the read, if the node is a fact or a part of one.
+// A caller that uses only a part of the value narrows that record.
+func (s *scope) evalMaybeFact(node syntax.Node) (value.Value, *factreads.Record) {
+	v := s.eval(node)
+	switch node.(type) {
+	case *syntax.Variable, *syntax.Index:
+		return v, s.takeFactRead()
+	}
+	return v, nil
+}
+
+// takeFactRead sees to it that no read is narrowed twice.
+func (p *pass) takeFactRead() *factreads.Record {
+	read := p.lastFactRead
+	p.lastFactRead = nil
+	return read
+}
+
+// UsesOnly implements call.FactNarrower.
+func (at *site) UsesOnly(v value.Value, keys value.Array) { at.takeFactRead().Narrow(v, keys...) }
+
 func (s *scope) index(node *syntax.Index) value.Value {
 	var target value.Value
 	readsOneFact := len(node.Keys) == 1 && isFactsVariable(node.Target)
+	var read *factreads.Record
 	if !readsOneFact {
-		target = s.eval(node.Target)
+		target, read = s.evalMaybeFact(node.Target)
 	}
 	keys := make(value.Array, len(node.Keys))
 	for i, key := range node.Keys {
@@ -35,7 +58,13 @@ func (s *scope) index(node *syntax.Index) value.Value {
 	if readsOneFact {
 		name, _ := keys[0].(value.String)
 		target = s.onlyFact(name, node.Pos)
+		read = s.lastFactRead
+	} else if len(keys) == 1 {
+		read = read.Narrow(target, keys[0])
+	} else {
+		read = nil
 	}
+	s.lastFactRead = read
 	if _, isReference := value.AsRef(target); isReference {
 		return s.readAttributes(target, keys, node.Pos)
 	}

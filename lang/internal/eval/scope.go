@@ -131,6 +131,7 @@ func (p *pass) setUpTopScope() {
 // lookup reads a variable by any form of its name.
 func (s *scope) lookup(name string, pos syntax.Pos) (value.Value, bool) {
 	s.reads++
+	s.lastFactRead = nil
 	if name == "" {
 		return nil, false
 	}
@@ -198,7 +199,7 @@ func (s *scope) local(name string, pos syntax.Pos) (value.Value, bool) {
 // nodeVariable reads what the top scope has without any code having assigned it.
 func (p *pass) nodeVariable(name string, pos syntax.Pos) (value.Value, bool) {
 	if name == "facts" {
-		p.readsFacts = true
+		p.Node.FactReads.Read()
 		all, err := p.Node.Facts.All()
 		p.check(pos, err)
 		return all, true
@@ -211,8 +212,8 @@ func (p *pass) nodeVariable(name string, pos syntax.Pos) (value.Value, bool) {
 
 func (p *pass) fact(name string, pos syntax.Pos) (value.Value, bool) {
 	p.reads++
-	p.readsFacts = true
 	v, found, err := p.Node.Facts.Get(name)
+	p.lastFactRead = p.Node.FactReads.Read(name)
 	p.check(pos, err)
 	return v, found
 }

@@ -43,7 +43,7 @@ func TestBlocklistAgreesWithFacter(t *testing.T) {
 		return leaves(map[string]string{}, "", facterWith(t, conf, append(args, "--no-external-facts")...))
 	}
 	all := names(noCloud, "--show-legacy")
-	shared := leaves(map[string]string{}, "", machine{"/"}.gather(&blocklist{}).hash())
+	shared := leaves(map[string]string{}, "", gatherAll(machine{"/"}, &blocklist{}).hash())
 	maps.DeleteFunc(shared, func(name, _ string) bool { return all[name] == "" })
 
 	for _, c := range []struct {
@@ -65,7 +65,7 @@ func TestBlocklistAgreesWithFacter(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		ours := leaves(map[string]string{}, "", machine{"/"}.gather(&read.blocklist).visible(&read.blocklist, c.withLegacy).hash())
+		ours := leaves(map[string]string{}, "", gatherAll(machine{"/"}, &read.blocklist).visible(&read.blocklist, c.withLegacy).hash())
 		for _, name := range slices.Sorted(maps.Keys(shared)) {
 			if (ours[name] == "") != (theirs[name] == "") {
 				t.Errorf("blocking %s: %s is %q; Facter has %q", c.blocked, name, ours[name], theirs[name])

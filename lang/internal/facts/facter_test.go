@@ -66,7 +66,7 @@ var (
 
 func TestAgreesWithFacter(t *testing.T) {
 	theirs := leaves(map[string]string{}, "", facter(t, "--show-legacy", "--no-external-facts"))
-	ours := leaves(map[string]string{}, "", machine{"/"}.gather(&blocklist{}).hash())
+	ours := leaves(map[string]string{}, "", gatherAll(machine{"/"}, &blocklist{}).hash())
 	compared := 0
 	for name, want := range theirs {
 		got, ok := ours[name]
@@ -114,6 +114,6 @@ func TestExternalFactsAgreeWithFacter(t *testing.T) {
 
 func BenchmarkGather(b *testing.B) {
 	for b.Loop() {
-		machine{"/"}.gather(&blocklist{}).hash()
+		gatherAll(machine{"/"}, &blocklist{}).hash()
 	}
 }

@@ -1,6 +1,10 @@
-// Package facts gathers what Facter would, from files and system calls alone: it uses no network, not
-// even DNS, and starts no program but the executable external facts. It follows facter.conf, and says
-// which core facts are left for Facter itself; package rubyhost asks for those, and runs custom facts.
+// Package facts gathers what Facter would, from files and system calls. It starts no program but the executable
+// external facts, getent if only the resolver can know the host's full name, and lsb_release on the rarer
+// distributions. It follows facter.conf, and says which core facts are left for Facter itself; package rubyhost
+// asks for those, and runs custom facts.
+//
+// The facts about addresses, routes, the host name, mounts and the time zone are live: a Baseline can tell
+// cheaply whether those that a compile read still hold.
 package facts
 
 import (
@@ -22,7 +26,7 @@ import (
 
 // Options describe the node whose facts are gathered.
 type Options struct {
-	Certname string // "" for the fqdn, in lower case
+	Certname string // "" for the host's name and domain, in lower case
 	Noop     bool
 	// Environment has the modules, for their facts.d and stdlib's facts.
 	Environment *environment.Environment
@@ -58,6 +62,8 @@ type Gatherer struct {
 	Root string
 	// AnswersFile keeps the last values of fact programs. If it is empty, only memory does.
 	AnswersFile string
+	// ResolvedFile does the same for the resolver's last answer about the host's name.
+	ResolvedFile string
 
 	answers *lastAnswers
 	// externalPaths and faults are those of the last Gather.
@@ -65,6 +71,9 @@ type Gatherer struct {
 	faults        []error
 
 	machine tree
+	live    state
+	// measured is the machine of an earlier gathering, whose measurements the next is to keep.
+	measured tree
 	// skipped is the blocklist under which machine was gathered.
 	skipped blocklist
 	outputs map[program]programResult
@@ -74,7 +83,33 @@ type Gatherer struct {
 
 // Forget makes the next Gather start afresh.
 func (g *Gatherer) Forget() {
-	*g = Gatherer{Root: g.Root, AnswersFile: g.AnswersFile, answers: g.answers}
+	*g = Gatherer{Root: g.Root, AnswersFile: g.AnswersFile, ResolvedFile: g.ResolvedFile, answers: g.answers}
+}
+
+// Renew is Forget, but for measurements such as free memory, uptime and the room on a mount.
+func (g *Gatherer) Renew() {
+	measured := g.machine
+	if measured == nil {
+		measured = g.measured
+	}
+	g.Forget()
+	g.measured = measured
+}
+
+// Baseline returns the live facts of the last Gather, or nil if none has succeeded.
+func (g *Gatherer) Baseline() *Baseline {
+	if g.last == nil {
+		return nil
+	}
+	partitions, _ := g.machine["partitions"].(tree)
+	return &Baseline{
+		machine:      machine{root: cmp.Or(g.Root, "/")},
+		resolvedFile: g.ResolvedFile,
+		state:        g.live,
+		partitions:   partitions.names(),
+		blocked:      g.skipped,
+		imposed:      g.last.Imposed,
+	}
 }
 
 // Faults names each program that the last Gather had to hold at its last values.
@@ -90,10 +125,17 @@ func (g *Gatherer) Gather(ctx context.Context, files *source.Reader, o Options) 
 	}
 	blocked := &conf.blocklist
 	if g.machine == nil || !blocked.equal(g.skipped) {
-		g.machine, g.skipped = m.gather(blocked), *blocked
+		live := m.readState(ofAnything, m.lookup(ctx, g.ResolvedFile, freshAnswer))
+		if ctx.Err() != nil { // the resolver was cut short, and its silence must not be kept
+			return nil, context.Cause(ctx)
+		}
+		g.machine, g.live, g.skipped = m.gather(blocked, live, o.Release.Facter), live, *blocked
+		g.machine.keepMeasurements(g.measured)
+		g.measured = nil
 	}
+	certname := cmp.Or(o.Certname, certnameOf(g.live.names.hostname, g.live.names.domain))
 	if g.answers == nil {
-		g.answers = loadAnswers(g.AnswersFile, Certname(o.Certname, g.machine.hash()), o.Warn)
+		g.answers = loadAnswers(g.AnswersFile, certname, o.Warn)
 	}
 	imposed, err := g.imposed(ctx, files, &conf, o)
 	if err != nil {
@@ -118,7 +160,7 @@ func (g *Gatherer) Gather(ctx context.Context, files *source.Reader, o Options) 
 	maps.DeleteFunc(added, func(name string, _ any) bool { return blocked.blocks(name) })
 
 	// Puppet adds these after Facter's work, so nothing blocks or overrides them.
-	client := tree{"clientcert": Certname(o.Certname, g.machine.hash().Merge(imposed)), "clientnoop": o.Noop, "clientversion": o.Release.Puppet}
+	client := tree{"clientcert": certname, "clientnoop": o.Noop, "clientversion": o.Release.Puppet}
 	client.put("implementation", o.Release.Implementation)
 
 	gathered.Facts = g.machine.visible(blocked, withLegacy).hash().Merge(added.hash()).Merge(imposed).Merge(client.hash())

@@ -119,7 +119,7 @@ func TestTrustedExtensions(t *testing.T) {
 		"short": "'extensions' => {}, 'hostname' => 'short', 'domain' => undef",
 	} {
 		settings := map[string]string{"certname": certname, "hostcert": dir + "/" + certname + ".pem", "trusted_oid_mapping_file": dir + "/oids.yaml"}
-		if trusted, err := new(Gatherer).Trusted(t.Context(), source.NewReader(nil), settings); err != nil || !strings.Contains(value.Describe(trusted), want) {
+		if trusted, err := new(Gatherer).Trusted(t.Context(), source.NewReader(nil), 7, settings); err != nil || !strings.Contains(value.Describe(trusted), want) {
 			t.Errorf("%s: got %s, %v", certname, value.Describe(trusted), err)
 		}
 	}

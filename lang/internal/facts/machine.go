@@ -2,6 +2,7 @@ package facts
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/base64"
@@ -21,22 +22,23 @@ import (
 type machine struct{ root string }
 
 // gather does not look at all for a fact that is blocked whole. The caller leaves out other blocked facts.
-func (m machine) gather(blocked *blocklist) tree {
+func (m machine) gather(blocked *blocklist, live state, facterVersion string) tree {
 	var uname unix.Utsname
 	_ = unix.Uname(&uname) // it fails only for a bad address
 	t := tree{}
 	t.set("path", os.Getenv("PATH"))
-	t["timezone"], _ = time.Now().Zone()
-	kernel(t, unix.ByteSliceToString(uname.Release[:]))
+	t["timezone"] = live.zone
+	kernelRelease := unix.ByteSliceToString(uname.Release[:])
+	kernel(t, kernelRelease)
 	// The node's name and stdlib's facts rest on these two.
-	m.operatingSystem(t, unix.ByteSliceToString(uname.Machine[:]))
-	m.names(t, unix.ByteSliceToString(uname.Nodename[:]))
+	m.operatingSystem(t, unix.ByteSliceToString(uname.Machine[:]), kernelRelease, facterVersion)
+	t.setNames(live.names)
 	for _, part := range []struct {
 		gather func(tree)
 		// facts are its structured facts, and any legacy ones that are not blocked with them.
 		facts []string
 	}{
-		{m.network, []string{"networking", "mtu_"}},
+		{func(t tree) { t.setNetwork(live.network) }, []string{"networking", "mtu_"}},
 		{m.selinux, []string{"os"}},
 		{m.identity, []string{"identity", "fips_enabled", "aio_agent_version"}},
 		{m.uptime, []string{"system_uptime", "load_averages"}},
@@ -45,8 +47,8 @@ func (m machine) gather(blocked *blocklist) tree {
 		{m.processors, []string{"processors", "processor0"}},
 		{m.dmi, []string{"dmi"}},
 		{m.virtual, []string{"virtual", "is_virtual"}},
-		{m.disks, []string{"disks", "partitions", "filesystems"}},
-		{m.mountpoints, []string{"mountpoints"}},
+		{func(t tree) { m.disks(t, live.mounts) }, []string{"disks", "partitions", "filesystems"}},
+		{func(t tree) { m.mountpoints(t, live.mounts) }, []string{"mountpoints"}},
 	} {
 		if slices.ContainsFunc(part.facts, blocked.allows) {
 			part.gather(t)
@@ -55,7 +57,15 @@ func (m machine) gather(blocked *blocklist) tree {
 	return t
 }
 
-func (m machine) network(t tree) { m.interfaces(t, readLinks()) }
+// isThisOne reports whether the programs that this process starts would speak of the machine.
+func (m machine) isThisOne() bool { return m.root == "/" }
+
+func (m machine) lookup(ctx context.Context, answerFile string, age time.Duration) lookup {
+	if !m.isThisOne() {
+		return m.inHostsFile
+	}
+	return systemResolver.asking(ctx, answerFile, age)
+}
 
 func (m machine) read(path string) string {
 	data, _ := os.ReadFile(filepath.Join(m.root, path))
@@ -88,8 +98,12 @@ func (m machine) rows(path string) (rows [][]string) {
 
 // settings reads lines of a name, a separator and a value that may be quoted.
 func (m machine) settings(path, separator string) map[string]string {
+	return parseSettings(m.read(path), separator)
+}
+
+func parseSettings(lines, separator string) map[string]string {
 	settings := map[string]string{}
-	for line := range strings.Lines(m.read(path)) {
+	for line := range strings.Lines(lines) {
 		if name, text, ok := strings.Cut(line, separator); ok {
 			settings[strings.TrimSpace(name)] = strings.Trim(strings.TrimSpace(text), `"'`)
 		}

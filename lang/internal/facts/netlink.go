@@ -16,6 +16,9 @@ type link struct {
 	name, mac  string
 	index, mtu int
 	addresses  []address
+	// isRunning is set while it is up and has a carrier.
+	isRunning  bool
+	dhcpServer string
 }
 
 type address struct {
@@ -23,12 +26,16 @@ type address struct {
 	flags byte
 }
 
+// expires is true of an address from DHCP or a router's advertisement.
+func (a address) expires() bool { return a.flags&unix.IFA_F_PERMANENT == 0 }
+
 // readLinks asks the kernel. Package net would drop labels and flags, and ask again for each interface.
 func readLinks() []link {
 	interfaces, _ := net.Interfaces()
 	links := make([]link, len(interfaces))
 	for i, each := range interfaces {
 		links[i] = link{name: each.Name, mac: each.HardwareAddr.String(), index: each.Index, mtu: each.MTU}
+		links[i].isRunning = each.Flags&net.FlagRunning != 0
 	}
 	dump, _ := syscall.NetlinkRIB(syscall.RTM_GETADDR, syscall.AF_UNSPEC)
 	messages, _ := syscall.ParseNetlinkMessage(dump)

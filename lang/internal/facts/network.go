@@ -1,42 +1,29 @@
 package facts
 
 import (
+	"bufio"
 	"cmp"
 	"net"
 	"net/netip"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-// names finds the domain in the host name, /etc/hosts or resolv.conf. Facter would also ask DNS.
-func (m machine) names(t tree, nodename string) {
-	hostname, domain, _ := strings.Cut(nodename, ".")
-	domain = cmp.Or(domain, m.domainInHosts(hostname), m.resolverDomain("domain"), m.resolverDomain("search"))
-	t.set("networking.hostname", hostname, "hostname")
-	t.set("networking.domain", domain, "domain")
-	t.set("networking.fqdn", strings.TrimSuffix(hostname+"."+domain, "."), "fqdn")
+// A network is the machine's interfaces, and the name of the one that has the default route, if any has.
+type network struct {
+	links        []link
+	defaultRoute string
 }
 
-func (m machine) domainInHosts(hostname string) string {
-	for _, row := range m.rows("/etc/hosts") {
-		if slices.ContainsFunc(row[1:], func(name string) bool { return strings.EqualFold(name, hostname) }) {
-			if domain, ok := strings.CutPrefix(row[1], hostname+"."); ok {
-				return domain
-			}
-			break
-		}
+func (m machine) readNetwork() network {
+	links := readLinks()
+	for i, l := range links {
+		links[i].dhcpServer = m.dhcpServer(l)
 	}
-	return ""
-}
-
-func (m machine) resolverDomain(keyword string) string {
-	for _, row := range m.rows("/etc/resolv.conf") {
-		if len(row) > 1 && row[0] == keyword {
-			return strings.TrimSuffix(row[1], ".")
-		}
-	}
-	return ""
+	return network{links, m.defaultRoute()}
 }
 
 // legacyNetworkNames are the older names of an interface's facts.
@@ -45,16 +32,16 @@ var legacyNetworkNames = map[string]string{
 	"netmask": "netmask", "netmask6": "netmask6", "network": "network", "network6": "network6",
 }
 
-func (m machine) interfaces(t tree, links []link) {
+func (t tree) setNetwork(n network) {
 	all, servers := tree{}, tree{}
-	primary := m.defaultRoute()
-	for _, l := range links {
+	primary := n.defaultRoute
+	for _, l := range n.links {
 		facts := tree{}
 		facts.put("mac", l.mac)
 		if l.mtu > 0 {
 			facts["mtu"] = int64(l.mtu)
 		}
-		facts.put("dhcp", m.dhcpServer(l))
+		facts.put("dhcp", l.dhcpServer)
 		facts.bind("", l.addresses, netip.Addr.Is4)
 		facts.bind("6", l.addresses, netip.Addr.Is6)
 		for name, legacy := range legacyNetworkNames {
@@ -79,10 +66,21 @@ func (m machine) interfaces(t tree, links []link) {
 	servers["system"], t["dhcp_servers"] = facts["dhcp"], servers
 }
 
+// defaultRoute reads only the top of the table, which is sorted by destination. A router's has a million lines.
 func (m machine) defaultRoute() string {
+	table, err := os.Open(filepath.Join(m.root, "/proc/net/route"))
+	if err != nil {
+		return ""
+	}
+	defer table.Close()
+	const anywhere = "00000000"
 	// The columns are Iface, Destination, Gateway, Flags, RefCnt, Use, Metric and Mask.
-	for _, row := range m.rows("/proc/net/route") {
-		if len(row) > 7 && row[0] != "*" && row[1] == "00000000" && row[7] == "00000000" {
+	for lines := bufio.NewScanner(table); lines.Scan(); {
+		switch row := strings.Fields(lines.Text()); {
+		case len(row) < 8 || row[0] == "Iface":
+		case row[1] != anywhere:
+			return ""
+		case row[0] != "*" && row[7] == anywhere:
 			return row[0]
 		}
 	}

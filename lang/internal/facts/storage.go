@@ -10,7 +10,7 @@ import (
 
 const sectorSize = 512
 
-func (m machine) disks(t tree) {
+func (m machine) disks(t tree, mounts []mount) {
 	var types []string
 	for _, row := range m.rows("/proc/filesystems") {
 		if len(row) == 1 && row[0] != "fuseblk" {
@@ -48,7 +48,12 @@ func (m machine) disks(t tree) {
 			}
 		}
 	}
-	for _, mount := range m.mounts() {
+	t.setPartitionMounts(mounts)
+}
+
+func (t tree) setPartitionMounts(mounts []mount) {
+	partitions, _ := t["partitions"].(tree)
+	for _, mount := range mounts {
 		if partition, ok := partitions[mount.device].(tree); ok && partition["mount"] == nil {
 			partition["mount"] = mount.path
 		}
@@ -102,9 +107,13 @@ func (m machine) mounts() []mount {
 	return mounts
 }
 
-func (m machine) mountpoints(t tree) {
-	for _, mount := range m.mounts() {
-		facts := tree{"device": mount.device, "filesystem": mount.filesystem, "options": mount.options}
+func (m mount) facts() tree {
+	return tree{"device": m.device, "filesystem": m.filesystem, "options": m.options}
+}
+
+func (m machine) mountpoints(t tree, mounts []mount) {
+	for _, mount := range mounts {
+		facts := mount.facts()
 		var stats unix.Statfs_t
 		if slices.Contains(localFilesystems, mount.filesystem) && unix.Statfs(filepath.Join(m.root, mount.path), &stats) == nil {
 			facts.setUsage(int64(stats.Blocks)*stats.Frsize, int64(stats.Bfree)*stats.Frsize, int64(stats.Bavail)*stats.Frsize)

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"strings"
 
 	"github.com/tautcm/taut/lang/internal/source"
@@ -26,13 +27,21 @@ var registeredExtensions = []string{
 	"pp_securitypolicy", "pp_cloudplatform", "pp_apptier", "pp_hostname", "pp_owner",
 }
 
-// authorizationExtensions are those under 3.
-var authorizationExtensions = map[string]string{"1": "pp_authorization", "2": "pp_auth_auto_renew", "13": "pp_auth_role", "39": "pp_cli_auth"}
+// otherExtensions are the arcs themselves and those for authorization, by their numbers after puppetArc.
+var otherExtensions = map[string]string{
+	"1": "ppRegCertExt", "2": "ppPrivCertExt", "3": "ppAuthCertExt", "3.1": "pp_authorization", "3.13": "pp_auth_role",
+}
+
+// laterExtensions have names only in Puppet 8.
+var laterExtensions = map[string]string{"3.2": "pp_auth_auto_renew", "3.39": "pp_cli_auth"}
+
+// trustedArcs matches the registered, the private and the authorization extensions. Like Puppet, it compares text.
+var trustedArcs = regexp.MustCompile(`\A` + regexp.QuoteMeta(puppetArc) + `[123]`)
 
 // Trusted returns $trusted, given Puppet's settings. The extensions are those of the node's certificate, if it has one.
-func (g *Gatherer) Trusted(ctx context.Context, files *source.Reader, settings map[string]string) (*value.Hash, error) {
+func (g *Gatherer) Trusted(ctx context.Context, files *source.Reader, puppetVersion int, settings map[string]string) (*value.Hash, error) {
 	certname := settings["certname"]
-	extensions, err := readExtensions(files, settings["hostcert"], settings["trusted_oid_mapping_file"])
+	extensions, err := readExtensions(files, puppetVersion, settings["hostcert"], settings["trusted_oid_mapping_file"])
 	if err != nil {
 		return nil, fmt.Errorf("cannot read $trusted from %s: %w", settings["hostcert"], err)
 	}
@@ -57,15 +66,15 @@ func (g *Gatherer) Trusted(ctx context.Context, files *source.Reader, settings m
 
 func isUnavailable(err error) bool { return source.IsMissing(err) || errors.Is(err, fs.ErrPermission) }
 
-func readExtensions(files *source.Reader, certificate, mappingFile string) (*value.Hash, error) {
-	data, err := files.Read(certificate)
+func readExtensions(files *source.Reader, puppetVersion int, certificateFile, mappingFile string) (*value.Hash, error) {
+	data, err := files.Read(certificateFile)
 	if isUnavailable(err) {
 		return value.NewHash(0), nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	names, err := extensionNames(files, mappingFile)
+	names, err := extensionNames(files, puppetVersion, mappingFile)
 	if err != nil {
 		return nil, err
 	}
@@ -73,13 +82,18 @@ func readExtensions(files *source.Reader, certificate, mappingFile string) (*val
 }
 
 // extensionNames gives the short names of extensions by their OIDs: Puppet's own, and those of the site's file.
-func extensionNames(files *source.Reader, mappingFile string) (map[string]string, error) {
+func extensionNames(files *source.Reader, puppetVersion int, mappingFile string) (map[string]string, error) {
 	names := map[string]string{}
 	for i, name := range registeredExtensions {
 		names[fmt.Sprint(puppetArc, "1.", i+1)] = name
 	}
-	for number, name := range authorizationExtensions {
-		names[puppetArc+"3."+number] = name
+	for number, name := range otherExtensions {
+		names[puppetArc+number] = name
+	}
+	if puppetVersion >= 8 {
+		for number, name := range laterExtensions {
+			names[puppetArc+number] = name
+		}
 	}
 	data, err := files.Read(mappingFile)
 	if isUnavailable(err) {
@@ -106,25 +120,64 @@ func extensionNames(files *source.Reader, mappingFile string) (map[string]string
 	return names, nil
 }
 
+// A certificate is the outline of one. Package x509 would refuse some that OpenSSL, and so Puppet, accepts.
+type certificate struct {
+	Signed struct {
+		Version                                                 int `asn1:"optional,explicit,tag:0"`
+		Serial, Algorithm, Issuer, Validity, Subject, PublicKey asn1.RawValue
+		IssuerID                                                asn1.BitString `asn1:"optional,tag:1"`
+		SubjectID                                               asn1.BitString `asn1:"optional,tag:2"`
+		Extensions                                              []struct {
+			ID       asn1.RawValue
+			Critical bool `asn1:"optional"`
+			Value    []byte
+		} `asn1:"optional,explicit,tag:3"`
+	}
+}
+
 func certificateExtensions(data []byte, names map[string]string) (*value.Hash, error) {
-	block, _ := pem.Decode(data)
+	block, rest := pem.Decode(data)
+	for block != nil && block.Type != "CERTIFICATE" {
+		block, rest = pem.Decode(rest)
+	}
 	if block == nil {
 		return nil, errors.New("it holds no PEM certificate")
 	}
-	certificate, err := x509.ParseCertificate(block.Bytes)
-	if err != nil {
-		return nil, err
+	var parsed certificate
+	if _, err := asn1.Unmarshal(block.Bytes, &parsed); err != nil {
+		return nil, fmt.Errorf("its certificate is malformed: %w", err)
 	}
 	extensions := value.NewHash(0)
-	for _, extension := range certificate.Extensions {
-		oid := extension.Id.String()
-		if !strings.HasPrefix(oid, puppetArc) {
-			continue
+	for _, extension := range parsed.Signed.Extensions {
+		var id x509.OID
+		if err := id.UnmarshalBinary(extension.ID.Bytes); err != nil {
+			return nil, fmt.Errorf("its certificate is malformed: %w", err)
 		}
-		// Certificates from before Puppet 4 hold the bare text.
-		text := string(extension.Value)
-		_, _ = asn1.Unmarshal(extension.Value, &text)
-		extensions.Set(value.String(cmp.Or(names[oid], oid)), value.String(text))
+		if oid := id.String(); trustedArcs.MatchString(oid) {
+			extensions.Set(value.String(cmp.Or(names[oid], oid)), extensionValue(extension.Value))
+		}
 	}
 	return extensions, nil
+}
+
+// extensionValue takes the content of a string of any type as it is. Certificates from before Puppet 4 hold the bare text.
+func extensionValue(encoded []byte) value.Value {
+	var decoded asn1.RawValue
+	if rest, err := asn1.Unmarshal(encoded, &decoded); err != nil || len(rest) > 0 || decoded.IsCompound {
+		return value.String(encoded)
+	}
+	if decoded.Class == asn1.ClassUniversal {
+		var number int64
+		var truth bool
+		if _, err := asn1.Unmarshal(encoded, &number); err == nil {
+			return value.Int(number)
+		}
+		if _, err := asn1.Unmarshal(encoded, &truth); err == nil {
+			return value.Bool(truth)
+		}
+		if decoded.Tag == asn1.TagNull {
+			return nil
+		}
+	}
+	return value.String(decoded.Bytes)
 }

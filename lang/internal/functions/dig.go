@@ -88,9 +88,11 @@ func getvar(c *call.Call) (value.Value, error) {
 	if !variableName.MatchString(name) {
 		return nil, fmt.Errorf("%q does not start with the name of a variable, written without the $", c.Text(0))
 	}
-	if fact, _, _ := strings.Cut(dotted, "."); strings.TrimPrefix(name, "::") == "facts" && variableName.MatchString(fact) {
-		return get(c, c.FactsFor(fact), dotted, c.Arg(1))
+	path, _ := splitPath(dotted) // get reports a bad one
+	if fact, _, _ := strings.Cut(dotted, "."); len(path) > 0 && strings.TrimPrefix(name, "::") == "facts" && variableName.MatchString(fact) {
+		return get(c, c.FactsFor(fact, path[1:]...), dotted, c.Arg(1))
 	}
 	data, _ := c.Variable(name)
+	call.UsesOnly(c.Context, data, path)
 	return get(c, data, dotted, c.Arg(1))
 }

@@ -57,7 +57,7 @@ func fqdnRand(c *call.Call) (value.Value, error) {
 	if limit < 1 {
 		return nil, errors.New("the first argument must be a number above 0")
 	}
-	name, err := dig(c.FactsFor("networking"), value.Strings([]string{"networking", "fqdn"}))
+	name, err := dig(c.FactsFor("networking", value.String("fqdn")), value.Strings([]string{"networking", "fqdn"}))
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the fact networking.fqdn: %w", err)
 	}

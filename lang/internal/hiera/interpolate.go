@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tautcm/taut/internal/suggest"
+	"github.com/tautcm/taut/lang/internal/call"
 	"github.com/tautcm/taut/lang/internal/datafile"
 	"github.com/tautcm/taut/lang/internal/source"
 	"github.com/tautcm/taut/lang/internal/value"
@@ -296,12 +297,15 @@ func (s search) scopeVariable(k key) (value.Value, bool) {
 	if len(k.path) > 0 && strings.TrimPrefix(k.root, "::") == "facts" {
 		if facts, ok := s.ctx.(FactReader); ok {
 			if v, found := facts.Fact(value.ToString(k.path[0])); found {
+				call.UsesOnly(s.ctx, v, k.path[1:])
 				return value.HashFrom(k.path[0], v), true
 			}
 			return nil, true
 		}
 	}
-	return s.ctx.Variable(k.root)
+	v, found := s.ctx.Variable(k.root)
+	call.UsesOnly(s.ctx, v, k.path)
+	return v, found
 }
 
 // A FactReader is a Context that can give one fact. Reading all of $facts would run every custom fact.

@@ -83,7 +83,10 @@ func (s *Session) introduce(fresh bool) (err error) {
 	} else if err == nil && !s.passBegun {
 		_, err = s.roundTrip("begin_pass")
 	}
-	s.begun, s.passBegun = true, true
+	if err == nil && !fresh && s.host.facterIsStale {
+		_, err = s.roundTrip("forget_facts")
+	}
+	s.begun, s.passBegun, s.host.facterIsStale = true, true, false
 	return err
 }
 

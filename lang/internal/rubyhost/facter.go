@@ -68,6 +68,11 @@ func cloudFault(fact facts.FacterFact, reason string) string {
 //	["ask"]                     leave it to Facter and the custom facts
 func (s *Session) gatheredFact(query string) (value.Value, error) {
 	name := strings.ToLower(query)
+	if s.Facts.At(name) != nil { // a legacy name such as ipaddress_eth0.7 has a dot of its own
+		s.host.askedOfFacter.Read(name)
+	} else {
+		s.host.askedOfFacter.Read(strings.Split(name, ".")...)
+	}
 	known := func(v value.Value) value.Value { return value.Array{value.String("known"), v} }
 	if imposed := s.Imposed.At(name); imposed != nil {
 		return known(imposed), nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tautcm/taut/internal/rubyproc"
 	"github.com/tautcm/taut/lang/internal/call"
+	"github.com/tautcm/taut/lang/internal/factreads"
 	"github.com/tautcm/taut/lang/internal/facts"
 	"github.com/tautcm/taut/lang/internal/source"
 	"github.com/tautcm/taut/lang/internal/value"
@@ -156,6 +157,9 @@ type CustomFacts struct {
 // CustomFacts runs nothing yet.
 func (s *Session) CustomFacts(gathered *facts.Gathered) *CustomFacts {
 	s.Facts, s.Imposed = gathered.Facts, gathered.Imposed
+	if h := s.host; h.gathered != gathered {
+		h.gathered, h.askedOfFacter, h.facterIsStale = gathered, factreads.Record{}, true
+	}
 	s.customFacts = &CustomFacts{session: s, gathered: gathered}
 	return s.customFacts
 }

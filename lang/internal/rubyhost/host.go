@@ -17,6 +17,8 @@ import (
 	"github.com/tautcm/taut/internal/rubyproc"
 	"github.com/tautcm/taut/lang/internal/call"
 	"github.com/tautcm/taut/lang/internal/environment"
+	"github.com/tautcm/taut/lang/internal/factreads"
+	"github.com/tautcm/taut/lang/internal/facts"
 	"github.com/tautcm/taut/lang/internal/source"
 	"github.com/tautcm/taut/lang/internal/value"
 )
@@ -37,8 +39,16 @@ type Host struct {
 	loaded map[string]string
 	// required are those that this life of the subprocess has opened by itself.
 	required map[string]bool
-	facts    *factAnswers
-	schemas  map[string]cachedSchema
+	// hostState is the machine's as the subprocess knows it.
+	hostState rubyproc.HostState
+	facts     *factAnswers
+	// askedOfFacter has what Ruby code has asked Facter for since the facts in gathered were. A compile that
+	// gets a custom fact from an earlier one rests on that too.
+	gathered      *facts.Gathered
+	askedOfFacter factreads.Record
+	// facterIsStale is set from when the facts differ until Facter has been told to forget what it found out.
+	facterIsStale bool
+	schemas       map[string]cachedSchema
 	// templateVariables holds the names that each template reads, by its key.
 	templateVariables map[value.String]value.Array
 }
@@ -64,6 +74,12 @@ func New(cacheDir string) *Host {
 
 // Close ends the subprocess.
 func (h *Host) Close() { h.process.Close() }
+
+// Restart has the next compile that needs Ruby start another subprocess.
+func (h *Host) Restart() { h.setup = nil }
+
+// AskedOfFacter returns the facts that Ruby code has asked Facter for since facts were last gathered.
+func (h *Host) AskedOfFacter() *factreads.Record { return &h.askedOfFacter }
 
 // A Session is one compile's use of the Host.
 type Session struct {
@@ -139,7 +155,8 @@ func (s *Session) libs() ([]string, error) {
 	return libs, err
 }
 
-// dropStale ends the subprocess if it has run code that has since changed, since Ruby cannot unload any.
+// dropStale ends the subprocess if it has run code that has since changed, since Ruby cannot unload any,
+// or if it has learnt something of the machine that no longer holds, such as its time zone.
 func (s *Session) dropStale() error {
 	if s.checked {
 		return nil
@@ -161,6 +178,10 @@ func (s *Session) dropStale() error {
 	}
 	setup := value.Array{value.String(s.env.Name), value.Strings(s.env.ModulePath), resolved}
 	h := s.host
+	if hostState := rubyproc.ReadHostState(); hostState != h.hostState {
+		h.process.Restart()
+		h.hostState = hostState
+	}
 	if value.ToString(setup) != value.ToString(h.setup) || !s.unchanged(h.loaded) {
 		h.process.Restart()
 		h.setup, h.facts = setup, nil

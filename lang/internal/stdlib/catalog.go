@@ -176,9 +176,12 @@ func fact(c *call.Call) (value.Value, error) {
 		all, _ := c.Variable("facts")
 		return all, nil
 	}
-	found := c.FactsFor(segments[0][1] + segments[0][2])
-	for _, parts := range segments {
-		key := parts[1] + parts[2]
+	keys := make([]string, len(segments))
+	for i, parts := range segments {
+		keys[i] = parts[1] + parts[2]
+	}
+	found := c.FactsFor(keys[0], value.Strings(keys[1:])...)
+	for _, key := range keys {
 		index, isIndex := value.ParseInteger(key)
 		switch h, isHash := found.(*value.Hash); {
 		case found == nil:

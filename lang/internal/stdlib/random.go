@@ -26,7 +26,7 @@ var (
 	})
 
 	fqdnRotate = orRuby(call.Takes(array).Rest(seed).Runs(func(c *call.Call) (value.Value, error) {
-		facts, _ := c.FactsFor("networking").(*value.Hash)
+		facts, _ := c.FactsFor("networking", value.String("fqdn")).(*value.Hash)
 		networking, _ := facts.At("networking").(*value.Hash)
 		return rotate(c, networking.At("fqdn"))
 	}))

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/internal/localzone"
 	"github.com/tautcm/taut/internal/suggest"
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/resource"
@@ -43,10 +44,10 @@ func Of(site *kit.Site, declaration *graph.Resource) (resource.Schedule, error) 
 		if err != nil || s.repeat == 0 && lengths[s.period] > 0 { // Puppet divides the period by it
 			return nil, fmt.Errorf("its schedule %q is not valid", name)
 		}
-		return s, nil
+		return local{s}, nil
 	}
 	if s := builtin[name]; s != nil {
-		return s, nil
+		return local{s}, nil
 	}
 	names := slices.Collect(maps.Keys(builtin))
 	for _, declared := range site.OfType("Schedule") {
@@ -54,6 +55,11 @@ func Of(site *kit.Site, declaration *graph.Resource) (resource.Schedule, error) 
 	}
 	return nil, fmt.Errorf("no schedule is named %q%s", name, suggest.Hint(name, names))
 }
+
+// local is a schedule in whatever zone the machine has when it is consulted.
+type local struct{ *schedule }
+
+func (l local) Next(now, last time.Time) time.Time { return l.schedule.Next(localzone.In(now), last) }
 
 func read(params graph.Params) (s *schedule, err error) {
 	s = &schedule{repeat: 1}

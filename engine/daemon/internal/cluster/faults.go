@@ -3,6 +3,7 @@ package cluster
 import (
 	"errors"
 
+	"github.com/tautcm/taut/engine/daemon/internal/certname"
 	"github.com/tautcm/taut/engine/plan"
 	"github.com/tautcm/taut/lang"
 )
@@ -15,6 +16,9 @@ func KindOfFault(fault error) string {
 	}
 	if errors.Is(fault, lang.ErrFactProgram) {
 		return "a fact program has failed"
+	}
+	if errors.Is(fault, certname.ErrUnsettled) {
+		return "its host has another name now"
 	}
 	return "its catalog has a fault"
 }

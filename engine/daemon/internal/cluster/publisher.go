@@ -21,7 +21,7 @@ type PublisherConfig struct {
 	Publish func(*graph.Catalog)
 	// AwaitApplied returns once the first apply of the plan in force has ended.
 	AwaitApplied func(context.Context) error
-	// Paused reports whether the whole node is paused, and PausesChanged signals that this may have changed.
+	// Paused reports whether the whole node is paused or its name is in doubt. PausesChanged signals a change in pauses.
 	Paused        func() bool
 	PausesChanged <-chan struct{}
 }
@@ -73,6 +73,9 @@ func (p *Publisher) Offer(catalog *graph.Catalog, serial int) {
 	}
 	wakeup.Send(p.offered)
 }
+
+// Reconsider says that Paused may have changed for another reason than a pause.
+func (p *Publisher) Reconsider() { wakeup.Send(p.offered) }
 
 // Retract drops what is waiting, since its plan is no longer enforced.
 func (p *Publisher) Retract() {

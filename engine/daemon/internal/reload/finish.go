@@ -13,6 +13,9 @@ func (m *Machine) Finish(outcome Outcome) {
 	if outcome.Result == Done && (task.Kind == Current || task.Kind == Kept) {
 		m.longestCompile = max(m.longestCompile, m.now.Sub(m.startedAt))
 	}
+	if !outcome.SwappedAt.IsZero() || outcome.Result == Failed {
+		m.afterCompile()
+	}
 	switch task.Kind {
 	case Current:
 		m.finishCurrent(task, outcome)
@@ -21,6 +24,7 @@ func (m *Machine) Finish(outcome Outcome) {
 	case Restore:
 		// The revision on disk has the exports of its time.
 		m.lookDue = true
+		m.facts.due = m.facts.due || outcome.HasOldFacts
 		if m.heldRefusal != nil {
 			m.answer(m.heldRefusal)
 		}
@@ -36,6 +40,9 @@ func (m *Machine) Finish(outcome Outcome) {
 		}
 	case Look:
 		m.finishLook(outcome)
+		if task.AtFacts {
+			m.finishLookAtFacts(outcome)
+		}
 	case Settings:
 		if outcome.Result == Held && m.settingsAt.IsZero() {
 			m.settingsAt = m.now.Add(quickPoll)
@@ -130,6 +137,7 @@ func (m *Machine) answer(refusal error) {
 func (m *Machine) noteDeployInForce(outcome Outcome) {
 	m.trouble = trouble{}
 	m.exportsDue = false
+	m.noteFactsTaken(outcome.Changes)
 	m.keptDue, m.keptFactsDue = m.current.facts, m.current.facts
 	m.scheduleRetry(outcome.MayMend)
 }
@@ -183,6 +191,7 @@ func (m *Machine) finishKept(task Task, outcome Outcome) {
 		m.scheduleRetry(true)
 	}
 	m.exportsDue = false
+	m.noteFactsTaken(outcome.Changes)
 }
 
 func (m *Machine) pace(from time.Time) {

@@ -6,6 +6,8 @@
 // through a Kept task. A compile of either kind that runs for much longer than usual gives way to the other,
 // and has twice as long the next time. So neither a bad deploy nor a stream of exports can starve the other.
 //
+// Live facts reach the revision in force in the same way, once they are quiet: see facts.go.
+//
 // Its invariants are that one task runs at a time, that nothing which falls due is forgotten, and that it
 // sets no alarm while all is well and nothing is due.
 package reload
@@ -75,7 +77,7 @@ type Machine struct {
 	// settingsAt is when a change to puppet.conf will have settled, or zero.
 	settingsAt time.Time
 	// These say which other tasks are due.
-	lookDue, lookAtInputs, keptDue, keptFactsDue, restoreDue, revertDue bool
+	lookDue, lookAtInputs, lookAtFacts, keptDue, keptFactsDue, restoreDue, revertDue bool
 	// exportsDue is set from when a query's result has changed until a compile has taken that in.
 	exportsDue bool
 	// mendDue asks for a Current task because a change on the bus may have cured the last one's failure.
@@ -90,6 +92,7 @@ type Machine struct {
 	heldRefusal error
 	trial       trial
 	remote      remote
+	facts       liveFacts
 
 	trouble
 	// mayMend is that of the plan in force.
@@ -150,6 +153,7 @@ func (m *Machine) Ask(forced bool) {
 	m.current.asked, m.current.anyway, m.current.facts = true, true, true
 	m.current.forced = m.current.forced || forced
 	m.notBefore, m.askers, m.heldRefusal = time.Time{}, true, nil
+	m.facts.loop = factsLoop{}
 	if !m.isTrying() {
 		m.cancelCompile()
 	}
@@ -182,9 +186,9 @@ func (m *Machine) RunIntervalPassed() {
 // ViewChanged says that other nodes' exports may have changed.
 func (m *Machine) ViewChanged() { m.lookDue = true }
 
-// Doubt has the inputs and the bus looked at, since a watcher's word may still be on its way. The machine
+// Doubt has the inputs, the live facts and the bus looked at, since a watcher's word may still be on its way. The machine
 // is Busy until it has acted on what is found.
-func (m *Machine) Doubt() { m.lookDue, m.lookAtInputs = true, true }
+func (m *Machine) Doubt() { m.lookDue, m.lookAtInputs, m.lookAtFacts = true, true, true }
 
 // Dispatch decides what is to be done now.
 func (m *Machine) Dispatch() Effects {
@@ -192,6 +196,9 @@ func (m *Machine) Dispatch() Effects {
 		m.retryAt = time.Time{}
 		m.current.anyway, m.current.facts = true, true
 		m.keptDue = m.keptDue || m.keptFailure != nil || m.mayMend
+	}
+	if m.hasCome(m.facts.lookAt) {
+		m.lookDue, m.lookAtFacts = true, true
 	}
 	if m.hasCome(m.restoreDeadline()) {
 		m.restoreDue = true
@@ -251,6 +258,9 @@ func (m *Machine) restoreDeadline() time.Time {
 
 func (m *Machine) start(task *Task) {
 	if task != nil {
+		if task.Kind == Current || task.Kind == Kept {
+			m.facts.beginCompile(task)
+		}
 		m.running, m.startedAt = task, m.now
 		m.cancelled, m.appliedQuietly = false, false
 		m.effects.Start = task
@@ -259,7 +269,7 @@ func (m *Machine) start(task *Task) {
 
 func (m *Machine) nextTask() *Task {
 	isPaced := m.pacedUntil.After(m.now)
-	if !isPaced && (m.mendDue || m.exportsDue && !m.isBehind()) {
+	if !isPaced && (m.mendDue || m.exportsDue && !m.isBehind()) || m.facts.due && !m.isBehind() {
 		m.current.anyway = true
 	}
 	switch {
@@ -283,11 +293,9 @@ func (m *Machine) nextTask() *Task {
 	case (m.current.asked || m.currentFirst) && m.currentIsRipe():
 		return m.currentTask()
 	case m.lookDue:
-		task := &Task{Kind: Look, AtInputs: m.lookAtInputs}
-		m.lookDue, m.lookAtInputs = false, false
-		return task
-	// Exports go first, so that a deploy whose compile hangs again and again cannot starve them.
-	case m.inForce && m.isBehind() && m.exportsDue && !isPaced:
+		return m.lookTask()
+	// Exports and facts go first, so that a deploy whose compile hangs again and again cannot starve them.
+	case m.inForce && m.isBehind() && (m.exportsDue && !isPaced || m.facts.due):
 		return m.keptTask()
 	case m.currentIsRipe():
 		return m.currentTask()
@@ -335,6 +343,15 @@ func (m *Machine) currentTask() *Task {
 	}
 }
 
+func (m *Machine) lookTask() *Task {
+	task := &Task{Kind: Look, AtInputs: m.lookAtInputs, AtFacts: m.lookAtFacts}
+	m.lookDue, m.lookAtInputs, m.lookAtFacts = false, false, false
+	if task.AtFacts {
+		m.facts.beginLook()
+	}
+	return task
+}
+
 func (m *Machine) keptTask() *Task {
 	m.servesExports = m.exportsDue
 	task := &Task{Kind: Kept, GatherFacts: m.keptFactsDue}
@@ -355,6 +372,7 @@ func (m *Machine) NextAlarm() time.Time {
 		after(m.editedSince, holdPatience),
 		after(m.compilingSince, leastAllowance),
 	}
+	alarms = append(alarms, m.factsAlarms()...)
 	if m.current != (currentDue{}) {
 		alarms = append(alarms, m.ripensAt())
 	}

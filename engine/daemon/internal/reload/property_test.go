@@ -17,11 +17,21 @@ type world struct {
 
 	code, exports, facts int
 	broken, locked       bool
-	editedAt             time.Time
+	// address is a live fact, and gathered is the value that the compiler has. changedAt is when it last changed.
+	address, gathered int
+	changedAt         time.Time
+	// looked is the changedAt of the value that the last Look saw.
+	looked time.Time
+	// differsSince is when it began to differ from the one in force, and isOutage whether it should come back.
+	differsSince time.Time
+	isOutage     bool
+	editedAt     time.Time
 
 	// compiled is the code that the last Current task read.
 	compiled int
-	inForce  *catalog
+	// compiledFacts are the facts that it read, which the compiler keeps even if it failed.
+	compiledFacts int
+	inForce       *catalog
 	// reverted is the code that was deployed when an operator reverted, or -1.
 	reverted int
 	task     *pretendTask
@@ -36,11 +46,12 @@ type world struct {
 	owesRemote                bool
 }
 
-type catalog struct{ code, exports, facts int }
+type catalog struct{ code, exports, facts, address int }
 
 type pretendTask struct {
 	Task
 	read              catalog
+	address           int
 	broken            bool
 	startedAt, endsAt time.Time
 	cancelled         bool
@@ -80,6 +91,8 @@ func (w *world) dispatch() {
 		w.fail("there is no revision to compile")
 	case task.Kind == Current && task.Settled && !task.Asked && w.now.Sub(w.editedAt) < settle:
 		w.fail("edits have not settled")
+	case task.RenewFacts && !task.Settled && !task.GatherFacts && w.isRestless():
+		w.fail("facts have not been quiet")
 	case task.Kind == Try && !w.awaitsTrial:
 		w.fail("nobody wants a trial")
 	case task.Kind == Return && w.trialEnds.IsZero():
@@ -92,10 +105,42 @@ func (w *world) dispatch() {
 	if w.random.IntN(40) == 0 {
 		duration *= 10
 	}
-	w.task = &pretendTask{Task: task, read: catalog{w.code, w.exports, w.facts}, broken: w.broken, startedAt: w.now, endsAt: w.now.Add(duration)}
-	if !task.GatherFacts && w.inForce != nil {
-		w.task.read.facts = w.inForce.facts
+	if task.GatherFacts || task.RenewFacts {
+		w.gathered = w.address
 	}
+	if task.AtFacts {
+		w.looked = w.changedAt
+	}
+	w.task = &pretendTask{Task: task, address: w.address, read: catalog{w.code, w.exports, w.facts, w.gathered}, broken: w.broken, startedAt: w.now, endsAt: w.now.Add(duration)}
+	if !task.GatherFacts && w.inForce != nil {
+		w.task.read.facts = max(w.inForce.facts, w.compiledFacts)
+	}
+}
+
+// isRestless reports whether the address that the machine knows of is too new to be compiled.
+func (w *world) isRestless() bool {
+	return w.now.Sub(w.looked) < factsQuiet && w.now.Sub(w.differsSince) < factsPatience
+}
+
+func (w *world) changeAddress(isOutage bool) {
+	if w.inForce != nil && w.inForce.address == w.address {
+		w.differsSince = w.now
+	}
+	w.address++
+	w.changedAt, w.isOutage = w.now, isOutage
+	w.machine.FactsStirred()
+}
+
+func (w *world) outcomeOfLook(task *pretendTask) Outcome {
+	differ := w.inForce != nil && w.inForce.exports != w.exports
+	outcome := Outcome{Edited: task.AtInputs && w.code != w.compiled, ViewMoved: differ, ExportsDiffer: differ}
+	if task.AtFacts && w.inForce != nil && w.inForce.address != task.address {
+		outcome.FactsDigest = fmt.Sprint(task.address)
+		if w.isOutage {
+			outcome.Outage = errLocked
+		}
+	}
+	return outcome
 }
 
 func (w *world) outcomeOf(task *pretendTask) Outcome {
@@ -106,26 +151,26 @@ func (w *world) outcomeOf(task *pretendTask) Outcome {
 	case task.cancelled && w.random.IntN(4) > 0:
 		return Outcome{Result: Cancelled}
 	case task.Kind == Look:
-		differ := w.inForce != nil && w.inForce.exports != w.exports
-		return Outcome{Edited: task.AtInputs && w.code != w.compiled, ViewMoved: differ, ExportsDiffer: differ}
+		return w.outcomeOfLook(task)
 	case task.Kind == Settings:
 		w.settingsUnread = false
 		return Outcome{}
 	case task.Kind == Try:
 		return w.outcomeOfTry(task)
 	case task.Kind == Restore:
-		w.inForce, w.trialInForce = &catalog{0, task.read.exports, task.read.facts}, false
+		w.inForce, w.trialInForce = &catalog{0, task.read.exports, task.read.facts, task.read.address}, false
 		if w.random.IntN(2) == 0 {
-			w.inForce.exports = 0 // as it was last compiled
+			w.inForce.exports, w.inForce.address = 0, -1 // as it was last compiled
+			return Outcome{SwappedAt: w.now, HasOldFacts: true}
 		}
 	case task.Kind == Revert && (w.inForce == nil || w.trialInForce):
 		return Outcome{Result: Failed, Err: errBroken}
 	case task.Kind == Revert:
 		w.reverted = max(w.reverted, w.inForce.code)
-		w.inForce = &catalog{0, task.read.exports, task.read.facts}
+		w.inForce = &catalog{0, task.read.exports, task.read.facts, task.read.address}
 		return Outcome{Err: errBroken, SwappedAt: w.now}
 	case task.Kind == Kept:
-		w.inForce.exports, w.inForce.facts = task.read.exports, task.read.facts
+		w.inForce.exports, w.inForce.facts, w.inForce.address = task.read.exports, task.read.facts, task.read.address
 	default:
 		return w.outcomeOfCurrent(task)
 	}
@@ -163,7 +208,7 @@ func (w *world) outcomeOfCurrent(task *pretendTask) Outcome {
 	case task.read.code != w.code, changed && !task.Settled && w.compiled >= 0:
 		return Outcome{Result: Overtaken, Witnessed: true}
 	}
-	w.compiled = task.read.code
+	w.compiled, w.compiledFacts = task.read.code, task.read.facts
 	switch {
 	case task.broken:
 		return Outcome{Result: Failed, Err: errBroken}
@@ -203,7 +248,7 @@ func (w *world) pass(d time.Duration) {
 }
 
 func (w *world) disturb() {
-	switch w.random.IntN(18) {
+	switch w.random.IntN(23) {
 	case 0, 1, 2:
 		w.code++
 		w.broken, w.editedAt = w.random.IntN(4) == 0, w.now
@@ -243,6 +288,10 @@ func (w *world) disturb() {
 		limit := time.Duration(1+w.random.IntN(20)) * time.Second
 		w.owesRemote = true
 		w.machine.AskRemotely(limit/2, limit)
+	case 17, 18, 19:
+		w.changeAddress(w.random.IntN(5) == 0)
+	case 20, 21:
+		w.machine.FactsStirred() // by something that was not read
 	default:
 		w.editedAt = w.now
 		w.machine.Edited() // of something that was not read
@@ -268,6 +317,8 @@ func (w *world) checkAtRest() {
 		w.fail("exports are behind: %+v", w.inForce)
 	case w.inForce != nil && w.inForce.facts != w.facts:
 		w.fail("facts are behind: %+v", w.inForce)
+	case w.inForce != nil && w.inForce.address != w.address:
+		w.fail("the address is behind: %+v", w.inForce)
 	case !isCurrent && !mayBeBehind:
 		w.fail("code %d is not in force: %+v", w.code, w.inForce)
 	case isCurrent == (standing.Stale != nil) && w.reverted < 0:
@@ -289,8 +340,11 @@ func TestRandomHistories(t *testing.T) {
 			for range random.IntN(15) {
 				w.disturb()
 				w.pass(time.Duration(random.IntN(900)) * time.Millisecond)
+				if random.IntN(10) == 0 {
+					w.pass(time.Duration(random.IntN(15)) * time.Second)
+				}
 			}
-			w.pass(5 * holdPatience)
+			w.pass(outagePatience + 5*holdPatience)
 			w.checkAtRest()
 		}
 	}

@@ -89,6 +89,7 @@ func (m *Machine) Standing() Standing {
 		m.trial.wish != nil || !m.remote.dueAt.IsZero() ||
 		m.current != currentDue{} && !isParked ||
 		m.exportsDue && m.inForce || m.mendDue
+	m.describeFacts(&standing)
 	standing.Busy = standing.Reloading || m.running != nil || m.lookDue
 	if m.isCompiling() || m.running != nil && m.running.Kind == Revert {
 		standing.CompilingSince = m.startedAt

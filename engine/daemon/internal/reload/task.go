@@ -7,8 +7,11 @@ type Task struct {
 	Kind TaskKind
 	// GatherFacts is for Current and Kept.
 	GatherFacts bool
-	// AtInputs has a Look read the inputs again, besides looking at the bus.
-	AtInputs bool
+	// RenewFacts is the same for a change in live facts, and keeps measurements such as free memory. It holds
+	// for the next compile, even if this task comes to nothing.
+	RenewFacts bool
+	// AtInputs has a Look read the inputs again, besides looking at the bus, and AtFacts the live facts.
+	AtInputs, AtFacts bool
 
 	// Wish is for Try.
 	Wish *Wish
@@ -45,7 +48,7 @@ const (
 	Restore
 	// Revert enforces the revision before the one in force.
 	Revert
-	// Look finds out whether exports, and perhaps the inputs, have changed. It compiles nothing.
+	// Look finds out whether exports, and perhaps the inputs or live facts, have changed. It compiles nothing.
 	Look
 	// Settings takes in a change to puppet.conf. It compiles nothing.
 	Settings
@@ -79,6 +82,13 @@ type Outcome struct {
 	// These are what a Look found. ViewMoved is any change on the bus, and ExportsDiffer one that matters
 	// to the catalog in force.
 	Edited, ViewMoved, ExportsDiffer bool
+	// FactsDigest stands for the new values of the live facts that were read and now differ. It is empty if none does.
+	FactsDigest string
+	// Outage is set if they differ only because an address was lost that should come back.
+	Outage error
+
+	// HasOldFacts says of Restore that the catalog rests on the live facts of an earlier process.
+	HasOldFacts bool
 }
 
 // Result sums up an outcome.

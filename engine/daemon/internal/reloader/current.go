@@ -16,6 +16,9 @@ var errAwaitsSignal = errors.New("code or data has changed since the catalog was
 // compileCurrent compiles what is deployed and, if that is a whole deploy, enforces it.
 func (w *worker) compileCurrent(ctx context.Context, task reload.Task) reload.Outcome {
 	noticesBefore := w.watch.notices.Load()
+	if task.Anyway {
+		w.failedFactReads = nil
+	}
 	if outcome, goOn := w.beforeCompiling(task); !goOn {
 		return outcome
 	}
@@ -51,8 +54,10 @@ func (w *worker) compileCurrent(ctx context.Context, task reload.Task) reload.Ou
 		return outcome
 	}
 	if err != nil {
+		w.failedFactReads = c.draft.FactReads()
 		return failed(err)
 	}
+	w.failedFactReads = nil
 	return w.enforceCurrent(ctx, task, c, read, storeErr)
 }
 

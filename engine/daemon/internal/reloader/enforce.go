@@ -75,6 +75,9 @@ func (w *worker) prepare(ctx context.Context, c *candidate) (err error) {
 func (w *worker) enforce(c *candidate) reload.Outcome {
 	earlier := w.state()
 	isNoop := c.selection.Noop
+	if w.gathersFacts {
+		w.checkCertname(w.lifetime)
+	}
 	if w.inForce == nil {
 		w.config.Follower.AwaitPauses(w.lifetime)
 	}
@@ -87,11 +90,10 @@ func (w *worker) enforce(c *candidate) reload.Outcome {
 	changesBefore := w.config.Reporter.IntendedChanges()
 	difference := w.config.Follower.Gate.Swap(c.plan.Schedule)
 	swappedAt := time.Now()
+	w.takePlaceOnBus(c.revision.Catalog, isNoop)
 	if isNoop {
 		w.config.Publisher.Retract()
-		w.config.Member.Watch(c.revision.Catalog)
 	} else {
-		w.config.Member.Speak()
 		w.config.Publisher.Offer(c.revision.Catalog, c.revision.Serial)
 	}
 
@@ -101,7 +103,7 @@ func (w *worker) enforce(c *candidate) reload.Outcome {
 	apply := firstApply{
 		swap:          earlier.Swaps + 1,
 		causedBy:      c.causedBy,
-		mayAlterFacts: c.revision.Serial != earlier.Serial && c.plan.Compiled.ReadsFacts,
+		mayAlterFacts: c.revision.Serial != earlier.Serial && c.draft.FactReads().Any(),
 		changesBefore: changesBefore,
 	}
 	if apply.mayAlterFacts {
@@ -118,6 +120,17 @@ func (w *worker) enforce(c *candidate) reload.Outcome {
 	return reload.Outcome{Result: reload.Done, SwappedAt: swappedAt, Changes: changes, MayMend: mayMend}
 }
 
+// takePlaceOnBus has the node keep a record there, unless its name is in doubt.
+func (w *worker) takePlaceOnBus(catalog *graph.Catalog, isNoop bool) {
+	switch {
+	case w.config.Certname.Fault() != nil:
+	case isNoop:
+		w.config.Member.Watch(catalog)
+	default:
+		w.config.Member.Speak()
+	}
+}
+
 func (w *worker) noteInForce(c *candidate) {
 	compiled, replaced := c.plan.Compiled, w.inForce
 	w.inForce = &enforced{
@@ -125,6 +138,7 @@ func (w *worker) noteInForce(c *candidate) {
 		source:        c.source,
 		selection:     c.selection,
 		isStale:       compiled.Stale,
+		factReads:     c.draft.FactReads(),
 		paused:        c.paused,
 		view:          c.view,
 		adopted:       c.view,
@@ -160,7 +174,12 @@ func (w *worker) announceSwap(c *candidate, earlier State, difference sched.Diff
 	case difference != sched.Difference{} || c.revision.Serial != earlier.Serial || c.announce || isCured:
 		event.Message = fmt.Sprintf("reloaded: %d added, %d changed, %d removed", difference.Added, difference.Changed, difference.Removed)
 	}
+	changeOfFacts := w.changeOfFacts
+	w.changeOfFacts = ""
 	if event.Message != "" {
+		if changeOfFacts != "" {
+			w.config.Log.Info(changeOfFacts)
+		}
 		event.Message += " (revision " + api.ShortID(c.revision.ID) + ")"
 		w.config.Reporter.Announce(zap.InfoLevel, event)
 	}

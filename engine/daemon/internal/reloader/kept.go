@@ -15,6 +15,7 @@ import (
 	"github.com/tautcm/taut/engine/origin"
 	"github.com/tautcm/taut/engine/revision"
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/internal/localzone"
 )
 
 // These tasks enforce a revision that the node keeps, whatever is deployed.
@@ -47,6 +48,9 @@ func (w *worker) compileKept(ctx context.Context, task reload.Task) reload.Outco
 	c, err := w.prepareKept(ctx, w.inForce.source, kept, task.GatherFacts)
 	w.config.Reporter.Metrics().CountCompile(start, err)
 	if err != nil {
+		if ctx.Err() == nil {
+			w.inForce.factReads = c.draft.FactReads()
+		}
 		return failed(fmt.Errorf("revision %s, which is in force, cannot take in new exports or facts: %w", api.ShortID(kept.ID), err))
 	}
 	return w.enforce(c)
@@ -65,6 +69,7 @@ func (w *worker) reselect(ctx context.Context) error {
 	w.enforce(c)
 	w.inForce.isStale, w.inForce.view, w.inForce.hasOldExports = earlier.isStale, earlier.view, earlier.hasOldExports
 	w.inForce.adopted, w.inForce.paused = earlier.adopted, earlier.paused
+	w.inForce.factReads = earlier.factReads
 	return nil
 }
 
@@ -116,8 +121,10 @@ func (w *worker) restore(ctx context.Context) reload.Outcome {
 		w.config.Log.Error("cannot use the last good catalog", zap.Error(err))
 		return failed(err)
 	}
-	w.config.Log.Warn("enforcing the last good catalog, from " + c.revision.CompiledAt.Format(time.RFC3339))
-	return w.enforce(c)
+	w.config.Log.Warn("enforcing the last good catalog, from " + localzone.In(c.revision.CompiledAt).Format(time.RFC3339))
+	outcome := w.enforce(c)
+	outcome.HasOldFacts = c.revision.ReadsLiveFacts && c.draft.FactReads() == nil
+	return outcome
 }
 
 func (w *worker) prepareLeftInForce(ctx context.Context) (_ *candidate, err error) {

@@ -6,6 +6,7 @@ package reloader
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -17,6 +18,7 @@ import (
 	"github.com/tautcm/taut/bus"
 	"github.com/tautcm/taut/engine"
 	"github.com/tautcm/taut/engine/api"
+	"github.com/tautcm/taut/engine/daemon/internal/certname"
 	"github.com/tautcm/taut/engine/daemon/internal/cluster"
 	"github.com/tautcm/taut/engine/daemon/internal/reload"
 	"github.com/tautcm/taut/engine/daemon/internal/report"
@@ -40,6 +42,7 @@ type Config struct {
 	// Signals asks for a reload.
 	Signals <-chan os.Signal
 
+	Certname  *certname.Name
 	Engine    *engine.Engine
 	Planner   *plan.Planner
 	Member    *cluster.Member
@@ -137,6 +140,10 @@ func (r *Reloader) awaitNews(ctx context.Context, alarm, periodic <-chan time.Ti
 		return r.machine.Edited
 	case <-r.worker.watch.stirred:
 		return r.machine.Stirred
+	case <-r.worker.factWatch.stirred:
+		return r.machine.FactsStirred
+	case <-r.worker.factWatch.zoneChanged:
+		return r.config.Engine.ZoneChanged
 	case <-r.settingsEdited:
 		return r.machine.SettingsEdited
 	case <-r.worker.factsMayDiffer:
@@ -280,7 +287,8 @@ func (r *Reloader) announceTrouble(earlier, standing reload.Standing) {
 			r.config.Log.Error(fault.Error())
 		}
 	}
-	if standing.Deferred != nil && earlier.Deferred == nil && len(standing.Stale)+len(standing.Faults) == 0 {
+	isNewlyDeferred := standing.Deferred != nil && earlier.Deferred == nil && !errors.Is(standing.Deferred, reload.ErrFactsSettle)
+	if isNewlyDeferred && len(standing.Stale)+len(standing.Faults) == 0 {
 		r.config.Log.Info(standing.Deferred.Error())
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tautcm/taut/engine/daemon/internal/reload"
 	"github.com/tautcm/taut/engine/origin"
 	"github.com/tautcm/taut/internal/wakeup"
+	"github.com/tautcm/taut/watchers"
 )
 
 // State is how the revision in force stands. It is a copy.
@@ -27,6 +28,8 @@ type State struct {
 
 	// Stale lists why the catalog is not that of what is deployed, and Faults what else is wrong.
 	Stale, Faults []error
+	// Sights says how the things are watched that live facts are made from.
+	Sights []watchers.Sight
 	// Deferred is why what is deployed is not being compiled, if it is not.
 	Deferred error
 	// Reloading says that a new plan is due or is being made.
@@ -43,6 +46,10 @@ func (r *Reloader) State() State {
 	state := r.worker.state()
 	state.Stale = slices.Concat(standing.Stale, state.Stale)
 	state.Faults = slices.Concat(state.Faults, standing.Faults, r.worker.keeper.faults())
+	if fault := r.config.Certname.Fault(); fault != nil {
+		state.Faults = append(state.Faults, fault)
+	}
+	state.Sights = r.worker.factWatch.sights()
 	state.Deferred, state.Reloading = standing.Deferred, standing.Reloading || awaitsFacts
 	state.CompilingSince = standing.CompilingSince
 	return state

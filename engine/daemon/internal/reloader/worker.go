@@ -15,14 +15,16 @@ import (
 	"github.com/tautcm/taut/engine/revision"
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/internal/pinned"
+	"github.com/tautcm/taut/lang"
 )
 
 // A worker performs tasks, and holds what one leaves for the next.
 type worker struct {
-	config Config
-	files  *pinned.Store
-	watch  *inputWatch
-	keeper *keeper
+	config    Config
+	files     *pinned.Store
+	watch     *inputWatch
+	factWatch *factWatch
+	keeper    *keeper
 	// appliedQuietly signals that a first apply has left its inputs alone.
 	appliedQuietly chan struct{}
 	// regatherings counts the first applies that may yet send to factsMayDiffer. The receiver counts those down.
@@ -49,6 +51,11 @@ type worker struct {
 	// wasStale is how the node stood when the task began.
 	wasStale   bool
 	lastRevert api.Reverted
+	// gathersFacts is set if the task does.
+	gathersFacts bool
+	// changedFacts are those that the last Look found, and changeOfFacts tells of them once they are being compiled.
+	changedFacts  []string
+	changeOfFacts string
 }
 
 // deployed is where revisions come from, and what the last compile found there. A trial replaces it whole.
@@ -62,6 +69,8 @@ type deployed struct {
 	draftInForce origin.Draft
 	// lastView is what that compile asked of the bus.
 	lastView *bus.Snapshot
+	// failedFactReads are that compile's, if it failed.
+	failedFactReads *lang.FactReads
 	// revised is set from when the inputs are seen to change until a plan of them is in force.
 	revised bool
 	// ownInputs, during a trial, are those of the last compile of the node's own environment.
@@ -75,6 +84,8 @@ type enforced struct {
 	selection plan.Selection
 	// isStale reports whether a question about other nodes would now have another answer.
 	isStale func(graph.Cluster) bool
+	// factReads are those of its last compile, even if that failed. They are nil if it was not compiled here.
+	factReads *lang.FactReads
 	// paused is as for a candidate.
 	paused []graph.Ref
 	// view is the last that isStale was asked about. It is nil for a catalog that was not compiled here.
@@ -97,12 +108,16 @@ func newWorker(config Config) (*worker, error) {
 	}
 	w.shown.Store(&State{Noop: config.Settings.Selection.Noop})
 	var err error
-	w.source, err = newSource(config.Settings)
-	return w, err
+	if w.source, err = newSource(config.Settings); err != nil {
+		return nil, err
+	}
+	w.factWatch = newFactWatch(config.Files, config.Settings.Input.Code.FactsFile == "")
+	return w, nil
 }
 
 func (w *worker) close() {
 	w.watch.follow(origin.Join())
+	w.factWatch.close()
 	w.keeper.stop()
 	w.source.compiler.Close()
 	w.source.own().compiler.Close()
@@ -121,7 +136,10 @@ func (w *worker) show(change func(*State)) {
 }
 
 func (w *worker) perform(ctx context.Context, task reload.Task, wasStale bool) (outcome reload.Outcome) {
-	w.wasStale = wasStale
+	w.wasStale, w.gathersFacts = wasStale, task.GatherFacts || task.RenewFacts
+	if task.RenewFacts {
+		w.renewFacts()
+	}
 	switch task.Kind {
 	case reload.Current:
 		outcome = w.compileCurrent(ctx, task)
@@ -171,11 +189,15 @@ func hasChanged(inputs origin.Inputs) bool {
 }
 
 func (w *worker) look(ctx context.Context, task reload.Task) reload.Outcome {
-	return reload.Outcome{
+	outcome := reload.Outcome{
 		Edited:        task.AtInputs && hasChanged(w.inputs),
 		ViewMoved:     w.lastView != nil && w.lastView.Outdated(),
 		ExportsDiffer: w.exportsDiffer(ctx),
 	}
+	if task.AtFacts {
+		w.lookAtFacts(ctx, &outcome)
+	}
+	return outcome
 }
 
 func (w *worker) exportsDiffer(ctx context.Context) bool {

@@ -80,6 +80,13 @@ module Taut
         JSON.generate(Schema.describe(name))
       end
 
+      # Facter remembers what functions and templates have asked it.
+      #: () -> nil
+      def forget_facts
+        Facts.reset
+        nil
+      end
+
       #: (bool, Array[String], Array[String]?) -> Hash[String, untyped]
       def facts(afresh, files, names)
         Facts.reset if afresh

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/tautcm/taut/internal/localzone"
 )
 
 const zoneSyntax = `(?i:(?:gmt|utc?)?[-+]\d+(?::\d+){0,2}|[a-z. ]+ (?:standard|daylight) time|[a-z]+(?: dst)?)`
@@ -135,7 +137,7 @@ func Zone(name string) (*time.Location, error) {
 	case "":
 		return time.UTC, nil
 	case "current":
-		_, offset := time.Now().Zone()
+		_, offset := localzone.Now().Zone()
 		return time.FixedZone("", offset), nil
 	}
 	return nil, fmt.Errorf("%q is not a time zone; use an offset such as +02:00, an abbreviation such as CET, or 'current'", name)

@@ -1,0 +1,219 @@
+package reload
+
+import (
+	"errors"
+	"time"
+)
+
+// A watcher says only that something has happened to the machine. A Look then finds out whether a fact that
+// the catalog rests on has changed, and it is that fact which must be quiet. So a host whose containers never
+// stop coming and going is not recompiled for them, and is not kept from a new address by them either.
+const (
+	// factsQuiet is how long changed facts must keep their new values, and factsPatience the longest wait for that.
+	factsQuiet, factsPatience = 10 * time.Second, time.Minute
+	// Looks at facts are quickLook apart while a change is waiting for quiet, and otherwise slowLook.
+	quickLook, slowLook = time.Second, 10 * time.Second
+	// outagePatience is how long the catalog stays as it is for an address that should come back.
+	outagePatience = 5 * time.Minute
+
+	// After loopAfter reloads in a row that facts caused and that changed the catalog, the next waits firstFactsBackoff.
+	firstFactsBackoff = 20 * time.Second
+	// After fruitlessAfter that changed nothing, the next waits fruitlessBackoff. That is no fault.
+	fruitlessAfter, fruitlessBackoff = 3, 30 * time.Second
+	// factsLoopQuiet is how long after a back-off the next such reload must come to count as unrelated.
+	factsLoopQuiet = factsPatience + 30*time.Second
+)
+
+var (
+	errFactsLoop = errors.New("facts that the catalog is compiled from keep changing, so reloads back off")
+	// ErrFactsSettle is why a compile is deferred while facts are not yet quiet. Most such waits come to nothing.
+	ErrFactsSettle = errors.New("a fact has changed, and is compiled once it has been quiet for 10s")
+)
+
+// liveFacts is what the machine knows of the facts that have watchers.
+type liveFacts struct {
+	// stirredAt is when a watcher last saw something, or zero if a Look has begun since.
+	stirredAt time.Time
+	// lookCovers is the stirredAt that the running Look took over.
+	lookCovers time.Time
+	// lookAt is when the next Look is due, or zero, and lookedAt is when the last one ended that a watcher caused.
+	lookAt, lookedAt time.Time
+	// moved is set if a watcher has seen anything since facts were gathered.
+	moved bool
+	// change is nil unless the last Look found one that is still to be acted on.
+	change *factChange
+	// renew is set until a compile has been told to gather facts for such a change, and due until it
+	// has reached the revision in force.
+	renew, due bool
+	loop       factsLoop
+}
+
+// A factChange is a difference between the machine and the facts that were compiled.
+type factChange struct {
+	digest string
+	// since is when the facts began to differ, and steadySince when they took the values that they have now.
+	since, steadySince time.Time
+	outage             error
+}
+
+// A factsLoop counts the reloads in a row that facts have caused.
+type factsLoop struct {
+	changing, fruitless int
+	backoff             time.Duration
+	// until is the earliest time for the next.
+	until time.Time
+	// hasDelayed is set once the back-off has kept a change waiting.
+	hasDelayed bool
+}
+
+// FactsStirred says that a watcher saw something happen to addresses, routes, the host name, mounts or the time zone.
+func (m *Machine) FactsStirred() {
+	m.facts.stirredAt, m.facts.moved = m.now, true
+	m.lookAtFactsSoon()
+}
+
+func (m *Machine) lookAtFactsSoon() {
+	pace := slowLook
+	if m.facts.change != nil && m.facts.change.outage == nil && !m.facts.loop.until.After(m.now) {
+		pace = quickLook
+	}
+	m.facts.lookBy(latest(m.now.Add(quickLook), m.facts.lookedAt.Add(pace)))
+}
+
+func (f *liveFacts) lookBy(moment time.Time) {
+	if f.lookAt.IsZero() || moment.Before(f.lookAt) {
+		f.lookAt = moment
+	}
+}
+
+func latest(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+func (f *liveFacts) beginLook() {
+	f.lookCovers = f.stirredAt
+	f.stirredAt, f.lookAt = time.Time{}, time.Time{}
+}
+
+func (m *Machine) finishLookAtFacts(outcome Outcome) {
+	f := &m.facts
+	if !f.lookCovers.IsZero() {
+		f.lookedAt = m.now
+	}
+	if outcome.FactsDigest == "" || f.due {
+		f.change = nil
+		return
+	}
+	if f.change == nil || (f.change.outage == nil) != (outcome.Outage == nil) {
+		f.change = &factChange{since: m.now}
+	}
+	change := f.change
+	change.outage = outcome.Outage
+	if change.digest != outcome.FactsDigest {
+		change.digest, change.steadySince = outcome.FactsDigest, f.lookCovers
+		if f.lookCovers.IsZero() { // the watcher's word is still on its way
+			change.steadySince = m.now
+		}
+	}
+	switch ripensAt := change.ripensAt(); {
+	case ripensAt.After(m.now):
+		f.lookBy(ripensAt)
+	case f.loop.until.After(m.now):
+		f.loop.hasDelayed = f.loop.backoff > 0
+		f.lookBy(f.loop.until)
+	default:
+		f.change, f.renew, f.due = nil, true, m.inForce
+		m.current.anyway = true
+	}
+}
+
+func (c *factChange) ripensAt() time.Time {
+	if c.outage != nil {
+		return c.since.Add(outagePatience)
+	}
+	quietAt, patienceEnds := c.steadySince.Add(factsQuiet), c.since.Add(factsPatience)
+	if patienceEnds.Before(quietAt) {
+		return patienceEnds
+	}
+	return quietAt
+}
+
+// beginCompile says whether the task is to renew the facts. New code may read a fact that changed while
+// nothing cared, so an edit does that too, unless it would cut short a wait for quiet.
+func (f *liveFacts) beginCompile(task *Task) {
+	task.RenewFacts = f.renew || task.Settled && f.moved && f.change == nil
+	f.renew = false
+	if task.RenewFacts || task.GatherFacts {
+		f.moved = false
+	}
+}
+
+// afterCompile looks again if need be, since the compile may have read other facts than the last, or newer ones.
+func (m *Machine) afterCompile() {
+	switch {
+	case m.facts.change != nil:
+		m.facts.lookBy(m.now)
+	case m.facts.moved:
+		m.lookAtFactsSoon()
+	}
+}
+
+// noteFactsTaken follows a compile for the revision in force.
+func (m *Machine) noteFactsTaken(changes bool) {
+	if m.facts.due {
+		m.facts.due = false
+		m.facts.loop.noteReload(m.now, changes)
+	}
+}
+
+func (l *factsLoop) noteReload(now time.Time, changes bool) {
+	if now.After(l.endsAt()) {
+		*l = factsLoop{}
+	}
+	if !changes {
+		*l = factsLoop{fruitless: l.fruitless + 1, until: now}
+		if l.fruitless >= fruitlessAfter {
+			l.until = now.Add(fruitlessBackoff)
+		}
+		return
+	}
+	l.changing++
+	l.fruitless = 0
+	if l.changing >= loopAfter {
+		l.backoff = min(max(2*l.backoff, firstFactsBackoff), longestBackoff)
+	}
+	l.until = now.Add(l.backoff)
+}
+
+func (l *factsLoop) endsAt() time.Time { return l.until.Add(factsLoopQuiet) }
+
+// factsAlarms are for the next Look, and for the times at which the Standing changes by itself.
+func (m *Machine) factsAlarms() []time.Time {
+	alarms := []time.Time{m.facts.lookAt}
+	if m.facts.loop.hasDelayed {
+		alarms = append(alarms, m.facts.loop.endsAt())
+	}
+	return alarms
+}
+
+// describeFacts adds to a standing. Nobody should wait for facts that back off, or that are never quiet.
+func (m *Machine) describeFacts(standing *Standing) {
+	f := &m.facts
+	if f.loop.hasDelayed && f.loop.endsAt().After(m.now) {
+		standing.Faults = append(standing.Faults, errFactsLoop)
+	}
+	standing.Reloading = standing.Reloading || f.due
+	switch change := f.change; {
+	case change == nil:
+	case change.outage != nil:
+		standing.Stale = append(standing.Stale, change.outage)
+	case !f.loop.until.After(change.ripensAt()) && change.steadySince.Sub(change.since) <= factsQuiet:
+		standing.Reloading = true
+		if standing.Deferred == nil {
+			standing.Deferred = ErrFactsSettle
+		}
+	}
+}
