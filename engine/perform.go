@@ -40,7 +40,7 @@ func (e *Engine) perform(t task) {
 			for i, w := range t.workers {
 				w.watch(job.Members[i])
 				if job.Phase == sched.Check {
-					w.mark()
+					w.markBeforeCheck()
 				}
 			}
 			callResources(t.ctx, job)

@@ -3,13 +3,11 @@ package engine
 import (
 	"context"
 	"runtime"
-	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/tautcm/taut/engine/internal/sched"
 	"github.com/tautcm/taut/providers/resource"
-	"github.com/tautcm/taut/watchers"
 )
 
 // A worker is the goroutine of one resource under the daemon. It outlives reloads: when its resource
@@ -20,10 +18,15 @@ type worker struct {
 	// tasks has room for one, and the scheduler never gives a node two.
 	tasks chan task
 	woken atomic.Bool
+	// wakes counts the watcher's calls, and isMuted has them ignored. See markBeforeCheck.
+	wakes   atomic.Int64
+	isMuted atomic.Bool
 
 	// The fields below belong to whichever goroutine has a job for the node.
 	generation int
-	watcher    atomic.Pointer[resource.Watcher]
+	// wasWokenByMark is set if the last Check began by finding a change that polling had yet to report.
+	wasWokenByMark bool
+	watcher        atomic.Pointer[resource.Watcher]
 }
 
 // A task is a job and, under the daemon, the worker of each of its members.
@@ -131,26 +134,11 @@ func (w *worker) unwatch() {
 	}
 }
 
-// mark tells a watcher that polls that its resource is about to be checked.
-func (w *worker) mark() {
-	if watcher := w.watcher.Load(); watcher != nil {
-		if marker, ok := (*watcher).(resource.Marker); ok {
-			marker.Mark()
-		}
-	}
-}
-
-// markOwnChange stands in for the events that an attempt gives where nothing is polled. A later round of polling
-// would take its traces for someone else's change, and would miss a return to the state that was just repaired.
-func (w *worker) markOwnChange(hasChanged bool) {
-	w.mark()
-	isPolled := func(sight watchers.Sight) bool { return sight.Manner == watchers.ByPolling }
-	if watcher := w.watcher.Load(); hasChanged && watcher != nil && slices.ContainsFunc((*watcher).Watching(), isPolled) {
-		w.wake()
-	}
-}
-
 func (w *worker) wake() {
+	if w.isMuted.Load() {
+		return
+	}
+	w.wakes.Add(1)
 	if w.woken.CompareAndSwap(false, true) {
 		w.engine.inbox.post(func() {
 			w.woken.Store(false)

@@ -136,7 +136,10 @@ func (f *file) Watching() []watchers.Sight {
 		sight.What, sight.Blind = f.redact(sight.What), f.redactError(sight.Blind)
 		sights = append(sights, sight)
 	}
-	if f.sources.Fetches() {
+	if f.follow && f.depth() != watchers.Itself {
+		sights = append(sights, watchers.Sight{What: "what the links in it lead to", Manner: watchers.EachRunInterval})
+	}
+	if f.sources.Fetches() || f.generated != nil && f.generated.Inputs.Fetches() {
 		sights = append(sights, watchers.Sight{What: "its source on the web", Manner: watchers.EachRunInterval})
 	}
 	return append(sights, f.policySights()...)
