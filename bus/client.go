@@ -39,6 +39,7 @@ type Client struct {
 	recentIsEmpty bool
 	// lastSets belongs to the publisher of each session in turn.
 	lastSets lastSets
+	past     past
 	reloads  reloadInbox
 
 	brokerClock brokerClock
@@ -92,6 +93,7 @@ func Join(options Options) (*Client, error) {
 	if options.ViewFile != "" {
 		c.loadView()
 		c.brokerClock.open(options.ViewFile, c.ledger.Pauses(), options.Log)
+		c.past.open(options.ViewFile, options.Log)
 		c.workers.Go(func() { c.keepSaved(ctx) })
 	}
 	c.workers.Go(func() { c.stayConnected(ctx) })
@@ -233,16 +235,20 @@ func (c *Client) Health() Health {
 }
 
 // isRefused reports whether the broker's policy keeps the node from a view of a scope. One that may not read
-// imports of unknown environment just goes without, unless it asks for nothing else. It needs c.mu.
+// imports of unknown environment just goes without, unless it asks for nothing else or holds some from before.
+// It needs c.mu.
 func (c *Client) isRefused(scope ledger.Scope) bool {
-	if scope.Environment == record.Unknown {
+	if !c.ledger.Scopes()[scope].Denied {
+		return false
+	}
+	if scope.Environment == record.Unknown && !c.ledger.Holds(scope) {
 		for other := range c.ledger.Scopes() {
 			if other.Type == scope.Type && other != scope {
 				return false
 			}
 		}
 	}
-	return c.ledger.Scopes()[scope].Denied
+	return true
 }
 
 // deniedFault needs c.mu.

@@ -222,7 +222,7 @@ func (a *Admin) Now(ctx context.Context) (time.Time, error) { return a.conn.Now(
 // Names are the names in use on the bus, for telling a misspelt one. Environments and types are in lower case.
 type Names struct{ Nodes, Environments, Types []string }
 
-// Names lists what the homes and the list of imports mention, which every node may read.
+// Names lists what the homes and the list of imports mention, as far as this identity may know them.
 func (a *Admin) Names(ctx context.Context) (Names, error) {
 	messages, err := a.conn.Read(ctx, record.Homes)
 	if err != nil {

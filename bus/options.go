@@ -40,6 +40,14 @@ func NeedsTLS(urls []string, insecure bool) bool {
 	})
 }
 
+// hasPolicy reports whether the broker tells nodes apart, which it does by their certificates.
+func (a Access) hasPolicy() bool {
+	if len(a.URLs) == 0 && a.Local != nil {
+		return a.Local.broker.HasPolicy()
+	}
+	return a.SSLDir != ""
+}
+
 func (a Access) target() (link.Target, error) {
 	target := link.Target{Client: a.Certname, Insecure: a.Insecure}
 	switch {

@@ -126,14 +126,6 @@ func (c *Client) Publish(catalog *graph.Catalog) {
 // Report sets the state and faults in the node's record. The environment counts only until a catalog
 // is published, and only for a node that the broker does not know.
 func (c *Client) Report(environment, state string, faults []string) {
-	var brief []string
-	for i, fault := range faults {
-		if i == maxReportedFaults {
-			brief = append(brief, fmt.Sprintf("and %d more", len(faults)-i))
-			break
-		}
-		brief = append(brief, shorten(fault, maxFaultLength))
-	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.outbox.role == reading {
@@ -142,6 +134,14 @@ func (c *Client) Report(environment, state string, faults []string) {
 	status := &c.outbox.status
 	if c.outbox.sets == nil {
 		status.Environment = environment
+	}
+	var brief []string
+	for i, fault := range faults {
+		if i == maxReportedFaults {
+			brief = append(brief, fmt.Sprintf("and %d more", len(faults)-i))
+			break
+		}
+		brief = append(brief, shorten(c.discreet(fault, status.Environment), maxFaultLength))
 	}
 	if status.State != state || !slices.Equal(status.Faults, brief) {
 		status.State, status.Faults = state, brief

@@ -19,7 +19,7 @@ func SurveyStore(ctx context.Context, storeDir string) (survey Survey, err error
 	return survey, err
 }
 
-// Survey finds the nodes on the bus. Any identity may.
+// Survey finds the nodes on the bus. The identity must be one that may read everything.
 func (a *Admin) Survey(ctx context.Context) (survey Survey, err error) {
 	err = survey.Read(ctx, a.conn)
 	return survey, err

@@ -21,7 +21,7 @@ type Readable struct {
 func (a *Admin) Readable() *Readable { return &Readable{admin: a, allowed: map[record.Token]bool{}} }
 
 // Among narrows a list of environments, in which none means all, to those that may be read. It is confined
-// if that leaves any out. For all, it tries those that the public records name, and the node's own.
+// if that leaves any out. For all, it tries those that the homes name, and the node's own.
 func (r *Readable) Among(ctx context.Context, environments []string, own string) (readable []string, confined bool, err error) {
 	candidates := environmentTokens(environments)
 	if candidates == nil {

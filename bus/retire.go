@@ -35,7 +35,7 @@ func (a *Admin) Retire(ctx context.Context, name string, force bool) (report Ret
 	}
 	wrote, err := a.spellings(ctx, given)
 	if err != nil {
-		return report, err
+		return report, a.asAdmin("retire a node", err)
 	}
 	if len(wrote) == 0 { // collectors may hold either
 		wrote = map[record.Token]bool{given: false, given.Folded(): false}
@@ -87,7 +87,9 @@ func (a *Admin) retire(ctx context.Context, node record.Token, force bool, repor
 		report.Running, report.Silence = true, max(silence, 0)
 	}
 	w := writer{conn: a.conn, stored: stored}
-	if err := w.writeBody(ctx, record.HomeKey(node), record.Home{State: record.Retired}); err != nil {
+	last, _ := record.DecodeHome(stored[record.HomeKey(node)].Payload) // there may be none
+	retired := record.Home{State: record.Retired, Former: last.Former, Forced: force || last.Forced}
+	if err := w.writeBody(ctx, record.HomeKey(node), retired); err != nil {
 		return err
 	}
 	return w.clearOthers(ctx, []record.Key{record.HomeKey(node)})

@@ -169,7 +169,13 @@ func (s *session) adjustFeeds(ctx context.Context) {
 }
 
 func (s *session) follow(ctx context.Context, filter record.Key, f *feed) error {
-	source, err := s.conn.Follow(ctx, filter)
+	var held []record.Token
+	if filter == record.Homes {
+		s.mu.Lock()
+		held = s.ledger.HeldNodes()
+		s.mu.Unlock()
+	}
+	source, err := s.conn.Follow(ctx, filter, held...)
 	if errors.Is(err, link.ErrDenied) && filter.Environment != record.Public {
 		s.update(ctx, func() {
 			f.complete = true

@@ -86,15 +86,26 @@ func (p *publisher) syncAll(ctx context.Context, want outbox, withStatus bool) e
 			return err
 		}
 	}
-	if err := p.putHome(ctx, p.node, home); err != nil {
+	if err := p.putOwnHome(ctx, home); err != nil {
 		return err
 	}
-	p.remember(home.Keys(p.node))
 	p.client.updateTenure(func(t *tenure) { t.losses = 0 })
 	if err := p.clearOthers(ctx, p.keysToKeep(home)); err != nil || !home.Barred {
 		return err
 	}
 	return link.ErrDenied
+}
+
+// putOwnHome makes the node's records count, and remembers them.
+func (p *publisher) putOwnHome(ctx context.Context, home record.Home) error {
+	stored, _ := record.DecodeHome(p.stored[record.HomeKey(p.node)].Payload) // there may be none
+	home.Former = p.client.past.before(home.Environment, stored)
+	if err := p.putHome(ctx, p.node, home); err != nil {
+		return err
+	}
+	p.remember(home.Keys(p.node))
+	p.client.past.note(home)
+	return nil
 }
 
 // withdrawOnFullDisk writes a changed home, which a broker with no room for a status still takes. An unchanged
@@ -105,10 +116,9 @@ func (p *publisher) withdrawOnFullDisk(ctx context.Context, home record.Home) er
 	if !hasStatus || stored.SaysTheSame(p.withMarks(p.node, home)) {
 		return nil
 	}
-	if err := p.putHome(ctx, p.node, home); err != nil {
+	if err := p.putOwnHome(ctx, home); err != nil {
 		return err
 	}
-	p.remember(home.Keys(p.node))
 	return p.clearOthers(ctx, p.keysToKeep(home))
 }
 

@@ -17,8 +17,9 @@ type asker struct {
 	name string
 	// isHost marks that daemon, and isOwner a command that has come through its control socket.
 	isHost, isOwner bool
-	// member is the name of the server to which it is connected.
-	member string
+	// member is the name of the server to which it is connected, and connection is its id there.
+	member     string
+	connection uint64
 }
 
 // askerOf reads the header that the server adds to a request as it crosses an import with "share".
@@ -37,5 +38,5 @@ func askerOf(request *nats.Msg) (asker, error) {
 	}
 	inProcess := client.Host == ""
 	isOwner := inProcess && client.Name == OwnerClient
-	return asker{name: client.User, isHost: inProcess && !isOwner, isOwner: isOwner, member: client.Server}, nil
+	return asker{name: client.User, isHost: inProcess && !isOwner, isOwner: isOwner, member: client.Server, connection: client.ID}, nil
 }

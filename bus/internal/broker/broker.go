@@ -3,6 +3,7 @@
 // A supervisor starts and restarts the server, with JetStream on or off as package heal decides. Clients
 // pass a gate, which checks who they are, and a door, which is open only while the broker is known to hold
 // every record. Their writes pass an intake, which enforces the limits and gives each record its stamp.
+// What they list and get passes a screen, which shows each only the nodes that the policy lets it know.
 package broker
 
 import (
@@ -213,6 +214,9 @@ func (b *Broker) Ready() <-chan struct{} { return b.ready }
 
 // Address is where the broker listens.
 func (b *Broker) Address() string { return b.address }
+
+// HasPolicy is false for a broker that speaks plain text.
+func (b *Broker) HasPolicy() bool { return b.config.secure() }
 
 // InProcessConn connects a client in this process, which needs no certificate.
 func (b *Broker) InProcessConn() (net.Conn, error) {

@@ -24,6 +24,8 @@ func ExternalConfig(policyFile string, names []string) (string, error) {
 		if matchesAny(p.Admins, name) {
 			permissions.Publish.Allow = append(permissions.Publish.Allow, record.API+"STREAM.CREATE."+record.Stream)
 		}
+		// Such a server cannot do these for a node, as taut's own broker does.
+		permissions.Publish.Allow = append(permissions.Publish.Allow, readSubject(record.Homes), record.NudgeSubject(record.Any))
 		rights := "publish: " + quoteAll(permissions.Publish.Allow)
 		if permissions.Subscribe != nil {
 			rights += ", subscribe: " + quoteAll(permissions.Subscribe.Allow)

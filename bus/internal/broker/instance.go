@@ -4,6 +4,7 @@ import (
 	"context"
 	_ "embed" // embedded.conf
 	"errors"
+	"maps"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -19,8 +20,8 @@ import (
 	"github.com/tautcm/taut/internal/wakeup"
 )
 
-// embeddedAccounts differs from accounts in that a node's writes, and its requests for consumers, go to the
-// broker, which checks them, and not straight to JetStream.
+// embeddedAccounts differs from accounts in that a node's writes, listings, gets and requests for consumers go
+// to the broker, which checks them, and not straight to JetStream.
 //
 //go:embed embedded.conf
 var embeddedAccounts string
@@ -31,9 +32,10 @@ type instance struct {
 	server  *server.Server
 	running bool
 	// conn is the broker's own connection, in the stream's account.
-	conn   *nats.Conn
-	stream store.Stream
-	writes *intake
+	conn      *nats.Conn
+	stream    store.Stream
+	writes    *intake
+	directory *directory
 	// failure is set once the instance needs a restart.
 	failure atomic.Pointer[string]
 
@@ -132,6 +134,8 @@ func (in *instance) subscribe() (err error) {
 		handlers[writePrefix+">"] = in.writes.receive
 		handlers[consumePrefix+">"] = in.screenConsumer
 		handlers[record.ClockSubject] = in.tellClock
+		in.directory = newDirectory(in.stream)
+		maps.Copy(handlers, in.readHandlers())
 	}
 	for subject, handler := range handlers {
 		if _, err := in.conn.Subscribe(subject, handler); err != nil {

@@ -191,6 +191,7 @@ func (in *intake) write(node *nodeIntake, w write) (sequence uint64, err error) 
 		return 0, err
 	}
 	node.usage.add(r)
+	in.tellDirectories(w.key, r, last.sequence == 0)
 	return r.Sequence, nil
 }
 

@@ -35,14 +35,15 @@ func (p *policy) hostPermissions(name string) *server.Permissions {
 	return e.permissions(record.Name(name))
 }
 
-// readSubject is the right to make a consumer. The server holds the consumer's filter to the one in the subject.
-func readSubject(filter record.Key) string {
-	return record.API + "CONSUMER.CREATE." + record.Stream + ".*." + filter.String()
-}
+const (
+	readPrefix = record.API + "CONSUMER.CREATE." + record.Stream + ".*."
+	getPrefix  = record.API + "DIRECT.GET." + record.Stream + "."
+)
 
-func getSubject(filter record.Key) string {
-	return record.API + "DIRECT.GET." + record.Stream + "." + filter.String()
-}
+// readSubject is the right to make a consumer. The server holds the consumer's filter to the one in the subject.
+func readSubject(filter record.Key) string { return readPrefix + filter.String() }
+
+func getSubject(filter record.Key) string { return getPrefix + filter.String() }
 
 // commonSubjects are those to which every client may publish.
 func commonSubjects(node record.Token) []string {
@@ -50,9 +51,9 @@ func commonSubjects(node record.Token) []string {
 		record.API + "STREAM.INFO." + record.Stream,
 		record.Pull + record.Stream + ".*",
 		record.API + "CONSUMER.DELETE." + record.Stream + ".*",
-		// An admin's public records are pauses, reloads and the list of imports.
-		getSubject(record.Key{Writer: record.ByAdmin, Environment: record.Public, Type: record.Any, Node: record.Any}),
-		record.NudgeSubject(record.Any),
+		getSubject(record.ReloadsKey),
+		record.HomesSubject,
+		record.NudgeRequestSubject(record.Any),
 		record.ProbeSubject(node),
 		record.ClockSubject,
 	}
@@ -60,15 +61,14 @@ func commonSubjects(node record.Token) []string {
 
 // adminPermissions takes the admin's own name, or Any where no certificate gives one.
 func adminPermissions(node record.Token) *server.Permissions {
-	everything := record.Key{Writer: record.Any, Environment: record.Any, Type: record.Any, Node: record.Any}
-	return &server.Permissions{
-		Publish: &server.SubjectPermission{Allow: append(commonSubjects(node), record.NoticeSubject, everything.String(), readSubject(everything))},
-	}
+	readsAll := entry{Read: []string{every}}
+	allowed := slices.Concat(commonSubjects(node), readsAll.readSubjects(node), readsAll.pauseSubjects(node))
+	return &server.Permissions{Publish: &server.SubjectPermission{Allow: append(allowed, record.NoticeSubject, everyRecord.String())}}
 }
 
 func (e entry) permissions(node record.Token) *server.Permissions {
 	return &server.Permissions{
-		Publish: &server.SubjectPermission{Allow: slices.Concat(commonSubjects(node), e.writeSubjects(node), e.readSubjects(node))},
+		Publish: &server.SubjectPermission{Allow: slices.Concat(commonSubjects(node), e.writeSubjects(node), e.readSubjects(node), e.pauseSubjects(node))},
 		Subscribe: &server.SubjectPermission{Allow: []string{
 			record.InboxPrefix(node) + ".>", record.NudgeSubject(node), record.ProbeSubject(node), record.NoticeSubject,
 		}},
@@ -87,9 +87,9 @@ func (e entry) writeSubjects(node record.Token) []string {
 }
 
 func (e entry) readSubjects(node record.Token) []string {
-	subjects := []string{
-		readSubject(record.OwnKeys(node)),
-		readSubject(record.Key{Writer: record.Any, Environment: record.Public, Type: record.Any, Node: record.Any}),
+	subjects := []string{readSubject(record.OwnKeys(node))}
+	if slices.Contains(e.Read, every) {
+		subjects = append(subjects, record.NudgeSubject(record.Any))
 	}
 	environments := environmentTokens(e.Read)
 	if slices.Contains(environments, record.Environment(record.UnknownName)) {
@@ -99,6 +99,20 @@ func (e entry) readSubjects(node record.Token) []string {
 		for _, typeToken := range typeTokens(e.ReadTypes) {
 			subjects = append(subjects, readSubject(record.Key{Writer: record.Any, Environment: environment, Type: typeToken, Node: record.Any}))
 		}
+	}
+	return subjects
+}
+
+// pauseSubjects are for the pauses of the fleet, of the node, and of the environments that it may publish in or read.
+func (e entry) pauseSubjects(node record.Token) []string {
+	environments := slices.Concat(e.Publish, e.Read)
+	if slices.Contains(environments, every) {
+		return []string{getSubject(record.Pauses)}
+	}
+	subjects := []string{getSubject(record.PauseKey("")), getSubject(record.NodePauseKey(node.Text()))}
+	slices.Sort(environments)
+	for _, environment := range slices.Compact(environments) {
+		subjects = append(subjects, getSubject(record.PauseKey(environment)))
 	}
 	return subjects
 }

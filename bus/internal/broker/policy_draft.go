@@ -36,6 +36,9 @@ func (s *Survey) Read(ctx context.Context, conn *link.Conn) error {
 	if err != nil {
 		return err
 	}
+	if conn.Confined() {
+		return errors.New("the broker's policy hides some nodes or types from this identity, so a draft would lack them; use an admin's")
+	}
 	var keys []record.Key
 	for _, typeToken := range []record.Token{record.NoopType, record.StatusType} {
 		more, err := conn.Keys(ctx, record.Key{Writer: record.ByNode, Environment: record.Any, Type: typeToken, Node: record.Any})

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -95,7 +96,7 @@ func (in *instance) serveStatus() error {
 	if err != nil {
 		return err
 	}
-	return conn.Flush()
+	return errors.Join(listenAsEveryName(conn), conn.Flush())
 }
 
 func statusPermissions() *server.Permissions {

@@ -30,11 +30,12 @@ func (l *Ledger) claims(name record.Token) (keys []record.Key, word standing) {
 	switch {
 	case n.home != nil && n.home.State != record.Imported:
 		keys, word = append(n.home.Keys(name), n.home.UnpublishedKeys(name)...), n.brokerHome
+		keys = append(keys, l.heldOutOfSight(n, n.mayStillPublish)...)
 	case l.activeInAnotherSpelling(name) && (n.home != nil || n.imports != nil):
 	case n.home != nil || n.imports != nil:
-		keys, word = slices.Clone(n.imports), l.imports
+		keys, word = slices.Concat(n.imports, l.heldOutOfSight(n, isImport)), l.imports
 	default:
-		keys = n.unlisted(record.ByNode)
+		keys = append(n.unlisted(record.ByNode), l.heldOutOfSight(n, isImport)...)
 	}
 	// With no list that can be read, imports are better believed than left out of their pools.
 	if keys == nil && !l.importsKnown && l.imports == unreadable && (n.home == nil || n.home.State == record.Imported) {
@@ -43,6 +44,25 @@ func (l *Ledger) claims(name record.Token) (keys []record.Key, word standing) {
 	keys = slices.DeleteFunc(keys, func(key record.Key) bool { return !l.wants(key) })
 	slices.SortFunc(keys, func(a, b record.Key) int { return cmp.Compare(a.String(), b.String()) })
 	return slices.Compact(keys), word
+}
+
+// heldOutOfSight lists records that are held and may no longer be read. The broker leaves those out of homes
+// and the list of imports, which is no withdrawal: a slip in the policy must not empty a pool.
+func (l *Ledger) heldOutOfSight(n *node, mayExist func(record.Key) bool) (keys []record.Key) {
+	for _, r := range n.held {
+		if !l.canRead(r.Key) && mayExist(r.Key) {
+			keys = append(keys, r.Key)
+		}
+	}
+	return keys
+}
+
+func isImport(key record.Key) bool { return key.Writer == record.ByAdmin }
+
+// mayStillPublish reports whether a home that has been abridged leaves room for a record.
+func (n *node) mayStillPublish(key record.Key) bool {
+	isThere := n.home.Elsewhere || record.Environment(n.home.Environment) == key.Environment
+	return n.home.State == record.Active && key.Writer == record.ByNode && isThere
 }
 
 // unlisted gives the records of a node that has no home yet, or none that can be read. With nothing to replace,

@@ -30,6 +30,21 @@ func (l *Ledger) Faults(except record.Token) (faults []error) {
 	return faults
 }
 
+// IsOutside reports whether a name is that of a node which is known, but not from a given environment.
+func (l *Ledger) IsOutside(name, environment record.Token) bool {
+	n := l.nodes[name]
+	if n == nil || n.home != nil && record.Environment(n.home.Environment) == environment {
+		return false
+	}
+	keys := slices.AppendSeq(slices.Clone(n.imports), maps.Keys(n.arrived))
+	for _, r := range n.held {
+		keys = append(keys, r.Key)
+	}
+	isInside := func(key record.Key) bool { return key.Environment == environment }
+	hasLeft := n.home != nil && n.home.Environment != "" // a fault may say where to
+	return hasLeft || !slices.ContainsFunc(keys, isInside)
+}
+
 // NoneReadable reports whether other nodes have records of a type, and not one of them can be read.
 func (l *Ledger) NoneReadable(typeToken, except record.Token) (none bool) {
 	for name, n := range l.nodes {
@@ -58,9 +73,9 @@ func (l *Ledger) knowsBetter(name record.Token) bool {
 	}
 	// The broker may also show what the reader knows to have gone.
 	for key, a := range n.arrived {
-		isImport, homeRules := key.Writer == record.ByAdmin, n.home != nil && n.home.State != record.Imported
-		isWithdrawn := isImport && !homeRules && l.imports == older && !slices.Contains(n.imports, key)
-		isOverruled := isImport && homeRules && n.brokerHome == unheard
+		homeRules := n.home != nil && n.home.State != record.Imported
+		isWithdrawn := isImport(key) && !homeRules && l.imports == older && !slices.Contains(n.imports, key)
+		isOverruled := isImport(key) && homeRules && n.brokerHome == unheard
 		if a.exists() && (n.brokerHome == older || isWithdrawn || isOverruled) {
 			return true
 		}

@@ -243,6 +243,21 @@ func (l *Ledger) Records(typeToken record.Token) []*Record {
 	return records
 }
 
+// Holds reports whether the view has any record of a scope.
+func (l *Ledger) Holds(scope Scope) bool {
+	return slices.ContainsFunc(l.Records(scope.Type), func(r *Record) bool { return scope.Covers(r.Key) })
+}
+
+// HeldNodes lists the nodes of which records are held, expired ones too.
+func (l *Ledger) HeldNodes() (names []record.Token) {
+	for name, n := range l.nodes {
+		if len(n.held) > 0 {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // Pauses lists the pauses that have not been cleared, the fleet's first.
 func (l *Ledger) Pauses() []record.Pause {
 	return slices.SortedFunc(maps.Values(l.pauses), func(a, b record.Pause) int { return cmp.Compare(a.Environment, b.Environment) })

@@ -48,6 +48,8 @@ type Feed struct {
 	// position is the sequence number of the last record that was delivered.
 	position uint64
 	consumer *consumer
+	// homes, if set, does all the work instead.
+	homes *homesFeed
 }
 
 // A consumer is the broker's end of a feed.
@@ -64,16 +66,22 @@ type consumer struct {
 	trafficBefore int64
 }
 
-// Follow starts a feed. The caller must close it.
-func (c *Conn) Follow(ctx context.Context, filter record.Key) (*Feed, error) {
-	feed, err := c.newFeed(ctx, filter)
+// Follow starts a feed. The caller must close it. For a feed of homes, held are the nodes of which the caller
+// holds records.
+func (c *Conn) Follow(ctx context.Context, filter record.Key, held ...record.Token) (*Feed, error) {
+	feed, err := c.newFeed(ctx, filter, held)
 	if err != nil {
 		return nil, err
 	}
 	return feed, feed.start(ctx)
 }
 
-func (c *Conn) newFeed(ctx context.Context, filter record.Key) (*Feed, error) {
+func (c *Conn) newFeed(ctx context.Context, filter record.Key, held []record.Token) (*Feed, error) {
+	if record.Homes.Covers(filter) {
+		if homes, err := c.followHomes(ctx, filter, held); homes != nil || err != nil {
+			return &Feed{homes: homes}, err
+		}
+	}
 	keys, err := c.Keys(ctx, filter)
 	feed := &Feed{conn: c, filter: filter, awaited: map[record.Key]bool{}}
 	for _, key := range keys {
@@ -86,6 +94,9 @@ func (f *Feed) traffic() int64 { return f.conn.received.Load() + f.conn.sent() }
 
 // start makes a consumer for what has not been delivered yet.
 func (f *Feed) start(ctx context.Context) error {
+	if f.homes != nil {
+		return nil
+	}
 	c := f.conn
 	// An unguessable name is what keeps one node from pulling on another's consumer.
 	f.consumer = &consumer{name: rand.Text(), inbox: make(chan *nats.Msg, 2*pullBatch), trafficBefore: f.traffic()}
@@ -110,16 +121,27 @@ func (f *Feed) subject(verb string) string {
 }
 
 // Complete reports whether every record that existed at the start has been delivered.
-func (f *Feed) Complete() bool { return len(f.awaited) == 0 }
+func (f *Feed) Complete() bool {
+	if f.homes != nil {
+		return f.homes.isComplete
+	}
+	return len(f.awaited) == 0
+}
 
 // Close ends the feed. It waits for no answer: if the broker misses this, it drops the idle consumer.
 func (f *Feed) Close() {
+	if f.homes != nil {
+		return
+	}
 	_ = f.consumer.subscription.Unsubscribe()
 	_ = f.conn.nats.Publish(f.subject("DELETE"), nil)
 }
 
 // Next waits for a record. After an error the feed is of no more use.
 func (f *Feed) Next(ctx context.Context) (Message, error) {
+	if f.homes != nil {
+		return f.homes.next(ctx)
+	}
 	for {
 		message, err := f.next(ctx)
 		// On a slow link a consumer may lapse between two pulls. A new one goes on where it was.
@@ -218,7 +240,7 @@ func (f *Feed) heed(header nats.Header) error {
 // Read returns the records that match a filter.
 func (c *Conn) Read(ctx context.Context, filter record.Key) (map[record.Key]Message, error) {
 	messages := map[record.Key]Message{}
-	feed, err := c.newFeed(ctx, filter)
+	feed, err := c.newFeed(ctx, filter, nil)
 	if err != nil || feed.Complete() {
 		return messages, err
 	}

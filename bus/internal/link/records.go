@@ -32,7 +32,7 @@ func (c *Conn) Keys(ctx context.Context, filter record.Key) (keys []record.Key, 
 	return keys, nil
 }
 
-// Get reads one record with no consumer, which the policy allows for an admin's public records. It must
+// Get reads one record with no consumer, which the policy allows for pauses and reloads. It must
 // follow a call that has found the stream.
 func (c *Conn) Get(ctx context.Context, key record.Key) (message Message, found bool, err error) {
 	subject := c.api() + "DIRECT.GET." + record.Stream + "." + key.String()
@@ -48,14 +48,18 @@ func (c *Conn) Get(ctx context.Context, key record.Key) (message Message, found 
 	return c.message(key, stored.Data, stored.Header, stored.Sequence, stored.Time), true, nil
 }
 
-// Pauses returns the pause records that are wanted, cleared ones too.
+// Pauses returns the pause records that are wanted and may be read, cleared ones too.
 func (c *Conn) Pauses(ctx context.Context, wanted func(record.Key) bool) (messages []Message, err error) {
 	keys, err := c.Keys(ctx, record.Pauses)
 	for _, key := range keys {
-		if !wanted(key) {
+		if _, isDenied := c.deniedPauses.Load(key); isDenied || !wanted(key) {
 			continue
 		}
 		message, found, err := c.Get(ctx, key)
+		if errors.Is(err, ErrDenied) {
+			c.deniedPauses.Store(key, nil) // the server logs each refusal
+			continue
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -59,7 +59,12 @@ type request struct {
 // call makes one request with the library, and adds what that lacks: patience with a slow link, and an
 // answer when the broker's permissions refuse the subject.
 func call[T any](ctx context.Context, c *Conn, subject string, send func(context.Context) (T, error)) (T, error) {
-	ctx, cancel := c.expect(ctx, usualAnswer)
+	return callWithin(ctx, c, usualAnswer, subject, send)
+}
+
+// callWithin is call for an answer that usually takes less than the given time.
+func callWithin[T any](ctx context.Context, c *Conn, usual time.Duration, subject string, send func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := c.expect(ctx, usual)
 	defer cancel(nil)
 	pending := &request{subject, cancel}
 	c.requests.Store(pending, nil)

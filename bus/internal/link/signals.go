@@ -12,7 +12,14 @@ import (
 // Nudges and notices are not stored and carry nothing: they only say "look again".
 
 // Nudge asks a node for a heartbeat. If the request is lost, the node stays silent, as it was.
-func (c *Conn) Nudge(node record.Token) { _ = c.nats.Publish(record.NudgeSubject(node), nil) }
+// It must follow a reading of the homes.
+func (c *Conn) Nudge(node record.Token) {
+	subject := record.NudgeSubject(node)
+	if c.Confined() {
+		subject = record.NudgeRequestSubject(node)
+	}
+	_ = c.nats.Publish(subject, nil)
+}
 
 // OnNudge calls nudged whenever another node asks for this one's heartbeat.
 func (c *Conn) OnNudge(node record.Token, nudged func()) error {

@@ -76,6 +76,8 @@ func (c *Conn) streamInfo(ctx context.Context, filter string) (info *jetstream.S
 	switch {
 	case hasCode(err, jetstream.JSErrCodeStreamNotFound):
 		return nil, ErrNoStream
+	case hasCode(err, record.CodeForbidden):
+		return nil, ErrDenied
 	case err != nil:
 		return nil, err
 	case info.Cluster != nil && info.Cluster.Leader == "":

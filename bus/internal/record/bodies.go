@@ -27,11 +27,18 @@ type Home struct {
 	// Confirms are the stamps of sets that the node found to be right, and so did not write again. A reader
 	// that had refused them, as a restored broker's, takes them for as new as the home.
 	Confirms []Stamp `json:"confirms,omitempty"`
+
+	// Former are the environments that the node has been in before, and Forced says that an admin has retired it
+	// from any that the broker may have forgotten. The broker goes by these to tell who may know of the node.
+	Former []Token `json:"former,omitempty"`
+	Forced bool    `json:"forced,omitempty"`
+	// Elsewhere is all that the broker shows of an active node whose environment the reader may not read.
+	Elsewhere bool `json:"elsewhere,omitempty"`
 }
 
-// SaysTheSame reports whether two homes differ in nothing but what they confirm.
+// SaysTheSame reports whether two homes make the same records count.
 func (h Home) SaysTheSame(other Home) bool {
-	return h.State == other.State && h.Environment == other.Environment && h.Barred == other.Barred &&
+	return h.State == other.State && h.Environment == other.Environment && h.Barred == other.Barred && h.Elsewhere == other.Elsewhere &&
 		slices.Equal(h.Types, other.Types) && slices.Equal(h.Unpublished, other.Unpublished) && maps.Equal(h.Changes, other.Changes)
 }
 
@@ -51,7 +58,7 @@ const maxHome = 256 << 10
 // DecodeHome reads and checks a Home.
 func DecodeHome(payload []byte) (Home, error) {
 	home, err := decodeUpTo[Home](payload, maxHome)
-	valid := home.State == Active && home.Environment != "" || home.State == Retired || home.State == Imported
+	valid := home.State == Active && (home.Environment != "" || home.Elsewhere) || home.State == Retired || home.State == Imported
 	if err == nil && !valid {
 		err = errors.New("it is corrupt: no valid state and environment")
 	}
@@ -60,7 +67,7 @@ func DecodeHome(payload []byte) (Home, error) {
 
 // Keys lists the records that an active node has.
 func (h Home) Keys(node Token) []Key {
-	if h.State != Active {
+	if h.State != Active || h.Elsewhere {
 		return nil
 	}
 	environment := Environment(h.Environment)

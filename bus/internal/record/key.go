@@ -103,6 +103,11 @@ func (k *Key) UnmarshalText(text []byte) error {
 // Matches reports whether t is other, or Any.
 func (t Token) Matches(other Token) bool { return t == Any || t == other }
 
+// Covers reports whether a filter matches a record, or every record that another filter matches.
+func (k Key) Covers(other Key) bool {
+	return k.Writer.Matches(other.Writer) && k.Environment.Matches(other.Environment) && k.Type.Matches(other.Type) && k.Node.Matches(other.Node)
+}
+
 // Name percent-encodes the bytes outside [a-z0-9_:-].
 func Name(name string) Token {
 	var token []byte

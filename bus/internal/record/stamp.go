@@ -18,7 +18,7 @@ const (
 	CodeNodeLimit = 20001
 	// CodeDiskFull means that the broker has no room.
 	CodeDiskFull = 20002
-	// CodeForbidden means that the policy forbids what the record says.
+	// CodeForbidden means that the policy forbids what the record says, or the listing that was asked for.
 	CodeForbidden = 20003
 )
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -41,7 +43,12 @@ func (s Stream) Last(ctx context.Context, filter string) (Record, error) {
 
 // Each visits the records that match a filter, oldest first.
 func (s Stream) Each(ctx context.Context, filter string, visit func(Record) error) error {
-	for after := uint64(0); ; {
+	return s.EachAfter(ctx, filter, 0, visit)
+}
+
+// EachAfter is Each for the records beyond a sequence number.
+func (s Stream) EachAfter(ctx context.Context, filter string, after uint64, visit func(Record) error) error {
+	for {
 		next, err := s.get(ctx, server.JSApiMsgGetRequest{Seq: after + 1, NextFor: filter})
 		if err != nil || next.Sequence == 0 {
 			return err
@@ -51,6 +58,19 @@ func (s Stream) Each(ctx context.Context, filter string, visit func(Record) erro
 		}
 		after = next.Sequence
 	}
+}
+
+// SubjectsIfMoreThan lists the subjects of all records, unless there are no more than so many.
+func (s Stream) SubjectsIfMoreThan(ctx context.Context, count int) ([]string, error) {
+	stream, err := s.api.Stream(ctx, record.Stream)
+	if err != nil || stream.CachedInfo().State.NumSubjects <= uint64(count) {
+		return nil, err
+	}
+	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(record.AllSubjects))
+	if err != nil {
+		return nil, err
+	}
+	return slices.Collect(maps.Keys(info.State.Subjects)), nil
 }
 
 // get asks the leader. The jetstream package would ask any replica, which may lag.
