@@ -3,7 +3,10 @@ package bus
 import (
 	"context"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/tautcm/taut/bus/internal/broker"
+	"github.com/tautcm/taut/bus/internal/broker/store"
 	"github.com/tautcm/taut/bus/internal/link"
 )
 
@@ -11,11 +14,18 @@ import (
 type Survey = broker.Survey
 
 // ErrNoStore means that no broker has kept records in a folder.
-var ErrNoStore = broker.ErrNoStore
+var ErrNoStore = store.ErrNoStore
 
 // SurveyStore finds the nodes in a broker's store, which it does not change. The broker may be running.
 func SurveyStore(ctx context.Context, storeDir string) (survey Survey, err error) {
-	err = broker.ReadStore(ctx, storeDir, func(conn *link.Conn) error { return survey.Read(ctx, conn) })
+	err = store.ReadCopy(ctx, storeDir, func(server nats.InProcessConnProvider) error {
+		conn, err := link.Dial(ctx, link.Target{Local: server, Client: "taut bus policy"})
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		return survey.Read(ctx, conn)
+	})
 	return survey, err
 }
 
