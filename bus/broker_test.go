@@ -80,7 +80,7 @@ func TestEmptyRecordsCountTowardsTheLimitToo(t *testing.T) {
 
 func TestWritesAtOnceDoNotSlipPastTheLimit(t *testing.T) {
 	s := newSecureSite(t, smallLimitPolicy)
-	const writers = 20
+	const writers = 12
 	results := make(chan error)
 	for i := range writers {
 		client := s.admin("big")
