@@ -32,7 +32,7 @@ var hashedName = regexp.MustCompile(`\A[0-9a-f]{8}\.\d+\z`)
 
 // systemFiles lists the files that may hold the system's authorities. As in OpenSSL, SSL_CERT_FILE replaces
 // only the bundle, and SSL_CERT_DIR only the directory.
-func systemFiles(stores []store) []string {
+func systemFiles() []string {
 	var files, directories []string
 	for _, s := range stores {
 		files = append(files, s.bundle)
@@ -58,7 +58,7 @@ func systemFiles(stores []store) []string {
 // webTrust is for any server on the web. As in Puppet, it heeds no revocation list.
 func (c *Client) webTrust(s settings) *trust {
 	var texts [][]byte
-	for _, path := range systemFiles(stores) {
+	for _, path := range systemFiles() {
 		if text, err := readPEM(path); err == nil {
 			texts = append(texts, text)
 		}

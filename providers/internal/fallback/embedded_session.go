@@ -24,6 +24,9 @@ type scriptSession struct {
 	start []byte
 	// loaded is the digest of the catalog that the process has.
 	loaded string
+	// settings are those that the daemon started with, and told holds the texts that the process has.
+	settings kit.Settings
+	told     map[string]string
 }
 
 func newScriptSession(settings kit.Settings, place *workplace) *scriptSession {
@@ -32,7 +35,7 @@ func newScriptSession(settings kit.Settings, place *workplace) *scriptSession {
 		"environment": cmp.Or(place.code.environment, "production"), "modulepath": place.modulepath,
 		"fileserverconfig": place.code.fileserver, "show_diff": settings.ShowDiff, "puppet": settings.Puppet, "config": settings.PuppetConf,
 	})
-	return &scriptSession{place: place, start: start, process: rubyproc.New(rubyproc.Config{
+	return &scriptSession{place: place, start: start, settings: settings, process: rubyproc.New(rubyproc.Config{
 		Name:   "the Ruby sync process",
 		Script: &rubyproc.Script{Files: script, Main: "ruby/main.rb"},
 	})}
@@ -51,6 +54,9 @@ func (s *scriptSession) exchange(ctx context.Context, neededBy graph.Ref, talk f
 			if err := conn.Send(s.start); err != nil {
 				return err
 			}
+		}
+		if err := s.followHTTPSettings(conn); err != nil {
+			return err
 		}
 		return talk(conn)
 	})

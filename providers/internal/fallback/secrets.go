@@ -28,6 +28,8 @@ func secretsOf(params graph.Params) (found secrets) {
 		graph.Contains(param.Value, func(v graph.Value) bool {
 			if secret, ok := v.(graph.Sensitive); ok {
 				graph.Contains(secret.Value, leaves)
+			} else if text, ok := v.(graph.String); ok {
+				found = append(found, secretsOfAddress(string(text))...)
 			}
 			return false
 		})

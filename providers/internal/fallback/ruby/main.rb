@@ -4,6 +4,7 @@ require 'json'
 require 'fileutils'
 Taut.load('ruby/node.rb')
 Taut.load('ruby/whereabouts.rb')
+Taut.load('ruby/http_settings.rb')
 Taut.load('ruby/site.rb')
 Taut.load('ruby/transaction.rb')
 Taut.load('ruby/rpm_listing.rb')
@@ -22,6 +23,7 @@ module Taut
         request = JSON.parse(line, max_nesting: false)
         case request.fetch('action')
         when 'start' then Node.start(request)
+        when 'configure' then HttpSettings.change(request.fetch('settings'))
         when 'declare' then @site.declare(request)
         when 'load' then OUTPUT.puts(answer { @site.load })
         else OUTPUT.puts(in_child { Sync.new(@site, request).run })
