@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/tautcm/taut/engine/daemon"
 	"github.com/tautcm/taut/lang"
 	"github.com/tautcm/taut/providers"
 )
@@ -45,6 +46,7 @@ stream goes on.`,
 		receiver.SettleTypes = compiler.SettleTypes
 		receiver.Settings.Puppet, receiver.Settings.PuppetConf = options.Settings, options.PuppetConf
 		receiver.Settings.Vardir, receiver.Settings.Log = a.vardir, a.log
+		receiver.Settings.Web = daemon.NewWebClient(options)
 		return receiver.Serve(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout())
 	}
 	return cmd

@@ -45,7 +45,7 @@ func openOneOff(ctx context.Context, config Config, name *certname.Name, m mode)
 	if o.member, err = joinCluster(config, m); err != nil {
 		return nil, err
 	}
-	o.planner = newPlanner(config, m, o.files, newWebClient(config))
+	o.planner = newPlanner(config, m, o.files, NewWebClient(config.Input.Code))
 	o.request = plan.Request{
 		Draft:       from.Current(true),
 		Compiler:    compiler,

@@ -106,7 +106,7 @@ func assemble(config Config, journal *engine.Journal, name *certname.Name) (_ *n
 	default:
 		n.Member.Speak()
 	}
-	n.web = newWebClient(config)
+	n.web = NewWebClient(config.Input.Code)
 	n.planner = newPlanner(config, daemonMode, n.files, n.web)
 	n.Engine = engine.Start(engine.Config{
 		Live: true, Journal: journal, OnEvent: n.Reporter.Resource, Gate: n.Gate.WhyNot, Grace: config.Grace,

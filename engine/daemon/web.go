@@ -5,13 +5,12 @@ import (
 	"github.com/tautcm/taut/lang"
 )
 
-// newWebClient makes the one client through which the providers fetch sources.
-func newWebClient(config Config) *puppethttp.Client {
-	code := config.Input.Code
+// NewWebClient makes the one client through which the providers fetch sources.
+func NewWebClient(code lang.Options) *puppethttp.Client {
 	return puppethttp.New(puppethttp.Options{
 		Settings:      code.Settings,
 		PuppetVersion: code.PuppetVersion,
-		Log:           config.Log,
+		Log:           code.Log,
 		Certname: func() (string, error) {
 			if code.Certname != "" {
 				return code.Certname, nil

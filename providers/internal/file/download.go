@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"os"
 	"path/filepath"
 
 	"go.uber.org/zap"
@@ -69,10 +70,7 @@ func (d *download) open(ctx context.Context) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	var disk unix.Statfs_t
-	// Some file systems report no size at all.
-	if unix.Statfs(filepath.Dir(d.path), &disk) == nil && disk.Blocks > 0 {
-		free := int64(min(disk.Bavail, math.MaxInt64/uint64(disk.Bsize))) * disk.Bsize
+	if free, isKnown := freeSpace(filepath.Dir(d.path)); isKnown {
 		if size < 0 {
 			stream = &bounded{ReadCloser: stream, name: d.source.Name, left: free - free/10}
 		} else if size > free {
@@ -87,6 +85,19 @@ func (d *download) open(ctx context.Context) (io.ReadCloser, error) {
 		d.known = sum
 		return nil
 	}}, nil
+}
+
+// freeSpace gives the bytes that this process may still write. Some file systems report no size at all.
+func freeSpace(directory string) (free int64, isKnown bool) {
+	var disk unix.Statfs_t
+	if unix.Statfs(directory, &disk) != nil || disk.Blocks == 0 || disk.Bsize <= 0 {
+		return 0, false
+	}
+	blocks := disk.Bavail
+	if os.Geteuid() == 0 {
+		blocks = disk.Bfree
+	}
+	return int64(min(blocks, math.MaxInt64/uint64(disk.Bsize))) * disk.Bsize, true
 }
 
 // A bounded stream keeps content of unknown size, which may have no end, from filling the disk.
