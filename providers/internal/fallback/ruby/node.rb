@@ -82,6 +82,7 @@ module Taut
       def enter(environment)
         # Facter finds the modules' facts through the load path too.
         $LOAD_PATH.concat(environment.modules.map(&:plugin_directory).select { |folder| File.directory?(folder) })
+        Puppet.initialize_facts # such as puppetversion, by which providers choose what to call
         Puppet[:environment] = environment.name.to_s
         Puppet.push_context(current_environment: environment, environments: Puppet::Environments::Static.new(environment))
         Puppet.push_context(loaders: Puppet::Pops::Loaders.new(environment))
