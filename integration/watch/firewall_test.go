@@ -14,11 +14,11 @@ import (
 	"github.com/tautcm/taut/integration/internal/harness"
 )
 
-// runWithModules starts a daemon on some of Debian's modules and no others, whose facts would only slow it.
-func runWithModules(tb testing.TB, code string, modules ...string) *harness.Process {
+// writeSite makes an environment with some of Debian's modules and no others, whose facts would only slow it.
+func writeSite(tb testing.TB, code string, modules ...string) (dir string) {
 	tb.Helper()
 	testenv.Modules(tb, modules...)
-	dir := tb.TempDir()
+	dir = tb.TempDir()
 	harness.WriteFile(tb, dir+"/site.pp", code)
 	harness.WriteFile(tb, dir+"/modules/.keep", "")
 	for _, name := range modules {
@@ -26,9 +26,7 @@ func runWithModules(tb testing.TB, code string, modules ...string) *harness.Proc
 			tb.Fatal(err)
 		}
 	}
-	daemon := harness.StartDaemon(tb, dir+"/var", dir+"/site.pp")
-	daemon.Must("wait", "--timeout", "10m")
-	return daemon
+	return dir
 }
 
 // firewall has the layout that the module's manual recommends: a class before every other rule, and one after.
@@ -51,7 +49,10 @@ include first
 func runFirewall(tb testing.TB, more string) *harness.Process {
 	tb.Helper()
 	testenv.Programs(tb, "puppet", "iptables", "nft")
-	return runWithModules(tb, firewall+more, "firewall", "stdlib")
+	dir := writeSite(tb, firewall+more, "firewall", "stdlib")
+	daemon := harness.StartDaemon(tb, dir+"/var", dir+"/site.pp")
+	daemon.Must("wait", "--timeout", "10m")
+	return daemon
 }
 
 func rules(tb testing.TB) string { return harness.Must(tb, "iptables", "-S") }
