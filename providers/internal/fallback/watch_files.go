@@ -136,6 +136,9 @@ func watchYumRepository(m managed) kit.Watches {
 	return kit.Watches{m.files(configuration), m.entries(directories...)}
 }
 
+// patternCharacters make a name in a glob, or in a path of Augeas's, stand for others.
+const patternCharacters = "*?[$("
+
 var (
 	// augeasAbsolute finds the paths of Augeas's tree in commands, as far as they are plain.
 	augeasAbsolute = regexp.MustCompile(`(?:^|[\s'"\[(])/files(/[^\s'"\[\]]*)`)
@@ -145,17 +148,19 @@ var (
 
 // watchAugeas watches the one file that `incl` loads, or else those that the context and the commands lead into.
 func watchAugeas(m managed) kit.Watches {
-	var nodes []string
-	if incl := m.text("incl"); incl != "" {
-		nodes = []string{incl}
-	} else {
+	root, incl := cmp.Or(m.text("root"), "/"), m.text("incl")
+	if incl != "" && !strings.ContainsAny(incl, patternCharacters) {
+		return kit.Watches{m.files(filepath.Join(root, incl))}
+	}
+	nodes := []string{incl}
+	if incl == "" {
 		nodes = augeasNodes(m.text("context"), append(m.texts("changes"), m.texts("onlyif")...))
 	}
 	var watches kit.Watches
 	isComplete := len(nodes) > 0
 	seen := map[string]bool{}
 	for _, node := range nodes {
-		path, isFile := fileOfNode(cmp.Or(m.text("root"), "/"), node)
+		path, isFile := fileOfNode(root, node)
 		switch {
 		case seen[path]:
 		case isFile:
@@ -199,7 +204,7 @@ func fileOfNode(root, node string) (path string, isFile bool) {
 	path = root
 	depth := 0
 	for name := range strings.SplitSeq(strings.TrimPrefix(node, "/"), "/") {
-		if name == "" || strings.ContainsAny(name, "*?[$(") {
+		if name == "" || strings.ContainsAny(name, patternCharacters) {
 			break
 		}
 		path = filepath.Join(path, name)
