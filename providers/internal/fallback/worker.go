@@ -102,6 +102,8 @@ type worker[S session] struct {
 	place   *workplace
 	session S
 	retired bool
+	// hostState is the machine's as of when the session was opened.
+	hostState rubyproc.HostState
 
 	// born is when the session was opened.
 	born atomic.Pointer[time.Time]
@@ -140,6 +142,11 @@ func (w *worker[S]) ready(ctx context.Context, open func(*workplace) S) (err err
 	// Ruby loads code late, so what is not mirrored is checked each time. If it has changed, there may be room by now.
 	if w.place != nil && w.place.isMakeshift() && w.place.verifyRuby(ctx) != nil {
 		w.shut()
+	}
+	// Ruby reads the time zone once in a process, and Facter the host's name.
+	if state := rubyproc.ReadHostState(); state != w.hostState {
+		w.shut()
+		w.hostState = state
 	}
 	if w.place == nil {
 		if w.place, err = openWorkplace(ctx, w.code); err != nil {
