@@ -29,6 +29,7 @@ import (
 	"github.com/tautcm/taut/providers/internal/service"
 	"github.com/tautcm/taut/providers/internal/tidy"
 	"github.com/tautcm/taut/providers/internal/user"
+	"github.com/tautcm/taut/watchers"
 )
 
 // Settings are what every provider is given.
@@ -53,6 +54,9 @@ type Registry struct {
 
 // NewRegistry makes the providers. None starts a process or a connection until it has work.
 func NewRegistry(settings Settings) *Registry {
+	if settings.Files == nil {
+		settings.Files = watchers.NewFiles() // It starts nothing, since nothing will subscribe.
+	}
 	if settings.Daemon {
 		settings.Displaced = displaced.New(settings.Vardir)
 	}
