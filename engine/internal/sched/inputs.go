@@ -16,6 +16,11 @@ func (m *Machine) Wake(n *Node) {
 }
 
 func (m *Machine) notice(n *Node) {
+	if m.isFollowedUp(n) {
+		n.noise.wakeAt = m.now.Add(noiseDelay)
+		m.touch(n)
+		return
+	}
 	cause := Cause{Kind: Drifted}
 	if n.backingOff() && n.work == nil && n.trouble.earnsAttempt(m.now) {
 		m.retry(n, cause)
