@@ -59,3 +59,19 @@ func TestWhatIsOnlyReportedKeepsNoOrder(t *testing.T) {
 		w.want(w.settle(), "apply web")
 	})
 }
+
+func TestThePeriodicCheckTakesThoseThatKeepOrderTogether(t *testing.T) {
+	specs := []spec{firewallRule("ssh"), file("other"), firewallRule("web"), firewallRule("dns")}
+	withGrace(t, specs, func(w *world) {
+		for _, name := range []string{"ssh", "web"} {
+			w.with(name, func(t *thing) { t.value = "drifted" })
+		}
+		checks := w.thing("dns").checks
+		w.engine.Sweep(time.Now())
+		w.want(w.settle(), "batch of 2", "apply ssh", "apply web")
+		// The second check follows from the repairs.
+		if more := w.thing("dns").checks - checks; more > 2 {
+			t.Errorf("a rule that was in sync was checked %d times", more)
+		}
+	})
+}

@@ -111,3 +111,16 @@ func describeQueued(n *Node) (State, string) {
 	}
 	return StateConverging, reason
 }
+
+// sweepBatchOf has the sweep check a firewall's rules together, since reading one of them reads them all.
+func (m *Machine) sweepBatchOf(first *Node) {
+	if !first.traits().KeepsOrder || !first.isBatcher() || first.isAheadOfSweep {
+		return
+	}
+	for _, peer := range m.batches[first.traits().Group] {
+		if peer.position > first.position {
+			m.visit(peer)
+			peer.isAheadOfSweep = true
+		}
+	}
+}

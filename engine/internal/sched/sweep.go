@@ -42,6 +42,7 @@ func (m *Machine) advanceSweep() {
 		s.current, s.giveUpAt = m.vertices[s.position].node, m.now.Add(upstreamPatience)
 		s.position++
 		if s.current != nil {
+			m.sweepBatchOf(s.current)
 			m.visit(s.current)
 		}
 	}
