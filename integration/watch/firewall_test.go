@@ -50,7 +50,7 @@ func runFirewall(tb testing.TB, more string) *harness.Process {
 	tb.Helper()
 	testenv.Programs(tb, "puppet", "iptables", "nft")
 	dir := writeSite(tb, firewall+more, "firewall", "stdlib")
-	daemon := harness.StartDaemon(tb, dir+"/var", dir+"/site.pp")
+	daemon := harness.StartDaemon(tb, dir+"/var", "--modulepath", dir+"/modules", dir+"/site.pp")
 	daemon.Must("wait", "--timeout", "10m")
 	return daemon
 }

@@ -32,7 +32,7 @@ func TestAChangedKernelParameterIsRepaired(t *testing.T) {
 		  unless => '/usr/bin/test "$(/sbin/sysctl -n net.ipv4.ip_default_ttl)" = 99',
 		}`, "sysctl")
 	daemon := harness.Start(t, dir+"/var", exec.Command("unshare", "--net", "--mount", "sh", "-ec", ownNetwork, "sh",
-		harness.Taut, "run", "--vardir", dir+"/var", dir+"/site.pp"))
+		harness.Taut, "run", "--vardir", dir+"/var", "--modulepath", dir+"/modules", dir+"/site.pp"))
 	daemon.Wait()
 	harness.WantMatch(t, daemon.Must("why", "Sysctl_runtime[net.ipv4.ip_forward]"), `the kernel parameter net\.ipv4\.ip_forward`)
 
