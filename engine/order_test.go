@@ -67,7 +67,7 @@ func TestThePeriodicCheckTakesThoseThatKeepOrderTogether(t *testing.T) {
 			w.with(name, func(t *thing) { t.value = "drifted" })
 		}
 		checks := w.thing("dns").checks
-		w.engine.Sweep(time.Now())
+		w.engine.CheckAll(time.Now())
 		w.want(w.settle(), "batch of 2", "apply ssh", "apply web")
 		// The second check follows from the repairs.
 		if more := w.thing("dns").checks - checks; more > 2 {
