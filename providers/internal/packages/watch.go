@@ -47,6 +47,15 @@ func (k *pkg) Unwatch() {
 	}
 }
 
+// Mark implements resource.Marker.
+func (k *pkg) Mark() {
+	if live := k.watch.Load(); live != nil {
+		for _, subscription := range *live {
+			subscription.Mark()
+		}
+	}
+}
+
 func (k *pkg) Watching() []watchers.Sight {
 	live := k.watch.Load()
 	if live == nil {
@@ -60,6 +69,9 @@ func (k *pkg) Watching() []watchers.Sight {
 	var sights []watchers.Sight
 	for i, subscription := range *live {
 		sights = append(sights, subscription.Sight(names[i]))
+	}
+	if k.ensure == latest && !k.viaDpkg {
+		sights = append(sights, watchers.Sight{What: "apt's pins", Manner: watchers.EachRunInterval})
 	}
 	return sights
 }
