@@ -233,7 +233,7 @@ func TestADeadServerHoldsUpNothingElse(t *testing.T) {
 	if err != nil {
 		testenv.Skip(t, "needs FUSE: "+err.Error())
 	}
-	defer unix.Unmount(b.root+"/tree/dead", unix.MNT_DETACH)
+	defer func() { _ = unix.Unmount(b.root+"/tree/dead", unix.MNT_DETACH) }()
 
 	beneath, tree := b.subscribe("tree/dead/a/f", Itself), b.subscribe("tree", Tree)
 	b.subscribe("f", Itself)
