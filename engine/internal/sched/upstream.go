@@ -45,7 +45,8 @@ func (n *Node) isUnsound() bool {
 		return false
 	case n.traits().Mount:
 		isUnknown := n.footing.asked || n.work != nil && n.work.asked || n.fresh && n.paused == ""
-		return isUnknown || n.footing.isAmiss || n.failed()
+		neverLasts := len(n.undoing.conceded) > 0 && n.undoing.rival == nil
+		return isUnknown || n.footing.isAmiss || n.failed() || neverLasts
 	}
 	return n.traits().Directory && n.footing.isAmiss && !n.fresh && !n.failed()
 }
