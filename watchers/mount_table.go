@@ -3,7 +3,6 @@ package watchers
 import (
 	"fmt"
 	"iter"
-	"os"
 	"strconv"
 	"strings"
 )
@@ -14,22 +13,23 @@ const mountTablePath = "/proc/self/mountinfo"
 
 // A Mount is one line of the kernel's mount table.
 type Mount struct {
-	// ID names the mount, and Parent the one that it is mounted on.
-	ID, Parent string
+	// ID names the mount for as long as it lasts.
+	ID string
 	// Point is absolute and clean, and has no symbolic links in it.
 	Point string
 	// Type is the kind of file system, such as ext4 or autofs, and Source the device or server.
 	Type, Source string
 }
 
-// ReadMounts gives the mount table as it is now, in the kernel's order.
+// ReadMounts gives the mount table as it is now, in the kernel's order. Subscribers hear of any change from
+// what it gave, even one back to how things were a moment before.
 func ReadMounts() ([]Mount, error) {
-	text, err := os.ReadFile(mountTablePath)
+	text, err := processMounts.read()
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the mount table: %w", err)
 	}
 	var mounts []Mount
-	for line := range mountLines(string(text)) {
+	for line := range mountLines(text) {
 		if mount, ok := parseMount(line); ok {
 			mounts = append(mounts, mount)
 		}
@@ -52,16 +52,15 @@ func parseMount(line string) (Mount, bool) {
 	}
 	return Mount{
 		ID:     place[0],
-		Parent: place[1],
-		Point:  UnescapeMountField(place[4]),
-		Type:   UnescapeMountField(fileSystem[0]),
-		Source: UnescapeMountField(fileSystem[1]),
+		Point:  unescapeMountField(place[4]),
+		Type:   unescapeMountField(fileSystem[0]),
+		Source: unescapeMountField(fileSystem[1]),
 	}, true
 }
 
-// UnescapeMountField decodes octal escapes such as \040, with which the mount table and fstab write a
-// space, a tab, a newline or a backslash.
-func UnescapeMountField(field string) string {
+// unescapeMountField decodes octal escapes such as \040, with which the mount table writes a space, a tab,
+// a newline or a backslash.
+func unescapeMountField(field string) string {
 	if !strings.Contains(field, `\`) {
 		return field
 	}

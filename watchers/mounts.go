@@ -19,7 +19,7 @@ import (
 // change after a quiet spell is still read at once.
 const (
 	mountRestFactor  = 100
-	longestMountRest = 750 * time.Millisecond
+	longestMountRest = 500 * time.Millisecond
 )
 
 // processMounts is the one reader of the mount table. It runs while there are subscriptions.
@@ -74,9 +74,11 @@ func (s *MountSubscription) Sight(what string) Sight {
 	return Sight{What: what, Manner: ByPolling, Blind: w.failure}
 }
 
-// Mark is for a subscriber that is about to read the table for itself. While the table is polled, a mount
-// that was repaired and lost again within one round would otherwise seem unchanged.
-func (s *MountSubscription) Mark() { s.watcher.pollOnce() }
+// Mark is for a subscriber that is about to read the table in some other way than ReadMounts. A mount that
+// was repaired and lost again between two of the watcher's readings would otherwise seem unchanged.
+func (s *MountSubscription) Mark() {
+	_, _ = s.watcher.read() // Sight tells of a table that cannot be read.
+}
 
 // concerning picks from the sorted points those that the subscriber is to be told of.
 func (s *MountSubscription) concerning(points []string) []string {
@@ -96,10 +98,13 @@ func (s *MountSubscription) concerning(points []string) []string {
 type mountWatcher struct {
 	tablePath string
 
+	// mutex is held while the table is read, so that readings are compared in their order.
 	mutex         sync.Mutex
 	subscriptions map[*MountSubscription]bool
-	// known holds the lines of the table as it was last read.
-	known map[string]bool
+	// known holds the lines of the table as it was last read, and untold the mount points that have changed
+	// since the subscribers were last told.
+	known  map[string]bool
+	untold map[string]bool
 	// table is open while its events are followed, and stopped is closed when that ends.
 	table   *os.File
 	stopped chan struct{}
@@ -112,7 +117,7 @@ type mountWatcher struct {
 }
 
 func newMountWatcher(tablePath string) *mountWatcher {
-	return &mountWatcher{tablePath: tablePath, subscriptions: map[*MountSubscription]bool{}}
+	return &mountWatcher{tablePath: tablePath, subscriptions: map[*MountSubscription]bool{}, untold: map[string]bool{}}
 }
 
 func (w *mountWatcher) subscribe(path string, changed func(points []string)) *MountSubscription {
@@ -122,32 +127,42 @@ func (w *mountWatcher) subscribe(path string, changed func(points []string)) *Mo
 	if len(w.subscriptions) == 0 {
 		w.known = nil
 		w.start()
+		clear(w.untold)
 	}
 	w.subscriptions[s] = true
 	return s
 }
 
-// start reads the table, and follows its events from then on if it can. It returns the mount points that
-// have changed since the last reading.
-func (w *mountWatcher) start() (points []string) {
+// read returns the table's text. What has changed in it is told at the event, or the poll, that is to come.
+func (w *mountWatcher) read() (string, error) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	text, err := os.ReadFile(w.tablePath)
+	if err == nil && len(w.subscriptions) > 0 {
+		w.compare(string(text))
+	}
+	return string(text), err
+}
+
+// start reads the table, and follows its events from then on if it can.
+func (w *mountWatcher) start() {
 	table, text, err := openMountTable(w.tablePath)
 	w.isUnreadable = err != nil
 	if err != nil {
 		w.fallBack(err)
-		return nil
+		return
 	}
-	points = w.compare(text)
+	w.compare(text)
 	// Only a file whose events the runtime can wait for takes a deadline.
 	if err := table.SetReadDeadline(time.Time{}); err != nil {
 		_ = table.Close()
 		w.fallBack(fmt.Errorf("%s gives no events", w.tablePath))
-		return points
+		return
 	}
 	w.stop()
 	w.table = table
 	w.stopped = make(chan struct{})
 	go w.follow(table, w.stopped)
-	return points
 }
 
 // stop ends the following of events, or the polling.
@@ -181,11 +196,10 @@ func (w *mountWatcher) fallBack(err error) {
 // pollOnce reads the table if there are no events, and tries to have them again.
 func (w *mountWatcher) pollOnce() {
 	w.mutex.Lock()
-	var points []string
 	if w.failure != nil {
-		points = w.start()
+		w.start()
 	}
-	w.unlockAndTell(points)
+	w.unlockAndTell()
 }
 
 // follow reads the table at each change, until it is closed or breaks.
@@ -197,11 +211,9 @@ func (w *mountWatcher) follow(table *os.File, stopped <-chan struct{}) {
 		// within one call of Read.
 		err = events.Read(func(uintptr) (done bool) {
 			began := time.Now()
-			var text string
-			if text, readErr = readFromStart(table); readErr != nil {
+			if readErr = w.report(table); readErr != nil {
 				return true
 			}
-			w.report(table, text)
 			select {
 			case <-time.After(min(time.Since(began)*mountRestFactor, longestMountRest)):
 				return false
@@ -221,21 +233,24 @@ func (w *mountWatcher) follow(table *os.File, stopped <-chan struct{}) {
 	}
 }
 
-// report tells the subscribers how text differs from the last reading, unless table has been given up.
-func (w *mountWatcher) report(table *os.File, text string) {
+// report reads the table and tells the subscribers what has changed, unless the table has been given up.
+func (w *mountWatcher) report(table *os.File) error {
 	w.mutex.Lock()
-	var points []string
-	if w.table == table {
-		points = w.compare(text)
+	defer w.unlockAndTell()
+	if w.table != table {
+		return os.ErrClosed
 	}
-	w.unlockAndTell(points)
+	text, err := readFromStart(table)
+	if err == nil {
+		w.compare(text)
+	}
+	return err
 }
 
-func (w *mountWatcher) unlockAndTell(points []string) {
-	var subscriptions []*MountSubscription
-	if len(points) > 0 {
-		subscriptions = slices.Collect(maps.Keys(w.subscriptions))
-	}
+func (w *mountWatcher) unlockAndTell() {
+	points := slices.Sorted(maps.Keys(w.untold))
+	clear(w.untold)
+	subscriptions := slices.Collect(maps.Keys(w.subscriptions))
 	w.mutex.Unlock()
 	for _, s := range subscriptions {
 		if concerning := s.concerning(points); len(concerning) > 0 {
@@ -244,13 +259,12 @@ func (w *mountWatcher) unlockAndTell(points []string) {
 	}
 }
 
-// compare brings known up to date, and gives the sorted mount points of the lines that came or went.
-// Only those lines are parsed.
-func (w *mountWatcher) compare(text string) []string {
-	var points []string
+// compare brings known up to date, and notes the mount points of the lines that came or went. Only those
+// lines are parsed.
+func (w *mountWatcher) compare(text string) {
 	note := func(line string) {
 		if mount, ok := parseMount(line); ok {
-			points = append(points, mount.Point)
+			w.untold[mount.Point] = true
 		}
 	}
 	current := make(map[string]bool, len(w.known))
@@ -266,8 +280,6 @@ func (w *mountWatcher) compare(text string) []string {
 		}
 	}
 	w.known = current
-	slices.Sort(points)
-	return slices.Compact(points)
 }
 
 func openMountTable(path string) (table *os.File, text string, err error) {

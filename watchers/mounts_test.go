@@ -17,9 +17,9 @@ import (
 
 func TestParseMount(t *testing.T) {
 	for line, want := range map[string]Mount{
-		`36 35 98:0 / /srv rw shared:1 master:2 - ext4 /dev/sda1 rw`:    {"36", "35", "/srv", "ext4", "/dev/sda1"},
-		`7 1 0:5 /x /a\040-\040b\134 rw - fuse.sshfs me@far:/a\040b rw`: {"7", "1", `/a - b\`, "fuse.sshfs", "me@far:/a b"},
-		`8 1 0:6 / /unnamed rw - tmpfs  rw`:                             {"8", "1", "/unnamed", "tmpfs", ""},
+		`36 35 98:0 / /srv rw shared:1 master:2 - ext4 /dev/sda1 rw`:    {"36", "/srv", "ext4", "/dev/sda1"},
+		`7 1 0:5 /x /a\040-\040b\134 rw - fuse.sshfs me@far:/a\040b rw`: {"7", `/a - b\`, "fuse.sshfs", "me@far:/a b"},
+		`8 1 0:6 / /unnamed rw - tmpfs  rw`:                             {"8", "/unnamed", "tmpfs", ""},
 	} {
 		if got, ok := parseMount(line); !ok || got != want {
 			t.Errorf("%s: got %+v, want %+v", line, got, want)
@@ -71,6 +71,29 @@ func TestMountSubscriptionsHearWhatConcernsThem(t *testing.T) {
 	}
 }
 
+func TestAMountThatIsLostJustAfterItWasReadIsReported(t *testing.T) {
+	if !testenv.InHost(t, "--no-systemd") {
+		return
+	}
+	b := newBench(t)
+	b.sh("mkdir first brief")
+	// The reader is kept in a call, as if it were resting, while a mount comes and goes.
+	entered, goOn := make(chan struct{}, 1), make(chan struct{})
+	defer SubscribeMount(b.root+"/first", func() { entered <- struct{}{}; <-goOn }).Close()
+	var isTold atomic.Bool
+	defer SubscribeMount(b.root+"/brief", func() { isTold.Store(true) }).Close()
+	b.sh("mount -t tmpfs none first")
+	<-entered
+	b.sh("mount -t tmpfs none brief")
+	if _, err := ReadMounts(); err != nil {
+		t.Error(err)
+	}
+	b.sh("umount brief")
+	close(goOn)
+	testenv.Eventually(t, "the subscriber to be told", isTold.Load)
+	b.sh("umount first")
+}
+
 func TestAMountTableThatGivesNoEventsIsPolled(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "mountinfo")
 	write := func(points ...string) {
@@ -104,7 +127,6 @@ func TestAMountTableThatGivesNoEventsIsPolled(t *testing.T) {
 
 		write("/other", "/srv")
 		s.Mark()
-		told.Store(0)
 		write("/other")
 		wantAfterARound(1, ByPolling)
 	})

@@ -70,7 +70,7 @@ func (m *mount) followLinks(ctx context.Context) error {
 	}
 }
 
-// converge takes Puppet's steps, in its order. It returns the changes to the entry.
+// converge takes Puppet's steps, in its order. It returns its changes, but for that of state.
 func (m *mount) converge(ctx context.Context) ([]resource.Change, error) {
 	before := m.state()
 	// umount goes by the entry, so that is changed afterwards, unless a ghost is to be given one.
@@ -95,8 +95,8 @@ func (m *mount) converge(ctx context.Context) ([]resource.Change, error) {
 	case len(made) == 0, before == ghost && m.ensure == defined:
 		return made, nil
 	}
-	_, err = m.refresh(ctx)
-	return made, err
+	remounted, err := m.refresh(ctx)
+	return append(made, remounted...), err
 }
 
 func (m *mount) writeEntry(ctx context.Context) ([]resource.Change, error) {
@@ -192,8 +192,11 @@ func (m *mount) unmount(ctx context.Context) error {
 	if err := m.run(ctx, "umount"); err != nil {
 		return err
 	}
+	// Reading the table also has the watcher report a mount that comes straight back.
+	err := m.lookAtTable()
+	// Of several stacked mounts, Puppet takes off one in a run.
 	m.isMounted = false
-	return nil
+	return err
 }
 
 // run runs mount or umount on the mount's name.

@@ -12,13 +12,13 @@ import (
 // Watch watches the mount table for a mount that Puppet applies.
 func Watch(declaration *graph.Resource) kit.Watches {
 	if point := Point(declaration); point != "" {
-		return kit.Watches{&tableWatch{point: point}}
+		return kit.Watches{markedWatch{&tableWatch{point: point}}}
 	}
 	return nil
 }
 
 // WatchAll watches the mount table for a purge of mounts that Puppet applies.
-func WatchAll() resource.Watcher { return &tableWatch{} }
+func WatchAll() resource.Watcher { return markedWatch{&tableWatch{}} }
 
 // A tableWatch follows what is mounted on one directory or, with none, the whole mount table.
 type tableWatch struct {
@@ -79,15 +79,18 @@ func (w *tableWatch) Watching() []watchers.Sight {
 	return nil
 }
 
-// Mark implements resource.Marker.
-func (w *tableWatch) Mark() {
-	if subscription := w.current(); subscription != nil {
-		subscription.Mark()
-	}
-}
-
 func (w *tableWatch) current() *watchers.MountSubscription {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	return w.subscription
+}
+
+// A markedWatch serves Puppet, of whose readings of the table the watcher would not know.
+type markedWatch struct{ *tableWatch }
+
+// Mark implements resource.Marker.
+func (w markedWatch) Mark() {
+	if subscription := w.current(); subscription != nil {
+		subscription.Mark()
+	}
 }
