@@ -66,7 +66,7 @@ func (l links) resolve(path string) string {
 	if isKnown {
 		return resolved
 	}
-	resolved, err := filepath.EvalSymlinks(path)
+	resolved, err := followLinks(path)
 	if parent := filepath.Dir(path); err != nil && parent != path {
 		resolved = filepath.Join(l.resolve(parent), filepath.Base(path))
 	}
