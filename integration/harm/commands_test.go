@@ -12,8 +12,6 @@ import (
 )
 
 func TestLostVolumeIsMountedBeforeAnythingIsMadeInIt(t *testing.T) {
-	testenv.Programs(t, "puppet")
-	testenv.MachineFacts(t)
 	if !inOwnHost(t) {
 		return
 	}

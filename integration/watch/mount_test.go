@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -37,10 +39,10 @@ func mountSiteArguments(tb testing.TB, code string) []string {
 	return []string{"/srv/site.pp", "--facts", "/srv/facts.json"}
 }
 
-// enforceMounts starts a daemon. A later --grace among the arguments replaces the brief one.
+// enforceMounts starts a daemon, with a brief grace unless the arguments give another.
 func enforceMounts(t *testing.T, code string, args ...string) *harness.Process {
 	t.Helper()
-	if !strings.Contains(strings.Join(args, " "), "--grace") {
+	if !slices.Contains(args, "--grace") {
 		args = append(args, "--grace", mountGrace.String())
 	}
 	return harness.StartDaemon(t, "/srv/vardir", append(mountSiteArguments(t, code), args...)...)
@@ -248,6 +250,37 @@ func TestAMountThatHangsDelaysNothingElseAndCanBeCancelled(t *testing.T) {
 	daemon.WaitForLog("cancelled")
 	daemon.Ask("retry")
 	waitForMounts(t, "/srv/data", 1)
+}
+
+func TestADeadServerHangsNoCheck(t *testing.T) {
+	if !strings.Contains(harness.ContentOf("/proc/filesystems"), "\tfuse\n") {
+		testenv.Skip(t, "needs a kernel that has FUSE loaded")
+	}
+	if !inMountHost(t, "--no-systemd") {
+		return
+	}
+	// Nothing serves this file system, so whatever touches it waits until the device is closed.
+	harness.Shell(t, "mknod /dev/dead-server c 10 229; mkdir /srv/dead; echo 'filer /srv/dead fuse defaults 0 0' >/etc/fstab")
+	device, err := os.OpenFile("/dev/dead-server", os.O_RDWR, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer device.Close()
+	options := fmt.Sprintf("fd=%d,rootmode=40000,user_id=0,group_id=0", device.Fd())
+	if err := syscall.Mount("filer", "/srv/dead", "fuse", 0, options); err != nil {
+		t.Fatal(err)
+	}
+	daemon := enforceMounts(t, scratchMount+`
+		mount { '/srv/dead': ensure => mounted }
+		mount { '/srv/dead/a/b': ensure => mounted, device => 'tmpfs', fstype => 'tmpfs', noop => true }`)
+	daemon.WaitForLog("Mount[/srv/dead/a/b]: ensure would change from absent to mounted")
+	harness.Must(t, "umount", "/srv/data")
+	waitForMounts(t, "/srv/data", 1)
+	daemon.Must("check", "Mount[/srv/dead]")
+	daemon.Must("why", "Mount[/srv/dead]")
+	daemon.Must("pause", "Mount[/srv/dead]")
+	daemon.Must("resume", "Mount[/srv/dead]")
+	daemon.Stop()
 }
 
 func TestPauseAndWhyTakeTheMountPointAndFstab(t *testing.T) {
