@@ -154,6 +154,13 @@ func (c *crew[S]) isInForce(other *code) bool {
 	return c.inForce != nil && c.inForce.id == other.id
 }
 
+// isDueForRenewal reports whether committing the code in force again would replace its process.
+func (c *crew[S]) isDueForRenewal(needed *code) bool {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.regular != nil && c.regular.code.id == needed.id && !c.regular.suits(needed)
+}
+
 // commit waits for nothing. Whatever is under way finishes in its own process.
 func (c *crew[S]) commit(next *code) {
 	c.mutex.Lock()

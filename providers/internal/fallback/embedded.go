@@ -147,7 +147,10 @@ func isTrue(declaration *graph.Resource, attribute string) bool {
 
 // describe has a process load the catalog. If that is never committed, the next request loads its own again.
 func (e *embedded) describe(ctx context.Context, site *kit.Site, s *snapshot, first graph.Ref) (map[graph.Ref]description, error) {
-	if last := e.described.Load(); last != nil && last.code == s.code.id && last.catalog == s.digest {
+	last := e.described.Load()
+	isKnown := last != nil && last.code == s.code.id && last.catalog == s.digest
+	// A process that is to be replaced has its successor load the catalog now, or the next repair would wait for that.
+	if isKnown && !e.crew.isDueForRenewal(s.code) {
 		return last.resources, nil
 	}
 	var reply loadReply
