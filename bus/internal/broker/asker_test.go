@@ -3,7 +3,6 @@ package broker
 import (
 	"bufio"
 	"fmt"
-	"io"
 	"net"
 	"strings"
 	"testing"
@@ -38,7 +37,6 @@ func TestARequestCannotNameAnotherAsker(t *testing.T) {
 		t.Fatal(err)
 	}
 	fmt.Fprint(socket, `CONNECT {"headers":true,"user":"web"}`+"\r\n")
-	go io.Copy(io.Discard, socket)
 
 	const forged = server.ClientInfoHdr + `: {"user":"ops"}`
 	const refused = ""

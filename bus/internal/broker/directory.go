@@ -14,8 +14,15 @@ import (
 	"github.com/tautcm/taut/bus/internal/record"
 )
 
-// newsSubject is where the leader tells every member's directory of a record that it has stored.
-const newsSubject = "DIRECTORY.news"
+const (
+	// newsSubject is where the leader tells every member's directory of a record that it has stored.
+	newsSubject = "DIRECTORY.news"
+	// compareInterval is the time between comparisons with the stream, while any node follows the homes.
+	compareInterval = 3 * time.Second
+	// compareTimeout keeps a request that was lost with a leader from holding up those that wait. The next
+	// comparison goes on from where that one was.
+	compareTimeout = 5 * time.Second
+)
 
 // A directory is one member's copy of the homes and the list of imports, from which it answers its confined
 // nodes. It also knows in which environments each node has been: a record is cleared and never removed, so its
@@ -34,7 +41,7 @@ type directory struct {
 
 	mu       sync.Mutex
 	subjects map[record.Key]bool
-	// environments are by folded name. A slice is replaced, never changed.
+	// environments are by folded name. They are only added to, so listings can share them.
 	environments map[record.Token][]record.Token
 	// listings has a *listing for each home and for the list of imports, in the order of their positions.
 	listings list.List
@@ -55,7 +62,7 @@ type listing struct {
 	position     uint64
 }
 
-// A decoded is a stored record with its body. It has no payload.
+// A decoded is a stored record, with its body in the place of its payload.
 type decoded struct {
 	stored     store.Record
 	home       record.Home
@@ -146,7 +153,7 @@ func (d *directory) noteSubject(key record.Key) {
 	if key.Environment == record.Public || slices.Contains(d.environments[name], key.Environment) {
 		return
 	}
-	d.environments[name] = append(slices.Clone(d.environments[name]), key.Environment)
+	d.environments[name] = append(d.environments[name], key.Environment)
 	// Its home is news to those who may read that environment.
 	for _, home := range d.spellings[name] {
 		d.list(home, d.byKey[home].Value.(*listing).decoded)
@@ -185,20 +192,21 @@ func (d *directory) catchUp(ctx context.Context, to time.Time) error {
 	return d.compare(ctx)
 }
 
-// checkNow compares the directory with the stream, unless that is under way or was done within an interval.
-func (d *directory) checkNow(ctx context.Context, interval time.Duration) error {
+// compareIfDue ignores a failure, since a member that cannot reach the leader soon puts its nodes out.
+func (d *directory) compareIfDue(ctx context.Context) {
 	if !d.comparing.TryLock() {
-		return nil
+		return
 	}
 	defer d.comparing.Unlock()
-	if time.Since(d.comparedAt) < interval {
-		return nil
+	if time.Since(d.comparedAt) >= compareInterval {
+		_ = d.compare(ctx)
 	}
-	return d.compare(ctx)
 }
 
 // compare needs d.comparing.
 func (d *directory) compare(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, compareTimeout)
+	defer cancel()
 	began := time.Now()
 	err := d.stream.EachAfter(ctx, record.Homes.String(), d.comparedTo, func(stored store.Record) error {
 		d.take(stored)

@@ -41,10 +41,10 @@ func (in *instance) answerHomes(ctx context.Context, request *nats.Msg, s sight)
 }
 
 func (in *instance) findHomes(ctx context.Context, asked record.HomesRequest, s sight) (record.HomesAnswer, error) {
-	if asked.After == 0 {
-		if err := in.directory.catchUp(ctx, time.Now()); err != nil {
-			return record.HomesAnswer{}, err
-		}
+	if asked.After != 0 {
+		go in.directory.compareIfDue(in.ctx)
+	} else if err := in.directory.catchUp(ctx, time.Now()); err != nil {
+		return record.HomesAnswer{}, err
 	}
 	viewer := homesViewer{sight: s, gate: in.broker.gate, rights: fmt.Sprint(s.reads), held: map[record.Token]bool{}}
 	for _, node := range asked.Held {
@@ -61,19 +61,11 @@ func (in *instance) findHomes(ctx context.Context, asked record.HomesRequest, s 
 		select {
 		case <-changed:
 		case <-heartbeat:
-			go in.checkDirectory()
 			return answer, nil
 		case <-ctx.Done():
 			return answer, context.Cause(ctx)
 		}
 	}
-}
-
-// checkDirectory ignores a failure. A member that cannot reach the leader soon puts its nodes out.
-func (in *instance) checkDirectory() {
-	ctx, cancel := context.WithTimeout(in.ctx, choreTimeout)
-	defer cancel()
-	_ = in.directory.checkNow(ctx, homesWait)
 }
 
 // A homesViewer decides what one request is shown of the directory.

@@ -58,7 +58,7 @@ const maxHome = 256 << 10
 // DecodeHome reads and checks a Home.
 func DecodeHome(payload []byte) (Home, error) {
 	home, err := decodeUpTo[Home](payload, maxHome)
-	valid := home.State == Active && (home.Environment != "" || home.Elsewhere) || home.State == Retired || home.State == Imported
+	valid := home.State == Active && home.Elsewhere == (home.Environment == "") || home.State == Retired || home.State == Imported
 	if err == nil && !valid {
 		err = errors.New("it is corrupt: no valid state and environment")
 	}
@@ -67,7 +67,7 @@ func DecodeHome(payload []byte) (Home, error) {
 
 // Keys lists the records that an active node has.
 func (h Home) Keys(node Token) []Key {
-	if h.State != Active || h.Elsewhere {
+	if h.State != Active || h.Environment == "" {
 		return nil
 	}
 	environment := Environment(h.Environment)
