@@ -77,8 +77,11 @@ func hostFQDN(t *testing.T) string {
 func TestFactsThatRubyReadsCountAsRead(t *testing.T) {
 	testenv.Programs(t, "ruby", "facter")
 	for code, want := range map[string]string{
-		`$x = inline_template('<%= @timezone %>')`:          "$facts.timezone",
-		`$x = inline_template('<%= @facts["timezone"] %>')`: "$facts.timezone",
+		`$x = inline_template('<%= @timezone %>')`:                                                         "$facts.timezone",
+		`$x = inline_template('<%= @facts["timezone"] %>')`:                                                "$facts.timezone",
+		`$x = inline_template('<%= @facts["networking"]["ip"] %> <%= @facts.dig("networking", "mtu") %>')`: "$facts.networking.ip $facts.networking.mtu",
+		`$x = inline_template('<%= @facts["networking"]["ip"] %> <%= @facts["networking"].size %>')`:       "$facts.networking",
+		`$x = inline_template('<%= @facts["networking"]["ip"] %> <%= @facts["net" + "working"] %>')`:       "$facts.networking",
 		`$x = by_scope()`:  "$facts.timezone",
 		`$x = by_facter()`: "$facts.timezone",
 		`$x = $derived`:    "$facts.networking.mac",
@@ -86,7 +89,7 @@ func TestFactsThatRubyReadsCountAsRead(t *testing.T) {
 	} {
 		t.Run(code, func(t *testing.T) {
 			t.Parallel()
-			if got := factsReadBy(t, code, want); got != want {
+			if got := factsReadBy(t, code, want[:min(len(want), len("$facts.net"))]); got != want {
 				t.Errorf("it read %q, want %s", got, want)
 			}
 		})

@@ -47,8 +47,7 @@ func (s *Session) serveVariables(name string, scope call.Scope, c *call.Call) (v
 		all := variables(scope, value.Strings(scope.VariableNames()))
 		return s.holding(scope, all.Filter(func(_, v value.Value) bool { return isScalar(v) })), nil
 	case "fact":
-		v, _ := scope.Fact(c.Text(0))
-		return frozen{v}, nil
+		return frozen{readFact(scope, c.Text(0), c.Args[1:])}, nil
 	case "variable_names":
 		return list(value.Strings(scope.VariableNames())), nil
 	case "local_names":
@@ -68,6 +67,18 @@ func (s *Session) serveVariables(name string, scope call.Scope, c *call.Call) (v
 		return result, err
 	}
 	return nil, errOtherRequest
+}
+
+// readFact gives the whole fact, to code that uses only these keys of it, if there are any.
+func readFact(scope call.Scope, name string, keys value.Array) (v value.Value) {
+	if len(keys) == 0 {
+		v, _ = scope.Fact(name)
+	}
+	for _, key := range keys {
+		v, _ = scope.Fact(name)
+		call.UsesOnly(scope, v, value.Array{key})
+	}
+	return v
 }
 
 func variables(scope call.Context, names value.Array) *value.Hash {

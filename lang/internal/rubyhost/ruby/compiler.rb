@@ -86,7 +86,7 @@ module Taut
 
       #: () -> Hash[String, untyped]
       def values
-        Keyed.during([]) { Scope.top['facts'] }
+        Keyed.during(Keyed::NONE) { Scope.top['facts'] }
       end
     end
 

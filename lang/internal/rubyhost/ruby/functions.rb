@@ -202,7 +202,7 @@ module Taut
           raise ArgumentError, "#{path} must end with Puppet::Functions.create_function(:'#{name}')"
         end
 
-        function.tap { function.keyed = Keyed.kinds(code) }
+        function.tap { function.keyed = Keyed.uses(code) }
       end
     end
   end

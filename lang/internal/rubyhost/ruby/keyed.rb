@@ -7,26 +7,43 @@ module Taut
       scope: [/to_hash/, /\bto_hash(?!\[|\.(has_key|key|include)\?)/]
     }.freeze
 
-    # Which of :facts and :scope the code reads, and only by key.
-    #: (String) -> Array[Symbol]
-    def self.kinds(code)
+    # One use of the facts. The groups are the fact's name and the first key into it, where the text spells them out.
+    LITERAL = /\s*['"]([\w.-]+)['"]\s*(?=[\]),])/.freeze
+    FACT_USE = /[@'":]facts\b(?:['"][\])])?(?:\[|\.dig\()(?:#{LITERAL}(?:(?:\]\[|\]\.dig\(|,)#{LITERAL})?)?/.freeze
+
+    # kinds lists which of :facts and :scope some code reads only by key. parts has the keys that it uses of each
+    # fact, if it uses no more than those.
+    Uses = ::Struct.new(:kinds, :parts)
+    NONE = Uses.new([], {}).freeze
+    @uses = NONE
+
+    #: (String) -> Uses
+    def self.uses(code)
       code = code.scrub.gsub(/^\s*#(?!\{).*/, '')
-      USES.select { |_, (any, whole)| code.match?(any) && !code.match?(whole) }.keys
+      kinds = USES.select { |_, (any, whole)| code.match?(any) && !code.match?(whole) }.keys
+      parts = code.scan(FACT_USE).group_by(&:first).transform_values { |found| found.map(&:last).uniq }
+      Uses.new(kinds, parts.key?(nil) ? {} : parts.select { |_, keys| keys.all? })
     end
 
-    # Runs code that reads these kinds only by key.
-    #: (Array[Symbol]) { () -> untyped } -> untyped
-    def self.during(kinds)
-      outer = @kinds
-      @kinds = kinds
+    # The keys of a fact that the running code uses. None means all.
+    #: (String) -> Array[String]
+    def self.parts_of(name)
+      @uses.parts.fetch(name, [])
+    end
+
+    # Runs code that has these uses.
+    #: (Uses?) { () -> untyped } -> untyped
+    def self.during(uses)
+      outer = @uses
+      @uses = uses || NONE
       yield
     ensure
-      @kinds = outer
+      @uses = outer
     end
 
     #: (Symbol) -> bool
     def self.serves?(kind)
-      !@kinds.nil? && @kinds.include?(kind)
+      @uses.kinds.include?(kind)
     end
 
     #: (^() -> Hash[String, untyped]) { (String) -> untyped } -> void
@@ -57,7 +74,7 @@ module Taut
     # For other code that the scope was handed to.
     #: (Symbol, *untyped) -> untyped
     def method_missing(name, *args, &block)
-      ::Taut::Keyed.during([], &@whole).public_send(name, *args, &block)
+      ::Taut::Keyed.during(NONE, &@whole).public_send(name, *args, &block)
     end
   end
 end

@@ -179,7 +179,7 @@ module Taut
       def evaluate(path)
         code = Wire.ask('source', nil, path)
         Functions.evaluate(path, code)
-        (@by_path[path] ||= {}).each_value { |function| function.keyed = Keyed.kinds(code) }
+        (@by_path[path] ||= {}).each_value { |function| function.keyed = Keyed.uses(code) }
       rescue Exception # Half a file is no better than none.
         @by_path.delete(path)
         raise

@@ -92,7 +92,7 @@ module Taut
       variables = Variables.of(self)
       return variables.keyed { to_hash } if Keyed.serves?(:scope) && recursive && !include_undef
 
-      Keyed.during([]) do
+      Keyed.during(Keyed::NONE) do
         own = Wire.ask('local_names', taut_number)
         names = recursive || is_topscope? ? self['facts'].keys | ['facts'] | Wire.ask('variable_names', taut_number) : own
         variables.read(names).reject { |name, value| value.nil? && !(include_undef && own.include?(name)) }

@@ -11,7 +11,7 @@ module Taut
     MAX_COMPILED = 5000
     MAX_SENT = 200
 
-    # names is nil for all variables. keyed lists which of :facts and :scope are only read a key at a time.
+    # names is nil for all variables. keyed says what is only read a key at a time.
     # sent are the variables that come with each request.
     Compiled = Struct.new(:body, :text, :names, :keyed, :sent)
 
@@ -76,9 +76,9 @@ module Taut
         Library.prepare(path, code)
         names = code.scan(/@([a-zA-Z_]\w*)/).flatten.uniq
         @shared_names |= names if code.match?(/\bdef\s/)
-        return Compiled.new(define(path, source), text, nil, []) if code.match?(REFLECTION)
+        return Compiled.new(define(path, source), text, nil, Keyed::NONE) if code.match?(REFLECTION)
 
-        Compiled.new(define(path, source), text, names, Keyed.kinds(code))
+        Compiled.new(define(path, source), text, names, Keyed.uses(code))
       end
 
       # The locals are those that Puppet's binding has, which a block in a template can assign to. ERB's source

@@ -48,14 +48,14 @@ module Taut
     #: () { () -> Hash[String, untyped] } -> Keyed
     def keyed(&whole)
       @scalars ||= Wire.ask('scalar_variables', @scope_number).tap { |found| remember(found, []) }
-      Keyed.new(whole) { |name| Keyed.during([]) { read([name])[name] } unless name.include?('::') || name.match?(/\A\d+\z/) }
+      Keyed.new(whole) { |name| Keyed.during(Keyed::NONE) { read([name])[name] } unless name.include?('::') || name.match?(/\A\d+\z/) }
     end
 
     private
 
     #: () -> Keyed
     def keyed_facts
-      Keyed.new(proc { read(['facts'])['facts'] }) { |name| Wire.ask('fact', @scope_number, name) }
+      Keyed.new(proc { read(['facts'])['facts'] }) { |name| Wire.ask('fact', @scope_number, name, *Keyed.parts_of(name)) }
     end
   end
 end
