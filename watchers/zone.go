@@ -55,9 +55,6 @@ func untilTransition() time.Duration {
 	return min(max(time.Until(end), 0)+time.Second, day)
 }
 
-// Sight says how the zone is watched at present.
-func (s *ZoneSubscription) Sight() Sight { return s.file.Sight("the time zone") }
-
 // Close ends the subscription.
 func (s *ZoneSubscription) Close() {
 	s.file.Close()

@@ -161,6 +161,19 @@ func TestAFactThatTheCatalogMakesTrueNeedsNoSecondRun(t *testing.T) {
 	}
 }
 
+func TestAFirstApplyThatSucceedsOnlyLaterHasFactsGatheredToo(t *testing.T) {
+	t.Parallel()
+	s := harness.NewScratch(t, `file { "${dir}/later/app": content => 'installed' }`+showing(`$facts['app']`))
+	script := fmt.Sprintf("#!/bin/sh\necho app=$(cat %s)\n", s.Path("later/app"))
+	harness.WriteFile(t, s.Path("code/modules/app/facts.d/app"), script)
+	harness.Shell(t, "chmod +x "+s.Path("code/modules/app/facts.d/app"))
+	daemon := s.Run("--config", os.DevNull)
+	daemon.WaitForFault("later")
+	harness.Shell(t, "mkdir "+s.Path("later"))
+	daemon.WaitUntilHealthy()
+	harness.WantContent(t, s.Path("value"), "installed")
+}
+
 func TestANewTimeZoneIsTakenUp(t *testing.T) {
 	t.Parallel()
 	testenv.Programs(t, "ruby")

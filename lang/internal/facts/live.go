@@ -91,7 +91,7 @@ type Change struct {
 	Facts []string
 	// Digest is the same for as long as their new values are.
 	Digest string
-	// Outage names the interfaces that have lost their lease or their link, if nothing else has changed.
+	// Outage names the interfaces that have lost their lease or their link, if that is part of the change.
 	Outage []string
 }
 
@@ -143,7 +143,7 @@ func (b *Baseline) compareWith(now state, paths [][]string) Change {
 	if now.names.hostname == b.state.names.hostname {
 		now.names = b.state.names
 	}
-	if len(differences(was, b.facts(now), paths).Facts) == 0 {
+	if differences(was, b.facts(now), paths).Digest != change.Digest {
 		change.Outage = lost
 	}
 	return change

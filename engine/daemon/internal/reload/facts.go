@@ -45,7 +45,9 @@ type liveFacts struct {
 	// renew is set until a compile has been told to gather facts for such a change, and due until it
 	// has reached the revision in force.
 	renew, due bool
-	loop       factsLoop
+	// owesGathering is set if one was put off because of an outage.
+	owesGathering bool
+	loop          factsLoop
 }
 
 // A factChange is a difference between the machine and the facts that were compiled.
@@ -74,7 +76,7 @@ func (m *Machine) FactsStirred() {
 
 func (m *Machine) lookAtFactsSoon() {
 	pace := slowLook
-	if m.facts.change != nil && m.facts.change.outage == nil && !m.facts.loop.until.After(m.now) {
+	if m.facts.change != nil && !m.facts.hasOutage() && !m.facts.loop.until.After(m.now) {
 		pace = quickLook
 	}
 	m.facts.lookBy(latest(m.now.Add(quickLook), m.facts.lookedAt.Add(pace)))
@@ -98,7 +100,17 @@ func (f *liveFacts) beginLook() {
 	f.stirredAt, f.lookAt = time.Time{}, time.Time{}
 }
 
+func (f *liveFacts) hasOutage() bool { return f.change != nil && f.change.outage != nil }
+
 func (m *Machine) finishLookAtFacts(outcome Outcome) {
+	m.noteFactChange(outcome)
+	if m.facts.owesGathering && !m.facts.hasOutage() {
+		m.facts.owesGathering = false
+		m.FactsMayDiffer()
+	}
+}
+
+func (m *Machine) noteFactChange(outcome Outcome) {
 	f := &m.facts
 	if !f.lookCovers.IsZero() {
 		f.lookedAt = m.now
@@ -142,8 +154,12 @@ func (c *factChange) ripensAt() time.Time {
 }
 
 // beginCompile says whether the task is to renew the facts. New code may read a fact that changed while
-// nothing cared, so an edit does that too, unless it would cut short a wait for quiet.
+// nothing cared, so an edit does that too, unless it would cut short a wait for quiet. During an outage, only
+// an operator can have facts gathered.
 func (f *liveFacts) beginCompile(task *Task) {
+	if task.GatherFacts && !task.Asked && f.hasOutage() {
+		task.GatherFacts, f.owesGathering = false, true
+	}
 	task.RenewFacts = f.renew || task.Settled && f.moved && f.change == nil
 	f.renew = false
 	if task.RenewFacts || task.GatherFacts {

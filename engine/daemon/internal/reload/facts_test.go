@@ -15,8 +15,8 @@ type host struct {
 	fact, compiled string
 	outage         error
 	// changes says whether the fact makes a difference to the catalog.
-	changes bool
-	looks   int
+	changes           bool
+	looks, gatherings int
 	// reloads are the times of the compiles, counted from start.
 	start   time.Time
 	reloads []time.Duration
@@ -49,6 +49,9 @@ func (h *host) perform(task Task) Outcome {
 	if task.Kind != Look {
 		if task.RenewFacts || task.GatherFacts {
 			h.compiled = h.fact
+		}
+		if task.GatherFacts {
+			h.gatherings++
 		}
 		h.reloads = append(h.reloads, h.now.Sub(h.start))
 		return Outcome{SwappedAt: h.now, Changes: h.changes}
@@ -151,6 +154,31 @@ func TestAnOutageKeepsTheCatalogForAWhile(t *testing.T) {
 	h.set("none")
 	h.live(10*time.Minute, nil)
 	h.wantReloadsAt(430, 781)
+	h.wantRest()
+}
+
+func TestNoGatheringTakesInAnOutageUnlessAsked(t *testing.T) {
+	h := newHost(t)
+	h.outage = errors.New("eth0 has lost its lease")
+	h.set("none")
+	h.FactsMayDiffer() // a first apply has restarted the network
+	h.live(time.Minute, nil)
+	h.RunIntervalPassed()
+	if h.live(time.Minute, nil); h.compiled != "" || h.gatherings != 0 {
+		t.Fatalf("it compiled %q, and gathered %d times", h.compiled, h.gatherings)
+	}
+	h.set("")
+	if h.live(time.Minute, nil); h.gatherings != 1 {
+		t.Errorf("it gathered %d times once the address was back", h.gatherings)
+	}
+	h.wantRest()
+
+	h.set("none")
+	h.live(time.Minute, nil)
+	h.Ask(false)
+	if h.live(time.Second, nil); h.compiled != "none" {
+		t.Errorf("a reload compiled %q", h.compiled)
+	}
 	h.wantRest()
 }
 

@@ -146,6 +146,9 @@ func (m *Machine) SettingsEdited() { m.settingsAt = m.now.Add(m.config.Settle) }
 func (m *Machine) FactsMayDiffer() {
 	m.current.anyway, m.current.facts = true, true
 	m.keptDue, m.keptFactsDue = true, true
+	if m.facts.moved { // an outage must be known of first
+		m.lookDue, m.lookAtFacts = true, true
+	}
 }
 
 // Ask says that an operator wants what is deployed compiled now. Effects.Answer tells how that went.

@@ -84,7 +84,7 @@ type Outcome struct {
 	Edited, ViewMoved, ExportsDiffer bool
 	// FactsDigest stands for the new values of the live facts that were read and now differ. It is empty if none does.
 	FactsDigest string
-	// Outage is set if they differ only because an address was lost that should come back.
+	// Outage is set if they differ, at least in part, because an address was lost that should come back.
 	Outage error
 
 	// HasOldFacts says of Restore that the catalog rests on the live facts of an earlier process.

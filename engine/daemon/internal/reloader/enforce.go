@@ -100,16 +100,10 @@ func (w *worker) enforce(c *candidate) reload.Outcome {
 	w.noteInForce(c)
 	w.announceSwap(c, earlier, difference)
 	changes := difference != sched.Difference{}
-	apply := firstApply{
-		swap:          earlier.Swaps + 1,
-		causedBy:      c.causedBy,
-		mayAlterFacts: c.revision.Serial != earlier.Serial && c.draft.FactReads().Any(),
-		changesBefore: changesBefore,
+	if c.revision.Serial != earlier.Serial {
+		w.startRegathering(changesBefore, c.draft.FactReads().Any())
 	}
-	if apply.mayAlterFacts {
-		w.regatherings.Add(1)
-	}
-	go w.afterApplying(apply)
+	go w.afterApplying(firstApply{swap: earlier.Swaps + 1, causedBy: c.causedBy})
 	// A catalog that is only watched may lack other nodes' exports, and must never come to be enforced.
 	if !isNoop {
 		w.keep(c)
@@ -194,19 +188,12 @@ func (w *worker) announceSwap(c *candidate, earlier State, difference sched.Diff
 type firstApply struct {
 	swap     int
 	causedBy origin.Inputs
-	// mayAlterFacts is set for a new revision that reads facts. It is counted in regatherings.
-	mayAlterFacts bool
-	// changesBefore is the reporter's count of intended changes at the swap.
-	changesBefore int64
 }
 
 // afterApplying follows a first apply, unless another swap overtakes it.
 func (w *worker) afterApplying(apply firstApply) {
 	if w.config.Engine.AwaitApplied(w.lifetime) != nil {
 		return
-	}
-	if apply.mayAlterFacts {
-		w.regatherIfChanged(apply.changesBefore)
 	}
 	if apply.causedBy != nil && !hasChanged(apply.causedBy) {
 		wakeup.Send(w.appliedQuietly)
@@ -227,19 +214,5 @@ func (w *worker) afterApplying(apply firstApply) {
 	blindness := snapshot.Blindness()
 	if wasBlind := w.wasBlind.Swap(blindness != ""); blindness != "" && !wasBlind {
 		w.config.Log.Error(blindness)
-	}
-}
-
-// regatherIfChanged has facts gathered once more if a revision's first apply has changed the machine. A module
-// may read the version of a package that it installs, and a new node should need no second run.
-func (w *worker) regatherIfChanged(changesBefore int64) {
-	if w.config.Reporter.IntendedChanges() == changesBefore {
-		w.regatherings.Add(-1)
-		w.config.Reporter.StateChanged()
-		return
-	}
-	select {
-	case w.factsMayDiffer <- struct{}{}:
-	case <-w.lifetime.Done():
 	}
 }

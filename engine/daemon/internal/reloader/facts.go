@@ -21,7 +21,7 @@ type factWatch struct {
 	zone *watchers.ZoneSubscription
 	// The rest is empty if the facts come from a file.
 	kernel []*watchers.KernelSubscription
-	names  map[string]*watchers.Subscription
+	names  []*watchers.Subscription
 	mounts *watchers.MountSubscription
 }
 
@@ -29,7 +29,6 @@ func newFactWatch(files *watchers.Files, gathersFacts bool) *factWatch {
 	w := &factWatch{
 		stirred:     make(chan struct{}, 1),
 		zoneChanged: make(chan struct{}, 1),
-		names:       map[string]*watchers.Subscription{},
 	}
 	stir := func() { wakeup.Send(w.stirred) }
 	w.zone = watchers.SubscribeZone(files, func() {
@@ -43,7 +42,7 @@ func newFactWatch(files *watchers.Files, gathersFacts bool) *factWatch {
 	}
 	w.kernel = append(w.kernel, watchers.SubscribeNetwork(files.Poller(), stir), watchers.SubscribeHostname(files.Poller(), stir))
 	for _, path := range lang.HostNameFiles() {
-		w.names[path] = files.Subscribe(path, watchers.Itself, func(string) { stir() })
+		w.names = append(w.names, files.Subscribe(path, watchers.Itself, func(string) { stir() }))
 	}
 	w.mounts = watchers.SubscribeAllMounts(func([]string) { stir() })
 	return w
@@ -62,23 +61,18 @@ func (w *factWatch) close() {
 	}
 }
 
-// sights says how each thing is watched at present. Any goroutine may ask.
-func (w *factWatch) sights() []watchers.Sight {
-	sights := []watchers.Sight{w.zone.Sight()}
-	if w.mounts == nil {
-		return sights
-	}
+// blind returns why a watcher of the kernel has fallen back to polling, or nil. Files reports on those of
+// files itself. Any goroutine may ask.
+func (w *factWatch) blind() error {
 	for _, subscription := range w.kernel {
-		sights = append(sights, subscription.Sight())
+		if err := subscription.Sight().Blind; err != nil {
+			return err
+		}
 	}
-	for _, path := range lang.HostNameFiles() {
-		sights = append(sights, w.names[path].Sight("the file "+path))
+	if w.mounts == nil {
+		return nil
 	}
-	mounts := watchers.Sight{What: "the mount table", Blind: w.mounts.Blind()}
-	if mounts.Blind != nil {
-		mounts.Manner = watchers.ByPolling
-	}
-	return append(sights, mounts)
+	return w.mounts.Blind()
 }
 
 // lookAtFacts compares the machine with what was read by the last compile of the revision in force, and by
@@ -90,7 +84,6 @@ func (w *worker) lookAtFacts(ctx context.Context, outcome *reload.Outcome) {
 		all = append(all, w.inForce.factReads)
 	}
 	var lost []string
-	isOutage := true
 	w.changedFacts = nil
 	for _, reads := range all {
 		change := reads.Compare(ctx)
@@ -99,11 +92,11 @@ func (w *worker) lookAtFacts(ctx context.Context, outcome *reload.Outcome) {
 		}
 		outcome.FactsDigest += change.Digest
 		w.changedFacts = append(w.changedFacts, change.Facts...)
-		lost, isOutage = change.Outage, isOutage && len(change.Outage) > 0
+		lost = append(lost, change.Outage...)
 	}
-	if isOutage && len(lost) > 0 {
+	if len(lost) > 0 {
 		outcome.Outage = fmt.Errorf("%s has lost its lease or its link; the catalog keeps the old address for up to 5 minutes, or until `taut reload`",
-			strings.Join(lost, ", "))
+			strings.Join(slices.Compact(slices.Sorted(slices.Values(lost))), ", "))
 	}
 }
 

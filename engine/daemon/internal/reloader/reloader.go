@@ -146,11 +146,11 @@ func (r *Reloader) awaitNews(ctx context.Context, alarm, periodic <-chan time.Ti
 		return r.config.Engine.ZoneChanged
 	case <-r.settingsEdited:
 		return r.machine.SettingsEdited
-	case <-r.worker.factsMayDiffer:
+	case acted := <-r.worker.factsMayDiffer:
 		return func() {
 			r.machine.FactsMayDiffer()
 			r.publish()
-			r.worker.regatherings.Add(-1)
+			close(acted)
 		}
 	case <-r.viewChanged:
 		return r.machine.ViewChanged

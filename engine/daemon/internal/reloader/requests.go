@@ -10,7 +10,6 @@ import (
 	"github.com/tautcm/taut/engine/daemon/internal/reload"
 	"github.com/tautcm/taut/engine/origin"
 	"github.com/tautcm/taut/internal/wakeup"
-	"github.com/tautcm/taut/watchers"
 )
 
 // State is how the revision in force stands. It is a copy.
@@ -28,8 +27,8 @@ type State struct {
 
 	// Stale lists why the catalog is not that of what is deployed, and Faults what else is wrong.
 	Stale, Faults []error
-	// Sights says how the things are watched that live facts are made from.
-	Sights []watchers.Sight
+	// FactsBlind is why some live facts are polled, if any are.
+	FactsBlind error
 	// Deferred is why what is deployed is not being compiled, if it is not.
 	Deferred error
 	// Reloading says that a new plan is due or is being made.
@@ -40,8 +39,8 @@ type State struct {
 
 // State never waits for a task.
 func (r *Reloader) State() State {
-	// Work passes from the count to the machine, and from the machine to the plan, so in this order none is missed.
-	awaitsFacts := r.worker.regatherings.Load() > 0
+	// Work passes from the regathering to the machine, and from the machine to the plan, so in this order none is missed.
+	awaitsFacts := r.worker.regathering.Load().isPending()
 	standing := r.standing.Load()
 	state := r.worker.state()
 	state.Stale = slices.Concat(standing.Stale, state.Stale)
@@ -49,7 +48,7 @@ func (r *Reloader) State() State {
 	if fault := r.config.Certname.Fault(); fault != nil {
 		state.Faults = append(state.Faults, fault)
 	}
-	state.Sights = r.worker.factWatch.sights()
+	state.FactsBlind = r.worker.factWatch.blind()
 	state.Deferred, state.Reloading = standing.Deferred, standing.Reloading || awaitsFacts
 	state.CompilingSince = standing.CompilingSince
 	return state

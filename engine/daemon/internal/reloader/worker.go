@@ -27,15 +27,15 @@ type worker struct {
 	keeper    *keeper
 	// appliedQuietly signals that a first apply has left its inputs alone.
 	appliedQuietly chan struct{}
-	// regatherings counts the first applies that may yet send to factsMayDiffer. The receiver counts those down.
-	regatherings   atomic.Int32
-	factsMayDiffer chan struct{}
+	// factsMayDiffer asks for a gathering. The receiver closes what it gets, once that shows as due.
+	factsMayDiffer chan chan<- struct{}
 	// lifetime ends when the daemon stops.
 	lifetime context.Context
 
 	// Other goroutines may read these. What they point to is replaced, never changed.
 	shown       atomic.Pointer[State]
 	shownStore  atomic.Pointer[revision.Store]
+	regathering atomic.Pointer[regathering]
 	didFallBack atomic.Bool
 	wasBlind    atomic.Bool
 
@@ -103,7 +103,7 @@ func newWorker(config Config) (*worker, error) {
 		watch:          newInputWatch(config.Files),
 		keeper:         &keeper{log: config.Log, changed: config.Reporter.StateChanged},
 		appliedQuietly: make(chan struct{}, 1),
-		factsMayDiffer: make(chan struct{}),
+		factsMayDiffer: make(chan chan<- struct{}),
 		settingsRead:   origin.File(config.SettingsFile),
 	}
 	w.shown.Store(&State{Noop: config.Settings.Selection.Noop})

@@ -29,13 +29,21 @@ type Reporter struct {
 	metrics   *Metrics
 	// intended counts the changes and refreshes of first applies.
 	intended atomic.Int64
+	// intendedMoved wakes AwaitIntendedChange.
+	intendedMoved chan struct{}
 	// news wakes TellBus.
 	news chan struct{}
 }
 
 // New returns a reporter that keeps its history in the vardir. The log must not block; see QueueLog.
 func New(vardir string, log *zap.Logger) *Reporter {
-	return &Reporter{log: log, history: newHistory(vardir, log), metrics: newMetrics(log), news: make(chan struct{}, 1)}
+	return &Reporter{
+		log:           log,
+		history:       newHistory(vardir, log),
+		metrics:       newMetrics(log),
+		intendedMoved: make(chan struct{}, 1),
+		news:          make(chan struct{}, 1),
+	}
 }
 
 // Close writes what the history still holds in memory.
@@ -50,6 +58,7 @@ func (r *Reporter) Resource(event sched.Event) {
 	}
 	if (event.Kind == sched.Changed || event.Kind == sched.Refreshed) && !event.Corrective {
 		r.intended.Add(1)
+		wakeup.Send(r.intendedMoved)
 	}
 	r.metrics.countEvent(event)
 	r.StateChanged()
@@ -78,6 +87,21 @@ func (r *Reporter) StateChanged() {
 
 // IntendedChanges counts the changes and refreshes that first applies have made so far.
 func (r *Reporter) IntendedChanges() int64 { return r.intended.Load() }
+
+// AwaitIntendedChange returns once IntendedChanges has passed the count. It serves one caller at a time, besides
+// any whose context has ended.
+func (r *Reporter) AwaitIntendedChange(ctx context.Context, count int64) error {
+	for r.intended.Load() == count && ctx.Err() == nil {
+		select {
+		case <-r.intendedMoved:
+		case <-ctx.Done():
+		}
+	}
+	if ctx.Err() != nil {
+		wakeup.Send(r.intendedMoved) // in case this took what was meant for the next caller
+	}
+	return ctx.Err()
+}
 
 // Metrics returns what is counted.
 func (r *Reporter) Metrics() *Metrics { return r.metrics }

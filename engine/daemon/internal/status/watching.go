@@ -38,6 +38,14 @@ func (r Reading) watchCounts() api.WatchCounts {
 // notices say what is polled because a watcher is blind. That is no fault, since drift is still found and
 // repaired, and a fault would take the node out of service.
 func (r Reading) notices() []string {
+	notices := r.resourceAndFileNotices()
+	if blind := r.Revision.FactsBlind; blind != nil {
+		notices = append(notices, "some facts are polled every "+watchers.PollIntervalText+": "+blind.Error())
+	}
+	return notices
+}
+
+func (r Reading) resourceAndFileNotices() []string {
 	if fallback := r.Snapshot.Fallback(); fallback != "" {
 		return []string{fallback}
 	}
