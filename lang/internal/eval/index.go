@@ -55,13 +55,14 @@ func (s *scope) index(node *syntax.Index) value.Value {
 	for i, key := range node.Keys {
 		keys[i] = s.eval(key)
 	}
-	if readsOneFact {
+	switch {
+	case readsOneFact:
 		name, _ := keys[0].(value.String)
 		target = s.onlyFact(name, node.Pos)
 		read = s.lastFactRead
-	} else if len(keys) == 1 {
+	case len(keys) == 1:
 		read = read.Narrow(target, keys[0])
-	} else {
+	default:
 		read = nil
 	}
 	s.lastFactRead = read

@@ -63,13 +63,14 @@ func (h *host) perform(task Task) Outcome {
 	return Outcome{FactsDigest: "is " + h.fact, Outage: h.outage}
 }
 
-func (h *host) wantReloadsAt(seconds ...time.Duration) {
+func (h *host) wantReloadsAt(seconds ...int) {
 	h.t.Helper()
-	for i := range seconds {
-		seconds[i] *= time.Second
+	var want []time.Duration
+	for _, second := range seconds {
+		want = append(want, time.Duration(second)*time.Second)
 	}
-	if !slices.Equal(h.reloads, seconds) {
-		h.t.Fatalf("it reloaded at %v, want %v", h.reloads, seconds)
+	if !slices.Equal(h.reloads, want) {
+		h.t.Fatalf("it reloaded at %v, want %v", h.reloads, want)
 	}
 }
 
