@@ -52,6 +52,7 @@ func (e *embedded) check(ctx context.Context, batch []*rubyResource, scope resou
 	}
 	for i, result := range e.syncAll(ctx, "check", asked) {
 		asked[i].endCheck(scope, result)
+		asked[i].wasChecked = true
 		results[places[i]] = result
 	}
 	return results
@@ -99,6 +100,7 @@ type syncRequest struct {
 	Resources []graph.Ref `json:"resources"`
 	Editors   []graph.Ref `json:"editors,omitempty"`
 	Spared    []string    `json:"spared,omitempty"`
+	Unlocked  bool        `json:"unlocked,omitempty"`
 }
 
 func (e *embedded) sync(ctx context.Context, action string, batch []*rubyResource) []resource.Result {
@@ -166,7 +168,10 @@ func request(ctx context.Context, session *scriptSession, action string, batch [
 				return err
 			}
 		}
-		return session.place.ask(conn, syncRequest{Action: action, Resources: refsOf(batch), Editors: first.editors, Spared: first.spared}, &answer)
+		return session.place.ask(conn, syncRequest{
+			Action: action, Resources: refsOf(batch), Editors: first.editors, Spared: first.spared,
+			Unlocked: action == "check" && isRecheckAfterTransaction(batch),
+		}, &answer)
 	})
 	if err == nil && len(answer.Replies) != len(batch) {
 		err = errors.New(answer.Exception)

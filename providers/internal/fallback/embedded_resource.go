@@ -23,6 +23,8 @@ type rubyResource struct {
 	secrets  secrets
 	noop     bool
 
+	wasChecked bool
+
 	// differing lists the subjects of the last Check's changes, and spared those that Apply is to leave alone.
 	differing, spared []string
 }

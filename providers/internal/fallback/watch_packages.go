@@ -31,3 +31,10 @@ func watchPackage(m managed) kit.Watches {
 func watchPackagePurge(m managed) kit.Watches {
 	return append(m.shared.packages.Follow(packagewatch.Package{}), kit.Unwatched("the packages of any other package manager"))
 }
+
+// isRecheckAfterTransaction picks out the checks that come just as a script may call its package manager again.
+// A package's first check is never one, since it must see the repositories as they are now.
+func isRecheckAfterTransaction(batch []*rubyResource) bool {
+	isFirstCheck := slices.ContainsFunc(batch, func(member *rubyResource) bool { return !member.wasChecked })
+	return !isFirstCheck && batch[0].ref.Type == "Package" && batch[0].provider.shared.packages.IsJustAfterRpmTransaction()
+}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -28,6 +29,21 @@ type Hub struct {
 
 // New returns a hub that watches nothing yet.
 func New(files *watchers.Files) *Hub { return &Hub{files: files, databases: map[string]*database{}} }
+
+// rpmAftermath covers the checks that one transaction leads to, and the pauses between a script's commands.
+const rpmAftermath = time.Minute
+
+// IsJustAfterRpmTransaction reports whether rpm's database is followed, and has only just been written.
+func (h *Hub) IsJustAfterRpmTransaction() bool {
+	h.mutex.Lock()
+	d := h.databases[rpmDatabase.what]
+	h.mutex.Unlock()
+	if d == nil {
+		return false
+	}
+	store, isRpm := d.store.(rpmStore)
+	return isRpm && store.watch.Places().WrittenSince(time.Now().Add(-rpmAftermath))
+}
 
 // A Package is what decides where a package's state is kept.
 type Package struct {

@@ -8,6 +8,7 @@ Taut.load('ruby/http_settings.rb')
 Taut.load('ruby/site.rb')
 Taut.load('ruby/transaction.rb')
 Taut.load('ruby/rpm_listing.rb')
+Taut.load('ruby/unlocked_zypper.rb')
 Taut.load('ruby/sync.rb')
 
 module Taut

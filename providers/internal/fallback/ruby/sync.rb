@@ -16,6 +16,7 @@ module Taut
       @resources = @refs.map { |ref| site.fetch(ref) }
       @editors = (request['editors'] || []).map { |ref| site.fetch(ref) }
       @spared = request['spared'] || []
+      @unlocked = request['unlocked']
     end
 
     #: () -> Hash[Symbol, untyped]
@@ -25,6 +26,7 @@ module Taut
       read_firewall_once if Puppet[:noop]
       @site.release_joined_file(@refs.first)
       RpmListing.mend if @resources.first.type == :package
+      UnlockedZypper.use if @unlocked
       @editors.each(&:retrieve_resource)
       applied = @resources + @site.files_joined_by(@resources.first)
       transaction = Transaction.new(Excerpt.new(@site.catalog, applied), @site.catalog)
