@@ -14,8 +14,8 @@ const dnfLock = "/var/lib/dnf/rpmdb_lock.pid"
 // own lock is free in between.
 var sessionLocks = []string{"/run/zypp.pid", "/run/yum.pid"}
 
-// rpmOwners lists the processes that are in the middle of an rpm transaction. On a host with no database it
-// makes no system call.
+// rpmOwners lists the processes that are in the middle of an rpm transaction. On a host that has never had
+// one it makes no system call.
 func rpmOwners(places rpmdb.Places) (pids []int) {
 	if len(places.Locks) == 0 {
 		return nil

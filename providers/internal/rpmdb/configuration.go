@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -67,12 +66,15 @@ func readConfiguration() configuration {
 	return found
 }
 
-var placeMacro = regexp.MustCompile(`(?m)^\s*%(_dbpath|_rpmlock_path)\b`)
-
 func movesDatabase(place string) bool {
 	paths, _ := filepath.Glob(filepath.Join(place, "macros*"))
 	return slices.ContainsFunc(append(paths, place), func(path string) bool {
 		macros, _ := os.ReadFile(path)
-		return placeMacro.Match(macros)
+		for line := range strings.Lines(string(macros)) {
+			if line = strings.TrimSpace(line); strings.HasPrefix(line, "%_dbpath") || strings.HasPrefix(line, "%_rpmlock_path") {
+				return true
+			}
+		}
+		return false
 	})
 }

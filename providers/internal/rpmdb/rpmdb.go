@@ -19,7 +19,8 @@ import (
 type Places struct {
 	// Directories exist, and have their links resolved.
 	Directories []string
-	// Locks are the files on which a transaction holds an fcntl write lock. They may not exist yet.
+	// Locks are the files on which a transaction holds an fcntl write lock. The first transaction makes them,
+	// so there are none where rpm has only been asked questions, as on most Debian hosts that have it.
 	Locks []string
 }
 
@@ -54,7 +55,7 @@ func Follow(files *watchers.Files, touched func()) *Watch {
 	return w
 }
 
-// Places makes no system call unless a database has come or gone.
+// Places makes no system call unless a database or its lock file has been touched.
 func (w *Watch) Places() Places {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
@@ -74,7 +75,7 @@ func (w *Watch) watchDirectories() {
 	w.ofDatabases = nil
 	for _, directory := range w.configured.directories {
 		w.ofDatabases = append(w.ofDatabases, w.files.Subscribe(directory, watchers.Entries, func(path string) {
-			if path == directory {
+			if path == directory || filepath.Base(path) == lockName {
 				w.isStale.Store(true)
 			}
 			w.touched()
@@ -90,10 +91,10 @@ func locate(configured configuration) Places {
 		if err != nil || slices.Contains(places.Directories, resolved) {
 			continue
 		}
-		// Debian's rpm package makes an empty /var/lib/rpm, which a transaction may yet come to use.
-		if info, err := os.Stat(resolved); err == nil && info.IsDir() {
-			places.Directories = append(places.Directories, resolved)
-			places.Locks = append(places.Locks, filepath.Join(resolved, lockName))
+		places.Directories = append(places.Directories, resolved)
+		lock := filepath.Join(resolved, lockName)
+		if _, err := os.Stat(lock); err == nil {
+			places.Locks = append(places.Locks, lock)
 		}
 	}
 	if configured.lock != "" && !slices.Contains(places.Locks, configured.lock) {
