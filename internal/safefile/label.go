@@ -29,8 +29,8 @@ func (l Label) String() string {
 	return strings.TrimSuffix(strings.Join([]string{l.User, l.Role, l.Type, l.Range}, ":"), ":")
 }
 
-// Over fills in the parts that l lacks.
-func (l Label) Over(base Label) Label {
+// over fills in the parts that l lacks.
+func (l Label) over(base Label) Label {
 	return Label{
 		User:  cmp.Or(l.User, base.User),
 		Role:  cmp.Or(l.Role, base.Role),
@@ -59,12 +59,24 @@ func (r *Relabel) applyTo(fd int) {
 	}
 }
 
+// setLabel changes a label in one step if it can. Otherwise it sets what parts it can, as Puppet does: a policy
+// without MLS refuses every range, and the file still needs its type.
 func setLabel(fd int, parts Label) error {
+	err := setParts(fd, parts)
+	if err != nil {
+		for _, part := range []Label{{User: parts.User}, {Role: parts.Role}, {Type: parts.Type}, {Range: parts.Range}} {
+			_ = setParts(fd, part) // The first error says it all.
+		}
+	}
+	return err
+}
+
+func setParts(fd int, parts Label) error {
 	current, err := labelOf(fd)
 	if err != nil {
 		return err
 	}
-	next := parts.Over(current)
+	next := parts.over(current)
 	switch {
 	case next == current:
 		return nil

@@ -78,6 +78,9 @@ const (
 	Extra
 	// Stopped is a service that was stopped cleanly.
 	Stopped
+	// Mislabelled is a file whose SELinux context alone is wrong. restorecon may be about to settle that, and
+	// during a package operation the policy may be half installed.
+	Mislabelled
 	// Unknown comes from a Check that cannot tell, and leaves it to Apply. It is not reported as drift.
 	Unknown
 )

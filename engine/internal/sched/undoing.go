@@ -146,7 +146,8 @@ func (m *Machine) noteApplied(n *Node, made []resource.Change) {
 	u.inSync()
 	u.appliedAt = m.now
 	// A file that was made or rewritten is right, so only someone else can have undone that.
-	mayNotLast := allAre(planned, resource.Differs) || n.traits().Path == "" && allAre(planned, resource.Missing)
+	mayNotLast := allAre(planned, resource.Differs) || allAre(planned, resource.Mislabelled) ||
+		n.traits().Path == "" && allAre(planned, resource.Missing)
 	if len(made) == 0 || !mayNotLast {
 		return
 	}

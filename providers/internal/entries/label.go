@@ -1,6 +1,8 @@
 package entries
 
 import (
+	"os"
+
 	"github.com/tautcm/taut/internal/safefile"
 	"github.com/tautcm/taut/providers/internal/selinux"
 )
@@ -12,7 +14,9 @@ func (f File) withDefaultLabel(place *safefile.Place, update Update, access *saf
 		return access
 	}
 	relabel := selinux.DefaultForFile(place)
-	if relabel == nil {
+	// Puppet labels a link, and not the file that it leads to. The default of that file's own path would keep
+	// sshd from keys that were labelled for it.
+	if relabel == nil || !update.Missing && isLink(f.Path) {
 		return access
 	}
 	labelled := safefile.Access{UID: safefile.Keep, GID: safefile.Keep, Mode: safefile.Keep}
@@ -21,4 +25,9 @@ func (f File) withDefaultLabel(place *safefile.Place, update Update, access *saf
 	}
 	labelled.Relabel = relabel
 	return &labelled
+}
+
+func isLink(path string) bool {
+	_, err := os.Readlink(path)
+	return err == nil
 }

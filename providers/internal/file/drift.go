@@ -19,7 +19,7 @@ const closingTime = 20 * time.Millisecond
 func (f *file) driftKind(s *step, e *entry) resource.Kind {
 	switch {
 	case s.action == keep && s.adjustments == nil && s.unknown == nil:
-		return resource.Differs // Only the SELinux context, which restorecon or semanage may be about to settle.
+		return resource.Mislabelled
 	case s.action == keep || s.action == rewrite:
 		return resource.Wrong
 	case s.action == create && e.kind == absent:

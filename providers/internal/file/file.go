@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/tautcm/taut/providers/internal/secrets"
-	"github.com/tautcm/taut/providers/internal/selinux"
 	"github.com/tautcm/taut/providers/internal/tree"
 	"github.com/tautcm/taut/providers/resource"
 )
@@ -37,8 +36,6 @@ type file struct {
 	fetched *download
 	// last holds what the daemon needs to make an entry again.
 	last map[string]lastAccess
-	// policy is the SELinux policy as of the last check.
-	policy selinux.Policy
 	// began is when the last check did, and overtaken counts the applies in a row that found it out of date.
 	began     time.Time
 	overtaken int

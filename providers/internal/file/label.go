@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"slices"
 
 	"go.uber.org/zap"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/tautcm/taut/internal/safefile"
 	"github.com/tautcm/taut/providers/internal/selinux"
+	"github.com/tautcm/taut/providers/resource"
 	"github.com/tautcm/taut/watchers"
 )
 
@@ -22,11 +24,13 @@ var labelParts = [...]struct {
 	{"selrange", func(l *safefile.Label) *string { return &l.Range }},
 }
 
-// labelling is what a declaration says of SELinux contexts.
+// labelling is how a resource manages SELinux contexts.
 type labelling struct {
 	// declared has the values of each of the labelParts. Any of them will do, and the first is the one that is set.
 	declared        [len(labelParts)][]string
 	ignoresDefaults bool
+	// policy is as of the last check.
+	policy selinux.Policy
 }
 
 // readLabelling leaves it nil where no context is managed: without SELinux, Puppet does nothing with them either.
@@ -53,8 +57,8 @@ func (f *file) readPolicy() (hasChanged bool) {
 	if err != nil && !f.labelling.ignoresDefaults {
 		f.provider.warnOfLabels("files get no default SELinux context", err)
 	}
-	hasChanged = policy != f.policy
-	f.policy = policy
+	hasChanged = policy != f.labelling.policy
+	f.labelling.policy = policy
 	return hasChanged
 }
 
@@ -96,7 +100,7 @@ func (f *file) wantedLabel(path string, at *safefile.Place, fileType uint32, cur
 			path = at.Path() // Puppet 7 resolves the links on the way, and since 8.8 Puppet does not.
 		}
 		var err error
-		if wanted, err = f.policy.Default(path, fileType); err != nil {
+		if wanted, err = f.labelling.policy.LoadedDefault(path, fileType, current); err != nil {
 			f.provider.warnOfLabels("some files get no default SELinux context", err)
 		}
 	}
@@ -104,13 +108,19 @@ func (f *file) wantedLabel(path string, at *safefile.Place, fileType uint32, cur
 		choices := slices.Clone(f.labelling.declared[i])
 		if part.attribute == "selrange" {
 			for n, name := range choices {
-				choices[n] = f.policy.RawRange(name)
+				choices[n] = f.labelling.policy.RawRange(name)
 			}
 		}
 		if held := *part.in(&current); slices.Contains(choices, held) {
 			*part.in(&wanted) = held
 		} else if len(choices) > 0 {
-			*part.in(&wanted) = choices[0]
+			// Another spelling of what the file has would be drift at every check.
+			changed := current
+			*part.in(&changed) = choices[0]
+			if current != (safefile.Label{}) {
+				changed, _ = selinux.Canonical(changed)
+			}
+			*part.in(&wanted) = cmp.Or(*part.in(&changed), choices[0])
 		}
 	}
 	return wanted, nil
@@ -145,6 +155,26 @@ func (j *job) relabel() error {
 	access := noAccess
 	access.Relabel = j.access.Relabel
 	return j.entry.at.SetAccess(access)
+}
+
+// relabellingsMade leaves out those that the kernel refused.
+func (j *job) relabellingsMade() []resource.Change {
+	if !j.isLabelRefused {
+		return j.relabellings
+	}
+	label, err := j.entry.at.Label()
+	if err != nil {
+		return nil
+	}
+	var made []resource.Change
+	for _, part := range labelParts {
+		for _, change := range j.relabellings {
+			if change.Property == part.attribute && change.From != *part.in(&label) {
+				made = append(made, change)
+			}
+		}
+	}
+	return made
 }
 
 // warnOfLabels says each thing once.

@@ -32,7 +32,7 @@ type job struct {
 	removed []resource.Change
 	// old is the file at the entry's own path, if it is open anyway.
 	old *os.File
-	// isLabelRefused says that the kernel did not take the SELinux context.
+	// isLabelRefused says that the kernel did not take all of the SELinux context.
 	isLabelRefused bool
 }
 
@@ -118,8 +118,8 @@ func (j *job) run(ctx context.Context) (made []resource.Change, err error) {
 	if accessIsSet {
 		made = append(made, j.adjustments...)
 	}
-	if labelIsSet && !j.isLabelRefused {
-		made = append(made, j.relabellings...)
+	if labelIsSet {
+		made = append(made, j.relabellingsMade()...)
 	}
 	if j.unknown != nil {
 		err = errors.Join(err, j.unknown.err)

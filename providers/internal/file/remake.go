@@ -11,8 +11,8 @@ import (
 
 // A lastAccess is the owner and mode that an entry had when it was last in sync.
 type lastAccess struct {
-	safefile.Access
-	kind kind
+	uid, gid, mode int
+	kind           kind
 }
 
 var ownUID, ownGID = os.Geteuid(), os.Getegid()
@@ -38,7 +38,8 @@ func (f *file) remember(g *goal, e *entry) {
 	if f.last == nil {
 		f.last = map[string]lastAccess{}
 	}
-	f.last[g.path] = lastAccess{safefile.AccessToRemake(&e.stat), e.kind}
+	access := safefile.AccessToRemake(&e.stat)
+	f.last[g.path] = lastAccess{uid: access.UID, gid: access.GID, mode: access.Mode, kind: e.kind}
 }
 
 // recall gives an entry that is made again whichever of its last owner, group and mode are not declared.
@@ -49,18 +50,18 @@ func (f *file) recall(s *step, wanted permissions) (bits int) {
 		return defaultMode(s.goal.ensure)
 	}
 	if wanted.owners == nil {
-		s.access.UID = last.UID
+		s.access.UID = last.uid
 	}
 	if wanted.groups == nil {
-		s.access.GID = last.GID
+		s.access.GID = last.gid
 	}
 	if wanted.mode == "" {
-		s.access.Mode = last.Mode
+		s.access.Mode = last.mode
 		// A folder still takes this bit from its parent, as any new one does.
 		var parent unix.Stat_t
 		if last.kind == folder && unix.Stat(filepath.Dir(s.goal.path), &parent) == nil {
 			s.access.Mode |= int(parent.Mode & unix.S_ISGID)
 		}
 	}
-	return last.Mode
+	return last.mode
 }

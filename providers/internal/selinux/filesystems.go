@@ -45,7 +45,7 @@ func DefaultForFile(place *safefile.Place) *safefile.Relabel {
 		return nil
 	}
 	policy, _ := Current()
-	label, _ := policy.Default(place.Path(), unix.S_IFREG)
+	label, _ := policy.LoadedDefault(place.Path(), unix.S_IFREG, safefile.Label{})
 	if label == (safefile.Label{}) {
 		return nil
 	}

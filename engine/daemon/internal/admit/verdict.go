@@ -31,10 +31,17 @@ func BeyondPackages(traits resource.Traits) bool {
 }
 
 // YieldsToAnyPackageWork reports whether changes could undo what a package operation is in the middle of:
-// it leaves files about, and stops services. A purge waits even for a lock that is overdue.
+// it leaves files about, stops services, and rebuilds the SELinux policy. A purge waits even for a lock that is overdue.
 func (v Verdict) YieldsToAnyPackageWork(changes []resource.Change) bool {
 	return slices.ContainsFunc(changes, func(change resource.Change) bool {
-		return change.Kind == resource.Extra || change.Kind == resource.Stopped && !v.Overdue
+		switch change.Kind {
+		case resource.Extra:
+			return true
+		case resource.Stopped, resource.Mislabelled:
+			return !v.Overdue
+		default:
+			return false
+		}
 	})
 }
 
