@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/tautcm/taut/internal/testenv"
@@ -50,6 +51,20 @@ func TestFilesAndNameService(t *testing.T) {
 	}
 	if _, err := UserNamed(t.Context(), "4301"); !errors.Is(err, ErrUnknown) {
 		t.Errorf("a name of digits was taken for a uid: %v", err)
+	}
+}
+
+// Each key file and each command with a user needs the groups, so Debian's default must cost no process.
+func TestALocalUsersGroupsNeedNoGetent(t *testing.T) {
+	if !testenv.InHost(t, "--no-systemd") {
+		return
+	}
+	write(t, "/etc/nsswitch.conf", "passwd: files systemd\ngroup: files systemd\n")
+	write(t, "/etc/passwd", "local:x:4301:4301:::\n")
+	write(t, "/etc/group", "in:x:4302:local\n")
+	write(t, "/usr/bin/getent", "#!/bin/sh\nexit 1\n")
+	if gids, err := GroupIDs(t.Context(), User{Name: "local", GID: 4301}); !slices.Equal(gids, []int{4301, 4302}) || err != nil {
+		t.Errorf("got %v, %v", gids, err)
 	}
 }
 

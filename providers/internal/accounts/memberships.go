@@ -19,7 +19,7 @@ func GroupIDs(ctx context.Context, user User) ([]int, error) {
 	for _, found := range listing(file.rows, user.Name) {
 		others = append(others, found.GID)
 	}
-	if file.includes || slices.ContainsFunc(sourcesOf("initgroups"), isDirectory) {
+	if file.includes || directoryMayList(user.Name) {
 		answered, known, err := initgroups(ctx, user.Name)
 		if err != nil {
 			return nil, err
