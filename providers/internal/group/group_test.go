@@ -2,21 +2,22 @@ package group
 
 import (
 	"errors"
+	"os"
 	"testing"
 
 	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/internal/testenv"
-	"github.com/tautcm/taut/providers/internal/command"
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/internal/providertest"
 )
 
 func TestMembersGoToPuppetWhereItSetsThemWithoutLibuser(t *testing.T) {
-	if command.Installed("lgroupadd") {
-		t.Skip("libuser is installed, so members always go to Puppet")
-	}
 	if !testenv.InHost(t, "--no-systemd") {
 		return
+	}
+	// With libuser, members go to Puppet on every release.
+	if err := os.RemoveAll("/usr/sbin/lgroupadd"); err != nil {
+		t.Fatal(err)
 	}
 	declaration := providertest.Declare(t, "group", "app", `{"members": ["root"]}`)
 	for release, want := range map[string]bool{

@@ -60,18 +60,14 @@ func Native(warner *kit.Warner, declaration *graph.Resource, tool string, libuse
 	return nil
 }
 
-var redHatRelease = regexp.MustCompile(`release (\d+)`)
-
 // releaseDropsLibuser reports whether this is Red Hat 10 or Fedora, where a recent Puppet sets a group's
 // members with groupmod instead.
 func releaseDropsLibuser() bool {
 	text, _ := os.ReadFile("/etc/redhat-release")
-	match := redHatRelease.FindSubmatch(text)
-	if match == nil {
-		return false
-	}
-	major, _ := strconv.Atoi(string(match[1]))
-	return major >= 10
+	_, version, _ := strings.Cut(string(text), "release ")
+	var major int
+	_, err := fmt.Sscanf(version, "%d", &major)
+	return err == nil && major >= 10
 }
 
 // ValidField refuses text that would break a line of an account file. It does not quote the text.
