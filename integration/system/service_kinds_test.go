@@ -65,3 +65,21 @@ func TestServiceWithItsOwnStatusSaysHowItIsWatched(t *testing.T) {
 	}
 	wantStarts(t, daemon, "own", 1)
 }
+
+// A policy may let a user start a unit, but not reload systemd.
+func TestServiceIsStartedThoughAPrecautionaryReloadIsRefused(t *testing.T) {
+	t.Parallel()
+	if !testenv.InHost(t) {
+		return
+	}
+	countedUnit(t, "app")
+	harness.WriteFile(t, "/etc/dbus-1/system.d/deny.conf", `<busconfig><policy context="mandatory">
+		<deny send_interface="org.freedesktop.systemd1.Manager" send_member="Reload"/>
+	</policy></busconfig>`)
+	// Without the private socket, root too goes through the bus and its policy.
+	harness.Shell(t, "systemctl reload dbus; rm /run/systemd/private")
+	harness.Must(t, harness.Taut, "apply", "--vardir", t.TempDir(), "-e", `service { 'app': ensure => running }`)
+	if starts := startsOf("app"); starts != 1 {
+		t.Errorf("it was started %d times", starts)
+	}
+}

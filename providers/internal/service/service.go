@@ -245,12 +245,12 @@ func (s *service) reload(ctx context.Context, regardless bool) error {
 	if s.unit.ID == "" {
 		return nil
 	}
-	if !regardless {
-		if stale, err := s.systemd.NeedsReload(ctx, s.unit.ID); err != nil || !stale {
-			return err
-		}
+	stale, err := s.systemd.NeedsReload(ctx, s.unit.ID)
+	if err != nil || !stale && !regardless {
+		return err
 	}
-	if err := s.systemd.Reload(ctx); err != nil {
+	// systemd refuses a reload when /run is nearly full, and a policy may. That need not keep a sound unit down.
+	if err := s.systemd.Reload(ctx); err != nil && stale {
 		return fmt.Errorf("reloading systemd's unit files: %w", err)
 	}
 	s.reloadedAt = time.Now()
