@@ -12,15 +12,6 @@ import (
 	"github.com/godbus/dbus/v5"
 )
 
-// ErrNoSystemd is the answer on a machine that was not booted with systemd.
-var ErrNoSystemd = errors.New("systemd is not running on this machine")
-
-// HasSystemd reports whether the machine was booted with systemd.
-func HasSystemd() bool {
-	_, err := os.Stat("/run/systemd/system")
-	return err == nil
-}
-
 var errSystemdClosed = errors.New("the connection to systemd was closed")
 
 // reconnectPatience is how long a call waits for a systemd that is re-executing, or a bus that is restarting.
@@ -35,6 +26,8 @@ type Systemd struct {
 	// buses are tried in order.
 	buses  []systemdBus
 	poller *Poller
+	// resubscribeInterval is how often signals that were refused are asked for again.
+	resubscribeInterval time.Duration
 
 	mu      sync.Mutex
 	keeping bool
@@ -51,7 +44,13 @@ type Systemd struct {
 
 // NewSystemd connects to nothing yet.
 func NewSystemd(poller *Poller) *Systemd {
-	s := &Systemd{buses: []systemdBus{systemBus}, poller: poller, relinked: make(chan struct{}), watches: map[*UnitWatch]struct{}{}}
+	s := &Systemd{
+		buses:               []systemdBus{systemBus},
+		poller:              poller,
+		resubscribeInterval: PollInterval,
+		relinked:            make(chan struct{}),
+		watches:             map[*UnitWatch]struct{}{},
+	}
 	if os.Geteuid() == 0 {
 		// The private socket needs no dbus, which may be missing, or be the very service to repair.
 		s.buses = []systemdBus{privateBus, systemBus}
@@ -165,7 +164,7 @@ func (s *Systemd) listen(link *systemdLink) {
 	s.setLink(link, nil, link.refusal)
 	var retry <-chan time.Time
 	if link.refusal != nil {
-		retry = time.Tick(PollInterval)
+		retry = time.Tick(s.resubscribeInterval)
 	}
 	for {
 		select {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -141,10 +142,10 @@ func busErrorName(err error) string {
 
 // isRefusal tells systemd's own "no" from a broken connection, and from the bus saying that systemd is away.
 func isRefusal(err error) bool {
-	switch busErrorName(err) {
-	case "", "org.freedesktop.DBus.Error.NoReply", "org.freedesktop.DBus.Error.Disconnected",
-		"org.freedesktop.DBus.Error.ServiceUnknown", "org.freedesktop.DBus.Error.NameHasNoOwner":
+	name := strings.TrimPrefix(busErrorName(err), "org.freedesktop.DBus.Error.")
+	switch name {
+	case "", "NoReply", "Disconnected", "ServiceUnknown", "NameHasNoOwner", "TimedOut":
 		return false
 	}
-	return true
+	return !strings.HasPrefix(name, "Spawn.")
 }

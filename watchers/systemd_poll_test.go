@@ -5,6 +5,9 @@ import (
 	"os/exec"
 	"sync/atomic"
 	"testing"
+	"time"
+
+	"github.com/godbus/dbus/v5"
 
 	"github.com/tautcm/taut/internal/testenv"
 )
@@ -48,6 +51,44 @@ func TestSystemdIsPolledWhileItsSignalsAreRefused(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantPolled(t, s, watch, &wakes, func() { systemctl(t, "stop", "app") })
+}
+
+func TestSystemdIsAskedAgainForSignalsThatItRefused(t *testing.T) {
+	if !testenv.InHost(t) {
+		return
+	}
+	writeUnit(t, UnitFolder+"/app.service", sleeper)
+	denyOnBus(t, "Subscribe")
+	s := openSystemd(t, systemBus)
+	s.resubscribeInterval = 20 * time.Millisecond
+	var wasWoken, hasStarted atomic.Bool
+	watch := s.Watch("app.service", func(state string) {
+		wasWoken.Store(true)
+		if state == "active" {
+			hasStarted.Store(true)
+		}
+	})
+	testenv.Eventually(t, "the refusal", func() bool { return watch.Sight().Blind != nil })
+
+	if err := os.Remove("/etc/dbus-1/system.d/deny.conf"); err != nil {
+		t.Fatal(err)
+	}
+	systemctl(t, "reload", "dbus")
+	testenv.Eventually(t, "the polling to end", func() bool { return watch.Sight() == Sight{What: "the unit app.service"} })
+	if !wasWoken.Load() {
+		t.Error("the unit was not read again, though signals were missed")
+	}
+	systemctl(t, "start", "app")
+	testenv.Eventually(t, "a signal", hasStarted.Load)
+}
+
+// A refusal to say whether a unit is enabled counts as a broken unit file, so the bus's own errors must not be one.
+func TestTheBusFailingToReachSystemdIsNoRefusal(t *testing.T) {
+	for name, want := range map[string]bool{"TimedOut": false, "Spawn.ChildExited": false, "NoReply": false, "InvalidArgs": true} {
+		if got := isRefusal(dbus.Error{Name: "org.freedesktop.DBus.Error." + name}); got != want {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
 }
 
 func TestSystemdIsPolledWhileTheBusIsDown(t *testing.T) {

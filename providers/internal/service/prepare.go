@@ -53,6 +53,9 @@ func (p *provider) prepare(_ *kit.Site, declaration *graph.Resource) (resource.U
 	}
 	unit := resource.Unit{Traits: resource.Traits{ChecksUpstream: true}}
 	switch name := params.Text("provider"); {
+	case (name == "" || name == "systemd") && watchers.SeesForeignSystemd():
+		// Puppet goes through systemctl, which in a chroot enables units but starts and stops nothing.
+		err = kit.Unsupported("a service in a chroot or container that sees another system's systemd")
 	case name == "" && !watchers.HasSystemd():
 		unit.Resource, err = p.prepareInitScript(declaration, ensure, own)
 	case name == "" || name == "systemd":
