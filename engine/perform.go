@@ -46,7 +46,7 @@ func (e *Engine) perform(t task) {
 			callResources(t.ctx, job)
 			for i, w := range t.workers {
 				if job.Phase != sched.Check {
-					w.markOwnChange(len(job.Members[i].Result.Changes) > 0)
+					w.markOwnChange(&job.Members[i])
 				}
 			}
 		})

@@ -52,7 +52,7 @@ func (s *setting) Watching() []watchers.Sight {
 	return []watchers.Sight{s.poll.Sight("the setting")}
 }
 
-func (w *world) manage(s *setting) {
+func (w *world) manage(s resource.Resource) {
 	declaration := &graph.Resource{Ref: graph.NewRef("Thing", "setting")}
 	index, err := graph.NewIndex(&graph.Catalog{Resources: []*graph.Resource{declaration}})
 	if err != nil {
@@ -113,6 +113,21 @@ func TestAFingerprintThatAlwaysDiffersCostsLittle(t *testing.T) {
 		s.checks.Store(0)
 		if pass(5 * watchers.PollInterval); s.checks.Load() > 10 {
 			w.t.Errorf("%d checks in 5 rounds", s.checks.Load())
+		}
+	})
+}
+
+// A seenSetting says that it has events.
+type seenSetting struct{ *setting }
+
+func (seenSetting) IsPolled() bool { return false }
+
+func TestARepairDoesNotHaveAPollReporterDescribed(t *testing.T) {
+	inWorld(t, func(w *world) {
+		s := &setting{}
+		w.manage(seenSetting{s})
+		if s.value.Load() != 1 || s.asking.Load() > 0 {
+			w.t.Errorf("the value is %d, and it was described %d times", s.value.Load(), s.asking.Load())
 		}
 	})
 }

@@ -18,15 +18,12 @@ type worker struct {
 	// tasks has room for one, and the scheduler never gives a node two.
 	tasks chan task
 	woken atomic.Bool
-	// wakes counts the watcher's calls, and isMuted has them ignored. See markBeforeCheck.
-	wakes   atomic.Int64
-	isMuted atomic.Bool
+	// marking is one of the states that markBeforeCheck goes through.
+	marking atomic.Int32
 
 	// The fields below belong to whichever goroutine has a job for the node.
 	generation int
-	// wasWokenByMark is set if the last Check began by finding a change that polling had yet to report.
-	wasWokenByMark bool
-	watcher        atomic.Pointer[resource.Watcher]
+	watcher    atomic.Pointer[resource.Watcher]
 }
 
 // A task is a job and, under the daemon, the worker of each of its members.
@@ -135,10 +132,10 @@ func (w *worker) unwatch() {
 }
 
 func (w *worker) wake() {
-	if w.isMuted.Load() {
+	if w.marking.Load() == markIsMuted {
 		return
 	}
-	w.wakes.Add(1)
+	w.marking.CompareAndSwap(markIsUnderWay, markHasWoken)
 	if w.woken.CompareAndSwap(false, true) {
 		w.engine.inbox.post(func() {
 			w.woken.Store(false)

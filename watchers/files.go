@@ -66,8 +66,6 @@ type Subscription struct {
 	reached bool
 	// polled is nil while events are enough.
 	polled atomic.Pointer[polling]
-	// polledChanges counts what polling has reported.
-	polledChanges atomic.Int64
 }
 
 type notice struct {
@@ -80,6 +78,7 @@ type notice struct {
 func NewFiles() *Files {
 	return &Files{
 		root:         &node{},
+		mounts:       mountTable{outdated: map[string]bool{}},
 		watched:      map[inode]*node{},
 		failed:       map[*node]error{},
 		silentMounts: map[*node]struct{}{},
@@ -118,7 +117,9 @@ func (s *Subscription) Close() {
 	s.files.mutex.Lock()
 	defer s.files.settle()
 	s.files.pruneAll(s.detach(), s.depth)
-	s.files.unreviewed[s] = struct{}{}
+	if s.polled.Load() != nil {
+		s.files.unreviewed[s] = struct{}{}
+	}
 }
 
 // Close ends every subscription.

@@ -21,7 +21,8 @@ func (f *Files) OnBlindness(tell func(blind error)) {
 	f.tellBlindness = tell
 }
 
-// Blind returns why some subscription has to do without events, or nil.
+// Blind returns why some subscription has to do without events, or nil. It leaves out those in a folder that
+// this process cannot enter, such as Puppet's for an ordinary user, since events would tell them nothing.
 func (f *Files) Blind() error {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
@@ -32,7 +33,8 @@ func (f *Files) Blind() error {
 func (f *Files) blind() error {
 	var first *Subscription
 	for s := range f.polled {
-		if s.Blind() != nil && (first == nil || s.path < first.path) {
+		err := s.Blind()
+		if err != nil && !errors.Is(err, errNoEntry) && (first == nil || s.path < first.path) {
 			first = s
 		}
 	}

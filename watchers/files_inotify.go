@@ -12,6 +12,8 @@ import (
 var (
 	errNoWatchLeft    = errors.New("no inotify watches are left; raise fs.inotify.max_user_watches")
 	errNoInstanceLeft = errors.New("no inotify instance is left; raise fs.inotify.max_user_instances or the limit on open files")
+	// errNoEntry is for a folder that can be neither read nor entered.
+	errNoEntry = errors.New("permission denied")
 )
 
 // An inode identifies a folder. The kernel has one watch for each, whatever names it goes by.
@@ -29,7 +31,7 @@ func lookAt(fs *fileSystem, path string, isMountPoint bool) (find, error) {
 		stat unix.Stat_t
 		err  error
 	}
-	got, err := ask(fs, func() (got answer) {
+	got, err := ask(fs, path, func(path string) (got answer) {
 		got.err = unix.Lstat(path, &got.stat)
 		return got
 	})
@@ -122,6 +124,8 @@ func (f *Files) addWatch(path string) error {
 	switch err := f.inotify.Add(path); {
 	case errors.Is(err, unix.ENOSPC):
 		return fmt.Errorf("cannot watch %s: %w", path, errNoWatchLeft)
+	case errors.Is(err, unix.EACCES) && unix.Access(path, unix.X_OK) != nil:
+		return fmt.Errorf("cannot watch %s: %w", path, errNoEntry)
 	case err != nil:
 		return fmt.Errorf("cannot watch %s: %w", path, err)
 	}

@@ -17,6 +17,8 @@ const (
 	longestRemoteRest = 10 * time.Minute
 	// remoteProbes bounds the threads that one dead server can keep.
 	remoteProbes = 4
+	// mostOutdatedPoints bounds what is remembered of mounts that come and go.
+	mostOutdatedPoints = 1000
 )
 
 var errStalled = errors.New("its file system does not answer")
@@ -64,15 +66,15 @@ func newFileSystem(mount Mount) *fileSystem {
 func (fs *fileSystem) isSilent() bool { return fs.isRemote || fs.isKernel }
 
 // ask makes a system call for a caller that holds the mutex of Files, and so must not hang with a dead server.
-func ask[Answer any](fs *fileSystem, call func() Answer) (answer Answer, err error) {
+func ask[Answer any](fs *fileSystem, path string, call func(path string) Answer) (answer Answer, err error) {
 	if !fs.isRemote {
-		return call(), nil
+		return call(path), nil
 	}
 	if fs.stalls.Load() > 0 {
 		return answer, errStalled
 	}
 	answered := make(chan Answer, 1)
-	go func() { answered <- call() }()
+	go func() { answered <- call(path) }()
 	select {
 	case answer = <-answered:
 		return answer, nil
@@ -89,23 +91,32 @@ func ask[Answer any](fs *fileSystem, call func() Answer) (answer Answer, err err
 	return answer, errStalled
 }
 
-// A mountTable is what Files knows of the mounts. It is read again only when a path is to be looked up.
+// A mountTable is what Files knows of the mounts. It is read again only when a point that has changed is looked
+// up, so that a repair does not pay for the mounts of containers.
 type mountTable struct {
 	subscription *MountSubscription
-	isCurrent    bool
-	byPoint      map[string]*fileSystem
+	// byPoint is nil until the table has been read. The outdated points have changed since.
+	byPoint  map[string]*fileSystem
+	outdated map[string]bool
 }
 
-// mountPoints returns the file system at each mount point.
-func (f *Files) mountPoints() map[string]*fileSystem {
-	table := &f.mounts
-	if table.isCurrent {
-		return table.byPoint
+// mountedAt returns the file system that is mounted at a path, or nil.
+func (f *Files) mountedAt(path string) *fileSystem {
+	if f.mounts.byPoint == nil || f.mounts.outdated[path] {
+		f.readMounts()
 	}
+	return f.mounts.byPoint[path]
+}
+
+func (f *Files) readMounts() {
+	table := &f.mounts
 	if table.subscription == nil && !f.closed {
 		table.subscription = SubscribeAllMounts(f.mountsChanged)
 	}
-	mounts, _ := ReadMounts() // With no /proc, everything counts as one local file system.
+	mounts, err := ReadMounts()
+	if err != nil {
+		return // The next look-up tries again. With no /proc, everything counts as one local file system.
+	}
 	byPoint := make(map[string]*fileSystem, len(mounts))
 	for _, mount := range mounts {
 		if known := table.byPoint[mount.Point]; known != nil && known.id == mount.ID {
@@ -114,13 +125,12 @@ func (f *Files) mountPoints() map[string]*fileSystem {
 			byPoint[mount.Point] = newFileSystem(mount)
 		}
 	}
-	table.byPoint, table.isCurrent = byPoint, true
-	return byPoint
+	table.byPoint, table.outdated = byPoint, map[string]bool{}
 }
 
 // fileSystemOf returns the file system that n, which has this path, is on.
 func (f *Files) fileSystemOf(n *node, path string) (fs *fileSystem, isMountPoint bool) {
-	if fs := f.mountPoints()[path]; fs != nil {
+	if fs := f.mountedAt(path); fs != nil {
 		return fs, true
 	}
 	if n.parent == nil {
@@ -132,7 +142,7 @@ func (f *Files) fileSystemOf(n *node, path string) (fs *fileSystem, isMountPoint
 // enterMountPoint gives n a watch of its own if something is mounted there. What happens to the root of a mount,
 // be it a folder or a single file, is not reported to the folder that holds the mount point.
 func (f *Files) enterMountPoint(n *node) {
-	if f.mountPoints()[n.path()] != nil {
+	if f.mountedAt(n.path()) != nil {
 		f.enter(n)
 	}
 }
@@ -140,8 +150,15 @@ func (f *Files) enterMountPoint(n *node) {
 // enterMountPointsIn does that for the entries of a folder.
 func (f *Files) enterMountPointsIn(n *node) {
 	path := n.path()
-	for point := range f.mountPoints() {
-		if point != path && filepath.Dir(point) == path {
+	isEntry := func(point string) bool { return point != path && filepath.Dir(point) == path }
+	for point := range f.mounts.outdated {
+		if isEntry(point) {
+			f.readMounts()
+			break
+		}
+	}
+	for point := range f.mounts.byPoint {
+		if isEntry(point) {
 			f.enter(n.child(filepath.Base(point)))
 		}
 	}
@@ -152,11 +169,14 @@ func (f *Files) enterMountPointsIn(n *node) {
 func (f *Files) mountsChanged(points []string) {
 	f.mutex.Lock()
 	defer f.settle()
-	f.mounts.isCurrent = false
 	for _, point := range points {
+		f.mounts.outdated[point] = true
 		if parent := f.root.lookUp(filepath.Dir(point)); point != "/" && parent.isOpen() && parent.isListed(Entries) {
 			parent.child(filepath.Base(point)) // so that it is looked up
 		}
 		f.dispatch(fsnotify.Event{Name: point, Op: fsnotify.Create})
+	}
+	if len(f.mounts.outdated) > mostOutdatedPoints {
+		f.readMounts()
 	}
 }

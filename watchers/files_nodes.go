@@ -35,7 +35,16 @@ func (n *node) path() string {
 	if n.parent == nil {
 		return "/"
 	}
-	return strings.TrimSuffix(n.parent.path(), "/") + "/" + n.name
+	var room [256]byte
+	return string(n.appendPath(room[:0]))
+}
+
+func (n *node) appendPath(path []byte) []byte {
+	if n.parent == nil {
+		return path
+	}
+	path = append(n.parent.appendPath(path), '/')
+	return append(path, n.name...)
 }
 
 // isOpen reports whether n is known to be a folder, and so can have children.
@@ -136,7 +145,7 @@ func (f *Files) attach(s *Subscription) {
 	case s.reached:
 		f.enterMountPoint(n)
 	}
-	if len(f.failed)+len(f.silentMounts) > 0 || s.polled.Load() != nil {
+	if parts, _ := f.neededPolling(s); len(parts) > 0 || s.polled.Load() != nil {
 		f.unreviewed[s] = struct{}{}
 	}
 }
@@ -148,7 +157,7 @@ func (f *Files) readLink(n *node) string {
 	if isMountPoint {
 		return ""
 	}
-	target, err := ask(fs, func() string {
+	target, err := ask(fs, path, func(path string) string {
 		target, _ := os.Readlink(path)
 		return target
 	})
@@ -178,7 +187,7 @@ func (f *Files) grow(n *node) {
 	}
 	// A folder that cannot be read cannot be watched either, and so shows as blind.
 	path := n.path()
-	entries, err := ask(n.folder.fs, func() []os.DirEntry {
+	entries, err := ask(n.folder.fs, path, func(path string) []os.DirEntry {
 		entries, _ := os.ReadDir(path)
 		return entries
 	})
@@ -187,7 +196,7 @@ func (f *Files) grow(n *node) {
 	}
 	prefix := strings.TrimSuffix(path, "/") + "/"
 	for _, entry := range entries {
-		if entry.IsDir() || f.mountPoints()[prefix+entry.Name()] != nil {
+		if entry.IsDir() || f.mountedAt(prefix+entry.Name()) != nil {
 			f.grow(n.child(entry.Name()))
 		}
 	}

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 )
+
+// mostPolledParts bounds the probes of one tree, each of which takes a goroutine. Beyond it the whole tree is polled.
+const mostPolledParts = 1000
 
 // polling is what a subscription polls, since events cannot be relied on there. It never changes once made.
 type polling struct {
@@ -63,11 +65,12 @@ func (s *Subscription) Mark() (sawChange bool) {
 	if polled == nil {
 		return false
 	}
-	before := s.polledChanges.Load()
 	for _, poll := range polled.parts {
-		poll.Mark()
+		if poll.Mark() {
+			sawChange = true
+		}
 	}
-	return s.polledChanges.Load() != before
+	return sawChange
 }
 
 // isUnheard reports whether n is a folder in which a change may give no event.
@@ -100,15 +103,20 @@ func (f *Files) neededPolling(s *Subscription) (parts []polledPart, blind error)
 		if n.parent == nil || f.isUnheard(n.parent) {
 			return // The part above covers it.
 		}
-		path := filepath.Join(s.path, strings.TrimPrefix(n.path(), s.end.path()))
+		depth := Itself
 		if s.depth == Tree && n.isWithin(s.end) {
-			parts, blind = append(parts, polledPart{path, Tree, n.folder.fs}), cmp.Or(blind, f.failed[n])
-		} else if n.parent == s.end {
-			parts, blind = append(parts, polledPart{path, Itself, n.folder.fs}), cmp.Or(blind, f.failed[n])
+			depth = Tree
+		} else if n.parent != s.end {
+			return
 		}
+		path := filepath.Join(s.path, strings.TrimPrefix(n.path(), s.end.path()))
+		parts = append(parts, polledPart{path, depth, n.folder.fs})
+		blind = cmp.Or(blind, f.failed[n])
 	}
 	for n := range f.failed {
-		add(n)
+		if add(n); len(parts) > mostPolledParts {
+			return []polledPart{{s.path, s.depth, s.end.folder.fs}}, blind
+		}
 	}
 	for n := range f.silentMounts {
 		add(n)
@@ -119,11 +127,7 @@ func (f *Files) neededPolling(s *Subscription) (parts []polledPart, blind error)
 // unheardOnTheWay looks for a folder without events among those that lead to the subscription's path. If there
 // is one, it returns the file system that a probe has to reckon with.
 func (f *Files) unheardOnTheWay(s *Subscription) (fs *fileSystem, blind error) {
-	for _, n := range slices.Concat([]*node{s.end}, s.links) {
-		// A folder that is only named is seen from its parent.
-		if n != s.end || s.depth == Itself && !n.isMountPoint() {
-			n = n.parent
-		}
+	lookUpwards := func(n *node) {
 		for ; n != nil; n = n.parent {
 			if !f.isUnheard(n) {
 				continue
@@ -136,6 +140,15 @@ func (f *Files) unheardOnTheWay(s *Subscription) (fs *fileSystem, blind error) {
 				blind = cmp.Or(blind, f.failed[n])
 			}
 		}
+	}
+	// A folder that is only named is seen from its parent.
+	if s.depth == Itself && !s.end.isMountPoint() {
+		lookUpwards(s.end.parent)
+	} else {
+		lookUpwards(s.end)
+	}
+	for _, link := range s.links {
+		lookUpwards(link.parent)
 	}
 	return fs, blind
 }
@@ -154,10 +167,7 @@ func (f *Files) review(s *Subscription) {
 	for _, part := range parts {
 		if after[part] = cmp.Or(after[part], before[part]); after[part] == nil {
 			key := fmt.Sprintf("file %p %d %s", part.fs, part.depth, part.path)
-			after[part] = f.poller.addReading(key, newFileProbe(part), func() {
-				s.polledChanges.Add(1)
-				s.changed(part.path, true)
-			})
+			after[part] = f.poller.addReading(key, newFileProbe(part), func() { s.changed(part.path, true) })
 		}
 	}
 	for part, poll := range before {

@@ -115,14 +115,15 @@ func TestMarkReportsOnlyWhatConcernsAPolledPath(t *testing.T) {
 	b := newBench(t)
 	b.denyInotify()
 	b.sh("mkdir d e; touch d/f")
-	file, folder, missing := b.subscribe("d/f", Itself), b.subscribe("d", Itself), b.subscribe("e/missing", Itself)
+	file, folder, missing := b.subscribe("d/f", Itself), b.subscribe("d", Itself), b.subscribe("e/f/missing", Itself)
 	for _, step := range [][2]string{
 		{"true", "map[]"},
 		{"touch d/other", "map[]"},
 		{"echo x >d/f", "map[d/f:map[d/f:true]]"},
 		{"chmod 700 d", "map[d:map[d:true]]"},
-		// A grace has to start again after this.
-		{"touch e/missing; rm e/missing", "map[e/missing:map[e/missing:true]]"},
+		{"touch e/other", "map[]"},
+		{"mkdir e/f", "map[e/f/missing:map[e/f/missing:true]]"},
+		{"mv e/f e/old; mkdir e/f", "map[e/f/missing:map[e/f/missing:true]]"},
 	} {
 		passTick()
 		b.sh(step[0])
@@ -215,6 +216,34 @@ func TestKernelFilesArePolledByContent(t *testing.T) {
 	}
 }
 
+func TestAKernelFileThatOnlyRootCanReadIsNotRead(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	// It has the mode of /proc/kmsg, and differs after each read.
+	s := b.files.Subscribe("/proc/self/io", Itself, func(string) {})
+	if s.Mark() {
+		t.Error("its content was compared")
+	}
+}
+
+func TestATreeThatLacksVeryManyWatchesIsPolledAsOne(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	b.sh(fmt.Sprintf("mkdir d; cd d; seq 0 %d | xargs mkdir", mostPolledParts))
+	b.subscribe("d/0", Itself)
+	b.files.mutex.Lock()
+	b.denyInotify()
+	b.files.mutex.Unlock()
+	s := b.subscribe("d", Tree)
+	if parts := len(s.polled.Load().parts); parts != 1 || s.Blind() == nil {
+		t.Errorf("it has %d probes, and is blind because of %v", parts, s.Blind())
+	}
+	b.sh("touch d/7/f")
+	if !s.Mark() {
+		t.Error("a change was missed")
+	}
+}
+
 func TestADeadServerHoldsUpNothingElse(t *testing.T) {
 	if !testenv.InHost(t, "--no-systemd") {
 		return
@@ -258,7 +287,8 @@ func TestARemoteFileSystemIsPolledAndKeepsItsEvents(t *testing.T) {
 	b := newBench(t)
 	b.sh("mkdir -p tree/share; touch tree/share/f; ln tree/share/f elsewhere")
 	b.files.mutex.Lock()
-	b.files.mountPoints()[b.root+"/tree/share"] = newFileSystem(Mount{Type: "nfs4"})
+	b.files.readMounts()
+	b.files.mounts.byPoint[b.root+"/tree/share"] = newFileSystem(Mount{Type: "nfs4"})
 	b.files.mutex.Unlock()
 	file, tree := b.subscribe("tree/share/f", Itself), b.subscribe("tree", Tree)
 	for _, s := range []*Subscription{file, tree} {

@@ -52,7 +52,7 @@ func newFileProbe(part polledPart) readingProbe {
 		if errors.Is(err, errTooLarge) {
 			tooLargeAt = time.Now()
 		}
-		return reading{fingerprint: strconv.FormatUint(s.sum, 16), isUnsure: s.sawRecentChange}, err
+		return reading{fingerprint: strconv.FormatUint(s.sum, 16), isUnsure: s.sawRecentChange, hasTimes: s.sawTimes}, err
 	}
 }
 
@@ -62,8 +62,8 @@ type scan struct {
 	began       time.Time
 	entriesLeft int
 	// sum adds up a hash for each thing seen, so the order of a folder's entries does not matter.
-	sum             uint64
-	sawRecentChange bool
+	sum                       uint64
+	sawTimes, sawRecentChange bool
 }
 
 // An observation is all that is compared of one thing.
@@ -79,6 +79,7 @@ type observation struct {
 
 func (s *scan) add(seen observation) {
 	s.sum += maphash.Comparable(fingerprintSeed, seen)
+	s.sawTimes = s.sawTimes || seen.changed != unix.Timespec{}
 	if time.Unix(seen.changed.Unix()).Sub(s.began).Abs() < coarsestTime {
 		s.sawRecentChange = true
 	}
@@ -123,18 +124,19 @@ func (s *scan) addPath(ctx context.Context, path string, depth Depth) error {
 	switch {
 	case isFolder(&stat) && depth != Itself:
 		return s.addEntries(ctx, path, &stat, depth)
-	case stat.Mode&unix.S_IFMT == unix.S_IFREG && s.fs.isReadable:
+	case stat.Mode&unix.S_IFMT == unix.S_IFREG && s.fs.isReadable && !isUnsafeToRead(&stat):
 		s.addContent(path)
 	}
 	return nil
 }
 
-// addNearestFolder makes a missing path differ if it has come and gone since the last look.
+// addNearestFolder makes a missing path differ when a folder on the way to it comes or is replaced. That folder's
+// times are left out, since they change with all its other entries.
 func (s *scan) addNearestFolder(path string) {
 	var stat unix.Stat_t
 	for !s.fs.isKernel && path != "/" {
 		if path = filepath.Dir(path); unix.Stat(path, &stat) == nil {
-			s.add(observation{path: path, changed: stat.Ctim})
+			s.add(observation{path: path, inode: inode{stat.Dev, stat.Ino}})
 			return
 		}
 	}
@@ -182,11 +184,12 @@ func (s *scan) addEntry(ctx context.Context, descriptor int, folder, name string
 	return nil
 }
 
+// isUnsafeToRead picks the kernel's files that only root may read and nobody may write. They hold no setting, and
+// reading one may act: /proc/kmsg gives up the system's log, and zram's hot_add makes a device.
+func isUnsafeToRead(stat *unix.Stat_t) bool { return stat.Mode&0o777 == 0o400 }
+
 // addContent takes a file that cannot be read, as many of the kernel's cannot, for an empty one.
 func (s *scan) addContent(path string) {
-	if filepath.Base(path) == "kmsg" {
-		return // Reading it would take messages from the system's log.
-	}
 	descriptor, err := unix.Open(path, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return

@@ -60,6 +60,8 @@ type reading struct {
 	answered, failed bool
 	// isUnsure is set if the thing could change again and keep this fingerprint. A sure reading then counts as a change.
 	isUnsure bool
+	// hasTimes is set if the fingerprint holds the times of changes, and so does not come back when the thing does.
+	hasTimes bool
 }
 
 // A Poll is one subscription to a Poller.
@@ -71,6 +73,8 @@ type Poll struct {
 	seen reading
 	// isMarking is set while the subscriber waits for a run, and has yet to read for itself.
 	isMarking bool
+	// changes counts the reports.
+	changes int
 }
 
 // Subscribe calls changed whenever the probe's fingerprint has changed, and when the probe starts or stops
@@ -114,12 +118,13 @@ func (p *Poller) addReading(key string, probe readingProbe, changed func()) *Pol
 // Mark takes the fingerprint afresh, for a subscriber that is about to read the thing for itself. Without
 // it, a value that the subscriber put right and that went back before the next round would seem unchanged.
 // A change is reported before Mark returns, as an event would have been, so that a grace starts again.
-// It waits a second at most. A probe that takes longer is reported as a change at the next round.
-func (poll *Poll) Mark() {
+// It waits a second at most, and leaves a probe that takes longer to the next round.
+func (poll *Poll) Mark() (sawChange bool) {
 	p := poll.poller
 	p.mutex.Lock()
 	run := p.start(poll.shared)
 	poll.isMarking = true
+	changesBefore := poll.changes
 	p.mutex.Unlock()
 
 	patience := time.NewTimer(markPatience - time.Since(run.began))
@@ -131,9 +136,12 @@ func (poll *Poll) Mark() {
 
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if poll.isMarking {
-		poll.seen, poll.isMarking = reading{}, false
+	// What the subscriber is about to read is not known, so even the old fingerprint would be news.
+	if poll.isMarking && !poll.seen.hasTimes {
+		poll.seen = reading{}
 	}
+	poll.isMarking = false
+	return poll.changes != changesBefore
 }
 
 // Close ends the subscription.
@@ -217,6 +225,7 @@ func (p *Poller) finish(shared *sharedProbe, now reading, err error) (changed []
 			poll.seen = now
 		case poll.isMarking && differs, isRound && poll.seen != now:
 			poll.seen = now
+			poll.changes++
 			changed = append(changed, poll)
 		}
 		poll.isMarking = false

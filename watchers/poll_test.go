@@ -149,3 +149,30 @@ func TestAHungProbeDelaysNoOther(t *testing.T) {
 		toldHung.expect(t, 1, "at the first answer")
 	})
 }
+
+func TestASlowLookAtFilesIsNoChange(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var (
+			poller Poller
+			d      dial
+			told   tally
+		)
+		slowly := func(ctx context.Context) (reading, error) {
+			time.Sleep(3 * markPatience)
+			fingerprint, err := d.probe(ctx)
+			return reading{fingerprint: fingerprint, hasTimes: true}, err
+		}
+		poll := poller.addReading("tree", slowly, told.add)
+		defer poll.Close()
+		time.Sleep(PollInterval / 2)
+		passRounds(1)
+		told.expect(t, 1, "at the first answer")
+		poll.Mark()
+		passRounds(1)
+		told.expect(t, 0, "after a mark that took too long")
+		d.set("new", nil)
+		poll.Mark()
+		passRounds(1)
+		told.expect(t, 1, "after a change")
+	})
+}

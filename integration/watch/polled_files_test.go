@@ -25,6 +25,17 @@ func runWithoutInotify(t *testing.T, s harness.Scratch, limit string, args ...st
 	return daemon
 }
 
+// runUnprivileged starts a daemon that owns the test's files, but has none of root's privileges.
+func runUnprivileged(t *testing.T, s harness.Scratch) *harness.Process {
+	testenv.Root(t)
+	testenv.Programs(t, "unshare")
+	command := exec.Command("unshare", "--user", "--map-user=1000", "--map-group=1000", harness.Taut, "run", s.Manifest)
+	command.Args = append(command.Args, s.Offline()...)
+	daemon := harness.Start(t, s.Vardir, command)
+	daemon.Wait()
+	return daemon
+}
+
 // This is the one test that waits for a real round of polling.
 func TestDriftAndDeploysAreSeenWithoutInotify(t *testing.T) {
 	testenv.Long(t)
@@ -75,18 +86,47 @@ func TestAPolledFileGetsItsGraceAgainAtEachChange(t *testing.T) {
 	daemon := runWithoutInotify(t, s, "max_inotify_watches", "--grace", "3s", "--runinterval", "1s")
 
 	// No single look can tell this from a file that is simply missing.
-	harness.Shell(t, "cd "+s.Dir+"; mv app/conf aside")
-	for range 25 {
+	for i, began := 0, time.Now(); time.Since(began) < 5*time.Second; i++ {
+		harness.Shell(t, "cd "+s.Dir+"; mv app old"+strconv.Itoa(i)+"; mkdir app")
 		time.Sleep(200 * time.Millisecond)
 		if harness.ContentOf(s.Path("app/conf")) == "right" {
-			t.Fatalf("it was made while its folder was being worked in:\n%s", daemon.Log())
-		}
-		harness.WriteFile(t, s.Path("app/unpacking"), "")
-		if err := os.Remove(s.Path("app/unpacking")); err != nil {
-			t.Fatal(err)
+			t.Fatalf("it was made while its folder was being replaced:\n%s", daemon.Log())
 		}
 	}
 	harness.WaitForContent(t, s.Path("app/conf"), "right")
+}
+
+func TestPollingRunsNoCommandAgain(t *testing.T) {
+	t.Parallel()
+	s := harness.NewScratch(t, `exec { 'once': command => "/bin/sh -c 'echo -n ran >>${dir}/runs'", creates => "${dir}/never" }`)
+	daemon := runWithoutInotify(t, s, "max_inotify_watches", "--grace", "0")
+	daemon.Wait()
+	harness.WantContent(t, s.Path("runs"), "ran")
+}
+
+func TestAFileInAnUnreadableDirectoryIsPolled(t *testing.T) {
+	testenv.Long(t)
+	t.Parallel()
+	s := harness.NewScratch(t, `file { "${dir}/app/conf": content => 'right' }`)
+	harness.WriteFile(t, s.Path("app/conf"), "right")
+	harness.Shell(t, "chmod 311 "+s.Path("app"))
+	daemon := runUnprivileged(t, s)
+	harness.WantMatch(t, daemon.Must("status"), `(?m)^notice: 1 resource polled every 30 s.*/app: permission denied$`)
+
+	harness.Shell(t, "cd "+s.Dir+"; echo -n wrong >app/conf; chmod 711 app")
+	harness.WaitForContent(t, s.Path("app/conf"), "right")
+	testenv.Eventually(t, "the notice to go", func() bool { return !strings.Contains(daemon.Ask("status").Stdout, "notice") })
+}
+
+// An ordinary user cannot enter the directory that holds Puppet's locks.
+func TestADirectoryThatCannotBeEnteredIsNoNotice(t *testing.T) {
+	t.Parallel()
+	s := harness.NewScratch(t, `$found = find_file("${dir}/closed/file")`)
+	harness.Shell(t, "mkdir -m 000 "+s.Path("closed"))
+	daemon := runUnprivileged(t, s)
+	if status := daemon.Must("status"); strings.Contains(status, "notice") {
+		t.Error(status)
+	}
 }
 
 func TestHalfADeployOfPolledCodeIsNotCompiled(t *testing.T) {
@@ -154,7 +194,7 @@ func TestWhySaysHowEachPartIsWatched(t *testing.T) {
 		"Exec[kernel]":       `polls: the file /proc/sys/kernel/ostype, every 30 s\n`,
 		"Exec[guarded]":      `checks: what its unless command finds, only each run interval\n`,
 		"Exec[both]":         `watches: the file \S+/code\n  checks: what its onlyif command finds, only each run interval\n`,
-		"Exec[secret]":       `watches: the path that it creates\n`,
+		"Exec[secret]":       `watches: the file \[redacted\]\n`,
 	} {
 		harness.WantMatch(t, daemon.Must("why", ref), want)
 	}

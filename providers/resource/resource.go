@@ -130,10 +130,16 @@ type Watcher interface {
 }
 
 // A Marker is a Watcher that polls, and so compares the real state with what it was at some earlier moment.
-// The daemon makes that the moment of the last Check, and checks what is polled once more after each change.
+// The daemon makes that the moment of the last Check, and checks what is polled once more after each change,
+// unless it is a command.
 type Marker interface {
 	// Mark is called before each Check, and after each attempt to change anything. It may call wake.
 	Mark()
+}
+
+// A PollReporter is a Watcher that can say whether any part of it is polled, without the cost of describing each.
+type PollReporter interface {
+	IsPolled() bool
 }
 
 // A Batcher can be checked and applied together with others of its Traits.Group. The members are in
@@ -179,10 +185,10 @@ type Traits struct {
 	// KeepsOrder marks a part of a firewall, where a repair out of turn can lock everyone out. Such resources are
 	// repaired in Puppet's order among themselves, and not while one that they depend on has failed.
 	KeepsOrder bool
-	// Path is the one file or tree that the resource writes, clean and absolute, if that is known beforehand.
-	Path string
 	// Aggregates marks what could lose collected content if applied from an incomplete view of the cluster.
 	Aggregates bool
+	// Path is the one file or tree that the resource writes, clean and absolute, if that is known beforehand.
+	Path string
 }
 
 // A Schedule limits when a resource is applied.

@@ -44,7 +44,7 @@ func New(settings kit.Settings) kit.Provider {
 		if !unit.Traits.Once && !e.refreshOnly {
 			created := kit.WatchPaths(settings.Files, watchers.Itself, e.creates...)
 			if graph.HasSensitive(declaration.Params.Get("creates")) {
-				created.Conceal("the path that it creates")
+				created.Conceal()
 			}
 			unit.Resource = watched{e, append(kit.Watches{created}, guards.Watch(settings.Files, declaration.Params)...)}
 		}

@@ -3,6 +3,7 @@ package file
 import (
 	"context"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -119,6 +120,14 @@ func (f *file) Mark() {
 			subscription.Mark()
 		}
 	}
+}
+
+// IsPolled implements resource.PollReporter.
+func (f *file) IsPolled() bool {
+	w := f.watch.Load()
+	return w != nil && slices.ContainsFunc(w.subscriptions, func(subscription *watchers.Subscription) bool {
+		return subscription.Sight("").Manner == watchers.ByPolling
+	})
 }
 
 // Watching implements resource.Watcher.

@@ -1,10 +1,10 @@
 package kit
 
 import (
-	"cmp"
 	"errors"
 	"sync"
 
+	"github.com/tautcm/taut/graph"
 	"github.com/tautcm/taut/watchers"
 )
 
@@ -12,9 +12,9 @@ import (
 type PathWatcher struct {
 	files *watchers.Files
 	depth watchers.Depth
-	paths []string
-	// alias stands for each path where those are Sensitive.
-	alias string
+	// isConcealed is set if the paths are Sensitive.
+	isConcealed bool
+	paths       []string
 
 	mutex         sync.Mutex
 	subscriptions []*watchers.Subscription
@@ -25,8 +25,8 @@ func WatchPaths(files *watchers.Files, depth watchers.Depth, paths ...string) *P
 	return &PathWatcher{files: files, depth: depth, paths: paths}
 }
 
-// Conceal has users told of the paths only under this name, such as "the path that it creates".
-func (w *PathWatcher) Conceal(alias string) { w.alias = alias }
+// Conceal keeps the paths out of what users are told.
+func (w *PathWatcher) Conceal() { w.isConcealed = true }
 
 // Watch implements resource.Watcher.
 func (w *PathWatcher) Watch(wake func()) {
@@ -65,12 +65,15 @@ func (w *PathWatcher) Watching() []watchers.Sight {
 	defer w.mutex.Unlock()
 	sights := make([]watchers.Sight, len(w.paths))
 	for i, path := range w.paths {
-		sights[i].What = cmp.Or(w.alias, DescribeWatch(w.depth)+path)
+		if w.isConcealed {
+			path = graph.Redacted
+		}
+		sights[i].What = DescribeWatch(w.depth) + path
 		if w.subscriptions != nil {
 			sights[i] = w.subscriptions[i].Sight(sights[i].What)
 		}
-		if w.alias != "" && sights[i].Blind != nil {
-			sights[i].Blind = errors.New("cannot watch " + w.alias)
+		if w.isConcealed && sights[i].Blind != nil {
+			sights[i].Blind = errors.New("cannot watch " + path)
 		}
 	}
 	return sights

@@ -1,7 +1,7 @@
 package reloader
 
-// mostPolledWaits ends the wait for polled inputs to be quiet. A missing input is polled through its folder,
-// in which other things may never stop changing.
+// mostPolledWaits ends the wait for polled inputs to be quiet. A listed folder differs with each of its entries,
+// and one that is no input may never stop changing.
 const mostPolledWaits = 60
 
 // mark has the inputs that are polled report now what events would have, and says whether any of them did.
