@@ -28,7 +28,7 @@ type Source struct {
 	Name string
 	// Path is set if the source is on this machine, and URL if it is on the web.
 	Path, URL string
-	remote    remote
+	remote    *remote
 	// In a module or a mount, links are followed whoever owns them. None may lead out of a mount.
 	inModule bool
 	mount    *mount

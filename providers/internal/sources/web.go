@@ -34,15 +34,18 @@ func (r *Resolver) onWeb(scheme, text string) Source {
 	if err != nil {
 		return Source{Name: scheme + ":", refusal: fmt.Errorf("cannot fetch an %s source: %w", scheme, err)}
 	}
-	return Source{Name: address.String(), URL: text, remote: remote{client: r.web, address: address}}
+	return Source{Name: address.String(), URL: text, remote: &remote{client: r.web, address: address}}
 }
 
 // Anonymous returns the list for a declaration that another node is behind. The node's certificate opens
 // its catalog and PuppetDB, so it is not presented at an address that the other node chose.
 func (l List) Anonymous() List {
 	anonymous := slices.Clone(l)
-	for i := range anonymous {
-		anonymous[i].remote.anonymous = true
+	for i, source := range l {
+		if source.remote != nil {
+			anonymous[i].remote = new(*source.remote)
+			anonymous[i].remote.anonymous = true
+		}
 	}
 	return anonymous
 }
