@@ -1,9 +1,7 @@
 package selinux
 
 import (
-	"compress/bzip2"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -41,15 +39,13 @@ var contextLine = regexp.MustCompile(`(?m)^(/|HOME_)\S*[ \t]+(-[-dlbcps][ \t]+)?
 // package would compile the whole policy for a minute, to give the same lines in another order.
 func debiansPolicy(tb testing.TB) (directory string, rules []string) {
 	tb.Helper()
+	testenv.Programs(tb, "bzcat")
 	root := unpack(tb, "selinux-policy-default")
 	modules, _ := filepath.Glob(root + "/usr/share/selinux/default/*.pp.bz2")
 	var base, homes []string
 	for _, module := range modules {
-		compressed, err := os.ReadFile(module)
-		if err != nil {
-			tb.Fatal(err)
-		}
-		content, err := io.ReadAll(bzip2.NewReader(strings.NewReader(string(compressed))))
+		// Under the race detector, Go's own bzip2 takes a minute over these.
+		content, err := exec.CommandContext(tb.Context(), "bzcat", module).Output()
 		if err != nil {
 			tb.Fatal(err)
 		}
