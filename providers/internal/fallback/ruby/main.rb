@@ -9,6 +9,7 @@ Taut.load('ruby/site.rb')
 Taut.load('ruby/transaction.rb')
 Taut.load('ruby/rpm_listing.rb')
 Taut.load('ruby/unlocked_zypper.rb')
+Taut.load('ruby/firewall_readings.rb')
 Taut.load('ruby/sync.rb')
 
 module Taut

@@ -23,7 +23,7 @@ module Taut
     def run
       Puppet[:noop] = @action == 'check'
       FileUtils.mkdir_p(Puppet[:vardir], mode: 0o700) unless Puppet[:noop]
-      read_firewall_once if Puppet[:noop]
+      FirewallReadings.reuse(@site.catalog) if @resources.any? { |resource| %i[firewall firewallchain resources].include?(resource.type) }
       @site.release_joined_file(@refs.first)
       RpmListing.mend if @resources.first.type == :package
       UnlockedZypper.use if @unlocked
@@ -38,31 +38,6 @@ module Taut
     end
 
     private
-
-    # puppetlabs-firewall lists and parses every rule again for each rule that it checks. A check changes
-    # nothing, so one reading serves them all.
-    #: () -> void
-    def read_firewall_once
-      return if @resources.none? { |resource| %i[firewall firewallchain resources].include?(resource.type) }
-
-      firewall_types = @site.catalog.resources.map(&:class).uniq.select { |type| %i[firewall firewallchain].include?(type.name) }
-      firewall_types.each do |type|
-        if type.respond_to?(:my_provider) # since release 7, which is written for the Resource API
-          remember(type.my_provider, :get)
-        else
-          type.providers.each { |name| remember(type.provider(name), :instances) }
-        end
-      end
-    end
-
-    # A provider's class may inherit the method from another, and has its own answer.
-    #: (Object, Symbol) -> void
-    def remember(reader, name)
-      answers = {}
-      reader.singleton_class.prepend(Module.new do
-        define_method(name) { |*arguments| (answers[[self, arguments.drop(1)]] ||= super(*arguments)).dup }
-      end)
-    end
 
     #: (Puppet::Type) -> void
     def ignore_guards(exec)
