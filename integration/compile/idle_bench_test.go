@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -34,11 +35,38 @@ func BenchmarkIdleLamp(b *testing.B) {
 	daemon := harness.Start(b, vardir, exec.Command("sh", "-ec", `echo 0 >`+cgroup+`/cgroup.procs; exec "$@"`, "sh",
 		harness.Taut, "run", "--noop", "--vardir", vardir, "--certname", "web01.example.com",
 		"--modulepath", site+"/modules:"+testenv.SystemModules, site+"/site.pp"))
-	b.Log(daemon.Ask("wait", "--timeout", "10m"))
-	time.Sleep(watchers.PollInterval) // for the start's last work, such as a spare Ruby process leaving
+	daemon.Ask("wait", "--timeout", "10m")
 
-	b.Log(daemon.Ask("status"))
-	before, began := used(), time.Now()
-	time.Sleep(3 * watchers.PollInterval)
-	b.ReportMetric(100*(used()-before)/float64(time.Since(began).Microseconds()), "%-of-a-core")
+	const span = 3 * watchers.PollInterval
+	for triesAgainWithin(b, daemon, span+5*time.Second) {
+		time.Sleep(2 * time.Second)
+	}
+	before := used()
+	time.Sleep(span)
+	b.ReportMetric(100*(used()-before)/float64(span.Microseconds()), "%-of-a-core")
+
+	// Each run interval adds a compile and this.
+	before = used()
+	daemon.Ask("check")
+	b.ReportMetric((used()-before)/1e6, "check-all-cpu-s")
+}
+
+// triesAgainWithin reports whether the daemon has work coming. The node's software is not installed, so a
+// few checks fail, such as MySQL's, and the daemon is idle only once those have backed off.
+func triesAgainWithin(b *testing.B, daemon *harness.Process, span time.Duration) bool {
+	var status struct {
+		Resources []struct {
+			State   string    `json:"state"`
+			RetryAt time.Time `json:"retry_at"`
+		} `json:"resources"`
+	}
+	if err := json.Unmarshal([]byte(daemon.Ask("status", "--json").Stdout), &status); err != nil {
+		b.Fatal(err)
+	}
+	for _, resource := range status.Resources {
+		if resource.State == "failed" && time.Until(resource.RetryAt) < span {
+			return true
+		}
+	}
+	return false
 }
