@@ -75,3 +75,18 @@ func TestThePeriodicCheckTakesThoseThatKeepOrderTogether(t *testing.T) {
 		}
 	})
 }
+
+// Docker puts back a rule that was purged, while other changes draw each grace out to its limit.
+func TestAFightIsSeenAlthoughEachGraceIsDrawnOut(t *testing.T) {
+	withGrace(t, []spec{firewallRule("purge")}, func(w *world) {
+		repairs := 0
+		for range 3600 {
+			w.drift("purge")
+			repairs += len(w.after(time.Second))
+		}
+		w.wantState("purge", sched.StateFighting)
+		if repairs > 35 {
+			t.Errorf("an hour had %d repairs", repairs)
+		}
+	})
+}

@@ -28,6 +28,12 @@ func (m *Machine) countRepair(n *Node) {
 	}
 	f := n.fight
 	if !f.isOn() {
+		// A grace that endless changes drew out is no peace, and a minute has no room for ten of those.
+		if grace, _ := m.config.Grace.of(n.step.Unit.Declaration); m.now.Sub(n.work.noticed) >= grace+graceOverrun-batchSlack {
+			for i := range f.recent {
+				f.recent[i] = f.recent[i].Add(graceOverrun)
+			}
+		}
 		for len(f.recent) > 0 && m.now.Sub(f.recent[0]) > fightWindow {
 			f.recent = f.recent[1:]
 		}
