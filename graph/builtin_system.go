@@ -3,7 +3,7 @@ package graph
 var execSchema = &Schema{
 	Name:     "exec",
 	Doc:      "A command, with guards that say when it is needed.",
-	Watches:  "The paths in `creates`.",
+	Watches:  "The paths in `creates`, and what a few [known guards](../watching-types.md) read.",
 	Namevars: []string{"command"},
 	Attributes: []Attribute{
 		{Name: "command", Doc: "The command line, or a list of a program and its arguments."},

@@ -123,7 +123,7 @@ func watchRepository(m managed) kit.Watches {
 	return watches
 }
 
-var reposdirSetting = regexp.MustCompile(`(?m)^reposdir\s*=(.*)$`)
+var reposdirSetting = regexp.MustCompile(`(?m)^reposdir\s*=(.*(?:\n[ \t].*)*)`)
 
 // watchYumRepository watches every file that a repository's section may be in.
 func watchYumRepository(m managed) kit.Watches {
