@@ -113,7 +113,9 @@ func (m *mount) lookAtTable() error {
 
 func (m *mount) findIn(t table) {
 	m.point = pointOf(m.name)
-	// Puppet follows no link. It would mount such a name again on every run, but never unmount it.
+	// Puppet knows a mount only by the table's own spelling. It would mount a name with a link or a doubled
+	// slash in it again on every run, but never unmount it.
+	m.isMounted = t.has(m.name)
 	if m.point != "" && m.ensure == mounted {
 		var isCertain bool
 		m.point, isCertain = t.resolve(m.point)
@@ -121,8 +123,8 @@ func (m *mount) findIn(t table) {
 		if m.mayBeLink && m.linkedPoint != "" {
 			m.point = m.linkedPoint
 		}
+		m.isMounted = t.has(m.point)
 	}
-	m.isMounted = t.has(m.point)
 	m.isAutomounted = t.isAutomounted(m.point)
 }
 
