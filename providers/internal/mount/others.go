@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -99,13 +98,22 @@ func devicePath(device string) string {
 	return filepath.Clean(device)
 }
 
-var (
-	// offlineTools work on a file system that is not mounted. A helper such as mount.ntfs also stays to serve
-	// one that is, so these count only while it is not.
-	offlineTools = regexp.MustCompile(`^(u?mount\.|mkfs|mke2fs$|xfs_repair$|resize2fs$|tune2fs$|btrfs$|ntfsfix$)|fsck`)
-	// allOption has mount or umount go through all of fstab.
-	allOption = regexp.MustCompile(`^(--all|-[fFlnrsvw]*a[fFlnrsvw]*)$`)
-)
+// isOfflineTool reports whether a program works on a file system that is not mounted. A helper such as
+// mount.ntfs also stays to serve one that is, so these count only while it is not.
+func isOfflineTool(name string) bool {
+	family, _, _ := strings.Cut(name, ".")
+	switch family {
+	case "mount", "umount", "mkfs", "mke2fs", "xfs_repair", "resize2fs", "tune2fs", "btrfs", "ntfsfix":
+		return true
+	}
+	return strings.Contains(name, "fsck")
+}
+
+// isAllOption reports whether an argument has mount or umount go through all of fstab, as -a and -av do.
+func isAllOption(argument string) bool {
+	letters, isOption := strings.CutPrefix(argument, "-")
+	return argument == "--all" || isOption && strings.Trim(letters, "fFlnrsvw") == "a"
+}
 
 // toolAtWork names a running mount, umount, fsck or the like that was given one of the paths.
 func toolAtWork(paths []string, isMounted bool) string {
@@ -115,7 +123,7 @@ func toolAtWork(paths []string, isMounted bool) string {
 		name, _ := os.ReadFile(process + "/comm")
 		tool := strings.TrimSuffix(string(name), "\n")
 		isMounter := tool == "mount" || tool == "umount"
-		if !isMounter && (isMounted || !offlineTools.MatchString(tool)) {
+		if !isMounter && (isMounted || !isOfflineTool(tool)) {
 			continue
 		}
 		line, _ := os.ReadFile(process + "/cmdline")
@@ -125,7 +133,7 @@ func toolAtWork(paths []string, isMounted bool) string {
 			if !filepath.IsAbs(path) {
 				path = filepath.Join(directory, path)
 			}
-			if argument != "" && slices.Contains(paths, path) || isMounter && allOption.MatchString(argument) {
+			if argument != "" && slices.Contains(paths, path) || isMounter && isAllOption(argument) {
 				return fmt.Sprintf("%s is at work on it, as process %s", tool, filepath.Base(process))
 			}
 		}
