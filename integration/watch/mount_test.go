@@ -171,16 +171,19 @@ func TestARepairWaitsForSomeoneElsesTools(t *testing.T) {
 		return
 	}
 	harness.Shell(t, "mkdir /srv/volume")
-	const untilGoOn = "until test -e /srv/go-on; do sleep 0.02; done; rm /srv/go-on"
+	const untilGoOn = "echo yes >/srv/begun; until test -e /srv/go-on; do sleep 0.02; done; rm /srv/go-on /srv/begun"
 	testenv.WriteFiles(t, "/srv/bin", map[string]string{"fsck.ext4": "#!/bin/sh\n" + untilGoOn})
 	interceptMount(t, `test -z "$SLOW" || { `+untilGoOn+`; }`)
 	daemon := enforceMounts(t, `mount { '/srv/data': ensure => mounted, device => '/srv/volume', fstype => 'none', options => 'bind' }`)
 	daemon.Wait()
 	for tool, script := range map[string]string{"fsck.ext4": "fsck.ext4 -f /srv/volume", "mount": "cd /srv; SLOW=1 mount data/"} {
-		work := exec.CommandContext(t.Context(), "sh", "-ec", "umount /srv/data; "+script)
+		work := exec.CommandContext(t.Context(), "sh", "-ec", script)
 		if err := work.Start(); err != nil {
 			t.Fatal(err)
 		}
+		// The tool starts first, since a busy machine could take longer than the grace to start it.
+		harness.WaitForContent(t, "/srv/begun", "yes\n")
+		harness.Must(t, "umount", "/srv/data")
 		daemon.WaitForLog(tool + " is at work on it")
 		wantMounts(t, "/srv/data", 0)
 		harness.WriteFile(t, "/srv/go-on", "")
@@ -210,8 +213,11 @@ func TestARepairLeavesSystemdToFinish(t *testing.T) {
 	daemon.Wait()
 	harness.WriteFile(t, "/etc/systemd/system/hold.service", holdUnit)
 	harness.WriteFile(t, "/etc/systemd/system/srv-data.mount", "[Mount]\nWhat=tmpfs\nWhere=/srv/data\nType=tmpfs\n")
+	// On a busy machine these commands take longer than the grace.
+	daemon.Must("pause", "Mount[/srv/data]")
 	harness.Shell(t, `systemctl daemon-reload; systemctl start --no-block hold
 		systemctl stop srv-data.mount; systemctl start --no-block srv-data.mount`)
+	daemon.Must("resume", "Mount[/srv/data]")
 	daemon.WaitForLog("systemd has a start job for srv-data.mount")
 	wantMounts(t, "/srv/data", 0)
 	harness.WriteFile(t, "/srv/go-on", "")
@@ -361,6 +367,58 @@ func TestPurgingMounts(t *testing.T) {
 	harness.Shell(t, "mount -t tmpfs tmpfs /srv/ghost")
 	waitForMounts(t, "/srv/ghost", 0)
 	wantMounts(t, "/srv/data", 1)
+}
+
+func TestAnotherSpellingUnmountsNothing(t *testing.T) {
+	if !inMountHost(t, "--no-systemd") {
+		return
+	}
+	own := strings.Fields(harness.Shell(t, `awk '{ print $5 }' /proc/self/mountinfo | sort -u`))
+	harness.Shell(t, `printf 'tmpfs /srv/%s tmpfs defaults 0 0\n' /data data >/etc/fstab; mount -t tmpfs tmpfs /srv/data`)
+	result := applyMounts(t, scratchMount+`
+		mount { ['`+strings.Join(own, "', '")+`']: }
+		mount { '/srv/./data': ensure => absent }
+		resources { 'mount': purge => true }`)
+	if result.Status != 2 {
+		t.Error(result)
+	}
+	wantMounts(t, "/srv/data", 1)
+	harness.WantContent(t, "/etc/fstab", "tmpfs\t/srv/data\ttmpfs\tdefaults\t0\t0\n")
+}
+
+func TestAnEntryThatDidNotTakeEffectStaysAFault(t *testing.T) {
+	if !inMountHost(t, "--no-systemd") {
+		return
+	}
+	harness.Shell(t, "echo 'tmpfs /srv/data tmpfs defaults 0 0' >/etc/fstab; mount /srv/data")
+	use := func() *os.File {
+		directory, err := os.Open("/srv/data")
+		if err != nil {
+			t.Fatal(err)
+		}
+		return directory
+	}
+	const code = `
+		mount { '/srv/data': ensure => mounted, options => 'noexec', remounts => false }
+		file { '/srv/data/conf': content => 'right' }`
+	inUse := use()
+	daemon := enforceMounts(t, code)
+	harness.WaitForContent(t, "/srv/data/conf", "right")
+	daemon.WaitUntilFault("Mount[/srv/data]", "its refresh failed")
+
+	_ = inUse.Close()
+	outlastMountGrace()
+	harness.WantMatch(t, daemon.Must("why", "Mount[/srv/data]"), "state: failed")
+	daemon.Must("retry")
+	daemon.WaitUntilHealthy()
+	harness.WantMatch(t, harness.Must(t, "findmnt", "-no", "VFS-OPTIONS", "/srv/data"), "noexec")
+
+	// A restart ends the fault, since it may be the reboot that mounted the new entry.
+	defer use().Close()
+	harness.Shell(t, "sed -i s/noexec/defaults/ /etc/fstab")
+	daemon.WaitUntilFault("Mount[/srv/data]", "its refresh failed")
+	daemon.Stop()
+	enforceMounts(t, code).Wait()
 }
 
 func TestAMountThatGoesToPuppetIsStillWatched(t *testing.T) {

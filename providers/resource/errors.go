@@ -13,6 +13,13 @@ type CommandError struct{ Err error }
 func (e *CommandError) Error() string { return e.Err.Error() }
 func (e *CommandError) Unwrap() error { return e.Err }
 
+// A RefreshError says that Apply made its changes, but that the refresh which puts them into effect failed.
+// No Check would notice, so the daemon keeps it as a fault. The resource is still fit for its dependents.
+type RefreshError struct{ Err error }
+
+func (e *RefreshError) Error() string { return e.Err.Error() }
+func (e *RefreshError) Unwrap() error { return e.Err }
+
 // A BusyError says that someone else is at work on the resource, as when its unit is restarting. It is
 // no failure: the engine asks again when the watcher wakes it, or after a short while.
 type BusyError struct{ Reason string }

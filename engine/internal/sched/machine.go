@@ -233,7 +233,7 @@ func (m *Machine) save(n *Node) {
 	record := n.saved
 	record.Applied = n.applied
 	if m.config.Live {
-		record.Owed, record.Ran, record.RefreshFailure = n.refresh.owed || n.refresh.intents > 0, n.ran, n.refresh.failure
+		record.Owed, record.Ran, record.RefreshFailure = n.refresh.owed || n.refresh.intents > 0, n.ran, n.refresh.lastingFailure()
 		record.Cut = n.cut.Cut
 	}
 	if record != n.saved && !n.removed {

@@ -138,7 +138,8 @@ func (n *Node) cannotProceed() bool {
 	if n.paused != "" {
 		return n.fresh && (len(n.drift) > 0 || n.late.missing)
 	}
-	return n.failed() || n.cut.fault != nil && !n.refresh.owed || n.refresh.failure != "" && !n.refresh.owed && !n.step.Noop || n.losingFight()
+	refreshFailed := n.refresh.lastingFailure() != "" && !n.refresh.owed && !n.step.Noop
+	return n.failed() || n.cut.fault != nil && !n.refresh.owed || refreshFailed || n.losingFight()
 }
 
 // losingFight reports whether n has drifted and its repair is backing off.

@@ -124,6 +124,10 @@ func (m *Machine) applied(n *Node, result resource.Result, interrupted bool) {
 	if slices.ContainsFunc(result.Changes, refreshes) {
 		m.payRefresh(n)
 	}
+	if _, isUnrefreshed := errors.AsType[*resource.RefreshError](result.Err); isUnrefreshed && m.config.Live {
+		m.failRefresh(n, result.Err)
+		n.refresh.isOwn, result.Err = !n.refresh.owed, nil
+	}
 	if wasOvertaken {
 		n.overtaken++
 		n.delay.wokenAt, n.upstreamChecked = m.now, false

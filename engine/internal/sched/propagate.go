@@ -24,6 +24,17 @@ type refreshState struct {
 	cause         Cause
 	// failure is the error of a refresh command that ran and failed, and is not repeated unasked.
 	failure string
+	// isOwn is set if that refresh followed the node's own change. Its failure then blocks nothing, as at
+	// Puppet's next run, and is not journalled, since a reboot cures it.
+	isOwn bool
+}
+
+// lastingFailure is the failure that blocks dependents and outlives the daemon, if there is one.
+func (r *refreshState) lastingFailure() string {
+	if r.isOwn {
+		return ""
+	}
+	return r.failure
 }
 
 func (r *refreshState) dueAt() time.Time {
@@ -152,6 +163,7 @@ func (m *Machine) oweQuietly(n *Node, cause Cause, ordered bool) {
 		return
 	}
 	n.refresh.owed, n.refresh.failure = true, ""
+	n.refresh.isOwn = n.refresh.isOwn && cause.Kind != UpstreamChanged
 	n.refresh.notices++
 }
 

@@ -17,13 +17,15 @@ func (m *mount) Apply(ctx context.Context, _ []resource.Change) ([]resource.Chan
 	if err := m.makeSureOfCheck(ctx); err != nil {
 		return nil, err
 	}
-	before := m.state()
+	before, wasMounted := m.state(), m.isMounted
 	made, err := m.converge(ctx)
 	if m.state() != before {
 		made = withState(made, before, m.state())
 	}
+	_, triedRefresh := errors.AsType[*resource.RefreshError](err)
+	isNewlyMounted := m.isMounted && !wasMounted
 	for i := range made {
-		made[i].Refreshes = err == nil
+		made[i].Refreshes = err == nil || triedRefresh || isNewlyMounted
 	}
 	return made, err
 }
@@ -96,6 +98,9 @@ func (m *mount) converge(ctx context.Context) ([]resource.Change, error) {
 		return made, nil
 	}
 	remounted, err := m.refresh(ctx)
+	if err != nil && m.isMounted {
+		err = &resource.RefreshError{Err: err}
+	}
 	return append(made, remounted...), err
 }
 
