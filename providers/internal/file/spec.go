@@ -85,6 +85,9 @@ func (c *Catalog) parse(path string, params graph.Params) (spec, error) {
 	s.sources, err = c.Sources.Resolve(r.Texts("source"))
 	r.fail(err)
 	s.readEnsure(r)
+	if s.checksum == "etag" && c.provider.settings.PuppetVersion < 8 {
+		r.fail(errors.New("checksum => etag is not in Puppet 7"))
+	}
 	s.readChecksum(r)
 	s.readRecursion(r)
 	s.readLabelling(r)

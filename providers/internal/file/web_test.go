@@ -98,6 +98,7 @@ func TestTheChecksumAttributeChoosesAHeader(t *testing.T) {
 		{"sha256", map[string]string{"ETag": `"` + right + `"`}, "", "old"},
 	} {
 		s := newScratch(t, "echo old >f")
+		s.settings.PuppetVersion = 8
 		server := webtest.Serve(t, func(w http.ResponseWriter, r *http.Request) {
 			for name, value := range c.header {
 				w.Header().Set(name, value)
@@ -105,6 +106,14 @@ func TestTheChecksumAttributeChoosesAHeader(t *testing.T) {
 			http.ServeContent(w, r, "", time.Now().AddDate(-1, 0, 0), strings.NewReader("new"))
 		})
 		s.wantSync(s.file("f", `{"source": "`+server+`", "checksum": "`+c.checksum+`"}`), c.failure, c.want)
+	}
+}
+
+func TestPuppet7HasNoETagChecksum(t *testing.T) {
+	s := newScratch(t, "")
+	err := s.prepare(s.declare("f", `{"source": "http://127.0.0.1/a", "checksum": "etag"}`)).Err
+	if err == nil || !strings.Contains(err.Error(), "Puppet 7") {
+		t.Errorf("got %v", err)
 	}
 }
 
