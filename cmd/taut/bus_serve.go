@@ -78,7 +78,7 @@ func serveBrokerHTTP(address string, broker *bus.Broker, log *zap.Logger) (stop 
 		return nil, fmt.Errorf("--http: %w", err)
 	}
 	log.Info("serving http://" + listener.Addr().String())
-	server := &http.Server{Handler: broker.Handler(), ReadHeaderTimeout: 10 * time.Second}
+	server := &http.Server{Handler: broker.Handler(), ReadHeaderTimeout: 10 * time.Second, ErrorLog: zap.NewStdLog(log)}
 	go func() { _ = server.Serve(listener) }() // it returns when it is closed
 	return func() { _ = server.Close() }, nil
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"log"
 	"os"
 	"os/signal"
 	"runtime"
@@ -17,6 +19,8 @@ import (
 func main() {
 	// The broker's library links the heap profiler, which would otherwise keep samples that nothing reads.
 	runtime.MemProfileRate = 0
+	// Go's HTTP client logs the content that a server sends unasked, which may be secret.
+	log.SetOutput(io.Discard)
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
 	err := newRootCommand().ExecuteContext(ctx)
 	stop()

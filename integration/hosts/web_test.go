@@ -18,7 +18,7 @@ import (
 // withoutWebVariables starts taut with none of the variables that outrank its settings and the system's store.
 func withoutWebVariables(args ...string) []string {
 	var unset []string
-	for _, name := range []string{"http_proxy", "HTTP_PROXY", "no_proxy", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR"} {
+	for _, name := range []string{"http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY", "no_proxy", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR"} {
 		unset = append(unset, "-u", name)
 	}
 	return append(append(unset, harness.Taut), args...)
@@ -103,8 +103,8 @@ func TestACollectedFragmentGainsNothingFromTheNodesCertificate(t *testing.T) {
 		append(fleet.Input("collector", "production"), "--bus", fleet.URL, "--config", fleet.Path("puppet.conf"))...)
 	fleet.WaitForPool("collector", "collector")
 	fleet.Node("exporter", "production", "@@"+fragment("a", public)+"@@"+fragment("b", private))
-	collector.WaitForFault("presents none for another node's export")
 	fleet.WaitForPool("collector", "public\ncollector")
+	collector.WaitForFault("presents none for another node's export")
 }
 
 func TestEachSystemsStoreIsReadAgain(t *testing.T) {
@@ -161,4 +161,18 @@ func TestADownloadCannotFillTheDisk(t *testing.T) {
 		harness.WantMatch(t, result.String(), c.want)
 		harness.WantMatch(t, harness.Shell(t, "cd /srv/small; ls -A; cat f"), `\Af\nold\s*\z`)
 	}
+}
+
+func TestContentInAReplyToHeadIsNotLogged(t *testing.T) {
+	t.Parallel()
+	authority := webtest.NewAuthority(t, "Puppet CA")
+	source := authority.Issue(webtest.Loopback()).Serve(nil, func(w http.ResponseWriter, _ *http.Request) {
+		conn, _, _ := http.NewResponseController(w).Hijack()
+		defer conn.Close()
+		_, _ = fmt.Fprint(conn, "HTTP/1.1 200 OK\r\nContent-Length: 7\r\n\r\nhunter2")
+	})
+	s := harness.NewScratch(t, `file { "${dir}/out": source => '`+source+`', show_diff => false }`)
+	daemon := runOnTheWeb(t, s, "[main]\nssldir = "+authority.SSLDir("node"))
+	harness.WaitForContent(t, s.Path("out"), "hunter2")
+	wantNoSecret(t, daemon, s.Path("out"))
 }

@@ -8,9 +8,16 @@ import (
 
 // An Address is an http or https URL. It prints without its password and query, which may be secret.
 type Address struct {
-	location *url.URL
-	// credentials is "user:password", or empty.
-	credentials string
+	location    *url.URL
+	credentials credentials
+}
+
+// credentials are two readings of those in an address, each "user:password" or empty.
+type credentials struct {
+	// sent starts as Puppet's reading: the text as it is written, escapes and all, and nothing without a colon.
+	sent string
+	// decoded is how other programs read it. It takes the place of one that the server refuses.
+	decoded string
 }
 
 // ParseAddress never quotes the text.
@@ -23,13 +30,16 @@ func ParseAddress(text string) (Address, error) {
 		return Address{}, errors.New("its query has a space; write that as %20")
 	}
 	address := Address{location: location}
-	// Puppet sends these as they are written, escapes and all, and only if there is a password.
-	if _, hasPassword := location.User.Password(); hasPassword {
+	password, hasPassword := location.User.Password()
+	if location.User != nil {
+		address.credentials.decoded = location.User.Username() + ":" + password
+	}
+	if hasPassword {
 		_, authority, _ := strings.Cut(text, "//")
 		if end := strings.IndexAny(authority, "/?#"); end >= 0 {
 			authority = authority[:end]
 		}
-		address.credentials = authority[:strings.LastIndex(authority, "@")]
+		address.credentials.sent = authority[:strings.LastIndex(authority, "@")]
 	}
 	location.User = nil
 	return address, nil

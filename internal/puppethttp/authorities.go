@@ -2,15 +2,13 @@ package puppethttp
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"crypto/x509"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
-	"sync"
+	"strings"
 )
 
 // A store is where one build of OpenSSL looks for authorities: a bundle, and a directory with a file for each.
@@ -26,9 +24,13 @@ var stores = []store{
 	{"/opt/puppetlabs/puppet/ssl/cert.pem", "/opt/puppetlabs/puppet/ssl/certs"}, // Puppet's and OpenVox's own packages
 }
 
-// hashedName is the only kind of name under which OpenSSL finds an authority in a directory. Other files
-// there, such as the machine's own certificate, are not trusted.
-var hashedName = regexp.MustCompile(`\A[0-9a-f]{8}\.\d+\z`)
+// isHashedName reports whether OpenSSL finds an authority under that name in a directory, as under 0123abcd.0.
+// Other files there, such as the machine's own certificate, are not trusted.
+func isHashedName(name string) bool {
+	hash, number, _ := strings.Cut(name, ".")
+	isHash := len(hash) == 8 && strings.Trim(hash, "0123456789abcdef") == ""
+	return isHash && number != "" && strings.Trim(number, "0123456789") == ""
+}
 
 // systemFiles lists the files that may hold the system's authorities. As in OpenSSL, SSL_CERT_FILE replaces
 // only the bundle, and SSL_CERT_DIR only the directory.
@@ -47,7 +49,7 @@ func systemFiles() []string {
 	for _, directory := range directories {
 		entries, _ := os.ReadDir(directory) // Most are not on any one system.
 		for _, entry := range entries {
-			if hashedName.MatchString(entry.Name()) {
+			if isHashedName(entry.Name()) {
 				files = append(files, filepath.Join(directory, entry.Name()))
 			}
 		}
@@ -55,26 +57,27 @@ func systemFiles() []string {
 	return files
 }
 
+// authoritySettings name the files of the site's own authorities.
+var authoritySettings = []string{"localcacert", "ssl_trust_store"}
+
 // webTrust is for any server on the web. As in Puppet, it heeds no revocation list.
-func (c *Client) webTrust(s settings) *trust {
-	var texts [][]byte
-	for _, path := range systemFiles() {
+func (s settings) webTrust(system []string) *trust {
+	t := &trust{authorities: x509.NewCertPool()}
+	for _, path := range system {
 		if text, err := readPEM(path); err == nil {
-			texts = append(texts, text)
+			t.authorities.AppendCertsFromPEM(text)
 		}
 	}
-	t := &trust{}
-	for _, name := range []string{"localcacert", "ssl_trust_store"} {
+	for _, name := range authoritySettings {
 		text, err := readAuthorities(s[name])
 		// Every node has a localcacert setting, but one that never had a Puppet server has no such file.
 		isAbsent := s[name] == "" || name == "localcacert" && errors.Is(err, fs.ErrNotExist)
 		if err == nil {
-			texts = append(texts, text)
+			t.authorities.AppendCertsFromPEM(text)
 		} else if !isAbsent {
 			t.unused = errors.Join(t.unused, fmt.Errorf("%s could not be used: %w", name, err))
 		}
 	}
-	t.authorities = c.authorities.poolOf(texts...)
 	return t
 }
 
@@ -93,23 +96,4 @@ func readPEM(path string) ([]byte, error) {
 	}
 	text, err := os.ReadFile(path)
 	return bytes.ReplaceAll(text, []byte("\uFEFF"), nil), err
-}
-
-// A poolCache spares parsing the same authorities again, which costs much more than reading them.
-type poolCache struct {
-	mu     sync.Mutex
-	digest [sha256.Size]byte
-	pool   *x509.CertPool
-}
-
-func (c *poolCache) poolOf(texts ...[]byte) *x509.CertPool {
-	all := bytes.Join(texts, []byte("\n"))
-	digest := sha256.Sum256(all)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if digest != c.digest {
-		c.digest, c.pool = digest, x509.NewCertPool()
-		c.pool.AppendCertsFromPEM(all)
-	}
-	return c.pool
 }

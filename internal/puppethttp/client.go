@@ -5,8 +5,9 @@
 // the site's, and follows redirects. ServiceTransport is for Puppet's own services, such as PuppetDB: it
 // trusts Puppet's authority alone, and heeds its revocation list.
 //
-// Nothing is kept that a new run of Puppet would find out anew. Each request has its own connection, and reads
-// the certificates, the settings and the environment as they are then. No error holds a password or a query.
+// Nothing is kept that a new run of Puppet would find out anew. Fetches that follow each other share the parsed
+// authorities and their TLS connections, but only while the settings and the files behind those are unchanged
+// (session.go). No error holds a password or a query.
 package puppethttp
 
 import (
@@ -31,13 +32,16 @@ type Options struct {
 	Log      *zap.Logger
 }
 
-// A Client is safe for use by several goroutines. It holds no connection between requests.
+// A Client is safe for use by several goroutines.
 type Client struct {
-	settings    atomic.Pointer[settings]
-	certname    func() (string, error)
-	release     func() string
-	log         *zap.Logger
-	authorities poolCache
+	settings atomic.Pointer[settings]
+	certname func() (string, error)
+	release  func() string
+	log      *zap.Logger
+
+	mu sync.Mutex
+	// session is nil while the client is idle.
+	session *session
 }
 
 // New reads no file.

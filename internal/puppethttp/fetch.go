@@ -59,10 +59,10 @@ var (
 type fetch struct {
 	Request
 	client   *Client
-	settings settings
+	settings *settings
 	// location and credentials are for the next request.
 	location    *url.URL
-	credentials string
+	credentials credentials
 
 	redirects, retries int
 	waited             time.Duration
@@ -76,7 +76,7 @@ func (c *Client) Fetch(ctx context.Context, request Request) (*Response, error) 
 	f := &fetch{
 		Request:     request,
 		client:      c,
-		settings:    *c.settings.Load(),
+		settings:    c.settings.Load(),
 		location:    request.Address.location,
 		credentials: request.Address.credentials,
 	}
@@ -92,6 +92,9 @@ func (c *Client) Fetch(ctx context.Context, request Request) (*Response, error) 
 		case asksToWait(reply):
 			_ = reply.Body.Close()
 			err = f.wait(ctx, reply)
+		case reply.StatusCode == http.StatusUnauthorized && f.credentials.sent != f.credentials.decoded:
+			_ = reply.Body.Close()
+			f.credentials.sent = f.credentials.decoded
 		default:
 			body, size := decode(reply)
 			return &Response{StatusCode: reply.StatusCode, Header: reply.Header, Body: body, Size: size, Withheld: f.withheld()}, nil
@@ -110,24 +113,38 @@ func (f *fetch) send(ctx context.Context) (*http.Response, error) {
 	} else {
 		header.Set("Accept-Encoding", acceptedEncodings)
 	}
-	if f.credentials != "" {
-		header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(f.credentials)))
-	}
-	var secure security
-	if f.location.Scheme == "https" {
-		secure = security{trust: f.client.webTrust(f.settings), identify: f.identify}
+	if f.credentials.sent != "" {
+		header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(f.credentials.sent)))
 	}
 	f.withheldCertificate.Store(false)
+	transport, err := f.transport()
+	if err != nil {
+		return nil, err
+	}
 	request := &http.Request{Method: f.Method, URL: f.location, Header: header}
-	return f.client.send(f.settings, request.WithContext(ctx), secure)
+	return f.client.send(*f.settings, transport, request.WithContext(ctx))
 }
 
-func (f *fetch) identify() (*tls.Certificate, error) {
-	if f.Anonymous {
-		f.withheldCertificate.Store(true)
-		return noCertificate()
+// transport shares a connection only where that saves a TLS handshake. An anonymous request has its own,
+// since the server knows a shared one by the node's certificate.
+func (f *fetch) transport() (*http.Transport, error) {
+	proxy, err := f.settings.webProxyFor(f.location)
+	if err != nil {
+		return nil, err
 	}
-	return f.client.identityIfAny(f.settings)
+	if f.location.Scheme == "http" {
+		return f.client.newTransport(f.settings, f.location, proxy, security{})
+	}
+	session := f.client.sessionFor(f.settings)
+	if f.Anonymous {
+		return f.client.newTransport(f.settings, f.location, proxy, security{trust: session.trust, identify: f.withholdCertificate})
+	}
+	return session.transport(f.location, proxy)
+}
+
+func (f *fetch) withholdCertificate() (*tls.Certificate, error) {
+	f.withheldCertificate.Store(true)
+	return noCertificate()
 }
 
 func (f *fetch) withheld() error {
@@ -170,13 +187,13 @@ func (f *fetch) redirect(location string) error {
 	}
 	next.User = nil
 	next.RawQuery = strings.ReplaceAll(next.RawQuery, " ", "%20")
-	isTrusted := strings.EqualFold(next.Hostname(), f.location.Hostname()) || f.settings["location_trusted"] == "true"
+	isTrusted := strings.EqualFold(next.Hostname(), f.location.Hostname()) || (*f.settings)["location_trusted"] == "true"
 	leavesTLS := f.location.Scheme == "https" && next.Scheme == "http"
-	if isTrusted && leavesTLS && f.credentials != "" {
+	if isTrusted && leavesTLS && f.credentials.sent != "" {
 		f.withheldPassword = true
 	}
 	if !isTrusted || leavesTLS {
-		f.credentials = ""
+		f.credentials = credentials{}
 	}
 	f.location = next
 	return nil

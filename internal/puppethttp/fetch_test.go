@@ -66,6 +66,38 @@ func TestCredentialsAreSentAsPuppetSendsThem(t *testing.T) {
 	}
 }
 
+func TestRefusedCredentialsAreSentAgainAsOtherProgramsReadThem(t *testing.T) {
+	for _, c := range []struct{ written, accepted, want, wantSent string }{
+		{"ann:p%40w", "ann:p%40w", "", "ann:p%40w"},
+		{"ann:p%40w", "ann:p@w", "", "ann:p%40w ann:p@w"},
+		{"token", "token:", "", ": token:"},
+		{"ann:p%40w", "", "!401", "ann:p%40w ann:p@w"},
+		{"ann:pw", "", "!401", "ann:pw"},
+	} {
+		sent := make(chan string, 10)
+		server := webtest.Serve(t, func(w http.ResponseWriter, r *http.Request) {
+			user, password, _ := r.BasicAuth()
+			sent <- user + ":" + password
+			if user+":"+password != c.accepted {
+				w.WriteHeader(http.StatusUnauthorized)
+			}
+		})
+		check(t, c.written, get(t, clientWith(nil), as(c.written, server)), c.want)
+		all := <-sent
+		for len(sent) > 0 {
+			all += " " + <-sent
+		}
+		check(t, c.written+", sent", all, c.wantSent)
+	}
+
+	other := webtest.OtherHost(webtest.Serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") == "" {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+	}))
+	check(t, "another host", get(t, clientWith(nil), as("ann:p%40w", via(webtest.Serve(t, relay), other))), "!401")
+}
+
 func TestRedirectsAreBounded(t *testing.T) {
 	statuses := []int{301, 302, 303, 307, 308}
 	server := webtest.Serve(t, func(w http.ResponseWriter, r *http.Request) {

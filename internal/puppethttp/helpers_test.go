@@ -9,9 +9,12 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	for _, name := range []string{"http_proxy", "HTTP_PROXY", "no_proxy", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR"} {
+	for _, name := range []string{"http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY", "no_proxy", "NO_PROXY"} {
 		_ = os.Unsetenv(name)
 	}
+	// The tests bring their own authorities, and need not parse the machine's.
+	_ = os.Setenv("SSL_CERT_FILE", os.DevNull)
+	_ = os.Setenv("SSL_CERT_DIR", os.DevNull)
 	os.Exit(m.Run())
 }
 

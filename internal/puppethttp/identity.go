@@ -11,6 +11,9 @@ import (
 	"slices"
 )
 
+// identitySettings name the files of the node's certificate and of its key.
+var identitySettings = [2]string{"hostcert", "hostprivkey"}
+
 // noCertificate is the answer of a client that has none.
 func noCertificate() (*tls.Certificate, error) { return &tls.Certificate{}, nil }
 
@@ -28,7 +31,7 @@ func (c *Client) identityIfAny(s settings) (*tls.Certificate, error) {
 func (c *Client) identity(s settings) (*tls.Certificate, error) {
 	var paths [2]string
 	var texts [2][]byte
-	for i, name := range []string{"hostcert", "hostprivkey"} {
+	for i, name := range identitySettings {
 		var err error
 		if paths[i], err = c.nodePath(s, name); err == nil {
 			texts[i], err = readPEM(paths[i])

@@ -8,26 +8,44 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
 
+// webProxyFor is proxyFor, except that where puppet.conf names no proxy, the variable for the target's scheme
+// is read as other programs read it. Puppet would go past such a proxy, on a node that may have no other way out.
+func (s settings) webProxyFor(target *url.URL) (*url.URL, error) {
+	if s.proxyHost() != "" || isLoopback(target) || s.isDirect(target) {
+		return s.proxyFor(target)
+	}
+	name := target.Scheme + "_proxy"
+	variable := cmp.Or(os.Getenv(name), os.Getenv(strings.ToUpper(name)))
+	if !strings.Contains(variable, "://") {
+		variable = "http://" + variable
+	}
+	if proxy, err := url.Parse(variable); err == nil && proxy.Hostname() != "" {
+		return s.completeProxy(name, proxy)
+	}
+	return s.proxyFor(target)
+}
+
+func isLoopback(target *url.URL) bool {
+	return target.Hostname() == "localhost" || net.ParseIP(target.Hostname()).IsLoopback()
+}
+
 // proxyFor returns nil for a direct connection. As in Puppet, http_proxy serves https too and outranks the
 // settings, and https_proxy is not read.
 func (s settings) proxyFor(target *url.URL) (*url.URL, error) {
-	exceptions, isSet := lookUpVariable("no_proxy")
-	if !isSet {
-		exceptions = s.optional("no_proxy")
-	}
-	if isExcepted(target, exceptions) {
+	if s.isDirect(target) {
 		return nil, nil
 	}
 	// A variable that names no host is passed over, as in Puppet.
 	variable, _ := lookUpVariable("http_proxy")
 	if proxy, err := url.Parse(variable); err == nil && proxy.Hostname() != "" {
-		return s.completeProxy(proxy)
+		return s.completeProxy("http_proxy", proxy)
 	}
-	host := strings.Trim(s.optional("http_proxy_host"), "[]")
+	host := s.proxyHost()
 	if host == "" {
 		return nil, nil
 	}
@@ -41,14 +59,16 @@ func (s settings) proxyFor(target *url.URL) (*url.URL, error) {
 	return &url.URL{Scheme: "http", Host: net.JoinHostPort(host, port), User: s.proxyUser(s.optional("http_proxy_user"))}, nil
 }
 
+func (s settings) proxyHost() string { return strings.Trim(s.optional("http_proxy_host"), "[]") }
+
 // completeProxy gives the environment's proxy the user and password that it lacks, unless the settings
 // mean those for another host.
-func (s settings) completeProxy(proxy *url.URL) (*url.URL, error) {
-	if proxy.Scheme != "http" {
-		return nil, errors.New("the variable http_proxy must start with http://; no other kind of proxy is supported")
+func (s settings) completeProxy(variable string, proxy *url.URL) (*url.URL, error) {
+	if !slices.Contains([]string{"http", "https", "socks5", "socks5h"}, proxy.Scheme) {
+		return nil, fmt.Errorf("the variable %s must start with http://, https:// or socks5://", variable)
 	}
 	_, hasPassword := proxy.User.Password()
-	configured := strings.Trim(s.optional("http_proxy_host"), "[]")
+	configured := s.proxyHost()
 	if !hasPassword && (configured == "" || strings.EqualFold(configured, proxy.Hostname())) {
 		proxy.User = s.proxyUser(cmp.Or(proxy.User.Username(), s.optional("http_proxy_user")))
 	}
@@ -73,10 +93,23 @@ func lookUpVariable(name string) (value string, isSet bool) {
 	return os.LookupEnv(strings.ToUpper(name))
 }
 
-// isExcepted reads a no_proxy list. An entry is the end of a host's name, with * for any text, and may have a port.
+// isDirect reports whether no_proxy, the variable or else the setting, lists the target.
+func (s settings) isDirect(target *url.URL) bool {
+	exceptions, isSet := lookUpVariable("no_proxy")
+	if !isSet {
+		exceptions = s.optional("no_proxy")
+	}
+	return isExcepted(target, exceptions)
+}
+
+// isExcepted reads a no_proxy list. An entry is a range of addresses, or the end of a host's name, which
+// may have * for any text, and a port.
 func isExcepted(target *url.URL, exceptions string) bool {
 	for entry := range strings.SplitSeq(exceptions, ",") {
 		suffix := strings.TrimSpace(entry)
+		if _, network, err := net.ParseCIDR(suffix); err == nil && network.Contains(net.ParseIP(target.Hostname())) {
+			return true
+		}
 		if host, port, err := net.SplitHostPort(suffix); err == nil {
 			if port != "" && port != portOf(target) {
 				continue

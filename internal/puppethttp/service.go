@@ -13,12 +13,20 @@ import (
 // A serviceTransport sends requests to one of Puppet's own services.
 type serviceTransport struct {
 	client   *Client
-	settings settings
+	settings *settings
 	security security
 }
 
 func (t *serviceTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	return t.client.send(t.settings, request, t.security)
+	proxy, err := t.settings.proxyFor(request.URL)
+	if err != nil {
+		return nil, err
+	}
+	transport, err := t.client.newTransport(t.settings, request.URL, proxy, t.security)
+	if err != nil {
+		return nil, err
+	}
+	return t.client.send(*t.settings, transport, request)
 }
 
 // ServiceTransport trusts Puppet's authority alone, and identifies the node by its agent's certificate if
@@ -45,7 +53,7 @@ func (c *Client) ServiceTransport(sendsCertificate bool) (http.RoundTripper, err
 		}
 		secure.trust.revocation = &revocation{lists: lists, leafOnly: depth == "leaf"}
 	}
-	return &serviceTransport{client: c, settings: s, security: secure}, nil
+	return &serviceTransport{client: c, settings: &s, security: secure}, nil
 }
 
 // A revocation holds lists from the node's own ssldir, which are trusted as far as the authority beside them.

@@ -30,7 +30,7 @@ func askService(t *testing.T, client *Client, address string) string {
 	return string(content)
 }
 
-func TestAuthoritiesAreReadForEachRequest(t *testing.T) {
+func TestEachRequestSeesTheAuthoritiesAsTheyAreThen(t *testing.T) {
 	authority, dir := webtest.NewAuthority(t, "CA"), t.TempDir()
 	server := authority.Issue(webtest.Loopback()).Serve(nil, webtest.Text("text"))
 	t.Setenv("SSL_CERT_FILE", dir+"/bundle")

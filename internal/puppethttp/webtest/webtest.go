@@ -159,7 +159,7 @@ type Proxy struct {
 // NewProxy demands the credentials, as user:password, unless they are empty.
 func NewProxy(tb testing.TB, credentials string) *Proxy {
 	p := &Proxy{credentials: credentials}
-	p.Host, p.Port, _ = net.SplitHostPort(strings.TrimPrefix(Serve(tb, p.serve), "http://"))
+	p.Host, p.Port, _ = net.SplitHostPort(strings.TrimPrefix(Serve(tb, p.ServeHTTP), "http://"))
 	return p
 }
 
@@ -170,7 +170,7 @@ func (p *Proxy) Methods() string {
 	return strings.Join(p.methods, " ")
 }
 
-func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
+func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	given := http.Request{Header: http.Header{"Authorization": r.Header["Proxy-Authorization"]}}
 	if user, password, _ := given.BasicAuth(); p.credentials != "" && user+":"+password != p.credentials {
 		w.WriteHeader(http.StatusProxyAuthRequired)

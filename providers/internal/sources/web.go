@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -125,10 +124,7 @@ func offerIn(response *puppethttp.Response) *Offer {
 	return offer
 }
 
-var (
-	hexadecimal       = regexp.MustCompile(`\A[0-9a-f]+\z`)
-	algorithmByLength = map[int]string{32: "md5", 40: "sha1", 64: "sha256"}
-)
+var algorithmByLength = map[int]string{32: "md5", 40: "sha1", 64: "sha256"}
 
 // Checksum picks the sum to compare by, given a file's checksum attribute: the one that it names if the server
 // gave that, and else the strongest. It returns no sum if the time is to decide.
@@ -138,7 +134,7 @@ func (o *Offer) Checksum(preferred string) (algorithm, sum string) {
 		return "", ""
 	case "etag":
 		tag := strings.ToLower(strings.Trim(o.ETag, `" `))
-		if algorithm := algorithmByLength[len(tag)]; algorithm != "" && hexadecimal.MatchString(tag) {
+		if algorithm := algorithmByLength[len(tag)]; algorithm != "" && strings.Trim(tag, "0123456789abcdef") == "" {
 			return algorithm, tag
 		}
 	}
