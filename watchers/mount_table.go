@@ -17,8 +17,8 @@ type Mount struct {
 	ID string
 	// Point is absolute and clean, and has no symbolic links in it.
 	Point string
-	// Type is the kind of file system, such as ext4 or autofs, and Source the device or server.
-	Type, Source string
+	// Type is the kind of file system, such as ext4 or autofs.
+	Type string
 }
 
 // ReadMounts gives the mount table as it is now, in the kernel's order. Subscribers hear of any change from
@@ -51,10 +51,9 @@ func parseMount(line string) (Mount, bool) {
 		return Mount{}, false
 	}
 	return Mount{
-		ID:     place[0],
-		Point:  unescapeMountField(place[4]),
-		Type:   unescapeMountField(fileSystem[0]),
-		Source: unescapeMountField(fileSystem[1]),
+		ID:    place[0],
+		Point: unescapeMountField(place[4]),
+		Type:  unescapeMountField(fileSystem[0]),
 	}, true
 }
 

@@ -17,9 +17,9 @@ import (
 
 func TestParseMount(t *testing.T) {
 	for line, want := range map[string]Mount{
-		`36 35 98:0 / /srv rw shared:1 master:2 - ext4 /dev/sda1 rw`:    {"36", "/srv", "ext4", "/dev/sda1"},
-		`7 1 0:5 /x /a\040-\040b\134 rw - fuse.sshfs me@far:/a\040b rw`: {"7", `/a - b\`, "fuse.sshfs", "me@far:/a b"},
-		`8 1 0:6 / /unnamed rw - tmpfs  rw`:                             {"8", "/unnamed", "tmpfs", ""},
+		`36 35 98:0 / /srv rw shared:1 master:2 - ext4 /dev/sda1 rw`:    {"36", "/srv", "ext4"},
+		`7 1 0:5 /x /a\040-\040b\134 rw - fuse.sshfs me@far:/a\040b rw`: {"7", `/a - b\`, "fuse.sshfs"},
+		`8 1 0:6 / /unnamed rw - tmpfs  rw`:                             {"8", "/unnamed", "tmpfs"},
 	} {
 		if got, ok := parseMount(line); !ok || got != want {
 			t.Errorf("%s: got %+v, want %+v", line, got, want)
