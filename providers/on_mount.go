@@ -2,6 +2,7 @@ package providers
 
 import (
 	"path/filepath"
+	"slices"
 
 	"github.com/tautcm/taut/providers/internal/mount"
 	"github.com/tautcm/taut/providers/resource"
@@ -13,7 +14,7 @@ type pointSet map[string]bool
 func mountPoints(site *Site) pointSet {
 	points := pointSet{}
 	for _, declaration := range site.OfType("Mount") {
-		if declaration.Params.Text("ensure") == "mounted" {
+		if slices.Contains(declaration.Params.Texts("ensure"), "mounted") {
 			points[mount.Point(declaration)] = true
 		}
 	}

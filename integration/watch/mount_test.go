@@ -132,7 +132,7 @@ func TestNothingIsRepairedInTheBareDirectory(t *testing.T) {
 	}
 	harness.Shell(t, "mkdir /srv/volume; chmod 755 /srv/data; echo bare >/srv/data/conf")
 	daemon := enforceMounts(t, `
-		mount { '/srv/data': ensure => mounted, device => '/srv/volume', fstype => 'none', options => 'bind' }
+		mount { '/srv/data': ensure => ['mounted'], device => '/srv/volume', fstype => 'none', options => 'bind' }
 		-> file { '/srv/data': ensure => directory, mode => '0777' }
 		file { ['/srv/data/conf', '/srv/data/new', '/srv/elsewhere']: content => 'right', require => Mount['/srv/data'] }`)
 	daemon.Wait()
