@@ -32,7 +32,6 @@ func (in *inbox) isEmpty() bool {
 
 // take swaps the pending messages for an empty slice to reuse.
 func (in *inbox) take(spare []func()) []func() {
-	clear(spare)
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	taken := in.pending
@@ -56,6 +55,7 @@ func (e *Engine) schedule() {
 		messages = e.inbox.take(messages)
 		e.step(messages...)
 		e.turn.Unlock()
+		clear(messages) // One may hold a whole Snapshot, and the next may be long in coming.
 	}
 }
 

@@ -41,7 +41,7 @@ func certname(options lang.Options) (string, error) {
 }
 
 func (c *code) Current(gatherFacts bool) Draft {
-	d := &codeDraft{code: c, files: c.compiler.NewFiles(), gatherFacts: gatherFacts}
+	d := &codeDraft{code: c, files: c.compiler.NewFiles(), gatherFacts: gatherFacts, factReads: &lang.FactReads{}}
 	d.found.Store(&place{stamp: stampOf("")})
 	return d
 }
@@ -50,8 +50,9 @@ type codeDraft struct {
 	code        *code
 	files       *lang.Files
 	gatherFacts bool
-	factReads   lang.FactReads
-	found       atomic.Pointer[place]
+	// factReads outlive the draft, and would keep all that it read in memory if they lay within it.
+	factReads *lang.FactReads
+	found     atomic.Pointer[place]
 }
 
 // A place is where a compile found its code, and what the tool that put it there says of it.
@@ -61,7 +62,7 @@ type place struct {
 }
 
 func (d *codeDraft) Compile(ctx context.Context, cluster graph.Cluster) (*Compiled, error) {
-	request := lang.Request{Cluster: cluster, Files: d.files, GatherFacts: d.gatherFacts, FactReads: &d.factReads}
+	request := lang.Request{Cluster: cluster, Files: d.files, GatherFacts: d.gatherFacts, FactReads: d.factReads}
 	result, err := d.code.compiler.Compile(ctx, request)
 	d.gatherFacts = false
 	found := place{layout: result.Layout, stamp: d.found.Load().stamp}
@@ -103,7 +104,7 @@ func (d *codeDraft) Inputs() Inputs {
 	return &codeInputs{record: d.files.Record(), place: *d.found.Load()}
 }
 
-func (d *codeDraft) FactReads() *lang.FactReads { return &d.factReads }
+func (d *codeDraft) FactReads() *lang.FactReads { return d.factReads }
 
 func (d *codeDraft) Revision(c *Compiled, files pinned.Manifest, newest *revision.Revision, serial int) *revision.Revision {
 	found := d.found.Load()

@@ -12,7 +12,7 @@ import (
 )
 
 func (c *code) Kept(r *revision.Revision, gatherFacts bool) Draft {
-	return &keptDraft{compiler: c.compiler, kept: r, gatherFacts: gatherFacts}
+	return &keptDraft{compiler: c.compiler, kept: r, gatherFacts: gatherFacts, factReads: &lang.FactReads{}}
 }
 
 // A keptDraft's inputs are only the machine's own files, such as its facts.
@@ -20,7 +20,8 @@ type keptDraft struct {
 	compiler    *lang.Compiler
 	kept        *revision.Revision
 	gatherFacts bool
-	factReads   lang.FactReads
+	// factReads outlive the draft, and would keep all that it read in memory if they lay within it.
+	factReads *lang.FactReads
 	// files is nil until the first Compile has read the revision's code.
 	files atomic.Pointer[lang.Files]
 }
@@ -29,7 +30,7 @@ func (d *keptDraft) Compile(ctx context.Context, cluster graph.Cluster) (*Compil
 	if err := d.open(); err != nil {
 		return &Compiled{Stale: neverStale}, err
 	}
-	request := lang.Request{Cluster: cluster, Files: d.files.Load(), GatherFacts: d.gatherFacts, FactReads: &d.factReads}
+	request := lang.Request{Cluster: cluster, Files: d.files.Load(), GatherFacts: d.gatherFacts, FactReads: d.factReads}
 	result, err := d.compiler.Compile(ctx, request)
 	d.gatherFacts = false
 	if err == nil {
@@ -61,7 +62,7 @@ func (d *keptDraft) Inputs() Inputs {
 	return &codeInputs{record: files.Record(), place: place{stamp: stampOf("")}}
 }
 
-func (d *keptDraft) FactReads() *lang.FactReads { return &d.factReads }
+func (d *keptDraft) FactReads() *lang.FactReads { return d.factReads }
 
 func (d *keptDraft) Revision(c *Compiled, _ pinned.Manifest, _ *revision.Revision, _ int) *revision.Revision {
 	r := *d.kept
