@@ -29,6 +29,9 @@ func HostCertname(ctx context.Context, vardir string) (name string, doubt error)
 	return facts.MachineCertname(ctx, resolvedFile(vardir))
 }
 
+// CertnameFromFiles is HostCertname without the resolver, which is how earlier releases named a node.
+func CertnameFromFiles() string { return facts.CertnameFromFiles() }
+
 // HostNameFiles are the files that HostCertname and the fqdn fact depend on.
 func HostNameFiles() []string { return slices.Clone(facts.NameFiles) }
 

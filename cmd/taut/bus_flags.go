@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -40,9 +41,17 @@ func (a *app) identity(cmd *cobra.Command, addresses []string) (certname, ssldir
 	}
 	if certname = a.setting("certname", &err); certname == "" && err == nil {
 		factsFile, _ := cmd.Flags().GetString("facts") // empty for a command that has no such flag
-		certname, err = lang.DefaultCertname(factsFile)
+		certname, err = a.defaultCertname(cmd.Context(), factsFile)
 	}
 	return certname, ssldir, err
+}
+
+// defaultCertname is the name that the daemon would go by, which need not be the one that the host has now.
+func (a *app) defaultCertname(ctx context.Context, factsFile string) (string, error) {
+	if factsFile != "" {
+		return lang.DefaultCertname(factsFile)
+	}
+	return daemon.Certname(ctx, a.vardir)
 }
 
 // clusterFlags are the flags with which run, apply and compile use the bus.

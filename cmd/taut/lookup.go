@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tautcm/taut/engine/daemon"
 	"github.com/tautcm/taut/lang"
 )
 
@@ -51,6 +52,11 @@ It prints the value of the first key that has one, and exits 1 if none has.`,
 		options.Manifest, options.Certname = manifest, cmp.Or(node, options.Certname)
 		if node != "" {
 			options.Settings["node_name_value"], options.Settings["node_name_fact"] = node, ""
+		}
+		if options.Certname == "" && options.FactsFile == "" {
+			if options.Certname, err = daemon.Certname(cmd.Context(), a.vardir); err != nil {
+				return err
+			}
 		}
 		compiler := lang.NewCompiler(options)
 		defer compiler.Close()

@@ -9,6 +9,15 @@ import (
 	"github.com/tautcm/taut/lang"
 )
 
+// Certname is the name that a node with this vardir goes by if it is given none.
+func Certname(ctx context.Context, vardir string) (string, error) {
+	name, err := certname.WorkOut(ctx, vardir, certname.ThisHost(vardir))
+	if err != nil {
+		return "", err
+	}
+	return name.String(), nil
+}
+
 // nameNode gives the code, the bus and the broker one certname for the life of the process. It writes no name down.
 func nameNode(ctx context.Context, config *Config) (*certname.Name, error) {
 	switch code := config.Input.Code; {
@@ -17,19 +26,15 @@ func nameNode(ctx context.Context, config *Config) (*certname.Name, error) {
 	case code.Certname != "":
 		return certname.Given(config.Vardir, code.Certname), nil
 	}
-	vardir := config.Vardir
-	name, err := certname.WorkOut(ctx, vardir, certname.Host{
-		Identity: certname.MachineIdentity(vardir),
-		Certname: func(ctx context.Context) string {
-			name, _ := lang.HostCertname(ctx, vardir)
-			return name
-		},
-	})
+	name, err := certname.WorkOut(ctx, config.Vardir, certname.ThisHost(config.Vardir))
 	if err != nil {
 		return nil, err
 	}
-	if _, doubt := lang.HostCertname(ctx, vardir); doubt != nil {
+	switch current, doubt := lang.HostCertname(ctx, config.Vardir); {
+	case doubt != nil:
 		config.Log.Warn("the resolver cannot say whether this host has a longer name than "+name.String(), zap.Error(doubt))
+	case current != name.String() && name.Fault() == nil:
+		config.Log.Warn("this node keeps the certname " + name.String() + " from an earlier release; Puppet would name it " + current)
 	}
 	config.Input.Code.Certname = name.String()
 	if config.Cluster.Bus != nil {

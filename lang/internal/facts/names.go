@@ -23,6 +23,13 @@ func MachineCertname(ctx context.Context, answerFile string) (name string, doubt
 	return certnameOf(names.hostname, names.domain), names.doubt
 }
 
+// CertnameFromFiles is what MachineCertname would be if the resolver knew only /etc/hosts.
+func CertnameFromFiles() string {
+	m := machine{root: "/"}
+	names := m.hostNames(nodename(), m.inHostsFile)
+	return certnameOf(names.hostname, names.domain)
+}
+
 // certnameOf is not always the fqdn, which may be a name of the resolver's that has nothing to do with the host's.
 func certnameOf(hostname, domain string) string {
 	return strings.ToLower(strings.TrimSuffix(hostname+"."+domain, "."))

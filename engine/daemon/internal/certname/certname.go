@@ -20,6 +20,7 @@ import (
 
 	"github.com/tautcm/taut/engine/revision"
 	"github.com/tautcm/taut/internal/statefile"
+	"github.com/tautcm/taut/lang"
 )
 
 const formatVersion = 1
@@ -33,6 +34,8 @@ type record struct {
 	Certname string `json:"certname"`
 	// IsGiven marks a name that an operator chose, which binds no later run.
 	IsGiven bool `json:"given,omitempty"`
+	// IsFromFiles marks a name that an earlier release worked out without the resolver, as it still would.
+	IsFromFiles bool `json:"from_files,omitempty"`
 	// Machine tells a clone from the original.
 	Machine string `json:"machine,omitempty"`
 }
@@ -41,13 +44,27 @@ type record struct {
 type Host struct {
 	// Certname gives the one that its name implies now.
 	Certname func(context.Context) string
+	// CertnameFromFiles is the same without the resolver.
+	CertnameFromFiles func() string
 	// Identity differs between a machine and its clones.
 	Identity string
 }
 
-// MachineIdentity is a digest of what cloning changes: the id that systemd gave the machine, the one that its
+// ThisHost is the machine that the process runs on.
+func ThisHost(vardir string) Host {
+	return Host{
+		Certname: func(ctx context.Context) string {
+			name, _ := lang.HostCertname(ctx, vardir)
+			return name
+		},
+		CertnameFromFiles: lang.CertnameFromFiles,
+		Identity:          machineIdentity(vardir),
+	}
+}
+
+// machineIdentity is a digest of what cloning changes: the id that systemd gave the machine, the one that its
 // firmware has, and where the vardir is.
-func MachineIdentity(vardir string) string {
+func machineIdentity(vardir string) string {
 	sum := sha256.New()
 	for _, path := range []string{"/etc/machine-id", "/sys/class/dmi/id/product_uuid"} {
 		id, _ := os.ReadFile(path) // a container may have neither
@@ -66,6 +83,8 @@ type Name struct {
 	inUse string
 	// kept is what the host's name must give. It is empty if the name was given, or if the file is damaged.
 	kept string
+	// isFromFiles lets the resolver give another name than kept, since it did so before the upgrade too.
+	isFromFiles bool
 	// unwritten is nil if the file is as it should be.
 	unwritten *record
 	fault     atomic.Pointer[error]
@@ -103,8 +122,8 @@ func WorkOut(ctx context.Context, vardir string, host Host) (*Name, error) {
 	switch {
 	case err != nil:
 		n.recover(vardir, err)
-	case !found.IsGiven:
-		n.kept = found.Certname
+	case !found.IsGiven && !isPlaceholder(found.Certname):
+		n.kept, n.isFromFiles = found.Certname, found.IsFromFiles
 		if found.Machine == host.Identity {
 			n.inUse = n.kept
 		}
@@ -113,7 +132,7 @@ func WorkOut(ctx context.Context, vardir string, host Host) (*Name, error) {
 		return n, nil
 	}
 	// A clone leaves the file as it is, and so stays a clone.
-	wanted := record{Version: formatVersion, Certname: n.kept, Machine: host.Identity}
+	wanted := record{Version: formatVersion, Certname: n.kept, IsFromFiles: n.isFromFiles, Machine: host.Identity}
 	if n.inUse != n.kept {
 		wanted.Machine = found.Machine
 	}
@@ -128,8 +147,10 @@ func WorkOut(ctx context.Context, vardir string, host Host) (*Name, error) {
 func (n *Name) recover(vardir string, cause error) {
 	last := revision.LastCertname(vardir)
 	switch {
+	case isPlaceholder(last):
 	case last != "":
 		n.kept = last
+		n.isFromFiles = errors.Is(cause, fs.ErrNotExist) && last == n.host.CertnameFromFiles()
 		// Nothing says which machine they were made on, so only another domain is taken for the same one.
 		if hostPart(last) == hostPart(n.inUse) {
 			n.inUse = last
@@ -141,6 +162,10 @@ func (n *Name) recover(vardir string, cause error) {
 		n.fault.Store(&fault)
 	}
 }
+
+// isPlaceholder is true of the name that a machine has until it is given one, as in an image or early in its
+// first boot. To keep it would give every such machine the same certname.
+func isPlaceholder(certname string) bool { return hostPart(certname) == "localhost" }
 
 func hostPart(certname string) string {
 	host, _, _ := strings.Cut(certname, ".")
@@ -178,9 +203,12 @@ func (n *Name) Keep() error {
 	return nil
 }
 
+// FollowsHost reports whether a change in the host's name matters.
+func (n *Name) FollowsHost() bool { return n.kept != "" }
+
 // Check looks at the host's name again, and reports whether the Fault has changed.
 func (n *Name) Check(ctx context.Context) bool {
-	if n.kept == "" {
+	if !n.FollowsHost() {
 		return false
 	}
 	current := n.host.Certname(ctx)
@@ -193,7 +221,7 @@ func (n *Name) Check(ctx context.Context) bool {
 }
 
 func (n *Name) compare(current string) {
-	if current == n.kept {
+	if current == n.kept || n.isFromFiles && n.host.CertnameFromFiles() == n.kept {
 		current = n.inUse // a clone cannot take up the kept name while it runs
 	}
 	if current == n.kept {

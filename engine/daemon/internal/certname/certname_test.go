@@ -1,6 +1,7 @@
 package certname
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -16,12 +17,20 @@ import (
 type machine struct {
 	t                          *testing.T
 	vardir, hostname, identity string
+	// fromFiles is the name without the resolver, if that is another.
+	fromFiles string
 }
 
-func newMachine(t *testing.T) *machine { return &machine{t, t.TempDir(), "db1.a", "original"} }
+func newMachine(t *testing.T) *machine {
+	return &machine{t: t, vardir: t.TempDir(), hostname: "db1.a", identity: "original"}
+}
 
 func (m *machine) workOut() (*Name, error) {
-	return WorkOut(m.t.Context(), m.vardir, Host{Identity: m.identity, Certname: func(context.Context) string { return m.hostname }})
+	return WorkOut(m.t.Context(), m.vardir, Host{
+		Identity:          m.identity,
+		Certname:          func(context.Context) string { return m.hostname },
+		CertnameFromFiles: func() string { return cmp.Or(m.fromFiles, m.hostname) },
+	})
 }
 
 // start wants the name, and a fault with the words if there are any.
@@ -112,6 +121,30 @@ func TestRevisionsStandInForTheFile(t *testing.T) {
 			m.start(want[0], want[1:]...)
 		}
 	}
+}
+
+func TestAnUpgradeRenamesNoUnchangedMachine(t *testing.T) {
+	m := newMachine(t)
+	testenv.WriteFiles(t, m.vardir, map[string]string{
+		"last-good-catalog": `{"version":1,"input":"manifest /site.pp"}` + "\n" + `{"name":"db1","resources":[]}`,
+	})
+	m.hostname, m.fromFiles = "db1", "db1" // the resolver is down
+	m.start("db1")
+	m.hostname = "db1.dns"
+	name := m.start("db1")
+	m.hostname, m.fromFiles = "web7.dns", "web7"
+	name.Check(t.Context())
+	wantFault(t, name, "web7.dns")
+}
+
+func TestAMachineWithNoNameYetIsNotKeptAsLocalhost(t *testing.T) {
+	m := newMachine(t)
+	m.hostname = "localhost.localdomain"
+	m.start("localhost.localdomain")
+	m.hostname = "web7.a"
+	m.start("web7.a")
+	m.hostname = "localhost"
+	m.start("web7.a", "localhost")
 }
 
 func TestADamagedFileIsAFaultUntilSettled(t *testing.T) {
