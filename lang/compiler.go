@@ -68,8 +68,8 @@ type Compiler struct {
 
 	// outdated is set when facts are to be gathered, even if the compile that asked never has its turn.
 	outdated atomic.Bool
-	// renewalDue is the same for RenewFacts.
-	renewalDue atomic.Bool
+	// renewalDue is the same for RenewFacts, and checkDue for RenewFactsIfOutdated.
+	renewalDue, checkDue atomic.Bool
 	// advice holds the warnings that are given only once.
 	advice sync.Map
 
@@ -175,13 +175,16 @@ func (c *Compiler) Compile(ctx context.Context, request Request) (*Result, error
 	defer c.mu.Unlock()
 	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, errOutOfTime)
 	defer cancel()
-	c.forgetOutdated()
+	c.forgetOutdated(ctx)
 	files.Begin(ctx)
 	result := &Result{}
 	reads := cmp.Or(request.FactReads, &FactReads{})
+	// A compile that is repeated for another node's export must be quick, so Ruby stays as the first one left it.
+	c.ruby.TrustsHost = reads.hasCompiled && reads.baseline == c.gatherer.Baseline()
 	err := c.compile(ctx, files, &reads.record, request.Cluster, result)
+	c.ruby.TrustsHost = false
 	reads.record.Add(c.ruby.AskedOfFacter())
-	reads.baseline = c.gatherer.Baseline()
+	reads.finish(c.gatherer.Baseline())
 	result.Inputs = files.Record()
 	if lack := files.Lack(); lack != nil {
 		result.Catalog, err = nil, lack
@@ -192,17 +195,18 @@ func (c *Compiler) Compile(ctx context.Context, request Request) (*Result, error
 	return result, err
 }
 
-func (c *Compiler) forgetOutdated() {
-	if c.renewalDue.Swap(false) {
+func (c *Compiler) forgetOutdated(ctx context.Context) {
+	baseline := c.gatherer.Baseline()
+	isRenewalDue, isCheckDue := c.renewalDue.Swap(false), c.checkDue.Swap(false)
+	if isRenewalDue || isCheckDue && baseline != nil && baseline.IsOutdated(ctx) {
 		c.gatherer.Renew()
 	}
 	if !c.outdated.Swap(false) {
 		return
 	}
-	hasGathered := c.gatherer.Baseline() != nil
 	c.gatherer.Forget()
 	c.answers = puppetdb.Answers{}
-	if !hasGathered {
+	if baseline == nil {
 		return
 	}
 	// A catalog may well upgrade Puppet or Facter.

@@ -33,8 +33,8 @@ func factsReadBy(t *testing.T, code, word string) string {
 	for _, path := range reads.record.Paths() {
 		names = append(names, "$facts"+strings.Join(append([]string{""}, path...), "."))
 	}
-	if reads.AnyLive() != (word != "memory") {
-		t.Errorf("%s: of %v, live ones: %v", code, names, reads.AnyLive())
+	if (reads.Subjects() != 0) != (word != "memory") {
+		t.Errorf("%s: of %v, live ones: %v", code, names, reads.Subjects())
 	}
 	return strings.Join(slices.DeleteFunc(names, func(name string) bool { return !strings.Contains(name, word) }), " ")
 }

@@ -120,7 +120,7 @@ func (d *codeDraft) Revision(c *Compiled, files pinned.Manifest, newest *revisio
 		r.Code = snapshot
 	}
 	r.Layout, r.Landmark = found.layout, found.stamp.landmark()
-	r.ReadsLiveFacts = d.factReads.AnyLive()
+	r.ReadsLiveFacts = d.factReads.Subjects() != 0
 	return c.into(r)
 }
 

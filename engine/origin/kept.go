@@ -66,6 +66,6 @@ func (d *keptDraft) FactReads() *lang.FactReads { return d.factReads }
 
 func (d *keptDraft) Revision(c *Compiled, _ pinned.Manifest, _ *revision.Revision, _ int) *revision.Revision {
 	r := *d.kept
-	r.ReadsLiveFacts = d.factReads.AnyLive()
+	r.ReadsLiveFacts = d.factReads.Subjects() != 0
 	return c.into(r)
 }

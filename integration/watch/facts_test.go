@@ -140,6 +140,32 @@ func TestFactsAreLive(t *testing.T) {
 	harness.WantMatch(t, measuring.Log(), `facts have changed: networking\.interfaces\.a0\.ip\n`)
 }
 
+func TestAFactIsWatchedOnlyOnceCodeReadsIt(t *testing.T) {
+	t.Parallel()
+	if !testenv.InHost(t, "--no-systemd") {
+		return
+	}
+	harness.Shell(t, "ip link add a0 type veth peer name a1; ip address add 10.1.0.1/24 dev a0")
+	// The columns are sk, Eth, Pid and Groups. Only a watcher of addresses joins these groups.
+	watchesAddresses := func() bool { return strings.Contains(harness.ContentOf("/proc/net/netlink"), " 00000151 ") }
+	s := harness.NewScratch(t, showing(`$facts['kernel']`))
+	daemon := s.Run("--certname", "node", "--config", os.DevNull)
+	if daemon.Wait(); watchesAddresses() {
+		t.Error("addresses are watched, though nothing reads them")
+	}
+
+	harness.Shell(t, "ip address flush dev a0; ip address add 10.1.0.2/24 dev a0")
+	s.Edit(showing(`$ipaddress_a0`))
+	daemon.Wait()
+	harness.WantContent(t, s.Path("value"), "10.1.0.2")
+	if !watchesAddresses() {
+		t.Error("addresses are not watched")
+	}
+	if strings.Contains(daemon.Log(), "facts have changed") {
+		t.Error("the new code was first enforced with the old address")
+	}
+}
+
 func TestAFactThatTheCatalogMakesTrueNeedsNoSecondRun(t *testing.T) {
 	t.Parallel()
 	testenv.Programs(t, "ruby", "facter")

@@ -62,6 +62,15 @@ func (r *Record) Add(other *Record) {
 // IsEmpty reports whether nothing was read.
 func (r *Record) IsEmpty() bool { return r == nil || r.whole == 0 && len(r.parts) == 0 }
 
+// Size grows whenever Paths may have changed.
+func (r *Record) Size() int {
+	size := min(r.whole, 1)
+	for _, part := range r.parts {
+		size += 1 + part.Size()
+	}
+	return size
+}
+
 // Paths lists in order what was read whole, without the parts of that. An empty path stands for every fact.
 func (r *Record) Paths() [][]string {
 	if r == nil {

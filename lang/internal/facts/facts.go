@@ -72,6 +72,8 @@ type Gatherer struct {
 
 	machine tree
 	live    state
+	// baseline goes with last.
+	baseline *Baseline
 	// measured is the machine of an earlier gathering, whose measurements the next is to keep.
 	measured tree
 	// skipped is the blocklist under which machine was gathered.
@@ -96,21 +98,9 @@ func (g *Gatherer) Renew() {
 	g.measured = measured
 }
 
-// Baseline returns the live facts of the last Gather, or nil if none has succeeded.
-func (g *Gatherer) Baseline() *Baseline {
-	if g.last == nil {
-		return nil
-	}
-	partitions, _ := g.machine["partitions"].(tree)
-	return &Baseline{
-		machine:      machine{root: cmp.Or(g.Root, "/")},
-		resolvedFile: g.ResolvedFile,
-		state:        g.live,
-		partitions:   partitions.names(),
-		blocked:      g.skipped,
-		imposed:      g.last.Imposed,
-	}
-}
+// Baseline returns the live facts of the last Gather, or nil if none has succeeded. It is the same until they are
+// gathered anew, or other facts are imposed.
+func (g *Gatherer) Baseline() *Baseline { return g.baseline }
 
 // Faults names each program that the last Gather had to hold at its last values.
 func (g *Gatherer) Faults() []error { return slices.Clone(g.faults) }
@@ -131,7 +121,7 @@ func (g *Gatherer) Gather(ctx context.Context, files *source.Reader, o Options) 
 		}
 		g.machine, g.live, g.skipped = m.gather(blocked, live, o.Release.Facter), live, *blocked
 		g.machine.keepMeasurements(g.measured)
-		g.measured = nil
+		g.measured, g.baseline = nil, nil
 	}
 	certname := cmp.Or(o.Certname, certnameOf(g.live.names.hostname, g.live.names.domain))
 	if g.answers == nil {
@@ -165,7 +155,18 @@ func (g *Gatherer) Gather(ctx context.Context, files *source.Reader, o Options) 
 
 	gathered.Facts = g.machine.visible(blocked, withLegacy).hash().Merge(added.hash()).Merge(imposed).Merge(client.hash())
 	if g.last == nil || !g.last.equal(gathered) {
-		g.last = gathered
+		g.last, g.baseline = gathered, nil
+	}
+	if g.baseline == nil {
+		partitions, _ := g.machine["partitions"].(tree)
+		g.baseline = &Baseline{
+			machine:      m,
+			resolvedFile: g.ResolvedFile,
+			state:        g.live,
+			partitions:   partitions.names(),
+			blocked:      g.skipped,
+			imposed:      imposed,
+		}
 	}
 	return g.last, nil
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,21 +15,22 @@ import (
 	"github.com/tautcm/taut/lang/internal/value"
 )
 
-// A subject is a set of the things whose facts are live.
-type subject uint8
+// Subjects are a set of the things whose facts are live.
+type Subjects uint8
 
+// These are the host name, addresses and routes, the mount table and the time zone.
 const (
-	ofNames subject = 1 << iota
-	ofNetwork
-	ofMounts
-	ofZone
-	ofAnything = ofNames | ofNetwork | ofMounts | ofZone
+	OfNames Subjects = 1 << iota
+	OfNetwork
+	OfMounts
+	OfZone
+	ofAnything = OfNames | OfNetwork | OfMounts | OfZone
 )
 
 var (
-	subjects = map[string]subject{
-		"hostname": ofNames, "domain": ofNames, "fqdn": ofNames, "networking": ofNames | ofNetwork,
-		"interfaces": ofNetwork, "dhcp_servers": ofNetwork, "mountpoints": ofMounts, "partitions": ofMounts, "timezone": ofZone,
+	subjects = map[string]Subjects{
+		"hostname": OfNames, "domain": OfNames, "fqdn": OfNames, "networking": OfNames | OfNetwork,
+		"interfaces": OfNetwork, "dhcp_servers": OfNetwork, "mountpoints": OfMounts, "partitions": OfMounts, "timezone": OfZone,
 	}
 	legacyNetworkFact = regexp.MustCompile(`\A(ipaddress6?|macaddress|mtu|scope6|netmask6?|network6?)(_|\z)`)
 	notInVariable     = regexp.MustCompile(`\W`)
@@ -37,14 +39,14 @@ var (
 )
 
 // subjectOf is zero for a fact, or a part of one, that is not live.
-func subjectOf(path []string) subject {
+func subjectOf(path []string) Subjects {
 	switch {
 	case len(path) == 0:
 		return ofAnything
-	case path[0] == "networking" && len(path) > 1 && subjects[path[1]] == ofNames:
-		return ofNames
+	case path[0] == "networking" && len(path) > 1 && subjects[path[1]] == OfNames:
+		return OfNames
 	case path[0] == "networking" && len(path) > 1, legacyNetworkFact.MatchString(path[0]):
-		return ofNetwork
+		return OfNetwork
 	}
 	return subjects[path[0]]
 }
@@ -58,17 +60,17 @@ type state struct {
 }
 
 // readState reads only what is wanted.
-func (m machine) readState(wanted subject, resolve lookup) (s state) {
-	if wanted&ofNames != 0 {
+func (m machine) readState(wanted Subjects, resolve lookup) (s state) {
+	if wanted&OfNames != 0 {
 		s.names = m.hostNames(nodename(), resolve)
 	}
-	if wanted&ofNetwork != 0 {
+	if wanted&OfNetwork != 0 {
 		s.network = m.readNetwork()
 	}
-	if wanted&ofMounts != 0 {
+	if wanted&OfMounts != 0 {
 		s.mounts = m.mounts()
 	}
-	if wanted&ofZone != 0 {
+	if wanted&OfZone != 0 {
 		s.zone, _ = localzone.Now().Zone()
 	}
 	return s
@@ -95,13 +97,18 @@ type Change struct {
 	Outage []string
 }
 
-// Covers reports whether any of what was read is live.
-func (b *Baseline) Covers(read *factreads.Record) bool {
+// SubjectsOf gives what must be watched for the facts that were read.
+func (b *Baseline) SubjectsOf(read *factreads.Record) Subjects {
 	_, wanted := b.livePaths(read)
-	return wanted != 0
+	return wanted
 }
 
-func (b *Baseline) livePaths(read *factreads.Record) (paths [][]string, wanted subject) {
+// IsOutdated reports whether any live fact has changed, be it read or not.
+func (b *Baseline) IsOutdated(ctx context.Context) bool {
+	return !reflect.DeepEqual(b.state, b.machine.readState(ofAnything, b.machine.lookup(ctx, b.resolvedFile, anyAnswer)))
+}
+
+func (b *Baseline) livePaths(read *factreads.Record) (paths [][]string, wanted Subjects) {
 	for _, path := range read.Paths() {
 		about := subjectOf(path)
 		if about == 0 || len(path) > 0 && (b.imposed.At(path[0]) != nil || b.blocked.blocks(path[0])) {
@@ -123,8 +130,8 @@ func (b *Baseline) Compare(ctx context.Context, read *factreads.Record) Change {
 		return Change{}
 	}
 	// An outage may take the domain with it, so names alone need a look at the network too.
-	if wanted&ofNames != 0 {
-		wanted |= ofNetwork
+	if wanted&OfNames != 0 {
+		wanted |= OfNetwork
 	}
 	return b.compareWith(b.machine.readState(wanted, b.machine.lookup(ctx, b.resolvedFile, anyAnswer)), paths)
 }

@@ -31,6 +31,9 @@ const silenceLimit = 2 * time.Minute
 
 // A Host keeps the subprocess from one compile to the next. It serves one compile at a time.
 type Host struct {
+	// TrustsHost spares a session from looking whether the machine is still as the subprocess knows it.
+	TrustsHost bool
+
 	process  *rubyproc.Process
 	cacheDir string
 
@@ -178,9 +181,11 @@ func (s *Session) dropStale() error {
 	}
 	setup := value.Array{value.String(s.env.Name), value.Strings(s.env.ModulePath), resolved}
 	h := s.host
-	if hostState := rubyproc.ReadHostState(); hostState != h.hostState {
-		h.process.Restart()
-		h.hostState = hostState
+	if !h.TrustsHost || h.hostState == (rubyproc.HostState{}) {
+		if hostState := rubyproc.ReadHostState(); hostState != h.hostState {
+			h.process.Restart()
+			h.hostState = hostState
+		}
 	}
 	if value.ToString(setup) != value.ToString(h.setup) || !s.unchanged(h.loaded) {
 		h.process.Restart()

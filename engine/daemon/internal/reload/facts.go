@@ -11,7 +11,7 @@ import (
 const (
 	// factsQuiet is how long changed facts must keep their new values, and factsPatience the longest wait for that.
 	factsQuiet, factsPatience = 10 * time.Second, time.Minute
-	// Looks at facts are quickLook apart while a change is waiting for quiet, and otherwise slowLook.
+	// Looks at facts are quickLook apart while a change is expected to be quiet soon, and otherwise slowLook.
 	quickLook, slowLook = time.Second, 10 * time.Second
 	// outagePatience is how long the catalog stays as it is for an address that should come back.
 	outagePatience = 5 * time.Minute
@@ -76,11 +76,19 @@ func (m *Machine) FactsStirred() {
 
 func (m *Machine) lookAtFactsSoon() {
 	pace := slowLook
-	if m.facts.change != nil && !m.facts.hasOutage() && !m.facts.loop.until.After(m.now) {
+	if m.facts.expectsQuiet() && !m.facts.loop.until.After(m.now) {
 		pace = quickLook
 	}
 	m.facts.lookBy(latest(m.now.Add(quickLook), m.facts.lookedAt.Add(pace)))
 }
+
+// expectsQuiet reports whether a change is waiting that is worth following closely. One that has gone on for
+// long is not, and neither is one after another that came to nothing.
+func (f *liveFacts) expectsQuiet() bool {
+	return f.change != nil && !f.hasOutage() && !f.change.isRestless() && f.loop.fruitless == 0
+}
+
+func (c *factChange) isRestless() bool { return c.steadySince.Sub(c.since) > factsQuiet }
 
 func (f *liveFacts) lookBy(moment time.Time) {
 	if f.lookAt.IsZero() || moment.Before(f.lookAt) {
@@ -153,26 +161,27 @@ func (c *factChange) ripensAt() time.Time {
 	return quietAt
 }
 
-// beginCompile says whether the task is to renew the facts. New code may read a fact that changed while
-// nothing cared, so an edit does that too, unless it would cut short a wait for quiet. During an outage, only
-// an operator can have facts gathered.
+// beginCompile says whether the task is to renew the facts. An edit has them checked, unless that would cut
+// short a wait for quiet. During an outage, only an operator can have facts gathered.
 func (f *liveFacts) beginCompile(task *Task) {
 	if task.GatherFacts && !task.Asked && f.hasOutage() {
 		task.GatherFacts, f.owesGathering = false, true
 	}
-	task.RenewFacts = f.renew || task.Settled && f.moved && f.change == nil
-	f.renew = false
+	task.RenewFacts, f.renew = f.renew, false
 	if task.RenewFacts || task.GatherFacts {
 		f.moved = false
+		return
 	}
+	task.CheckFacts = task.Settled && f.change == nil
 }
 
-// afterCompile looks again if need be, since the compile may have read other facts than the last, or newer ones.
-func (m *Machine) afterCompile() {
+// lookAgainAfter follows a task, which may have read other facts than the last, or newer ones.
+func (m *Machine) lookAgainAfter(outcome Outcome) {
+	hasCompiled := !outcome.SwappedAt.IsZero() || outcome.Result == Failed
 	switch {
-	case m.facts.change != nil:
+	case hasCompiled && m.facts.change != nil:
 		m.facts.lookBy(m.now)
-	case m.facts.moved:
+	case outcome.HasNewFactReads:
 		m.lookAtFactsSoon()
 	}
 }
@@ -226,7 +235,7 @@ func (m *Machine) describeFacts(standing *Standing) {
 	case change == nil:
 	case change.outage != nil:
 		standing.Stale = append(standing.Stale, change.outage)
-	case !f.loop.until.After(change.ripensAt()) && change.steadySince.Sub(change.since) <= factsQuiet:
+	case !f.loop.until.After(change.ripensAt()) && !change.isRestless():
 		standing.Reloading = true
 		if standing.Deferred == nil {
 			standing.Deferred = ErrFactsSettle

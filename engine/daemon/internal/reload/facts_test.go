@@ -129,6 +129,9 @@ func TestAFactThatIsNeverQuietIsCompiledInBoundedTime(t *testing.T) {
 	if n := len(h.reloads); n < 8 || n > 11 || h.reloads[0] > factsPatience+2*quickLook || h.Standing().Faults != nil {
 		t.Errorf("it reloaded at %v, and stands as %+v", h.reloads, h.Standing())
 	}
+	if h.looks > 110 {
+		t.Errorf("it looked %d times in 11 minutes", h.looks)
+	}
 }
 
 func TestAnOutageKeepsTheCatalogForAWhile(t *testing.T) {
@@ -229,13 +232,28 @@ func TestFactsReachTheRevisionInForceWhateverIsDeployed(t *testing.T) {
 
 func TestAnEditGetsTheFactsThatChangedWhileNothingReadThem(t *testing.T) {
 	b := started(t, Config{})
-	b.FactsStirred()
-	b.pass(quickLook)
-	b.run(Look, Outcome{})
-	if task := b.deploy(Outcome{}); !task.RenewFacts {
+	if task := b.deploy(Outcome{}); !task.CheckFacts {
 		t.Errorf("got %+v", task)
 	}
-	if task := b.deploy(Outcome{}); task.RenewFacts {
-		t.Errorf("with nothing new, got %+v", task)
+	b.FactsStirred()
+	b.pass(quickLook)
+	b.run(Look, Outcome{FactsDigest: "new"})
+	if task := b.deploy(Outcome{}); task.CheckFacts || task.RenewFacts {
+		t.Errorf("during a wait for quiet, got %+v", task)
+	}
+}
+
+func TestOnlyACompileThatReadNewFactsIsFollowedByALook(t *testing.T) {
+	h := newHost(t)
+	h.FactsStirred()
+	h.live(time.Minute, nil)
+	h.deploy(Outcome{SwappedAt: h.now})
+	if h.live(time.Minute, nil); h.looks != 1 {
+		t.Fatalf("it looked %d times", h.looks)
+	}
+	h.fact = "changed before its watcher started"
+	h.deploy(Outcome{SwappedAt: h.now, HasNewFactReads: true})
+	if h.live(time.Minute, nil); h.compiled != h.fact {
+		t.Errorf("it compiled %q", h.compiled)
 	}
 }

@@ -13,9 +13,7 @@ func (m *Machine) Finish(outcome Outcome) {
 	if outcome.Result == Done && (task.Kind == Current || task.Kind == Kept) {
 		m.longestCompile = max(m.longestCompile, m.now.Sub(m.startedAt))
 	}
-	if !outcome.SwappedAt.IsZero() || outcome.Result == Failed {
-		m.afterCompile()
-	}
+	m.lookAgainAfter(outcome)
 	switch task.Kind {
 	case Current:
 		m.finishCurrent(task, outcome)

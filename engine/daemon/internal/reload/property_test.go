@@ -105,10 +105,10 @@ func (w *world) dispatch() {
 	if w.random.IntN(40) == 0 {
 		duration *= 10
 	}
-	if task.GatherFacts || task.RenewFacts {
+	if task.GatherFacts || task.RenewFacts || task.CheckFacts {
 		w.gathered = w.address
 	}
-	if task.AtFacts {
+	if task.AtFacts && !w.machine.facts.renew { // otherwise an earlier Look has decided
 		w.looked = w.changedAt
 	}
 	w.task = &pretendTask{Task: task, address: w.address, read: catalog{w.code, w.exports, w.facts, w.gathered}, broken: w.broken, startedAt: w.now, endsAt: w.now.Add(duration)}
@@ -239,7 +239,9 @@ func (w *world) pass(d time.Duration) {
 		w.machine.Advance(next)
 		if task := w.task; taskEnds {
 			w.task = nil
-			w.machine.Finish(w.outcomeOf(task))
+			outcome := w.outcomeOf(task)
+			outcome.HasNewFactReads = !outcome.SwappedAt.IsZero()
+			w.machine.Finish(outcome)
 		}
 		w.dispatch()
 	}

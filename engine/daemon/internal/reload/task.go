@@ -10,6 +10,8 @@ type Task struct {
 	// RenewFacts is the same for a change in live facts, and keeps measurements such as free memory. It holds
 	// for the next compile, even if this task comes to nothing.
 	RenewFacts bool
+	// CheckFacts has a Current task renew them if any has changed, since new code may read one that nothing watches.
+	CheckFacts bool
 	// AtInputs has a Look read the inputs again, besides looking at the bus, and AtFacts the live facts.
 	AtInputs, AtFacts bool
 
@@ -87,6 +89,8 @@ type Outcome struct {
 	// Outage is set if they differ, at least in part, because an address was lost that should come back.
 	Outage error
 
+	// HasNewFactReads says that the task has read live facts which may have changed before anything watched them.
+	HasNewFactReads bool
 	// HasOldFacts says of Restore that the catalog rests on the live facts of an earlier process.
 	HasOldFacts bool
 }

@@ -22,6 +22,9 @@ func (w *worker) compileCurrent(ctx context.Context, task reload.Task) reload.Ou
 	if outcome, goOn := w.beforeCompiling(task); !goOn {
 		return outcome
 	}
+	if task.CheckFacts {
+		w.source.compiler.RenewFactsIfOutdated()
+	}
 	storeErr := w.openStore(ctx, w.source)
 	c := &candidate{
 		source:      w.source,

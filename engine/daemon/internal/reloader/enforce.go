@@ -50,6 +50,8 @@ type candidate struct {
 
 func (w *worker) prepare(ctx context.Context, c *candidate) (err error) {
 	c.selection = w.selectionFor(c.source)
+	reads := c.draft.FactReads()
+	readsBefore := reads.Version()
 	c.plan, err = w.config.Planner.Prepare(ctx, plan.Request{
 		Draft:       c.draft,
 		Compiler:    c.source.compiler,
@@ -65,6 +67,10 @@ func (w *worker) prepare(ctx context.Context, c *candidate) (err error) {
 			return isPaused
 		},
 	})
+	if reads.Version() != readsBefore {
+		w.factWatch.add(reads.Subjects())
+		w.hasNewFactReads = true
+	}
 	if err != nil {
 		return err
 	}
@@ -87,6 +93,7 @@ func (w *worker) enforce(c *candidate) reload.Outcome {
 	}
 	w.config.Planner.Commit(c.plan)
 	c.plan.Schedule.RevisionID = c.revision.ID
+	w.factWatch.addForSchedules(c.revision.Catalog)
 	changesBefore := w.config.Reporter.IntendedChanges()
 	difference := w.config.Follower.Gate.Swap(c.plan.Schedule)
 	swappedAt := time.Now()

@@ -51,8 +51,10 @@ type worker struct {
 	// wasStale is how the node stood when the task began.
 	wasStale   bool
 	lastRevert api.Reverted
-	// gathersFacts is set if the task does.
+	// gathersFacts is set if the task may.
 	gathersFacts bool
+	// hasNewFactReads is set if it has read live facts that no Look has compared with the machine.
+	hasNewFactReads bool
 	// changedFacts are those that the last Look found, and changeOfFacts tells of them once they are being compiled.
 	changedFacts  []string
 	changeOfFacts string
@@ -101,6 +103,7 @@ func newWorker(config Config) (*worker, error) {
 		config:         config,
 		files:          pinned.Open(filepath.Join(config.Vardir, "files")),
 		watch:          newInputWatch(config.Files),
+		factWatch:      newFactWatch(config.Files),
 		keeper:         &keeper{log: config.Log, changed: config.Reporter.StateChanged},
 		appliedQuietly: make(chan struct{}, 1),
 		factsMayDiffer: make(chan chan<- struct{}),
@@ -111,7 +114,10 @@ func newWorker(config Config) (*worker, error) {
 	if w.source, err = newSource(config.Settings); err != nil {
 		return nil, err
 	}
-	w.factWatch = newFactWatch(config.Files, config.Settings.Input.Code.FactsFile == "")
+	if config.Certname.FollowsHost() {
+		w.factWatch.add(lang.FactsOfNames)
+		w.hasNewFactReads = true // the name may have changed since it was worked out
+	}
 	return w, nil
 }
 
@@ -136,7 +142,7 @@ func (w *worker) show(change func(*State)) {
 }
 
 func (w *worker) perform(ctx context.Context, task reload.Task, wasStale bool) (outcome reload.Outcome) {
-	w.wasStale, w.gathersFacts = wasStale, task.GatherFacts || task.RenewFacts
+	w.wasStale, w.gathersFacts = wasStale, task.GatherFacts || task.RenewFacts || task.CheckFacts
 	if task.RenewFacts {
 		w.renewFacts()
 	}
@@ -163,6 +169,7 @@ func (w *worker) perform(ctx context.Context, task reload.Task, wasStale bool) (
 	if outcome.Result == reload.Failed && ctx.Err() != nil {
 		outcome.Result = reload.Cancelled
 	}
+	outcome.HasNewFactReads, w.hasNewFactReads = w.hasNewFactReads, false
 	return outcome
 }
 
