@@ -245,22 +245,21 @@ func TestATreeThatLacksVeryManyWatchesIsPolledAsOne(t *testing.T) {
 }
 
 func TestADeadServerHoldsUpNothingElse(t *testing.T) {
+	testenv.FUSE(t)
 	if !testenv.InHost(t, "--no-systemd") {
 		return
 	}
 	b := newBench(t)
 	b.sh("mkdir -p tree/dead")
 	// A FUSE mount whose server never reads a request hangs as a dead NFS mount does.
-	device := filepath.Join("/dev", "fuse")
-	_ = unix.Mknod(device, unix.S_IFCHR|0o600, int(unix.Mkdev(10, 229)))
-	server, err := os.OpenFile(device, os.O_RDWR, 0)
+	server, err := os.OpenFile("/dev/fuse", os.O_RDWR, 0)
 	if err == nil {
 		defer server.Close()
 		options := fmt.Sprintf("fd=%d,rootmode=40000,user_id=0,group_id=0", server.Fd())
 		err = unix.Mount("dead", b.root+"/tree/dead", "fuse.test", 0, options)
 	}
 	if err != nil {
-		testenv.Skip(t, "needs FUSE: "+err.Error())
+		t.Fatal(err)
 	}
 	defer func() { _ = unix.Unmount(b.root+"/tree/dead", unix.MNT_DETACH) }()
 

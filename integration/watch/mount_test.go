@@ -259,15 +259,13 @@ func TestAMountThatHangsDelaysNothingElseAndCanBeCancelled(t *testing.T) {
 }
 
 func TestADeadServerHangsNoCheck(t *testing.T) {
-	if !strings.Contains(harness.ContentOf("/proc/filesystems"), "\tfuse\n") {
-		testenv.Skip(t, "needs a kernel that has FUSE loaded")
-	}
+	testenv.FUSE(t)
 	if !inMountHost(t, "--no-systemd") {
 		return
 	}
 	// Nothing serves this file system, so whatever touches it waits until the device is closed.
-	harness.Shell(t, "mknod /dev/dead-server c 10 229; mkdir /srv/dead; echo 'filer /srv/dead fuse defaults 0 0' >/etc/fstab")
-	device, err := os.OpenFile("/dev/dead-server", os.O_RDWR, 0)
+	harness.Shell(t, "mkdir /srv/dead; echo 'filer /srv/dead fuse defaults 0 0' >/etc/fstab")
+	device, err := os.OpenFile("/dev/fuse", os.O_RDWR, 0)
 	if err != nil {
 		t.Fatal(err)
 	}

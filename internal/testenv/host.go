@@ -12,6 +12,15 @@ import (
 
 const insideHost = "TAUT_TEST_INSIDE_HOST"
 
+// FUSE skips unless the kernel has that loaded already. Opening the device would otherwise load it.
+func FUSE(tb testing.TB) {
+	tb.Helper()
+	known, _ := os.ReadFile("/proc/filesystems")
+	if _, err := os.Stat("/dev/fuse"); err != nil || !strings.Contains(string(known), "\tfuse\n") {
+		Skip(tb, "needs /dev/fuse, and a kernel that has FUSE loaded")
+	}
+}
+
 // InHost moves a top-level test or benchmark into a throwaway host: a disposable copy of this machine
 // with its own systemd and only a loopback network. It runs the test again in there, reports the
 // result, and returns false; in there it returns true. The options are those of throwaway-host.
