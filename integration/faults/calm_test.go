@@ -89,7 +89,7 @@ func (f *fleet) askBroker(name string, args ...string) harness.Result {
 
 // missingFrom asks a broker itself, since the collectors' own views would hide what it has lost.
 func (f *fleet) missingFrom(broker string) []string {
-	result := f.askBroker(broker, "exports", "--json")
+	result := f.askBroker(broker, "exports", "--json", "--environment", pooledEnvironment)
 	if result.Status != 0 {
 		return failureOf(result)
 	}

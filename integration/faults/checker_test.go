@@ -25,6 +25,17 @@ const (
 	backendType  = "backend"
 )
 
+// pooledEnvironment is the one from which the collectors collect.
+const pooledEnvironment = "production"
+
+// environmentOf is where an exporter is at a generation. One leaves the pools in this way, and returns.
+func environmentOf(exporter string, generation int) string {
+	if exporter == "web4" && generation%4 >= 2 {
+		return "staging"
+	}
+	return pooledEnvironment
+}
+
 // exportsOf is what an exporter exports at a generation.
 func exportsOf(exporter string, generation int) []export {
 	fragment := export{fragmentType, exporter + "/fragment", generation}
@@ -44,6 +55,9 @@ func exportsOf(exporter string, generation int) []export {
 
 // linesOf is exportsOf as it shows in a pool, sorted.
 func linesOf(exporter string, generation int) []string {
+	if environmentOf(exporter, generation) != pooledEnvironment {
+		return nil
+	}
 	var lines []string
 	for _, e := range exportsOf(exporter, generation) {
 		lines = append(lines, e.line())

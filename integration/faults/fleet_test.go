@@ -16,11 +16,17 @@ import (
 
 const admin = "ops"
 
+// policy confines every collector but lb4, since the two kinds get the homes in different ways.
 const policy = `version: 1
 admins: [ops]
 nodes:
+  - names: [web4]
+    publish: [production, staging]
   - names: ["web*", old]
     publish: [production]
+  - names: [lb4]
+    publish: [production]
+    read: ["*"]
   - names: ["lb*"]
     publish: [production]
     read: [production, unknown]
@@ -72,7 +78,7 @@ func newFleet(t *testing.T, logDir string) *fleet {
 		f.machines[name].args = f.brokerArgs(name)
 	}
 	for _, name := range nodes {
-		f.machines[name].args = slices.Concat([]string{"run", "--settle", "20ms"}, f.nodeArgs(name))
+		f.machines[name].args = f.daemonArgs(name, pooledEnvironment)
 	}
 	for _, name := range collectors {
 		f.addCollector(name)
@@ -143,8 +149,12 @@ func busURL(names ...string) string {
 func (f *fleet) manifest(name string) string { return f.path(name, "code", "site.pp") }
 
 func (f *fleet) nodeArgs(name string) []string {
-	args := []string{f.manifest(name), "--bus", busURL(brokers...), "--collect-from", "production", "--facts", f.path("facts.json")}
+	args := []string{f.manifest(name), "--bus", busURL(brokers...), "--collect-from", pooledEnvironment, "--facts", f.path("facts.json")}
 	return slices.Concat(args, f.identity(name))
+}
+
+func (f *fleet) daemonArgs(name, environment string) []string {
+	return slices.Concat([]string{"run", "--settle", "20ms", "--environment", environment}, f.nodeArgs(name))
 }
 
 // addCollector puts the pool on another disk than the vardir, so that it can be written while that is full.
@@ -158,11 +168,16 @@ func (f *fleet) addCollector(name string) {
 	f.collectors = append(f.collectors, c)
 }
 
-// advance gives an exporter the code of its next generation.
+// advance gives an exporter the code of its next generation. One that moves is started again in its new environment.
 func (f *fleet) advance(exporter string) {
 	f.checkPools()
 	f.newest = maps.Clone(f.newest)
 	f.newest[exporter]++
+	if to := environmentOf(exporter, f.newest[exporter]); to != environmentOf(exporter, f.newest[exporter]-1) {
+		f.note(exporter+" moves to "+to, exporter)
+		f.machines[exporter].kill()
+		f.machines[exporter].args = f.daemonArgs(exporter, to)
+	}
 	code := commonCode
 	for _, e := range exportsOf(exporter, f.newest[exporter]) {
 		code += fmt.Sprintf("@@%s { '%s': content => \"%s\\n\"", e.typeName, e.title, e.line())

@@ -2,8 +2,9 @@
 // own, under a seeded schedule of kills, freezes, partitions, wipes, restores and full disks.
 //
 // All the while the exporters' code moves on to higher generations, and every line that they export names
-// its generation. Each pool that a collector writes is recorded, and must be whole and no older than the one
-// before. The faults come in rounds. After each round comes a calm point, at which the fleet has to heal.
+// its generation. One exporter also moves between environments. Each pool that a collector writes is recorded,
+// and must be whole and no older than the one before. The faults come in rounds. After each round comes a calm
+// point, at which the fleet has to heal.
 //
 //	faults_test.go    the run, and its flags
 //	schedule_test.go  what happens when, from the seed alone
