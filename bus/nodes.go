@@ -37,6 +37,8 @@ type Node struct {
 	Noop bool `json:"noop"`
 	// OneShot marks an apply, which sends no heartbeats.
 	OneShot bool `json:"one_shot"`
+	// Barred marks a node that the policy does not let publish in its environment. Its faults say so too.
+	Barred bool `json:"-"`
 
 	seat string
 }
@@ -136,6 +138,7 @@ func barredNodes(messages map[record.Key]link.Message, environments []string, no
 		}
 		fault := barredFrom(key.Node.Text(), home.Environment).Error()
 		node := nodeOf(message, record.Status{Environment: home.Environment, State: "failed", Faults: []string{fault}}, now)
+		node.Barred = true
 		node.Silent = false // it cannot send a heartbeat
 		nodes[node.Name] = node
 	}

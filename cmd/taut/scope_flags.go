@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -57,6 +58,7 @@ func (f *scopeFlags) check(cmd *cobra.Command, args []string) error {
 func (f *scopeFlags) isOverBus() bool { return f.fleet || f.PauseScope != bus.PauseScope{} }
 
 // countNodes says how many nodes are in the scope. If none is, the error suggests the near miss.
+// It leaves out those from which the policy may hide the scope's pauses, and the error then names them.
 func (f *scopeFlags) countNodes(admin *bus.Admin) (*int, error) {
 	nodes, _, err := admin.Nodes(f.cmd.Context(), nil)
 	if err != nil {
@@ -66,8 +68,17 @@ func (f *scopeFlags) countNodes(admin *bus.Admin) (*int, error) {
 	nodes = slices.DeleteFunc(nodes, func(node bus.Node) bool { return node.State == "imported" })
 	nodes, err = matchNodes(nodes, f.Node, f.Environment)
 	names := map[string]bool{}
+	var barred []string
 	for _, node := range nodes {
-		names[node.Name] = true
+		if node.Barred && f.Environment != "" {
+			barred = append(barred, node.Name)
+		} else {
+			names[node.Name] = true
+		}
+	}
+	if len(barred) > 0 {
+		err = fmt.Errorf("a pause of %s may not hold %s, which the broker's policy keeps out of it; use --node or --fleet",
+			f.PauseScope, strings.Join(barred, ", "))
 	}
 	return new(len(names)), err
 }

@@ -95,3 +95,21 @@ func TestTheDraftedPolicyKeepsProductionFromATestNode(t *testing.T) {
 		}
 	}
 }
+
+func TestAPauseDoesNotClaimANodeThatThePolicyKeepsFromSeeingIt(t *testing.T) {
+	f := harness.NewFleet(t)
+	as := issueCertificates(f, "web", "stray")
+	harness.WriteFile(t, f.Path("policy.yaml"), `{version: 1, admins: [bus], nodes: [{names: [web], publish: [production]}, {names: [stray], publish: [test]}]}`)
+	f.Broker(as("bus", "--policy", f.Path("policy.yaml"))...)
+	for _, name := range []string{"web", "stray"} {
+		f.Write(name, harness.Member(name))
+		f.Once("apply", name, "production", as(name, "--bus", f.URL)...)
+	}
+	pause := func(scope ...string) string {
+		return harness.Run(t, harness.Taut, as("bus", append([]string{"pause", "--bus", f.URL, "--config", os.DevNull}, scope...)...)...).String()
+	}
+	answer := pause("--environment", "production")
+	harness.WantMatch(t, answer, `(?s)^exit 0.*holds 1 node\b`)
+	harness.WantMatch(t, answer, `may not hold stray,.*--node`)
+	harness.WantMatch(t, pause("--fleet"), `(?s)^exit 0.*holds 2 nodes`)
+}
