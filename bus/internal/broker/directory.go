@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -32,6 +33,9 @@ const (
 // the stream: before a feed starts, and every few seconds while one lasts.
 type directory struct {
 	stream store.Stream
+	// takesNews is set by the first comparison. That is for a node, and so the member has the stream by then.
+	// Earlier news may be of one that was lost, whose sequence numbers would outrank those of the present one.
+	takesNews atomic.Bool
 
 	// comparing is held for a comparison, and guards the next two.
 	comparing sync.Mutex
@@ -103,7 +107,7 @@ func (in *instance) tellDirectories(key record.Key, stored store.Record, isNewSu
 
 func (d *directory) receiveNews(news *nats.Msg) {
 	var stored store.Record
-	if json.Unmarshal(news.Data, &stored) == nil {
+	if d.takesNews.Load() && json.Unmarshal(news.Data, &stored) == nil {
 		d.take(stored)
 	}
 }
@@ -207,6 +211,7 @@ func (d *directory) compareIfDue(ctx context.Context) {
 func (d *directory) compare(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, compareTimeout)
 	defer cancel()
+	d.takesNews.Store(true)
 	began := time.Now()
 	err := d.stream.EachAfter(ctx, record.Homes.String(), d.comparedTo, func(stored store.Record) error {
 		d.take(stored)

@@ -1,10 +1,12 @@
 package broker
 
 import (
+	"encoding/json"
 	"fmt"
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
 
 	"github.com/tautcm/taut/bus/internal/broker/store"
@@ -61,6 +63,13 @@ func TestADirectoryFindsWhatNoNewsToldOf(t *testing.T) {
 	defer b.Close()
 	<-b.Ready()
 	in, position := b.instance.Load(), uint64(0)
+	// A wiped member may hear from the leader of a stream that is lost before the member has it.
+	news, err := json.Marshal(storedHome(t, "web", "test", 1000))
+	if err != nil {
+		t.Fatal(err)
+	}
+	in.directory.receiveNews(&nats.Msg{Data: news})
+
 	// As in a merge, these pass no intake.
 	for _, step := range []struct {
 		stored    store.Record
