@@ -19,7 +19,8 @@ import (
 type homesFeed struct {
 	conn   *Conn
 	filter record.Key
-	// held are the nodes that the broker has to be asked about by name.
+	// held are the nodes that the broker has to be asked about by name. Every request lists them, so each is
+	// dropped as soon as the broker shows that it knows the node.
 	held     map[record.Token]bool
 	position uint64
 	// queue is what is left of the last answer.
@@ -85,6 +86,12 @@ func (f *homesFeed) take(answer record.HomesAnswer) {
 	for _, shown := range answer.Records {
 		if !shown.OnRequest {
 			delete(f.held, shown.Key.Node)
+		}
+		if shown.Key == record.ImportsKey && len(f.held) > 0 {
+			imports, _ := record.Decode[record.Imports](shown.Payload) // the ledger has the fault
+			for _, key := range imports.Records {
+				delete(f.held, key.Node)
+			}
 		}
 		if f.filter.Covers(shown.Key) {
 			f.queue = append(f.queue, shown)
