@@ -1,8 +1,12 @@
 package broker
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -10,6 +14,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/tautcm/taut/bus/internal/broker/store"
+	"github.com/tautcm/taut/bus/internal/pki"
 	"github.com/tautcm/taut/bus/internal/record"
 )
 
@@ -21,11 +26,13 @@ func storedHome(t *testing.T, node, environment string, sequence uint64) store.R
 	return store.Record{Subject: record.HomeKey(record.Name(node)).String(), Payload: payload, Sequence: sequence}
 }
 
+// productionReader is the sight of a node that may read only that environment.
+var productionReader = sight{reads: []record.Key{{Writer: record.Any, Environment: "production", Type: record.Any, Node: record.Any}}}
+
 // shownToProduction gives what a reader of that environment is answered.
 func shownToProduction(t *testing.T, d *directory, after uint64) record.HomesAnswer {
-	production := record.Key{Writer: record.Any, Environment: "production", Type: record.Any, Node: record.Any}
 	listings, present, _ := d.after(after)
-	answer, err := homesViewer{sight: sight{reads: []record.Key{production}}}.answer(listings, present)
+	answer, err := homesViewer{sight: productionReader}.answer(listings, present)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -88,6 +95,57 @@ func TestADirectoryFindsWhatNoNewsToldOf(t *testing.T) {
 		answer := shownToProduction(t, in.directory, position)
 		if position = answer.Position; len(answer.Records) != step.wantShown {
 			t.Errorf("after %s, %d homes were shown, want %d", step.stored.Subject, len(answer.Records), step.wantShown)
+		}
+	}
+}
+
+func TestAFeedGetsAHomeWhoseNewsWasLost(t *testing.T) {
+	t.Parallel()
+	b, err := Start(Config{Listen: "127.0.0.1:0", StoreDir: t.TempDir(), Log: zap.NewNop()})
+	check(t, err)
+	defer b.Close()
+	<-b.Ready()
+	in := b.instance.Load()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	answer, err := in.findHomes(ctx, record.HomesRequest{}, productionReader)
+	check(t, err)
+
+	_, err = in.stream.Put(ctx, storedHome(t, "web", "production", 0), 0)
+	check(t, err)
+	for len(answer.Records) == 0 {
+		answer, err = in.findHomes(ctx, record.HomesRequest{After: answer.Position, Wait: true}, productionReader)
+		check(t, err)
+	}
+}
+
+// A comparison would find it too, but only seconds later.
+func TestAWriteReachesTheDirectoryWithNoComparison(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	policy := filepath.Join(dir, "policy.yaml")
+	check(t, os.WriteFile(policy, []byte("version: 1"), 0o600))
+	identity, err := pki.Issue(dir, "bus", nil)
+	check(t, err)
+	b, err := Start(Config{Listen: "127.0.0.1:0", StoreDir: t.TempDir(), Identity: identity, PolicyFile: policy, Log: zap.NewNop()})
+	check(t, err)
+	defer b.Close()
+	<-b.Ready()
+	in := b.instance.Load()
+	check(t, in.directory.catchUp(t.Context(), time.Now()))
+
+	for _, write := range []store.Record{
+		storedHome(t, "web", "test", 0),
+		{Subject: "taut.node.production.host.web", Payload: []byte("a new subject")},
+		storedHome(t, "web", "production", 0),
+	} {
+		_, _, changed := in.directory.after(0)
+		_, err := in.conn.Request(writePrefix+strings.TrimPrefix(write.Subject, "taut."), write.Payload, time.Minute)
+		check(t, err)
+		select {
+		case <-changed:
+		case <-time.After(time.Minute):
+			t.Fatalf("there was no news of %s", write.Subject)
 		}
 	}
 }
