@@ -123,6 +123,20 @@ func TestAnExternalClusterOutlivesItsLeader(t *testing.T) {
 	}
 }
 
+// The last release reads its pauses with all the other public records, and a server gets its new configuration first.
+func TestAnExternalServerLetsEveryNodeReadEveryPause(t *testing.T) {
+	s := newExternalSite(t, testPolicy, []string{"ops", "web.test"})
+	admin := s.admin("ops")
+	check(t, admin.Init(t.Context(), 0))
+	must(admin.AddPause(t.Context(), PauseRequest{Scope: PauseScope{Environment: "production"}, ID: "a"}))
+
+	public := record.Key{Writer: record.Any, Environment: record.Public, Type: record.Any, Node: record.Any}
+	messages, err := s.admin("web.test").conn.Read(t.Context(), public)
+	wantText(t, fmt.Sprint(len(messages), err), "1 <nil>")
+	node := s.join("web.test")
+	eventually(t, "1", func() string { return fmt.Sprint(len(node.Pauses("production"))) })
+}
+
 func TestAnExternalServerWithAnOlderReleasesRightsSaysSo(t *testing.T) {
 	t.Parallel()
 	s := &site{TB: t, certificates: t.TempDir(), options: BrokerOptions{Listen: freeAddress()}}

@@ -176,48 +176,44 @@ nodes:
 `
 
 func TestANodeSeesOnlyThePausesAndReloadsThatConcernIt(t *testing.T) {
-	onBothBrokersWith(t, steeringPolicy, []string{"ops", "web", "roamer", "monitor"}, func(t *testing.T, s *site) {
-		web, admin := s.exporter("web", "test"), s.admin("ops")
-		scopes := []PauseScope{{Environment: "production"}, {Node: "db"}, {}, {Environment: "staging"}, {Environment: "test"}, {Node: "web"}}
-		for _, scope := range scopes {
-			reason := "fleet"
-			if scope != (PauseScope{}) {
-				reason = scope.Environment + scope.Node
-			}
-			must(admin.AddPause(t.Context(), PauseRequest{Scope: scope, ID: "a", Reason: reason}))
-			check(t, admin.AskReload(t.Context(), Reload{Environment: scope.Environment, Node: scope.Node}))
+	s := newSecureSite(t, steeringPolicy)
+	web, admin := s.exporter("web", "test"), s.admin("ops")
+	scopes := []PauseScope{{Environment: "production"}, {Node: "db"}, {}, {Environment: "staging"}, {Environment: "test"}, {Node: "web"}}
+	for _, scope := range scopes {
+		reason := "fleet"
+		if scope != (PauseScope{}) {
+			reason = scope.Environment + scope.Node
 		}
-		visible := func(name string) string {
-			pauses, _, err := s.admin(name).Pauses(t.Context())
-			check(t, err)
-			var reasons []string
-			for _, pause := range pauses {
-				reasons = append(reasons, pause.Reason)
-			}
-			return fmt.Sprint(slices.Sorted(slices.Values(reasons)))
+		must(admin.AddPause(t.Context(), PauseRequest{Scope: scope, ID: "a", Reason: reason}))
+		check(t, admin.AskReload(t.Context(), Reload{Environment: scope.Environment, Node: scope.Node}))
+	}
+	visible := func(name string) string {
+		pauses, _, err := s.admin(name).Pauses(t.Context())
+		check(t, err)
+		var reasons []string
+		for _, pause := range pauses {
+			reasons = append(reasons, pause.Reason)
 		}
-		wantText(t, visible("web"), "[fleet staging test web]")
-		wantText(t, visible("monitor"), "[db fleet production staging test web]")
-		eventually(t, "3", func() string { return fmt.Sprint(len(web.Pauses("test"))) })
-		wantHealthy(t, web)
-		if s.broker == nil {
-			return // an external server's permissions can do no more
-		}
+		return fmt.Sprint(slices.Sorted(slices.Values(reasons)))
+	}
+	wantText(t, visible("web"), "[fleet staging test web]")
+	wantText(t, visible("monitor"), "[db fleet production staging test web]")
+	eventually(t, "3", func() string { return fmt.Sprint(len(web.Pauses("test"))) })
+	wantHealthy(t, web)
 
-		wantText(t, visible("roamer"), "[fleet production staging test]")
-		roamer := s.admin("roamer").conn
-		must(roamer.CheckStream(t.Context()))
-		for _, key := range []record.Key{record.NodePauseKey("db"), record.Pauses} {
-			if message, found, err := roamer.Get(t.Context(), key); found || err != nil {
-				t.Errorf("getting %s gave %s, %v", key, message.Key, err)
-			}
+	wantText(t, visible("roamer"), "[fleet production staging test]")
+	roamer := s.admin("roamer").conn
+	must(roamer.CheckStream(t.Context()))
+	for _, key := range []record.Key{record.NodePauseKey("db"), record.Pauses} {
+		if message, found, err := roamer.Get(t.Context(), key); found || err != nil {
+			t.Errorf("getting %s gave %s, %v", key, message.Key, err)
 		}
-		for _, scope := range scopes[2:] {
-			if reload := <-web.Reloads(); reload.Environment != scope.Environment || reload.Node != scope.Node {
-				t.Fatalf("got the reload %+v, want that of %s", reload, scope)
-			}
+	}
+	for _, scope := range scopes[2:] {
+		if reload := <-web.Reloads(); reload.Environment != scope.Environment || reload.Node != scope.Node {
+			t.Fatalf("got the reload %+v, want that of %s", reload, scope)
 		}
-	})
+	}
 }
 
 func homeAsSeenBy(t *testing.T, reader *Admin, node string) record.Home {

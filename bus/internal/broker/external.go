@@ -24,8 +24,9 @@ func ExternalConfig(policyFile string, names []string) (string, error) {
 		if matchesAny(p.Admins, name) {
 			permissions.Publish.Allow = append(permissions.Publish.Allow, record.API+"STREAM.CREATE."+record.Stream)
 		}
-		// Such a server cannot do these for a node, as taut's own broker does.
-		permissions.Publish.Allow = append(permissions.Publish.Allow, readSubject(record.Homes), record.NudgeSubject(record.Any))
+		// Such a server cannot screen the public records or pass on nudges, as taut's own broker does.
+		public := record.Key{Writer: record.Any, Environment: record.Public, Type: record.Any, Node: record.Any}
+		permissions.Publish.Allow = append(permissions.Publish.Allow, readSubject(public), getSubject(record.Pauses), record.NudgeSubject(record.Any))
 		rights := "publish: " + quoteAll(permissions.Publish.Allow)
 		if permissions.Subscribe != nil {
 			rights += ", subscribe: " + quoteAll(permissions.Subscribe.Allow)

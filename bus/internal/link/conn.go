@@ -54,8 +54,6 @@ type Conn struct {
 	direct atomic.Bool
 	// One of these is set on finding out whether the client may read the homes in the stream.
 	confined, unconfined atomic.Bool
-	// deniedPauses has the Key of each pause record that an external server lists and does not give.
-	deniedPauses sync.Map
 	// uploading counts the bytes of the records that are being written.
 	uploading atomic.Int64
 	stream    atomic.Pointer[stream]

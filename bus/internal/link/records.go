@@ -48,18 +48,14 @@ func (c *Conn) Get(ctx context.Context, key record.Key) (message Message, found 
 	return c.message(key, stored.Data, stored.Header, stored.Sequence, stored.Time), true, nil
 }
 
-// Pauses returns the pause records that are wanted and may be read, cleared ones too.
+// Pauses returns the pause records that are wanted, cleared ones too.
 func (c *Conn) Pauses(ctx context.Context, wanted func(record.Key) bool) (messages []Message, err error) {
 	keys, err := c.Keys(ctx, record.Pauses)
 	for _, key := range keys {
-		if _, isDenied := c.deniedPauses.Load(key); isDenied || !wanted(key) {
+		if !wanted(key) {
 			continue
 		}
 		message, found, err := c.Get(ctx, key)
-		if errors.Is(err, ErrDenied) {
-			c.deniedPauses.Store(key, nil) // the server logs each refusal
-			continue
-		}
 		if err != nil {
 			return nil, err
 		}
