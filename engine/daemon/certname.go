@@ -11,11 +11,7 @@ import (
 
 // Certname is the name that a node with this vardir goes by if it is given none.
 func Certname(ctx context.Context, vardir string) (string, error) {
-	name, err := certname.WorkOut(ctx, vardir, certname.ThisHost(vardir))
-	if err != nil {
-		return "", err
-	}
-	return name.String(), nil
+	return certname.InUse(ctx, vardir, certname.ThisHost(vardir))
 }
 
 // nameNode gives the code, the bus and the broker one certname for the life of the process. It writes no name down.

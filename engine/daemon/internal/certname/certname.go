@@ -40,6 +40,9 @@ type record struct {
 	Machine string `json:"machine,omitempty"`
 }
 
+// binds reports whether a later run must have the same name.
+func (r record) binds() bool { return !r.IsGiven && !isPlaceholder(r.Certname) }
+
 // A Host is the machine that a node runs on.
 type Host struct {
 	// Certname gives the one that its name implies now.
@@ -122,7 +125,7 @@ func WorkOut(ctx context.Context, vardir string, host Host) (*Name, error) {
 	switch {
 	case err != nil:
 		n.recover(vardir, err)
-	case !found.IsGiven && !isPlaceholder(found.Certname):
+	case found.binds():
 		n.kept, n.isFromFiles = found.Certname, found.IsFromFiles
 		if found.Machine == host.Identity {
 			n.inUse = n.kept
@@ -141,6 +144,18 @@ func WorkOut(ctx context.Context, vardir string, host Host) (*Name, error) {
 	}
 	n.compare(current)
 	return n, nil
+}
+
+// InUse is the name that WorkOut would go by. On the machine that kept one, it does not wait for the resolver.
+func InUse(ctx context.Context, vardir string, host Host) (string, error) {
+	if found, err := read(filepath.Join(vardir, "certname")); err == nil && found.binds() && found.Machine == host.Identity {
+		return found.Certname, nil
+	}
+	name, err := WorkOut(ctx, vardir, host)
+	if err != nil {
+		return "", err
+	}
+	return name.inUse, nil
 }
 
 // recover does without the file. An earlier release kept none, but its revisions say whose they are.

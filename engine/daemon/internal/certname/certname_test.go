@@ -82,6 +82,21 @@ func TestARenamedMachineKeepsItsName(t *testing.T) {
 	wantFault(t, name)
 }
 
+func TestACommandGetsTheKeptNameWithoutTheResolver(t *testing.T) {
+	m := newMachine(t)
+	m.start("db1.a")
+	asked := 0
+	resolver := func(context.Context) string { asked++; return "web7.a" }
+	for identity, want := range map[string]string{"original": "db1.a", "clone": "web7.a"} {
+		if got, err := InUse(t.Context(), m.vardir, Host{Identity: identity, Certname: resolver}); got != want || err != nil {
+			t.Errorf("the %s goes by %s (%v)", identity, got, err)
+		}
+	}
+	if asked != 1 {
+		t.Errorf("the resolver was asked %d times", asked)
+	}
+}
+
 func TestOnlyACertnameSettlesIt(t *testing.T) {
 	m := newMachine(t)
 	m.start("db1.a")
