@@ -95,14 +95,14 @@ func (d *distribution) identify() string {
 // families are tried in order. A distribution belongs to the first that has a part of its ID_LIKE, or else of its ID.
 var families = []struct {
 	name    string
-	members *regexp.Regexp
+	members string
 }{
-	{"Redhat", regexp.MustCompile(`(?i)redhat|rhel|fedora|centos|scientific|ascendos|cloudlinux|psbm|oraclelinux|ovs|oel|amazon|xenserver|xcp-ng|virtuozzo|photon|mariner`)},
-	{"Debian", regexp.MustCompile(`(?i)debian|ubuntu|huaweios|linuxmint|devuan|kde`)},
-	{"Suse", regexp.MustCompile(`(?i)sles|sled|suse`)},
-	{"Gentoo", regexp.MustCompile(`(?i)gentoo`)},
-	{"Archlinux", regexp.MustCompile(`(?i)arch|manjaro`)},
-	{"Mandrake", regexp.MustCompile(`(?i)mandrake|mandriva|mageia`)},
+	{"Redhat", "redhat rhel fedora centos scientific ascendos cloudlinux psbm oraclelinux ovs oel amazon xenserver xcp-ng virtuozzo photon mariner"},
+	{"Debian", "debian ubuntu huaweios linuxmint devuan kde"},
+	{"Suse", "sles sled suse"},
+	{"Gentoo", "gentoo"},
+	{"Archlinux", "arch manjaro"},
+	{"Mandrake", "mandrake mandriva mageia"},
 }
 
 func (d *distribution) family() string {
@@ -114,8 +114,10 @@ func (d *distribution) family() string {
 	}
 	like := cmp.Or(d.info["ID_LIKE"], d.info["ID"], "linux")
 	for _, family := range families {
-		if family.members.MatchString(like) {
-			return family.name
+		for member := range strings.FieldsSeq(family.members) {
+			if strings.Contains(strings.ToLower(like), member) {
+				return family.name
+			}
 		}
 	}
 	return capitalize(like)
@@ -155,34 +157,39 @@ const (
 	amazonRelease = "/etc/system-release"
 )
 
-var (
-	afterRelease = regexp.MustCompile(`(Rawhide)$|release (\d[\d.]*)|Amazon Linux (\d+)`)
-	wholeText    = regexp.MustCompile(`(?s)(.+)`)
-	inBrackets   = regexp.MustCompile(`\(([^(]*)\)[^(]*$`)
-	leadingZero  = regexp.MustCompile(`\A0([1-9])`)
+const (
+	afterRelease = `(Rawhide)$|release (\d[\d.]*)|Amazon Linux (\d+)`
+	wholeText    = `(?s)(.+)`
+	inBrackets   = `\(([^(]*)\)[^(]*$`
+	twoWords     = `([A-Za-z]+)\s[A-Za-z]`
 )
+
+// submatches compiles the pattern on use, since a machine needs few of them, and seldom.
+func submatches(pattern, text string) []string {
+	return regexp.MustCompile(pattern).FindStringSubmatch(text)
+}
 
 // releaseFiles say where a distribution keeps its version. If it is not there, VERSION_ID serves.
 var releaseFiles = map[string]struct {
 	path    string
-	version *regexp.Regexp
+	version string
 }{
 	"alpine":     {"/etc/alpine-release", wholeText},
 	"amzn":       {amazonRelease, afterRelease},
-	"azurelinux": {"/etc/azurelinux-release", regexp.MustCompile(`AZURELINUX_BUILD_NUMBER=([\d.]+)`)},
+	"azurelinux": {"/etc/azurelinux-release", `AZURELINUX_BUILD_NUMBER=([\d.]+)`},
 	"devuan":     {"/etc/devuan_version", wholeText},
 	"gentoo":     {"/etc/gentoo-release", afterRelease},
-	"linuxmint":  {"/etc/linuxmint/info", regexp.MustCompile(`(?m)^RELEASE=(\d+)`)},
-	"mageia":     {"/etc/mageia-release", regexp.MustCompile(`Mageia release ([\d.]+)`)},
-	"mariner":    {"/etc/mariner-release", regexp.MustCompile(`CBL-Mariner ([\d.]+)`)},
+	"linuxmint":  {"/etc/linuxmint/info", `(?m)^RELEASE=(\d+)`},
+	"mageia":     {"/etc/mageia-release", `Mageia release ([\d.]+)`},
+	"mariner":    {"/etc/mariner-release", `CBL-Mariner ([\d.]+)`},
 	"meego":      {"/etc/meego-release", afterRelease},
 	"oel":        {"/etc/enterprise-release", afterRelease},
 	"ol":         {"/etc/oracle-release", afterRelease},
-	"openwrt":    {"/etc/openwrt_version", regexp.MustCompile(`(?m)^(\d+.\d+.*)`)},
+	"openwrt":    {"/etc/openwrt_version", `(?m)^(\d+.\d+.*)`},
 	"ovs":        {"/etc/ovs-release", afterRelease},
-	"photon":     {"/etc/lsb-release", regexp.MustCompile(`DISTRIB_RELEASE="(\d+\.\d+)`)},
-	"rhel":       {redhatRelease, regexp.MustCompile(`release\s*(\S+)`)},
-	"slackware":  {"/etc/slackware-version", regexp.MustCompile(`Slackware ([\d.]+)`)},
+	"photon":     {"/etc/lsb-release", `DISTRIB_RELEASE="(\d+\.\d+)`},
+	"rhel":       {redhatRelease, `release\s*(\S+)`},
+	"slackware":  {"/etc/slackware-version", `Slackware ([\d.]+)`},
 }
 
 // release gives os.release by the rules of the first of the distributions that has any. It may be nil.
@@ -198,7 +205,7 @@ func (d *distribution) release(kernelRelease string, lineage ...string) tree {
 		case id == "debian":
 			release := splitRelease(d.machine.read("/etc/debian_version"))
 			if minor, hasMinor := release["minor"].(string); hasMinor {
-				release["minor"] = leadingZero.ReplaceAllString(minor, "$1")
+				release["minor"] = withoutLeadingZero(minor)
 			}
 			return release
 		case id == "sles":
@@ -209,7 +216,7 @@ func (d *distribution) release(kernelRelease string, lineage ...string) tree {
 			return release
 		case hasFile:
 			var found string
-			if groups := file.version.FindStringSubmatch(d.machine.read(file.path)); groups != nil {
+			if groups := submatches(file.version, d.machine.read(file.path)); groups != nil {
 				found = cmp.Or(groups[1:]...)
 			}
 			if id == "amzn" && found != "2" && d.since(facterShortensAmazon) {
@@ -219,6 +226,13 @@ func (d *distribution) release(kernelRelease string, lineage ...string) tree {
 		}
 	}
 	return wholeRelease(version)
+}
+
+func withoutLeadingZero(number string) string {
+	if len(number) > 1 && number[0] == '0' && number[1] != '0' {
+		return number[1:]
+	}
+	return number
 }
 
 func splitRelease(full string) tree {
@@ -280,17 +294,15 @@ func (d *distribution) distro() distro {
 	return d.machine.lsbRelease()
 }
 
-var twoWords = regexp.MustCompile(`([A-Za-z]+)\s[A-Za-z]`)
-
 // debianCodename makes do with a VERSION such as "8 (jessie)" or "14.04.6 LTS, Trusty Tahr".
 func (d *distribution) debianCodename() string {
 	if codename, isGiven := d.info["VERSION_CODENAME"]; isGiven {
 		return codename
 	}
-	if found := inBrackets.FindStringSubmatch(d.info["VERSION"]); found != nil {
+	if found := submatches(inBrackets, d.info["VERSION"]); found != nil {
 		return found[1]
 	}
-	if found := twoWords.FindStringSubmatch(d.info["VERSION"]); found != nil {
+	if found := submatches(twoWords, d.info["VERSION"]); found != nil {
 		return strings.ToLower(found[1])
 	}
 	return ""
@@ -300,7 +312,7 @@ func (d *distribution) debianCodename() string {
 func fromReleaseLine(line string) distro {
 	found := distro{id: strings.Join(vendorWords(line), ""), description: line}
 	_, rest, _ := strings.Cut(line, "release")
-	if codename := inBrackets.FindStringSubmatch(rest); codename != nil {
+	if codename := submatches(inBrackets, rest); codename != nil {
 		found.codename = codename[1]
 	}
 	return found

@@ -32,8 +32,9 @@ var (
 		"hostname": OfNames, "domain": OfNames, "fqdn": OfNames, "networking": OfNames | OfNetwork,
 		"interfaces": OfNetwork, "dhcp_servers": OfNetwork, "mountpoints": OfMounts, "partitions": OfMounts, "timezone": OfZone,
 	}
-	legacyNetworkFact = regexp.MustCompile(`\A(ipaddress6?|macaddress|mtu|scope6|netmask6?|network6?)(_|\z)`)
-	notInVariable     = regexp.MustCompile(`\W`)
+	// legacyNetworkFacts may have an underscore and an interface's name after them.
+	legacyNetworkFacts = []string{"ipaddress", "ipaddress6", "macaddress", "mtu", "scope6", "netmask", "netmask6", "network", "network6"}
+	notInVariable      = regexp.MustCompile(`\W`)
 	// mountIdentity is the part of a mount's facts that stays the same while files come and go.
 	mountIdentity = []string{"device", "filesystem", "options"}
 )
@@ -45,7 +46,10 @@ func subjectOf(path []string) Subjects {
 		return ofAnything
 	case path[0] == "networking" && len(path) > 1 && subjects[path[1]] == OfNames:
 		return OfNames
-	case path[0] == "networking" && len(path) > 1, legacyNetworkFact.MatchString(path[0]):
+	case path[0] == "networking" && len(path) > 1:
+		return OfNetwork
+	}
+	if name, _, _ := strings.Cut(path[0], "_"); slices.Contains(legacyNetworkFacts, name) {
 		return OfNetwork
 	}
 	return subjects[path[0]]
@@ -215,14 +219,14 @@ func respelt(facts *value.Hash, variable string) value.Value {
 	return nil
 }
 
-// measurements match the facts that differ at each look, apart from a mount's sizes.
-var measurements = regexp.MustCompile(`\A(memory|swap|uptime|system_uptime|load_averages|processors)`)
+// measurements start the names of the facts that differ at each look, apart from a mount's sizes.
+var measurements = []string{"memory", "swap", "uptime", "system_uptime", "load_averages", "processors"}
 
 // keepMeasurements gives t the measurements of an earlier gathering. A catalog that holds one would
 // otherwise change with each new address, and a service that it restarts might bring the next.
 func (t tree) keepMeasurements(earlier tree) {
 	for name, v := range earlier {
-		if measurements.MatchString(name) {
+		if slices.ContainsFunc(measurements, func(start string) bool { return strings.HasPrefix(name, start) }) {
 			t[name] = v
 		}
 	}

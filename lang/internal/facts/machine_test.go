@@ -2,6 +2,7 @@ package facts
 
 import (
 	"net/netip"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -21,6 +22,14 @@ func expect(t *testing.T, facts tree, want map[string]string) {
 
 func gatherAll(m machine, blocked *blocklist) tree {
 	return m.gather(blocked, m.readState(ofAnything, m.inHostsFile), "4.3.0")
+}
+
+func TestEachReleaseFileHasAPatternWithAGroup(t *testing.T) {
+	for id, file := range releaseFiles {
+		if regexp.MustCompile(file.version).NumSubexp() == 0 {
+			t.Errorf("that of %s has none", id)
+		}
+	}
 }
 
 func TestDistributions(t *testing.T) {

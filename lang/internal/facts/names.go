@@ -2,7 +2,6 @@ package facts
 
 import (
 	"context"
-	"regexp"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -68,15 +67,12 @@ func (m machine) hostNames(nodename string, resolve lookup) hostNames {
 }
 
 // domainLines find the domain in resolv.conf, the better one first. systemd-resolved writes "search ." for none.
-var domainLines = []*regexp.Regexp{
-	regexp.MustCompile(`(?m)^domain[ \t]+([^.\s]\S*)`),
-	regexp.MustCompile(`(?m)^search[ \t]+([^.\s]\S*)`),
-}
+var domainLines = []string{`(?m)^domain[ \t]+([^.\s]\S*)`, `(?m)^search[ \t]+([^.\s]\S*)`}
 
 func (m machine) resolverDomain() string {
 	conf := m.read(resolvConf)
 	for _, line := range domainLines {
-		if found := line.FindStringSubmatch(conf); found != nil {
+		if found := submatches(line, conf); found != nil {
 			return strings.TrimSuffix(found[1], ".")
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"strings"
 
 	"github.com/tautcm/taut/lang/internal/source"
@@ -35,8 +34,11 @@ var otherExtensions = map[string]string{
 // laterExtensions have names only in Puppet 8.
 var laterExtensions = map[string]string{"3.2": "pp_auth_auto_renew", "3.39": "pp_cli_auth"}
 
-// trustedArcs matches the registered, the private and the authorization extensions. Like Puppet, it compares text.
-var trustedArcs = regexp.MustCompile(`\A` + regexp.QuoteMeta(puppetArc) + `[123]`)
+// isTrusted is true of the registered, the private and the authorization extensions. Like Puppet, it compares text.
+func isTrusted(oid string) bool {
+	rest, isPuppets := strings.CutPrefix(oid, puppetArc)
+	return isPuppets && strings.IndexAny(rest, "123") == 0
+}
 
 // Trusted returns $trusted, given Puppet's settings. The extensions are those of the node's certificate, if it has one.
 func (g *Gatherer) Trusted(ctx context.Context, files *source.Reader, puppetVersion int, settings map[string]string) (*value.Hash, error) {
@@ -153,7 +155,7 @@ func certificateExtensions(data []byte, names map[string]string) (*value.Hash, e
 		if err := id.UnmarshalBinary(extension.ID.Bytes); err != nil {
 			return nil, fmt.Errorf("its certificate is malformed: %w", err)
 		}
-		if oid := id.String(); trustedArcs.MatchString(oid) {
+		if oid := id.String(); isTrusted(oid) {
 			extensions.Set(value.String(cmp.Or(names[oid], oid)), extensionValue(extension.Value))
 		}
 	}
