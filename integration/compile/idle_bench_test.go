@@ -43,12 +43,19 @@ func BenchmarkIdleLamp(b *testing.B) {
 	}
 	before := used()
 	time.Sleep(span)
-	b.ReportMetric(100*(used()-before)/float64(span.Microseconds()), "%-of-a-core")
+	between := 100 * (used() - before) / float64(span.Microseconds())
+	b.ReportMetric(between, "%-between-runs")
 
-	// Each run interval adds a compile and this.
+	// Each run interval adds a compile and a check of everything.
+	const runInterval = 30 * time.Minute
 	before = used()
+	daemon.Ask("reload")
+	compile := used() - before
 	daemon.Ask("check")
-	b.ReportMetric((used()-before)/1e6, "check-all-cpu-s")
+	run := used() - before
+	b.ReportMetric(compile/1e6, "reload-cpu-s")
+	b.ReportMetric((run-compile)/1e6, "check-all-cpu-s")
+	b.ReportMetric(between+100*run/float64(runInterval.Microseconds()), "%-with-runs")
 }
 
 // triesAgainWithin reports whether the daemon has work coming. The node's software is not installed, so a
