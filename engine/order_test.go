@@ -90,3 +90,77 @@ func TestAFightIsSeenAlthoughEachGraceIsDrawnOut(t *testing.T) {
 		}
 	})
 }
+
+// kube-proxy puts its rules back twice a minute, which is too seldom for a fight.
+func TestAFirewallPurgeThatIsUndoneIsLeftToThePeriodicCheck(t *testing.T) {
+	purge := spec{name: "purge", want: "clean", kind: resource.Extra, traits: resource.Traits{KeepsOrder: true}}
+	reload := spec{name: "purge", want: "clean", traits: resource.Traits{ReloadsFirewall: true}}
+	for _, s := range []spec{purge, reload} {
+		withGrace(t, []spec{s, firewallRule("ssh")}, func(w *world) {
+			halfAnHour := func() (repairs int) {
+				for range 60 {
+					w.drift("purge")
+					repairs += len(w.after(30 * time.Second))
+				}
+				return repairs
+			}
+			if repairs := halfAnHour(); repairs != 3 {
+				t.Errorf("the first run interval had %d purges", repairs)
+			}
+			w.wantState("purge", sched.StateDrifted)
+			w.drift("ssh")
+			w.want(w.settle(), "apply ssh")
+
+			w.want(w.runInterval(), "apply purge")
+			if repairs := halfAnHour(); repairs != 0 {
+				t.Errorf("the second run interval had %d more purges", repairs)
+			}
+
+			// The other program has gone.
+			w.want(w.runInterval(), "apply purge")
+			w.after(30 * time.Minute)
+			w.want(w.runInterval())
+			w.drift("purge")
+			w.want(w.settle(), "apply purge")
+		})
+	}
+}
+
+func TestNothingThatDropsIsPutBackBehindAPausedRuleThatIsMissing(t *testing.T) {
+	ssh, drop := firewallRule("ssh"), firewallRule("drop")
+	ssh.kind, drop.traits.DropsPackets = resource.Missing, true
+	withGrace(t, []spec{ssh, firewallRule("web"), drop, firewallRule("dns")}, func(w *world) {
+		w.engine.Pause(pauseOf("ssh"))
+		w.drift("ssh", "web", "drop", "dns")
+		w.after(time.Minute)
+		w.wantState("web", sched.StateInSync)
+		w.wantState("dns", sched.StateInSync)
+		w.wantState("drop", sched.StateDrifted)
+
+		w.engine.Pause(nil)
+		w.want(w.settle(), "apply ssh", "apply drop")
+	})
+}
+
+// Whoever paused the rule may have put one of their own in its place.
+func TestAFirewallIsNotPurgedWhileARuleIsPaused(t *testing.T) {
+	purge := spec{name: "purge", want: "clean", kind: resource.Extra, traits: resource.Traits{KeepsOrder: true}}
+	withGrace(t, []spec{purge, firewallRule("ssh")}, func(w *world) {
+		w.engine.Pause(pauseOf("ssh"))
+		w.drift("purge")
+		w.want(w.after(time.Minute))
+		w.engine.Pause(nil)
+		w.want(w.settle(), "apply purge")
+	})
+}
+
+func TestAFirewallsGraceRunsDuringItsCheck(t *testing.T) {
+	withGrace(t, []spec{firewallRule("ssh")}, func(w *world) {
+		w.with("ssh", func(t *thing) { t.checkDelay = time.Second })
+		w.drift("ssh")
+		w.after(time.Second / 2)
+		w.with("ssh", func(t *thing) { t.checkDelay = 0 })
+		w.want(w.after(time.Second))
+		w.want(w.after(time.Second/2+instant), "apply ssh")
+	})
+}

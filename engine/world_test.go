@@ -47,6 +47,7 @@ type world struct {
 type thing struct {
 	value         string
 	delay         time.Duration
+	checkDelay    time.Duration
 	checkErr      error
 	applyErr      error
 	refreshErr    error
@@ -272,6 +273,7 @@ func (f *fake) enter(t *thing) {
 }
 
 func (f *fake) Check(context.Context, resource.Scope) (changes []resource.Change, err error) {
+	time.Sleep(f.w.thing(f.name).checkDelay)
 	f.w.with(f.name, func(t *thing) {
 		f.enter(t)
 		t.busy--

@@ -108,6 +108,43 @@ func TestAFlushedFirewallIsRepairedInPuppetsOrder(t *testing.T) {
 	waitForRules(t, declared)
 }
 
+func TestARuleThatKeepsComingBackIsNoLongerPurged(t *testing.T) {
+	t.Parallel()
+	if !testenv.InHost(t, "--no-systemd") {
+		return
+	}
+	daemon := runFirewall(t, `firewallchain { 'FORWARD:filter:IPv4': purge => true }`)
+	declared := rules(t)
+	for range 3 {
+		harness.Shell(t, "iptables -A FORWARD -j ACCEPT")
+		waitForRules(t, declared)
+	}
+	harness.Shell(t, "iptables -A FORWARD -j ACCEPT")
+	testenv.Eventually(t, "the purge to give way", func() bool {
+		return strings.Contains(daemon.Ask("status").Stdout, "waits for the next run interval")
+	})
+	daemon.Ask("check")
+	waitForRules(t, declared)
+}
+
+func TestAPausedRuleIsNotLeftOutOfAFirewallThatDrops(t *testing.T) {
+	t.Parallel()
+	if !testenv.InHost(t, "--no-systemd") {
+		return
+	}
+	daemon := runFirewall(t, "")
+	declared := rules(t)
+	daemon.Must("pause", "Firewall[100 ssh]")
+	harness.Shell(t, "iptables -F")
+	testenv.Eventually(t, "the other rules to be back", func() bool { return strings.Contains(rules(t), "120 web") })
+	daemon.Ask("wait")
+	if strings.Contains(rules(t), "DROP") {
+		t.Fatalf("ssh is shut out by\n%s", rules(t))
+	}
+	daemon.Must("resume", "Firewall[100 ssh]")
+	waitForRules(t, declared)
+}
+
 func TestOthersWorkOnTheFirewallIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	if !testenv.InHost(t, "--no-systemd") {

@@ -185,6 +185,10 @@ type Traits struct {
 	// KeepsOrder marks a part of a firewall, where a repair out of turn can lock everyone out. Such resources are
 	// repaired in Puppet's order among themselves, and not while one that they depend on has failed.
 	KeepsOrder bool
+	// DropsPackets marks such a part that shuts out whatever the parts before it have not let in.
+	DropsPackets bool
+	// ReloadsFirewall marks a resource whose every repair may remove other programs' rules, as a purge does.
+	ReloadsFirewall bool
 	// Aggregates marks what could lose collected content if applied from an incomplete view of the cluster.
 	Aggregates bool
 	// Path is the one file or tree that the resource writes, clean and absolute, if that is known beforehand.

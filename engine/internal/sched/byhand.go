@@ -64,6 +64,7 @@ func (m *Machine) lookAgain(n *Node, cause Cause) {
 		n.askToCompute(cause)
 	}
 	n.undoing.allowOnce()
+	n.evictions = min(n.evictions, mostEvictions-1)
 	if n.trouble != nil {
 		m.retry(n, cause)
 	} else {

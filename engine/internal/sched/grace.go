@@ -167,6 +167,10 @@ func (m *Machine) follow(n *Node, s *subject, part []resource.Change) *subject {
 	if s == nil {
 		// A guard that a routine check or taut's own change found true is no sign of someone else at work.
 		s = &subject{since: m.now, waived: !isOwn && !n.work.stirred && !n.traits().Passive}
+		if n.traits().KeepsOrder && n.work.stirred {
+			// A firewall is slow to read, and reports changes meanwhile, so its grace runs from the last report.
+			s.since = latest(n.work.noticed, n.delay.wokenAt)
+		}
 	}
 	isOpen := slices.ContainsFunc(part, func(change resource.Change) bool { return change.Open })
 	if s.isOpen && !isOpen {
@@ -209,6 +213,11 @@ func (m *Machine) postpone(n *Node, s *subject, part []resource.Change) postpone
 	}
 	if purge >= 0 {
 		if reason := m.whyNotPurge(n, part[purge]); reason != "" {
+			return postponement{reason: reason, forOthers: true}
+		}
+	}
+	if n.evicts(part) {
+		if reason := m.whyNotEvict(n); reason != "" {
 			return postponement{reason: reason, forOthers: true}
 		}
 	}

@@ -38,6 +38,8 @@ type Node struct {
 	rounds   rounds
 	undoing  undoing
 	cut      cutState
+	// evictions counts the repairs since the last sweep that removed others' rules from the firewall.
+	evictions int
 	// overtaken counts the applies in a row that found something else than their Check had.
 	overtaken int
 

@@ -29,11 +29,17 @@ func (n *Node) firstInQueue() *Node {
 }
 
 // holdsOrder reports whether n keeps a later node waiting. A purge that waits holds nothing back.
-func (n *Node) holdsOrder(isDependency bool) bool {
-	switch {
-	case n.dormant() || !n.enforced() || n.fresh:
+func (n *Node) holdsOrder(later *Node, isDependency bool) bool {
+	switch first := n.firstInQueue(); {
+	case n.dormant() || n.step.Noop:
 		return false
-	case n.firstInQueue().failed():
+	case first.paused != "":
+		// Puppet would have put the paused rule back, and it may be the one that lets the admin in.
+		mayBeMissing := first.dirty || first.work != nil || hasKind(first.drift, resource.Missing)
+		return mayBeMissing && later.traits().DropsPackets
+	case n.fresh:
+		return false
+	case first.failed():
 		return isDependency
 	}
 	return n.dirty || n.work != nil || !allAre(n.drift, resource.Extra)
@@ -62,7 +68,7 @@ func (m *Machine) mustQueue(n *Node, changes []resource.Change) bool {
 		}
 		// A batch is applied in order, but goes on after a failure.
 		isInBatch := earlier.work != nil && earlier.work.job == n.work.job
-		if !earlier.holdsOrder(isDependency[earlier]) || isInBatch && !isDependency[earlier] {
+		if !earlier.holdsOrder(n, isDependency[earlier]) || isInBatch && !isDependency[earlier] {
 			continue
 		}
 		n.queueing = queueing{behind: earlier, dependsOnIt: isDependency[earlier]}
@@ -90,7 +96,7 @@ func (m *Machine) advanceQueue() {
 		}
 		behind, dependsOnIt := n.queueing.behind, n.queueing.dependsOnIt
 		joinsIt := released[behind] && !dependsOnIt && n.isBatcher() && n.traits().Group == behind.traits().Group
-		if behind.position < n.position && behind.holdsOrder(dependsOnIt) && !joinsIt {
+		if behind.position < n.position && behind.holdsOrder(n, dependsOnIt) && !joinsIt {
 			m.someAreQueued = true
 			continue
 		}
@@ -104,6 +110,8 @@ func describeQueued(n *Node) (State, string) {
 	first := n.firstInQueue()
 	reason := "waits for " + first.step.Unit.Declaration.Ref.String()
 	switch {
+	case first.paused != "":
+		return StateDrifted, reason + ", which is paused"
 	case first.failed():
 		return StateBlocked, reason + ", which has failed"
 	case first.own&unsettled == 0 || first.own&stuck != 0:

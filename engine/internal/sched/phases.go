@@ -113,6 +113,9 @@ func (m *Machine) applied(n *Node, result resource.Result, interrupted bool) {
 	}
 	if len(result.Changes) > 0 {
 		m.passTurnOn(n)
+		if !n.fresh && n.evicts(n.work.planned) {
+			n.evictions++
+		}
 	}
 	wasOvertaken := errors.Is(result.Err, resource.ErrOvertaken) && n.overtaken < mostOvertaken
 	if !isBusy(result.Err) {

@@ -25,6 +25,7 @@ func (m *Machine) Sweep(since time.Time) {
 		n.dueAtSweep = n.traits().Once && !n.ranAt.After(since)
 		n.undoing.dueAtSweep = !n.undoing.appliedAt.After(since)
 		n.isAheadOfSweep = false
+		n.renewEvictions()
 		n.late.dueAtSweep = n.step.Unit.Complete != nil
 	}
 }

@@ -38,6 +38,8 @@ func New(settings kit.Settings) kit.Provider {
 				Command:     true,
 				RefreshOnly: e.refreshOnly,
 				Once:        !e.refreshOnly && len(e.creates)+len(e.unless)+len(e.onlyIf) == 0,
+
+				ReloadsFirewall: guards.ComparesRuleset(declaration.Params),
 			},
 			Automatic: append(site.Requires(declaration, "File", e.files()...), site.Requires(declaration, "User", e.base.User)...),
 		}

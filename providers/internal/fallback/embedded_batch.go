@@ -55,6 +55,9 @@ func (e *embedded) check(ctx context.Context, batch []*rubyResource, scope resou
 		asked[i].wasChecked = true
 		results[places[i]] = result
 	}
+	if len(asked) > 0 && batch[0].firewall != nil {
+		e.shared.firewall.look() // The grace has been running, so the engine must hear of a change meanwhile.
+	}
 	return results
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tautcm/taut/graph"
+	"github.com/tautcm/taut/providers/internal/guards"
 	"github.com/tautcm/taut/providers/resource"
 )
 
@@ -19,10 +20,15 @@ func traits(declaration *graph.Resource, paths []string) resource.Traits {
 		refreshOnly, _ := params.Bool("refreshonly", false) // Puppet refuses a bad value.
 		guarded := refreshOnly || params.Has("creates") || params.Has("onlyif") || params.Has("unless")
 		traits.Command, traits.RefreshOnly, traits.Once = true, refreshOnly, !guarded
+		traits.ReloadsFirewall = guards.ComparesRuleset(params)
 	case "Package":
 		traits.Lengthy = true
 	case "Firewall", "Firewallchain":
 		traits.KeepsOrder = true
+		traits.DropsPackets = slices.ContainsFunc([]string{"action", "jump", "policy"}, func(attribute string) bool {
+			verdict := strings.ToLower(params.Text(attribute))
+			return verdict == "drop" || verdict == "reject"
+		})
 	case "Resources":
 		traits.KeepsOrder = strings.HasPrefix(declaration.Name(), "firewall")
 	case "Service":
@@ -33,10 +39,23 @@ func traits(declaration *graph.Resource, paths []string) resource.Traits {
 		traits.Directory = ensure == "directory" || ensure == "link" || filepath.IsAbs(ensure) || params.Has("target")
 		paths = paths[:min(len(paths), 1)] // A second one is where a link points.
 	}
+	if purgesFirewalld(declaration) {
+		traits.ReloadsFirewall = true
+	}
 	if len(paths) == 1 && filepath.IsAbs(paths[0]) {
 		traits.Path = filepath.Clean(paths[0])
 	}
 	return traits
+}
+
+func purgesFirewalld(declaration *graph.Resource) bool {
+	switch declaration.TypeName() {
+	case "firewalld_direct_purge":
+		return true
+	case "firewalld_zone", "firewalld_policy":
+		return isTrue(declaration, "purge_rich_rules") || isTrue(declaration, "purge_services") || isTrue(declaration, "purge_ports")
+	}
+	return false
 }
 
 // edits gives a unit's Edits, which only one that names several paths needs.

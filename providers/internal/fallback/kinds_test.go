@@ -48,6 +48,27 @@ func kindsAndSpared(t *testing.T, b *bench, dir string) {
 	wantChanges(t, unit.Resource, 1)
 }
 
+func TestWhatMayShutOutOrEvictIsMarked(t *testing.T) {
+	const rulesetGuard = `test -s /run/digest -a \"$(nft -s list ruleset | sha1sum)\" = \"$(cat /run/digest)\"`
+	for _, c := range []struct {
+		typeName, attributes string
+		drops, reloads       bool
+	}{
+		{"firewall", `{"action": "accept"}`, false, false},
+		{"firewall", `{"action": "drop"}`, true, false},
+		{"firewall", `{"jump": "REJECT"}`, true, false},
+		{"firewallchain", `{"policy": "drop"}`, true, false},
+		{"firewalld_zone", `{}`, false, false},
+		{"firewalld_zone", `{"purge_ports": true}`, false, true},
+		{"exec", `{"unless": ["` + rulesetGuard + `"]}`, false, true},
+	} {
+		got := traits(Declare(t, c.typeName, "a", c.attributes), nil)
+		if got.DropsPackets != c.drops || got.ReloadsFirewall != c.reloads {
+			t.Errorf("%s %s has the traits %+v", c.typeName, c.attributes, got)
+		}
+	}
+}
+
 func rerun(t *testing.T, b *bench, dir string) {
 	unit := b.unit(t, Declare(t, "exec", "/bin/echo >>"+dir+"/runs", `{"creates": "`+dir+`"}`))
 	wantChanges(t, unit.Resource, 0)

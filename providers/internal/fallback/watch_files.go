@@ -9,6 +9,7 @@ import (
 
 	"github.com/tautcm/taut/providers/internal/kit"
 	"github.com/tautcm/taut/providers/resource"
+	"github.com/tautcm/taut/watchers"
 )
 
 // This file has the rules of watch_table.go for types whose state is in files that take some finding.
@@ -106,30 +107,18 @@ func watchCertificate(m managed) kit.Watches {
 	return kit.Watches{m.files(m.onlyPath(), m.text("private_key"), m.text("template"))}
 }
 
-// watchRepository leaves out most of .git, since even a check fetches, and so writes there.
+// watchRepository leaves out what is checked out. A repair is a forced checkout or a hard reset, which would
+// destroy the work of someone who has just switched branches, committed or begun a rebase.
 func watchRepository(m managed) kit.Watches {
-	path := m.onlyPath()
-	if m.provider != "git" {
-		return kit.Watches{m.files(path), kit.Unwatched("its revision")}
-	}
-	git := filepath.Join(path, ".git")
-	if ensure := m.text("ensure"); ensure == "bare" || ensure == "mirror" {
-		git = path
-	}
-	watches := kit.Watches{m.files(path, git+"/HEAD", git+"/config"), m.tree(git + "/refs/heads")}
-	if m.text("ensure") == "latest" || m.declaration.Params.Has("revision") {
-		watches = append(watches, kit.Unwatched("what is new at its source"))
-	}
-	return watches
+	return kit.Watches{m.files(m.onlyPath()), kit.Unwatched("its revision and its remotes")}
 }
-
-var reposdirSetting = regexp.MustCompile(`(?m)^reposdir\s*=(.*(?:\n[ \t].*)*)`)
 
 // watchYumRepository watches every file that a repository's section may be in.
 func watchYumRepository(m managed) kit.Watches {
 	const configuration = "/etc/yum.conf"
 	directories := []string{"/etc/yum.repos.d", "/etc/yum/repos.d"}
 	text, _ := os.ReadFile(configuration) // Without it, the provider has its defaults too.
+	reposdirSetting := regexp.MustCompile(`(?m)^reposdir\s*=(.*(?:\n[ \t].*)*)`)
 	if setting := reposdirSetting.FindSubmatch(text); setting != nil {
 		directories = strings.Fields(strings.ReplaceAll(string(setting[1]), ",", " "))
 	}
@@ -168,7 +157,9 @@ func watchAugeas(m managed) kit.Watches {
 		case path == "":
 			isComplete = false
 		default:
-			watches = append(watches, m.tree(path))
+			tree := kit.WatchPaths(m.settings.Files, watchers.Tree, path)
+			tree.IgnoreNamesWith(".augnew") // A check saves what it would change in such a file.
+			watches = append(watches, tree)
 		}
 		seen[path] = true
 	}

@@ -2,8 +2,8 @@ package fallback
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -21,15 +21,16 @@ func watchFirewallRule(m managed) kit.Watches {
 	return kit.Watches{m.shared.firewall.follow(place)}
 }
 
-var chainTitle = regexp.MustCompile(`^(.+):(\w+):(\w+)$`)
-
+// watchFirewallChain reads a name of the form chain:table:protocol, whose chain may have colons of its own.
 func watchFirewallChain(m managed) kit.Watches {
-	parts := chainTitle.FindStringSubmatch(m.name())
-	if parts == nil {
+	parts := strings.Split(m.name(), ":")
+	last := len(parts) - 1
+	if last < 2 {
 		return kit.Watches{m.shared.firewall.follow(firewallPlace{})}
 	}
-	watches := kit.Watches{m.shared.firewall.follow(firewallPlace{table: parts[2], chain: parts[1]})}
-	if parts[3] == "ethernet" {
+	place := firewallPlace{table: parts[last-1], chain: strings.Join(parts[:last-1], ":")}
+	watches := kit.Watches{m.shared.firewall.follow(place)}
+	if parts[last] == "ethernet" {
 		// Its tables cannot be read without having their modules loaded.
 		watches = append(watches, kit.Unwatched("the tables of legacy ebtables"))
 	}
@@ -86,15 +87,16 @@ type firewallMember struct {
 	drift     []resource.Change
 	isCurrent bool
 	// isTouched is set if something has changed since the last check began.
-	isTouched bool
+	isTouched  bool
+	isChecking bool
 }
 
 func (f *firewallWatch) follow(place firewallPlace) *firewallMember {
 	return &firewallMember{watch: f, place: place}
 }
 
-// changed wakes the members whose chains were changed. One that has drifted wakes for any chain, since a
-// script that is filling the others has not finished.
+// changed wakes the members whose chains were changed. One that has drifted, or may be found to have, wakes for
+// any chain, since a script that is filling the others has not finished.
 func (f *firewallWatch) changed(change watchers.NetfilterChange) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
@@ -103,7 +105,8 @@ func (f *firewallWatch) changed(change watchers.NetfilterChange) {
 		if isTouched {
 			m.isTouched, m.isCurrent = true, false
 		}
-		if f.applying == 0 && (isTouched || m.drift != nil && change.TouchesIptables()) {
+		mayHaveDrifted := m.drift != nil || m.isTouched || m.isChecking
+		if f.applying == 0 && (isTouched || mayHaveDrifted && change.TouchesIptables()) {
 			m.wake()
 		}
 	}
@@ -196,13 +199,13 @@ func (m *firewallMember) isBlind() bool {
 func (m *firewallMember) beginCheck() {
 	m.watch.mutex.Lock()
 	defer m.watch.mutex.Unlock()
-	m.isTouched, m.isCurrent = false, false
+	m.isTouched, m.isCurrent, m.isChecking = false, false, true
 }
 
 func (m *firewallMember) endCheck(result resource.Result) {
 	m.watch.mutex.Lock()
 	defer m.watch.mutex.Unlock()
-	m.drift = slices.Clone(result.Changes)
+	m.drift, m.isChecking = slices.Clone(result.Changes), false
 	m.isCurrent = m.wake != nil && !m.isTouched && result.Err == nil
 }
 

@@ -55,31 +55,32 @@ var watchRules = map[string]watchRule{
 	"firewalld_zone":               watchFirewalld,
 
 	// State in files.
-	"a2mod":                  watchApacheModule,
-	"alternative_entry":      watchAlternativeEntry,
-	"alternatives":           watchAlternatives,
-	"apt_key":                watchAptKey,
-	"archive":                watchArchive,
-	"augeas":                 watchAugeas,
-	"datacat_collector":      watchNothing,
-	"datacat_fragment":       watchNothing,
-	"dhparam":                watchNamedFiles,
-	"hocon_setting":          watchNamedFiles,
-	"ini_subsetting":         watchNamedFiles,
-	"loginctl_user":          watchLinger,
-	"mailalias":              watchNamedFiles,
-	"posix_acl":              watchACL,
-	"postgresql_conf":        watchNamedFiles,
-	"rabbitmq_erlang_cookie": watchNamedFiles,
-	"rabbitmq_plugin":        watchRabbitPlugin,
-	"ssl_pkey":               watchNamedFiles,
-	"vcsrepo":                watchRepository,
-	"x509_cert":              watchCertificate,
-	"x509_request":           watchCertificate,
-	"yumrepo":                watchYumRepository,
+	"a2mod":             watchApacheModule,
+	"alternative_entry": watchAlternativeEntry,
+	"alternatives":      watchAlternatives,
+	"apt_key":           watchAptKey,
+	"archive":           watchArchive,
+	"augeas":            watchAugeas,
+	"datacat_collector": watchNothing,
+	"datacat_fragment":  watchNothing,
+	"dhparam":           watchNamedFiles,
+	"hocon_setting":     watchNamedFiles,
+	"ini_subsetting":    watchNamedFiles,
+	"loginctl_user":     watchLinger,
+	"mailalias":         watchNamedFiles,
+	"posix_acl":         watchACL,
+	"postgresql_conf":   watchNamedFiles,
+	"rabbitmq_plugin":   watchRabbitPlugin,
+	"ssl_pkey":          watchNamedFiles,
+	"vcsrepo":           watchRepository,
+	"x509_cert":         watchCertificate,
+	"x509_request":      watchCertificate,
+	"yumrepo":           watchYumRepository,
 
 	// A restore from a backup empties the data directory for minutes, and a repair would set up a new database in it.
 	"mysql_datadir": unwatched("its data directory"),
+	// With `force`, a repair stops RabbitMQ and deletes its database.
+	"rabbitmq_erlang_cookie": unwatched("its file"),
 
 	// State that only a server can tell.
 	"cs_clone":                    inPacemaker,
@@ -194,9 +195,7 @@ func watchSysctl(m managed) kit.Watches {
 // watchFirewalld follows netfilter only for a purge, since nothing else reads the running firewall.
 func watchFirewalld(m managed) kit.Watches {
 	watches := kit.Watches{m.tree("/etc/firewalld")}
-	purges := m.declaration.TypeName() == "firewalld_direct_purge" ||
-		m.isTrue("purge_rich_rules") || m.isTrue("purge_services") || m.isTrue("purge_ports")
-	if purges {
+	if purgesFirewalld(m.declaration) {
 		watches = append(watches, kernel.WatchRuleset(m.settings.Files.Poller()))
 	}
 	return watches

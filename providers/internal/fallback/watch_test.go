@@ -2,6 +2,7 @@ package fallback
 
 import (
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -39,7 +40,7 @@ func TestWhatTheRulesWatch(t *testing.T) {
 		{"firewalld_port", "web", `{}`, "", "the tree /etc/firewalld"},
 		{"firewalld_zone", "public", `{"purge_ports": true}`, "", "the tree /etc/firewalld; the tables, chains and rules of nf_tables"},
 		{"file", "/a", `{"recurse": true, "source": ["file:///b", "https://example.com/c"]}`, "", "the tree /a; the tree /b; !its source"},
-		{"vcsrepo", "/a", `{}`, "svn", "the file /a; !its revision"},
+		{"vcsrepo", "/a", `{}`, "git", "the file /a; !its revision and its remotes"},
 		{"alternatives", "java", `{}`, "rpm", "the file /etc/alternatives/java; the file /var/lib/alternatives/java"},
 		{"augeas", "a", `{"root": "DIR", "incl": "/etc/app/*.conf"}`, "", "the tree DIR/etc/app"},
 		{"augeas", "a", `{"root": "DIR", "changes": "set /files/etc/later/file/key 1"}`, "", "the tree DIR/etc/later"},
@@ -59,6 +60,31 @@ func TestWhatTheRulesWatch(t *testing.T) {
 			t.Errorf("%s %s watches %q, want %q", declaration.Ref, c.attributes, got, c.want)
 		}
 	}
+}
+
+// Each check of a drifted augeas resource writes such files, and removes them.
+func TestAugeasIsNotWokenByItsOwnCheck(t *testing.T) {
+	dir := testenv.WriteFiles(t, t.TempDir(), map[string]string{"etc/app/one": "", "etc/two": ""})
+	settings := kit.Settings{Files: watchers.NewFiles()}
+	defer settings.Files.Close()
+	declaration := Declare(t, "augeas", "a", `{"root": "`+dir+`", "incl": "/etc/app/*"}`)
+	var wakes atomic.Int32
+	w := newWatch(managed{settings: settings, declaration: declaration})
+	w.Watch(func() { wakes.Add(1) })
+	defer w.Unwatch()
+
+	// Events come in order, so the last write shows that the others have been dealt with.
+	var isThrough atomic.Bool
+	defer settings.Files.Subscribe(dir+"/etc/two", watchers.Itself, func(string) { isThrough.Store(true) }).Close()
+	Write(t, dir+"/etc/app/one.augnew.Xy12ab", "new")
+	Write(t, dir+"/etc/app/one.augnew", "new")
+	Write(t, dir+"/etc/two", "new")
+	testenv.Eventually(t, "the events", isThrough.Load)
+	if wakes.Load() > 0 {
+		t.Error("it was woken")
+	}
+	Write(t, dir+"/etc/app/one", "new")
+	testenv.Eventually(t, "a wake for the file itself", func() bool { return wakes.Load() > 0 })
 }
 
 func TestAChildOfIniSettingWatchesItsProvidersFile(t *testing.T) {

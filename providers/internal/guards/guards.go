@@ -7,6 +7,7 @@ package guards
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tautcm/taut/graph"
@@ -46,6 +47,13 @@ func Watch(files *watchers.Files, params graph.Params) kit.Watches {
 		}
 	}
 	return all
+}
+
+// ComparesRuleset reports whether an exec runs whenever anyone has changed the packet filter.
+func ComparesRuleset(params graph.Params) bool {
+	return slices.ContainsFunc(params.Texts("unless"), func(command string) bool {
+		return rulesetGuard.MatchString(strings.TrimSpace(command))
+	})
 }
 
 func watchCommand(files *watchers.Files, command string) kit.Watches {

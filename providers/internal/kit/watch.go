@@ -2,6 +2,8 @@ package kit
 
 import (
 	"errors"
+	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/tautcm/taut/graph"
@@ -15,6 +17,8 @@ type PathWatcher struct {
 	// isConcealed is set if the paths are Sensitive.
 	isConcealed bool
 	paths       []string
+	// ignored is a part of the names whose changes wake nobody, if it is set.
+	ignored string
 
 	mutex         sync.Mutex
 	subscriptions []*watchers.Subscription
@@ -28,11 +32,18 @@ func WatchPaths(files *watchers.Files, depth watchers.Depth, paths ...string) *P
 // Conceal keeps the paths out of what users are told.
 func (w *PathWatcher) Conceal() { w.isConcealed = true }
 
+// IgnoreNamesWith passes over the scratch files that the resource's own check writes.
+func (w *PathWatcher) IgnoreNamesWith(part string) { w.ignored = part }
+
 // Watch implements resource.Watcher.
 func (w *PathWatcher) Watch(wake func()) {
 	subscriptions := make([]*watchers.Subscription, len(w.paths))
 	for i, path := range w.paths {
-		subscriptions[i] = w.files.Subscribe(path, w.depth, func(string) { wake() })
+		subscriptions[i] = w.files.Subscribe(path, w.depth, func(changed string) {
+			if w.ignored == "" || !strings.Contains(filepath.Base(changed), w.ignored) {
+				wake()
+			}
+		})
 	}
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
