@@ -115,5 +115,6 @@ var watchingExamples = []watchingExample{
 	{typeName: "vcsrepo", title: "/srv/app", isApplied: true,
 		attributes: `{"ensure": "latest", "provider": "git", "source": "/srv/source"}`},
 	{typeName: "x509_cert", title: "/etc/ssl/web.crt"},
+	{typeName: "x509_cert", title: "/etc/ssl/forced.crt", variant: "with `force`", attributes: `{"force": true}`},
 	{typeName: "x509_request", title: "/etc/ssl/web.csr"},
 }

@@ -104,6 +104,10 @@ func watchRabbitPlugin(m managed) kit.Watches {
 
 // watchCertificate is for a certificate or a request, which may be compared with its key and its template.
 func watchCertificate(m managed) kit.Watches {
+	// A repair would overwrite a new certificate whose key has yet to be put beside it.
+	if m.isTrue("force") {
+		return kit.Watches{kit.Unwatched("its file, and whether that matches its key")}
+	}
 	return kit.Watches{m.files(m.onlyPath(), m.text("private_key"), m.text("template"))}
 }
 
