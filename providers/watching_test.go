@@ -74,6 +74,9 @@ func sightsOf(t *testing.T, example watchingExample, unit resource.Unit) []watch
 	var isWoken atomic.Bool
 	watcher.Watch(func() { isWoken.Store(true) })
 	defer watcher.Unwatch()
+	if marker, isMarker := watcher.(resource.Marker); isMarker {
+		marker.Mark() // The engine does so before each check, and some find out only then where to watch.
+	}
 	if _, isNative := graph.Types(nil).Native(unit.Declaration.Ref.Type); isNative {
 		_, _ = unit.Resource.Check(t.Context(), resource.Everything) // Some learn what to watch from their first check.
 	}
