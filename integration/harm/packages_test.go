@@ -116,10 +116,13 @@ func TestServiceIsNotStartedInsideOurOwnPackageOperation(t *testing.T) {
 		printf '#!/bin/sh\nsystemctl stop db\nsleep 1\nsystemctl is-active db >>/srv/seen\ntrue\n' >DEBIAN/postinst
 		chmod +x DEBIAN/postinst
 		deb tt-plugin 1`)
-	// No edge joins the service to either of the two that run dpkg.
+	// No edge joins the service to either of the two that run dpkg. The second waits for the repair that follows
+	// the first, since a start that is already under way when dpkg takes its lock cannot be held back.
 	daemon := enforceSite(t, `service { 'db': ensure => running }
 		package { 'tt-plugin': provider => dpkg, source => '/srv/repo/tt-plugin_1.deb' }
-		exec { '/bin/systemctl start db; dpkg --install /srv/repo/tt-plugin_1.deb': path => '/usr/sbin:/usr/bin:/sbin:/bin' }`)
+		exec { 'until systemctl is-active db; do sleep 0.05; done; dpkg --install /srv/repo/tt-plugin_1.deb':
+			provider => shell, path => '/usr/sbin:/usr/bin:/sbin:/bin',
+		}`)
 	daemon.Wait()
 	harness.WantContent(t, "/srv/seen", "inactive\ninactive\n")
 	waitForSystemd(t, "is-active", "db", "active")
