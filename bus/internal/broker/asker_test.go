@@ -10,19 +10,13 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
-	"go.uber.org/zap"
 
 	"github.com/tautcm/taut/bus/internal/record"
 )
 
 func TestARequestCannotNameAnotherAsker(t *testing.T) {
 	t.Parallel()
-	b, err := Start(Config{Listen: "127.0.0.1:0", StoreDir: t.TempDir(), Log: zap.NewNop()})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer b.Close()
-	<-b.Ready()
+	b := startPlain(t)
 	own := b.instance.Load().conn
 	requests := make(chan *nats.Msg, 1)
 	if _, err := own.ChanSubscribe(consumePrefix+">", requests); err != nil || own.Flush() != nil {

@@ -16,6 +16,18 @@ import (
 	"github.com/tautcm/taut/bus/internal/record"
 )
 
+// startPlain returns a lone broker in plain text, once it is ready.
+func startPlain(t *testing.T) *Broker {
+	t.Helper()
+	b, err := Start(Config{Listen: "127.0.0.1:0", StoreDir: t.TempDir(), Log: zap.NewNop()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(b.Close)
+	<-b.Ready()
+	return b
+}
+
 func TestBadSettings(t *testing.T) {
 	for want, config := range map[string]Config{
 		"not a loopback address": {Listen: ":4222"},
@@ -69,12 +81,7 @@ func TestOnlyListedBrokersArePeers(t *testing.T) {
 }
 
 func TestANodeGetsOnlyConsumersThatPass(t *testing.T) {
-	b, err := Start(Config{Listen: "127.0.0.1:0", StoreDir: t.TempDir(), Log: zap.NewNop()})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer b.Close()
-	<-b.Ready()
+	b := startPlain(t)
 	conn, err := nats.Connect(b.Address())
 	if err != nil {
 		t.Fatal(err)

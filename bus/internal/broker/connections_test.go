@@ -5,17 +5,11 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"go.uber.org/zap"
 )
 
 func TestOnlyStaleConnectionsGiveWayToANewOne(t *testing.T) {
 	t.Parallel()
-	b, err := Start(Config{Listen: "127.0.0.1:0", StoreDir: t.TempDir(), Log: zap.NewNop()})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer b.Close()
-	<-b.Ready()
+	b := startPlain(t)
 	counted := &connections{server: b.instance.Load().server}
 	connect := func(now time.Time) (id uint64, err error) {
 		conn, err := nats.Connect(b.Address(), nats.NoReconnect())
@@ -30,9 +24,11 @@ func TestOnlyStaleConnectionsGiveWayToANewOne(t *testing.T) {
 	}
 	var last uint64
 	for range maxConnections {
-		if last, err = connect(time.Now()); err != nil {
+		id, err := connect(time.Now())
+		if err != nil {
 			t.Fatal(err)
 		}
+		last = id
 	}
 
 	if _, err := connect(time.Now()); err == nil || counted.server.GetClient(last) == nil {

@@ -63,12 +63,7 @@ func TestALargeDirectoryIsAnsweredInParts(t *testing.T) {
 
 func TestADirectoryFindsWhatNoNewsToldOf(t *testing.T) {
 	t.Parallel()
-	b, err := Start(Config{Listen: "127.0.0.1:0", StoreDir: t.TempDir(), Log: zap.NewNop()})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer b.Close()
-	<-b.Ready()
+	b := startPlain(t)
 	in, position := b.instance.Load(), uint64(0)
 	// A wiped member may hear from the leader of a stream that is lost before the member has it.
 	news, err := json.Marshal(storedHome(t, "web", "test", 1000))
